@@ -1,0 +1,5 @@
+//! The `warpcheck` binary.
+
+fn main() -> std::process::ExitCode {
+    warpcheck::command_line()
+}

@@ -1,0 +1,1 @@
+//! Matches CHECK patterns against bytes. Knows nothing of files, processes or GPUs.
