@@ -1,0 +1,34 @@
+//! Finds the outside programs that reading and validating need.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use crate::process;
+
+/// The version suffixes that are tried on an LLVM tool's name.
+const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 13..=40;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tools {
+    /// Spelt like `PATH`.
+    pub search_path: OsString,
+    /// Takes the place of the search for ptxas.
+    pub ptxas: Option<PathBuf>,
+    pub deadline: Option<Instant>,
+}
+
+impl Tools {
+    pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
+        process::which(name, &self.search_path)
+    }
+
+    /// The newest copy of an LLVM tool in each folder of the search path that has one.
+    pub(super) fn find_llvm(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let newest_in = move |folder: &Path| {
+            let versioned = LLVM_VERSIONS.rev().map(|version| folder.join(format!("{name}-{version}")));
+            versioned.chain([folder.join(name)]).find(|path| process::is_executable(path))
+        };
+        std::env::split_paths(&self.search_path).filter_map(move |folder| newest_in(&folder))
+    }
+}
