@@ -1,0 +1,222 @@
+//! OpenCL devices that take SPIR-V, through the ICD loader.
+
+mod api;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::ptr::{null, null_mut};
+
+use spirv::{Capability, Op};
+
+use self::api::{Functions, check, create, query_handles, query_text};
+use super::library::{Handle, c_string};
+use super::{Driver, Error};
+use crate::device::Description;
+use crate::device::script::{Call, Passed};
+
+/// What a module may declare and a device may lack.
+const OPTIONAL: [(Capability, &str); 3] = [
+    (Capability::Float16, "cl_khr_fp16"),
+    (Capability::Float64, "cl_khr_fp64"),
+    (Capability::Int64Atomics, "cl_khr_int64_base_atomics"),
+];
+
+struct Allocation {
+    whole: Handle,
+    /// The part between the guards, which kernels are given.
+    inner: Handle,
+}
+
+pub struct OpenCl {
+    api: Functions,
+    device: Handle,
+    description: Description,
+    context: Handle,
+    queue: Handle,
+    program: Handle,
+    kernels: HashMap<String, Handle>,
+    buffers: Vec<Allocation>,
+}
+
+fn device_text(api: &Functions, device: Handle, name: u32) -> String {
+    // SAFETY: the device is one that the loader listed, and `query_text` gives a buffer of the size that it states.
+    query_text(|size, text, needed| unsafe { (api.clGetDeviceInfo)(device, name, size, text, needed) })
+}
+
+impl OpenCl {
+    /// Opens the first GPU that takes SPIR-V, or else the first device of any kind that does.
+    pub fn open() -> Result<Self, String> {
+        let api = Functions::load()?;
+        // SAFETY: `query_handles` gives a list of the length that it states.
+        let platforms = query_handles(|length, list, count| unsafe { (api.clGetPlatformIDs)(length, list, count) });
+        let mut devices = Vec::new();
+        for kind in [api::DEVICE_TYPE_GPU, api::DEVICE_TYPE_ALL] {
+            for &platform in &platforms {
+                // SAFETY: as above.
+                let list = |length, list, count| unsafe { (api.clGetDeviceIDs)(platform, kind, length, list, count) };
+                devices.extend(query_handles(list));
+            }
+        }
+        let about = |device, name| device_text(&api, device, name);
+        let Some(&device) = devices.iter().find(|&&device| about(device, api::DEVICE_IL_VERSION).contains("SPIR-V"))
+        else {
+            return Err(match devices.first() {
+                Some(&device) => {
+                    format!("{} takes no SPIR-V, and no other device does", about(device, api::DEVICE_NAME))
+                }
+                None => "the loader finds no driver with a device (it looks where OCL_ICD_VENDORS points)".to_owned(),
+            });
+        };
+        let version = about(device, api::DEVICE_VERSION).split(' ').take(3).collect::<Vec<_>>().join(" ");
+        let driver = format!("{} ({version})", about(device, api::DRIVER_VERSION));
+        let description = Description { name: about(device, api::DEVICE_NAME), driver, capability: None };
+        let (context, queue, program) = (null_mut(), null_mut(), null_mut());
+        Ok(Self { api, device, description, context, queue, program, kernels: HashMap::new(), buffers: Vec::new() })
+    }
+
+    /// What `module` needs that this device does not claim to have.
+    fn lacks(&self, module: &[u8]) -> Option<String> {
+        let words: Vec<_> = module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let [spirv::MAGIC_NUMBER, version, _, _, _, ref instructions @ ..] = words[..] else { return None };
+        let name = &self.description.name;
+        let [_, major, minor, _] = version.to_be_bytes();
+        let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION);
+        let newest = versions.split(' ').filter_map(|version| version.strip_prefix("SPIR-V_")).max()?;
+        if format!("{major}.{minor}").as_str() > newest {
+            return Some(format!("the module is SPIR-V {major}.{minor}, and {name} reads SPIR-V up to {newest}"));
+        }
+        let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS);
+        let mut declared =
+            instructions.as_chunks().0.iter().take_while(|[head, _]| *head == 2 << 16 | Op::Capability as u32);
+        declared.find_map(|&[_, declared]| {
+            let (capability, extension) = OPTIONAL.into_iter().find(|(optional, _)| *optional as u32 == declared)?;
+            let is_missing = !extensions.split(' ').any(|present| present == extension);
+            is_missing.then(|| format!("the module needs {capability:?}, and {name} lacks {extension}"))
+        })
+    }
+
+    fn build(&mut self, module: &[u8]) -> Result<(), Error> {
+        let (api, context, device) = (&self.api, &self.context, &self.device);
+        // SAFETY: the context and device are live, each buffer has the length given, and there is no callback.
+        unsafe {
+            let make = |code| (api.clCreateProgramWithIL)(*context, module.as_ptr(), module.len(), code);
+            self.program = create("clCreateProgramWithIL", make)?;
+            let code = (api.clBuildProgram)(self.program, 1, device, c"".as_ptr(), null(), null_mut());
+            if code == 0 {
+                return Ok(());
+            }
+            let log = query_text(|size, text, needed| {
+                (api.clGetProgramBuildInfo)(self.program, *device, api::PROGRAM_BUILD_LOG, size, text, needed)
+            });
+            Err(Error::Refused { call: "clBuildProgram".to_owned(), code: api::name_of(code), log })
+        }
+    }
+}
+
+impl Driver for OpenCl {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn prepare(&mut self) -> Result<(), Error> {
+        if self.queue.is_null() {
+            let (api, device) = (&self.api, &self.device);
+            // SAFETY: the device is live, and there are no properties and no callback.
+            unsafe {
+                let make = |code| (api.clCreateContext)(null(), 1, device, null(), null_mut(), code);
+                self.context = create("clCreateContext", make)?;
+                let make = |code| (api.clCreateCommandQueueWithProperties)(self.context, *device, null(), code);
+                self.queue = create("clCreateCommandQueueWithProperties", make)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), Error> {
+        // Drivers take more than they claim to, so what a device lacks only ever explains a refusal.
+        self.build(module).map_err(|error| self.lacks(module).map_or(error, Error::Unsupported))?;
+        for &name in kernels {
+            let symbol = c_string(name)?;
+            // SAFETY: the program is built and the name ends in NUL.
+            let make = |code| unsafe { (self.api.clCreateKernel)(self.program, symbol.as_ptr(), code) };
+            let kernel = create(&format!("clCreateKernel({name})"), make)?;
+            self.kernels.insert(name.to_owned(), kernel);
+        }
+        Ok(())
+    }
+
+    fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), Error> {
+        let Self { api, context, .. } = &*self;
+        let flags = api::MEM_READ_WRITE | api::MEM_COPY_HOST_PTR | if mapped { api::MEM_ALLOC_HOST_PTR } else { 0 };
+        let region = [guard, contents.len() - 2 * guard];
+        // SAFETY: the driver copies `contents` and `region` before it returns.
+        unsafe {
+            let make = |code| (api.clCreateBuffer)(*context, flags, contents.len(), contents.as_ptr(), code);
+            let whole = create("clCreateBuffer", make)?;
+            let make = |code| (api.clCreateSubBuffer)(whole, 0, api::BUFFER_CREATE_TYPE_REGION, &region, code);
+            let inner = create("clCreateSubBuffer", make)?;
+            self.buffers.push(Allocation { whole, inner });
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, call: &Call) -> Result<(), Error> {
+        if call.launch.shared > 0 {
+            return Err(Error::Misuse("OpenCL takes local memory as an argument, such as `shared(1024)`"));
+        }
+        let (api, kernel) = (&self.api, self.kernels[call.symbol]);
+        for (argument, index) in call.arguments.iter().zip(0..) {
+            let (size, value) = match argument {
+                &Passed::Buffer(Some(buffer)) => (size_of::<Handle>(), (&raw const self.buffers[buffer].inner).cast()),
+                Passed::Buffer(None) => (size_of::<Handle>(), null()),
+                &Passed::Shared(bytes) => (bytes as usize, null()),
+                Passed::Value(value) if value.addresses.is_empty() => (value.bytes.len(), value.bytes.as_ptr().cast()),
+                Passed::Value(_) => {
+                    return Err(Error::Unsupported("OpenCL cannot pass a buffer in a struct".to_owned()));
+                }
+            };
+            // SAFETY: `value` is null or points to `size` bytes, which the driver copies.
+            let code = unsafe { (api.clSetKernelArg)(kernel, index, size, value) };
+            check(&format!("clSetKernelArg({index})"), code)?;
+        }
+        let local = call.launch.block.map(|size| size as usize);
+        let global = [0, 1, 2].map(|axis| call.launch.grid[axis] as usize * local[axis]);
+        let dimensions = global.iter().rposition(|&size| size > 1).map_or(1, |axis| axis as u32 + 1);
+        let (global, local, mut event) = (global.as_ptr(), local.as_ptr(), null_mut());
+        // SAFETY: both sizes have three entries. What the kernel does is not safe at all, which is why this process
+        // is a worker.
+        unsafe {
+            let enqueue = api.clEnqueueNDRangeKernel;
+            let code = enqueue(self.queue, kernel, dimensions, null(), global, local, 0, null(), &mut event);
+            check("clEnqueueNDRangeKernel", code)?;
+            // Only the event tells of a kernel that failed.
+            check("clWaitForEvents", (api.clWaitForEvents)(1, &event))?;
+            check("clReleaseEvent", (api.clReleaseEvent)(event))?;
+            check("clFinish", (api.clFinish)(self.queue))
+        }
+    }
+
+    fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, Error> {
+        let mut read = vec![0; bytes.len()];
+        let (whole, into) = (self.buffers[buffer].whole, read.as_mut_ptr());
+        // SAFETY: the read blocks, and fills a buffer of its own length.
+        let code = unsafe {
+            (self.api.clEnqueueReadBuffer)(self.queue, whole, 1, bytes.start, bytes.len(), into, 0, null(), null_mut())
+        };
+        check("clEnqueueReadBuffer", code).map(|()| read)
+    }
+
+    fn clear(&mut self) -> Result<(), Error> {
+        let program = std::mem::replace(&mut self.program, null_mut());
+        // SAFETY: each handle is live, and is forgotten as it is released.
+        unsafe {
+            for (_, kernel) in self.kernels.drain() {
+                check("clReleaseKernel", (self.api.clReleaseKernel)(kernel))?;
+            }
+            for memory in self.buffers.drain(..).flat_map(|buffer| [buffer.inner, buffer.whole]) {
+                check("clReleaseMemObject", (self.api.clReleaseMemObject)(memory))?;
+            }
+            if program.is_null() { Ok(()) } else { check("clReleaseProgram", (self.api.clReleaseProgram)(program)) }
+        }
+    }
+}
