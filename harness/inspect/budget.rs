@@ -83,7 +83,7 @@ impl Budget {
         }
         let mut violations = Vec::new();
         for Limit { figure, comparison: (sign, holds), bound } in &self.limits {
-            // A function that a kernel calls has its own stack and spills, and no other figure.
+            // A function that is no kernel has a stack and spills, and no other figure.
             let is_reported = covered.iter().any(|usage| usage.figures.contains_key(figure));
             for usage in &covered {
                 let function = || names::describe(&usage.function);
@@ -149,7 +149,7 @@ mod tests {
     }
 
     #[test]
-    fn a_called_function_counts_unless_a_kernel_is_named() {
+    fn a_function_of_no_kernel_counts_unless_a_kernel_is_named() {
         assert_eq!(violations("spills = 0"), ["`helper` has spills = 8, against a budget of spills = 0"]);
         assert!(violations("ns::k: spills = 0").is_empty());
     }

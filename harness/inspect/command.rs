@@ -169,6 +169,7 @@ impl Arguments {
             not_linked: self.not_linked.clone(),
             libraries: Search { file, library_path, folder: streams.folder.to_owned() },
             is_final: self.is_final,
+            deadline: streams.deadline,
         }
     }
 

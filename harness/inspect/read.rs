@@ -157,10 +157,11 @@ fn disassemble(
     let mut first_refusal = None;
     for tool in programs {
         let finished = Command::new(&tool).args(args).args(["-"]).output(bytes, tools.deadline)?;
-        if finished.status.success() {
+        // llvm-dis takes the magic number alone for a file of no modules.
+        if finished.status.success() && !finished.stdout.is_empty() {
             return Ok(finished.stdout);
         }
-        let message = lossy(&finished.stderr).lines().next().map_or_else(|| finished.status.to_string(), str::to_owned);
+        let message = lossy(&finished.stderr).lines().next().unwrap_or("it found no module").to_owned();
         first_refusal.get_or_insert(ReadError::Undecodable { format, tool, message });
     }
     Err(first_refusal.unwrap_or(ReadError::NoDisassembler { format, tool: name }))

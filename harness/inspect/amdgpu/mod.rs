@@ -58,6 +58,23 @@ pub fn target(text: &[u8]) -> Option<String> {
     Some(lossy(statement.names().next()?.0))
 }
 
+/// Whether the code is for waves of 64 lanes. The target does not say, and a module need have no kernel that does.
+pub fn is_wave64(text: &[u8]) -> bool {
+    let stated = || statements(text).find(|statement| statement.word == b".amdhsa_wavefront_size32");
+    // A comparison or a carry writes a mask of lanes, and 64 of them take a pair of registers.
+    let writes_pair = |statement: Statement| {
+        let compares = statement.word.starts_with(b"v_cmp_").then_some(0);
+        let index =
+            compares.or((statement.word.starts_with(b"v_") && statement.word.contains_str("_co_")).then_some(1))?;
+        let mask = statement.operands.split_str(",").nth(index)?.trim();
+        Some(mask == b"vcc" || mask.starts_with(b"s["))
+    };
+    let names_pair = |statement: Statement| statement.names().any(|(name, _)| matches!(name, b"vcc" | b"exec"));
+    let known =
+        stated().map(|stated| stated.operands.trim() == b"0").or_else(|| statements(text).find_map(writes_pair));
+    known.unwrap_or_else(|| statements(text).filter(Statement::is_instruction).any(names_pair))
+}
+
 pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
     statements(text).filter(Statement::is_instruction).map(|statement| statement.word.to_vec()).collect()
 }
@@ -81,6 +98,7 @@ pub fn disassembled_opcodes(text: &[u8]) -> (Vec<String>, Vec<Opcode>) {
 struct Facts {
     is_defined: bool,
     is_global: bool,
+    is_local: bool,
     is_weak: bool,
     /// Shared memory, which the loader lays out.
     is_lds: bool,
@@ -149,8 +167,9 @@ fn note_directive<'a>(statement: Statement<'a>, symbols: &mut FxHashMap<&'a [u8]
         b".globl" | b".global" => |facts, _| facts.is_global = true,
         b".weak" => |facts, _| facts.is_weak = true,
         b".hidden" | b".protected" => |_, _| {},
-        b".set" | b".equ" | b".lcomm" | b"=" => |facts, _| facts.is_defined = true,
-        b".comm" => |facts, _| (facts.is_defined, facts.is_global) = (true, true),
+        b".set" | b".equ" | b".lcomm" | b"=" | b".section" => |facts, _| facts.is_defined = true,
+        b".comm" => |facts, _| (facts.is_defined, facts.is_global) = (true, !facts.is_local),
+        b".local" => |facts, _| facts.is_local = true,
         b".amdgpu_lds" => |facts, _| facts.is_lds = true,
         b".type" => |facts, operands| {
             let is_function = operands.trim_end().ends_with(b"function");
@@ -181,7 +200,7 @@ fn symbol(name: &[u8], facts: Facts, functions: &[String]) -> Option<Symbol> {
         Facts { is_defined: true, is_global: true, .. } | Facts { is_defined: true, is_weak: true, .. } => {
             Binding::Exported
         }
-        // The rest are labels and the assembler's own variables.
+        // The rest are labels, sections and the assembler's own variables.
         Facts { is_defined: true, kind, .. } => kind.map(|_| Binding::Internal)?,
         Facts { is_used: true, is_weak: false, .. } => Binding::Undefined,
         _ => Binding::Optional,

@@ -100,6 +100,7 @@ fn symbols<Elf: FileHeader>(file: &ElfFile<Elf>, format: Format) -> Result<Vec<S
             true if format == Format::Cubin && cubin::is_supplied(&name, symbol.elf_symbol(), symbol.size()) => {
                 Binding::Supplied
             }
+            true if format == Format::AmdgpuCodeObject && name.starts_with("SCRATCH_RSRC_DWORD") => Binding::Supplied,
             true if symbol.is_weak() => Binding::Optional,
             true => Binding::Undefined,
             false if symbol.is_global() && is_visible && !is_hidden => Binding::Exported,

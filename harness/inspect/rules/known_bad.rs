@@ -159,3 +159,56 @@ pub fn find(module: &Module, extra: &[KnownBad]) -> Vec<Finding> {
     });
     findings.collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::inspect::Tools;
+
+    fn count(keys: &str, module: &str) -> usize {
+        let entry = toml::from_str(&format!("reason = 'r'\n{}", keys.replace("; ", "\n"))).unwrap();
+        find(&Module::read(module.as_bytes(), &Tools::default()).unwrap(), &[entry]).len()
+    }
+
+    #[test]
+    fn an_entry_applies_only_where_it_says() {
+        let ptx = ".version 7.0 .target sm_70 .entry k() { ld.volatile.shared::cta.u32 %r, [a]; }";
+        for (keys, expected) in [
+            ("instruction = 'ld.shared'", 1),
+            ("instruction = 'ld.u*.volatile'; format = 'ptx'; architectures = ['sm_90', 'sm_7?']", 1),
+            ("instruction = 'ld.global'", 0),
+            ("instruction = 'volatile'", 0),
+            ("instruction = 'ld'; format = 'amdgpu'", 0),
+            ("instruction = 'ld'; architectures = ['sm_7']", 0),
+        ] {
+            assert_eq!(count(keys, ptx), expected, "{keys}");
+        }
+    }
+
+    #[test]
+    fn each_format_has_its_own_spelling() {
+        let amdgpu = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\nv_mov_b32_e32 v0, 1 ; s_nop\n\
+                      v_dual_mov_b32 v0, 0 :: v_dual_add_f32 v1, v2, v3";
+        let spirv = "OpCapability Linkage\nOpMemoryModel Physical64 OpenCL\nOpSourceExtension \"a\n OpNop\"";
+        let ir = "define void @f() {\nfence: %a = tail call i8 @llvm.abs.i8(i8 0, i1 0)\n  unreachable\n}";
+        for (module, present, absent) in [
+            (amdgpu, "v_mov_b32", "v_mov"),
+            (amdgpu, "v_dual_add_*", "s_nop"),
+            (spirv, "OpSourceExtension", "OpNop"),
+            (ir, "llvm.abs", "llvm.ab"),
+            (ir, "unreachable", "fence"),
+        ] {
+            let counts = [present, absent].map(|name| count(&format!("instruction = '{name}'"), module));
+            assert_eq!(counts, [1, 0], "{present} {absent}");
+        }
+    }
+
+    #[test]
+    fn an_entry_that_could_never_match_is_refused() {
+        for keys in
+            ["instruction = ''", "instruction = 'ld %r1'", "instruction = '.ld'", "instruction = 'ld'\nformat = 'PTX'"]
+        {
+            assert!(toml::from_str::<KnownBad>(&format!("reason = 'r'\n{keys}")).is_err(), "{keys}");
+        }
+    }
+}

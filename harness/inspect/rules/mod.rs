@@ -43,6 +43,8 @@ pub struct Rules {
     pub libraries: Search,
     /// Nothing more will be linked in, even if the module is LLVM IR.
     pub is_final: bool,
+    /// A search for one of `never` gives up at this time.
+    pub deadline: Option<std::time::Instant>,
 }
 
 impl Rules {
@@ -58,7 +60,7 @@ pub fn examine(module: &Module, rules: &Rules) -> Vec<Finding> {
     findings.extend(undefined(module, rules));
     findings.extend(invalid_identifiers(module));
     findings.extend(rules.exports.iter().filter_map(|name| exports::missing(module, name)));
-    findings.extend(rules.never.iter().filter_map(|ban| ban.find(module)));
+    findings.extend(rules.never.iter().filter_map(|ban| ban.find(module, rules.deadline)));
     findings.extend(not_linked::find(module, &rules.not_linked, &rules.libraries));
     if !module.format.is_text() {
         // The user has no file that these would point into.

@@ -76,7 +76,7 @@ impl Validator {
         let args = match self {
             Self::Ptxas => ptxas::arguments(Some(architecture)),
             Self::SpirvVal => return true,
-            Self::AmdgpuAssembler => assembler_arguments(&format!("amdgcn-amd-amdhsa--{architecture}")),
+            Self::AmdgpuAssembler => assembler_arguments(&format!("amdgcn-amd-amdhsa--{architecture}"), false),
         };
         // Any other complaint is about the empty input, or is for a real run to show.
         let finished = Command::new(program).args(args).args(["/dev/null"]).output(b"", tools.deadline);
@@ -130,7 +130,10 @@ impl Validator {
         let command = Command::new(self.locate(tools).ok_or_else(|| missing(self.name()))?);
         let args = match self {
             Self::Ptxas => ptxas::arguments(ptx::target(module).as_deref()),
-            Self::AmdgpuAssembler => assembler_arguments(&amdgpu::target(module).ok_or("the module names no target")?),
+            Self::AmdgpuAssembler => assembler_arguments(
+                &amdgpu::target(module).ok_or("the module names no target")?,
+                amdgpu::is_wave64(module),
+            ),
             Self::SpirvVal if spirv::is_assembly(module) => {
                 let assembler = Command::new(tools.find("spirv-as").ok_or_else(|| missing("spirv-as"))?);
                 let version =
@@ -164,10 +167,52 @@ impl Validator {
 }
 
 /// `target` is spelt like `amdgcn-amd-amdhsa--gfx90a:xnack+`.
-fn assembler_arguments(target: &str) -> Vec<String> {
-    let amdgpu::Target { triple, processor, features } = amdgpu::Target::parse(target);
+fn assembler_arguments(target: &str, is_wave64: bool) -> Vec<String> {
+    let amdgpu::Target { triple, processor, mut features } = amdgpu::Target::parse(target);
+    features.extend(is_wave64.then(|| "+wavefrontsize64".to_owned()));
     let mut args = vec![format!("-triple={triple}"), format!("-mcpu={processor}")];
     args.extend(features.iter().map(|feature| format!("-mattr={feature}")));
     args.extend(["-filetype=obj", "-o", "/dev/null"].map(str::to_owned));
     args
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tools() -> Tools {
+        Tools { search_path: std::env::var_os("PATH").unwrap(), ..Tools::default() }
+    }
+
+    #[test]
+    fn a_validator_knows_only_its_own_architectures() {
+        for (validator, known, unknown) in
+            [(Validator::Ptxas, "sm_90a", "sm_990"), (Validator::AmdgpuAssembler, "gfx90a", "gfx9999")]
+        {
+            assert!(validator.knows(known, &tools()));
+            assert!(!validator.knows(unknown, &tools()));
+            assert!(!validator.knows(known, &Tools::default()));
+        }
+        assert!(!Validator::Ptxas.knows("sm_90", &Tools { ptxas: Some("absent/ptxas".into()), ..tools() }));
+    }
+
+    #[test]
+    fn the_printed_command_gives_the_verdict_of_a_run() {
+        let spirv =
+            "OpCapability Kernel\nOpCapability Addresses\nOpCapability Linkage\nOpMemoryModel Physical64 OpenCL\n";
+        let ptx = ".version 7.0\n.target sm_70\n.address_size 64\n";
+        for (validator, module, is_valid) in [
+            (Validator::SpirvVal, spirv.to_owned(), true),
+            (Validator::SpirvVal, format!("{spirv}OpReturn"), false),
+            (Validator::Ptxas, ptx.to_owned(), true),
+            (Validator::Ptxas, format!("{ptx}.func f();"), false),
+        ] {
+            let file = tempfile::Builder::new().prefix("it's a ").tempfile().unwrap();
+            std::fs::write(&file, &module).unwrap();
+            let command = validator.command(module.as_bytes(), file.path(), &tools()).unwrap();
+            assert_eq!(command.output(b"", None).unwrap().status.success(), is_valid, "{command}");
+            let verdict = validator.run(module.as_bytes(), &tools()).unwrap();
+            assert_eq!(matches!(verdict, Validation::Refused(_)), !is_valid, "{verdict:?}");
+        }
+    }
 }

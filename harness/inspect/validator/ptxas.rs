@@ -23,45 +23,60 @@ pub fn unknown(line: &str) -> Option<String> {
     (numbers(wanted)? > numbers(newest)?).then(|| format!("PTX {wanted} (its newest is {newest})"))
 }
 
-/// Reads the report of `ptxas -v`.
+/// Reads the report of `ptxas -v`, in which each kernel is followed by the functions that it calls. What those
+/// spill counts as the kernel's.
 pub fn usage(report: &str) -> Vec<Usage> {
     let mut functions: Vec<Usage> = Vec::new();
-    let mut unbounded = rustc_hash::FxHashSet::default();
+    let (mut is_entry_next, mut is_callee, mut is_stack_whole) = (false, false, false);
     for line in report.lines() {
         let message = line.split_once(" : ").map_or(line, |(_, message)| message);
+        is_entry_next |= message.starts_with("Compiling entry function ");
         if let Some(name) = message.strip_prefix("Function properties for ") {
-            functions.push(Usage { function: name.trim().to_owned(), is_kernel: false, figures: Default::default() });
-        } else if let Some(rest) = message.strip_prefix("Stack size for entry function '") {
-            unbounded.extend(rest.split('\'').next());
+            let is_kernel = std::mem::take(&mut is_entry_next);
+            is_callee = !is_kernel && functions.last().is_some_and(|last| last.is_kernel);
+            if !is_callee {
+                functions.push(Usage { function: name.trim().to_owned(), is_kernel, figures: Default::default() });
+            }
         } else if let Some(usage) = functions.last_mut() {
             if message.starts_with("Used ") {
                 // ptxas leaves out the memory that a kernel does not use.
-                usage.is_kernel = true;
                 usage.figures.extend([("shared", 0), ("constant", 0)]);
+                is_stack_whole = message.contains("cumulative stack size");
+            } else if !message.contains("bytes stack frame") {
+                continue;
             }
-            if message.starts_with("Used ") || message.contains("bytes stack frame") {
-                message.split(',').for_each(|item| add_figure(usage, item));
+            for (value, unit) in message.split(',').filter_map(quantity) {
+                match unit {
+                    "bytes stack frame" | "bytes cumulative stack size" if !is_callee => {
+                        usage.figures.insert("stack", value);
+                    }
+                    // With recursion, ptxas gives no total and no warning.
+                    "bytes stack frame" if value > 0 && !is_stack_whole => drop(usage.figures.remove("stack")),
+                    _ => add_figure(usage, value, unit),
+                }
             }
         }
     }
+    let unbounded: rustc_hash::FxHashSet<_> =
+        report.split("Stack size for entry function '").skip(1).filter_map(|rest| rest.split('\'').next()).collect();
     for usage in functions.iter_mut().filter(|usage| unbounded.contains(usage.function.as_str())) {
         usage.figures.remove("stack");
     }
     functions
 }
 
-fn add_figure(usage: &mut Usage, item: &str) {
-    let item = item.trim().trim_start_matches("Used ").trim_start_matches("used ");
-    let Some((Ok(value), unit)) = item.split_once(' ').map(|(value, unit)| (value.parse::<u64>(), unit)) else {
-        return;
-    };
+fn quantity(item: &str) -> Option<(u64, &str)> {
+    let (value, unit) = item.trim().trim_start_matches("Used ").trim_start_matches("used ").split_once(' ')?;
+    Some((value.parse().ok()?, unit))
+}
+
+fn add_figure(usage: &mut Usage, value: u64, unit: &str) {
     let figures: &[_] = match unit {
         "registers" => &["registers"],
         "barriers" => &["barriers"],
         "bytes smem" => &["shared"],
         "bytes spill stores" => &["spills", "spill-stores"],
         "bytes spill loads" => &["spills", "spill-loads"],
-        "bytes stack frame" | "bytes cumulative stack size" => return drop(usage.figures.insert("stack", value)),
         _ if unit.starts_with("bytes cmem") => &["constant"],
         _ => &[],
     };

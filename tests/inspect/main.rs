@@ -1,0 +1,8 @@
+//! `warpcheck inspect`, run on the output of real compilers.
+
+mod damaged;
+mod formats;
+mod libraries;
+mod rules;
+mod support;
+mod validators;
