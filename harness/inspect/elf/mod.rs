@@ -47,8 +47,8 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Modu
     let (header, endian) = (file.elf_header(), file.endian());
     let mut module = Module::new(format(bytes));
     // A cubin gives shared memory sections of its own types, which take no room in the file.
-    let sections = file.elf_section_table().iter().filter(|section| section.sh_type(endian).0 < elf::SHT_LOPROC);
-    if sections.map(|section| section.data(endian, bytes).is_err()).any(|is_cut| is_cut)
+    let mut sections = file.elf_section_table().iter().filter(|section| section.sh_type(endian).0 < elf::SHT_LOPROC);
+    if sections.any(|section| section.data(endian, bytes).is_err())
         || file.elf_program_headers().iter().any(|segment| segment.data(endian, bytes).is_err())
     {
         return Err(Damage::new("a section or segment runs past the end of the file"));
