@@ -45,6 +45,10 @@ impl UsageError {
         Self::Value { option, value: value.to_str_lossy().into_owned(), valid }
     }
 
+    pub fn status(&self) -> u8 {
+        if matches!(self, Self::ResponseFile(..) | Self::ResponseFiles) { 2 } else { 1 }
+    }
+
     pub fn diagnostic(&self) -> Diagnostic {
         let message = Diagnostic::new(self.to_string());
         match self {

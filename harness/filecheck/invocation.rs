@@ -39,7 +39,7 @@ impl Exit {
         // The status stands even when no one is left to read the text.
         let (status, _written) = match self {
             Self::Asked(text) => (0, streams.stdout.write_all(text.as_bytes())),
-            Self::Usage(error) => (1, writeln!(streams.stderr, "{}", error.diagnostic())),
+            Self::Usage(error) => (error.status(), writeln!(streams.stderr, "{}", error.diagnostic())),
             Self::NoCheckFile => {
                 let message = Diagnostic::new("no check file was given").help("see `warpcheck check --help`");
                 (2, writeln!(streams.stderr, "{message}"))

@@ -7,19 +7,18 @@ mod checks;
 mod clock;
 mod cursor;
 mod error;
-mod explain;
 #[cfg(any(fuzzing, test))]
 mod fuzzing;
 mod listing;
 mod names;
-mod nearest;
 mod numeric;
 mod pattern;
 mod regex;
-mod retry;
 mod run;
 mod scan;
 mod search;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod verdict;
 mod whitespace;

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::clock::{Clock, TimedOut};
-use super::listing;
+use super::listing::{self, Language};
 use super::names::{Names, Rules};
 use super::numeric::NoValue;
 use super::pattern::{Pattern, Piece};
@@ -60,6 +60,11 @@ impl Texts {
 
     fn of(&self, piece: usize) -> &[u8] {
         &self.joined[self.spans[piece].clone()]
+    }
+
+    /// Whether a match may hold a line feed.
+    pub fn crosses_lines(&self, pattern: &Pattern) -> bool {
+        self.joined.contains(&b'\n') || !pattern.is_text() && pattern.program().crosses_lines
     }
 
     /// The longest text that every match holds, and whether every match starts with it.
@@ -130,7 +135,7 @@ impl Search<'_, '_> {
         if anchor.is_empty() {
             return machine.find(&subject, from..starts.end.min(range.end + 1), clock);
         }
-        let crosses_lines = program.crosses_lines || self.texts.joined.contains(&b'\n');
+        let crosses_lines = self.texts.crosses_lines(self.pattern);
         loop {
             if leads {
                 from = found;
@@ -149,7 +154,10 @@ impl Search<'_, '_> {
     /// Whether the input goes on with the name that ends at `at`.
     fn splits_name(&self, at: usize) -> bool {
         let (before, after) = self.input.split_at(at);
-        !before.ends_with(b"\"") && after.first().is_some_and(|&byte| listing::is_name_byte(byte))
+        let goes_on = |&byte: &u8| {
+            listing::is_symbol_byte(byte) || byte == b'-' && self.names.output.language() != Language::Assembly
+        };
+        !before.ends_with(b"\"") && after.first().is_some_and(goes_on)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Gathers what a reader needs to know about a failure, while the variables still have their values.
 
-use super::numeric::NoValue;
-use super::pattern::Piece;
-use super::run::Run;
-use super::{Failure, FailureKind, Kind, lossy, nearest};
+use super::{Run, nearest};
 use crate::diagnostic::Span;
+use crate::matcher::numeric::NoValue;
+use crate::matcher::pattern::Piece;
+use crate::matcher::{Failure, FailureKind, Kind, lossy};
 
 /// The most bytes shown of a value, and the most values shown.
 const SHOWN_BYTES: usize = 200;

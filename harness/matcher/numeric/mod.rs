@@ -1,6 +1,9 @@
 //! What stands between `[[#` and `]]`: a format, a definition and an expression over integers of any size.
 
-use num_bigint::{BigInt, Sign};
+mod format;
+
+pub use format::Format;
+use num_bigint::BigInt;
 
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
@@ -8,7 +11,6 @@ use super::lossy;
 use super::variables::{self, Symbols, Variable};
 
 const MAX_DEPTH: usize = 100;
-const MAX_PRECISION: usize = 4096;
 
 pub const FUNCTIONS: [(&str, Operator); 6] = [
     ("add", Operator::Add),
@@ -18,68 +20,6 @@ pub const FUNCTIONS: [(&str, Operator); 6] = [
     ("min", Operator::Min),
     ("max", Operator::Max),
 ];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Digits {
-    #[default]
-    Unsigned,
-    Signed,
-    LowerHex,
-    UpperHex,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Format {
-    digits: Digits,
-    /// The fewest digits.
-    precision: usize,
-    /// Whether `0x` comes first.
-    prefixed: bool,
-}
-
-impl Format {
-    fn radix(self) -> u32 {
-        if matches!(self.digits, Digits::LowerHex | Digits::UpperHex) { 16 } else { 10 }
-    }
-
-    fn prefix(self) -> &'static str {
-        if self.prefixed { "0x" } else { "" }
-    }
-
-    /// The regex for any number in this format.
-    pub fn regex(self) -> String {
-        let (sign, letters) = match self.digits {
-            Digits::Unsigned => ("", ""),
-            Digits::Signed => ("-?", ""),
-            Digits::LowerHex => ("", "a-f"),
-            Digits::UpperHex => ("", "A-F"),
-        };
-        let start = [sign, self.prefix()].concat();
-        match self.precision {
-            0 => format!("{start}[0-9{letters}]+"),
-            count => format!("{start}([1-9{letters}][0-9{letters}]*)?[0-9{letters}]{{{count}}}"),
-        }
-    }
-
-    /// The value of a text that `regex` matched.
-    pub fn read(self, text: &[u8]) -> BigInt {
-        // Only `0X`, matched when case is ignored, does not parse. FileCheck reads such a number as zero.
-        BigInt::parse_bytes(text.strip_prefix(self.prefix().as_bytes()).unwrap_or(text), self.radix())
-            .unwrap_or_default()
-    }
-
-    pub fn write(self, value: &BigInt) -> Result<String, NoValue> {
-        let sign = if value.sign() == Sign::Minus { "-" } else { "" };
-        if value.sign() == Sign::Minus && self.digits != Digits::Signed {
-            return Err(NoValue::Negative);
-        }
-        let mut digits = value.magnitude().to_str_radix(self.radix());
-        if self.digits == Digits::UpperHex {
-            digits.make_ascii_uppercase();
-        }
-        Ok(format!("{sign}{}{digits:0>width$}", self.prefix(), width = self.precision))
-    }
-}
 
 /// Why a variable or an expression cannot be put into a pattern.
 #[derive(Clone, Copy, Debug)]
@@ -160,7 +100,7 @@ impl Block {
         let (mut explicit, mut precision) = (None, 0);
         if let Some(comma) = cursor.position(b',').filter(|&comma| !cursor.rest()[..comma].contains(&b'(')) {
             (explicit, precision) =
-                parse_format(cursor.limited(comma)).map_err(|kind| kind.at(cursor.at..cursor.at + comma))?;
+                format::parse(cursor.limited(comma)).map_err(|kind| kind.at(cursor.at..cursor.at + comma))?;
             cursor.at += comma + 1;
         }
         let definition = cursor.position(b':').map(|colon| cursor.limited(colon));
@@ -177,7 +117,7 @@ impl Block {
         if explicit.is_none() && formats.iter().any(|format| *format != formats[0]) {
             return Err(ParseErrorKind::FormatConflict.at(whole));
         }
-        let format = explicit.or(formats.first().copied()).unwrap_or(Format { precision, ..Format::default() });
+        let format = explicit.or(formats.first().copied()).unwrap_or(Format::unsigned(precision));
         let defines = definition.map(|mut cursor| {
             let span = cursor.rest_span();
             cursor.skip_blanks();
@@ -212,28 +152,6 @@ impl Block {
         }
         Ok(Self { format: Format::default(), defines: None, expression: Some(Expression(terms)) })
     }
-}
-
-/// The format, if it names its digits, and the precision.
-fn parse_format(mut cursor: Cursor) -> Result<(Option<Format>, usize), ParseErrorKind> {
-    cursor.skip_blanks();
-    if !cursor.eat("%") {
-        return Err(ParseErrorKind::Format);
-    }
-    let prefixed = cursor.eat("#");
-    let precision = if cursor.eat(".") { cursor.number().ok_or(ParseErrorKind::Format)? } else { 0 };
-    if precision > MAX_PRECISION {
-        return Err(ParseErrorKind::Precision(MAX_PRECISION));
-    }
-    let digits = match super::whitespace::trim_end(cursor.rest()) {
-        b"" if !prefixed => return Ok((None, precision)),
-        b"u" if !prefixed => Digits::Unsigned,
-        b"d" if !prefixed => Digits::Signed,
-        b"x" => Digits::LowerHex,
-        b"X" => Digits::UpperHex,
-        _ => return Err(ParseErrorKind::Format),
-    };
-    Ok((Some(Format { digits, precision, prefixed }), precision))
 }
 
 fn sign(cursor: &mut Cursor) -> Option<Operator> {
