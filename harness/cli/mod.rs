@@ -1,18 +1,111 @@
-//! The command line: one file per subcommand. May depend on everything; nothing depends on it.
+//! The ways in: the command line, with a file for each subcommand, and the library entry.
+//!
+//! May depend on everything; nothing depends on it.
 
+mod bless;
+mod last_failures;
+mod libtest;
+mod lint;
+mod options;
+mod replay;
+mod run;
+mod session;
+
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
+use clap::{CommandFactory, Parser};
+
+pub use libtest::Suite;
+
+use crate::diagnostic::Diagnostic;
+use crate::report::terminal;
+use crate::shell::utilities;
 use crate::streams::Streams;
-use crate::{device, filecheck, inspect};
+use crate::{device, filecheck, folders, inspect, process};
+
+const COULD_NOT_RUN: u8 = 2;
+
+/// A conformance test harness for GPU compilers
+#[derive(Parser)]
+#[command(name = "warpcheck", version, args_override_self = true)]
+enum Subcommand {
+    /// Run the tests in these files and folders
+    Run(Box<run::Run>),
+    /// Match text against CHECK lines, with FileCheck's command line
+    Check,
+    /// Show the kernels, symbols and libraries of IR, bitcode, PTX, SPIR-V or ELF, and find faults in it
+    Inspect,
+    /// Run the device steps of a bundle; needs no compiler
+    Replay(replay::Replay),
+    /// Write or repair CHECK lines so that they hold in every cell
+    Bless(bless::Bless),
+    /// Find malformed and dead directives without compiling
+    Lint(lint::Lint),
+    /// Print a script that completes warpcheck's command line in this shell
+    Completions { shell: clap_complete::Shell },
+}
 
 /// Runs the `warpcheck` binary.
 pub fn main() -> ExitCode {
     device::serve_if_worker();
-    let args: Vec<_> = std::env::args_os().skip(1).collect();
-    let command = match args.first().and_then(|name| name.to_str()) {
-        Some("check") => filecheck::main,
-        Some("inspect") => inspect::main,
-        _ => return ExitCode::from(2),
-    };
-    ExitCode::from(Streams::with_own(|streams| command(&args[1..], streams)))
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let name = args.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
+    // These have command lines of their own, and are called so often that they skip all other start-up.
+    let (command, skipped): (fn(&[OsString], &mut Streams) -> u8, usize) =
+        match args.get(1).and_then(|arg| arg.to_str()) {
+            _ if name.starts_with("FileCheck") => (filecheck::main, 1),
+            _ if name == "split-file" => {
+                (|args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams), 1)
+            }
+            Some("check") => (filecheck::main, 2),
+            Some("inspect") => (inspect::main, 2),
+            Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
+                (|_, streams| filecheck::main(&["--help".into()], streams), 0)
+            }
+            Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
+                (|_, streams| inspect::main(&["--help".into()], streams), 0)
+            }
+            _ => return conclude(|| Subcommand::parse().main()),
+        };
+    ExitCode::from(Streams::with_own(|streams| command(&args[skipped..], streams)))
+}
+
+impl Subcommand {
+    fn main(self) -> Result<u8, Diagnostic> {
+        match self {
+            Self::Run(command) => command.main(),
+            Self::Replay(command) => command.main(),
+            Self::Bless(command) => command.main(),
+            Self::Lint(command) => command.main(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                let mut command = Self::command();
+                clap_complete::generate(shell, &mut command, "warpcheck", &mut script);
+                terminal::print(&String::from_utf8_lossy(&script));
+                Ok(0)
+            }
+            Self::Check | Self::Inspect => Err(Diagnostic::new("the subcommand must be the first argument")),
+        }
+    }
+}
+
+/// Lets a user's test binary serve as the device worker, and as the utilities that a script may call.
+fn as_another_program() -> Option<ExitCode> {
+    device::serve_if_worker();
+    let program = std::env::args_os().next()?;
+    crate::shell::bash::ALIASES.iter().any(|alias| Path::new(&program).ends_with(alias)).then(main)
+}
+
+/// Runs a command that starts children and makes scratch folders, and leaves none of either behind.
+fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
+    let watching = process::on_interrupt(folders::remove_scratch);
+    let result =
+        watching.map_err(|cause| Diagnostic::new(format!("cannot watch for Ctrl-C: {cause}"))).and_then(|()| command());
+    folders::remove_scratch();
+    ExitCode::from(result.unwrap_or_else(|error| {
+        eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+        COULD_NOT_RUN
+    }))
 }

@@ -17,7 +17,7 @@ use std::time::Instant;
 
 pub use child::Child;
 pub use pipeline::{Input, Output, Stage, run_pipeline};
-pub use tree::on_interrupt;
+pub use tree::{kill_all_for_good, on_interrupt};
 
 /// The most that one command may write to one stream or redirected file.
 pub const OUTPUT_LIMIT: u64 = 512 << 20;
@@ -82,8 +82,8 @@ impl Command {
 /// The command as a line to paste into a shell.
 impl fmt::Display for Command {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&quote(&self.program))?;
-        self.args.iter().try_for_each(|arg| write!(formatter, " {}", quote(arg)))
+        formatter
+            .write_str(&quote_all(std::iter::once(self.program.as_os_str()).chain(self.args.iter().map(|arg| &**arg))))
     }
 }
 
@@ -113,6 +113,10 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
         return word.to_string_lossy().into_owned();
     }
     format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"))
+}
+
+pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 pub fn is_executable(path: &Path) -> bool {

@@ -54,13 +54,18 @@ fn children(parent: i32) -> Vec<i32> {
     lists.collect::<String>().split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
 
+/// Kills every child, and blocks whoever tries to start another. The caller must end the process.
+pub fn kill_all_for_good() {
+    std::mem::forget(GATE.write());
+    groups().iter().for_each(|&leader| kill(leader, true));
+}
+
 /// On Ctrl-C, a hang-up or a termination request: kills every child, calls `clean_up`, and dies of that signal.
 pub fn on_interrupt(clean_up: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
-            let _closed = GATE.write();
-            groups().iter().for_each(|&leader| kill(leader, true));
+            kill_all_for_good();
             clean_up();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }

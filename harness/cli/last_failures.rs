@@ -1,0 +1,63 @@
+//! Remembers what failed in the last run from each working folder, for `run --failed` and `repro`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::options::Options;
+use crate::report::Record;
+use crate::{discover, folders};
+
+/// Fields may be added, with defaults, so that every later release reads what this one wrote.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastFailures {
+    version: u32,
+    pub options: Options,
+    /// The file of each failed test, by the test's name.
+    pub tests: BTreeMap<String, PathBuf>,
+}
+
+fn path() -> Option<PathBuf> {
+    // The name must not change between releases, as the standard library's hash may.
+    let folder = crc32fast::hash(discover::working_folder().ok()?.as_os_str().as_encoded_bytes());
+    Some(folders::kept("failures").ok()?.join(format!("{folder:08x}.json")))
+}
+
+impl LastFailures {
+    pub fn load() -> Self {
+        path().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok()).unwrap_or_default()
+    }
+
+    /// A run does not fail for want of a place to write this.
+    pub fn save(options: &Options, records: &[Record]) {
+        let failed = records.iter().filter(|record| record.code().is_failure());
+        let tests: BTreeMap<_, _> =
+            failed.filter_map(|record| Some((record.name.clone(), record.path.clone()?))).collect();
+        let Some(path) = path() else { return };
+        if tests.is_empty() {
+            let _ = std::fs::remove_file(path);
+        } else if let Ok(bytes) = serde_json::to_vec(&Self { version: 1, options: options.clone(), tests }) {
+            let _ = folders::write_atomically(&path, &bytes);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_version_1() {
+        let saved = r#"{"version":1,"options":{"llvm":["19"],"axis":["pm=new"],"device":"none","device_jobs":null,
+            "timeout":9,"any_names":true,"allow_dead_checks":false,"param":[],"tool":[],"no_fork":false},
+            "tests":{"a.ll":"/suite/a.ll"}}"#;
+        let last: LastFailures = serde_json::from_str(saved).unwrap();
+        assert_eq!(
+            (last.options.llvm, last.options.timeout, last.options.any_names),
+            (vec!["19".into()], Some(9), true)
+        );
+        assert_eq!(last.tests["a.ll"], PathBuf::from("/suite/a.ll"));
+    }
+}

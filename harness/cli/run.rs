@@ -1,0 +1,158 @@
+//! `warpcheck run`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use regex::Regex;
+
+use super::last_failures::LastFailures;
+use super::options::Options;
+use super::session::Session;
+use crate::diagnostic::Diagnostic;
+use crate::discover::{self, Discovery};
+use crate::execute::Outcome;
+use crate::memo::lock;
+use crate::plan::{Plan, Selection, Shard};
+use crate::report::{Outputs, Reporter, terminal};
+use crate::{config, toolchain, workers};
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// Test files and folders [default: the working folder]
+    paths: Vec<PathBuf>,
+    /// How many tests run at once [default: one for each core]
+    #[arg(short, long, visible_aliases = ["workers", "threads"], value_name = "N", env = "WARPCHECK_JOBS")]
+    jobs: Option<NonZeroUsize>,
+    /// Run only the tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER")]
+    filter: Option<Regex>,
+    /// Leave out the tests whose names match
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT")]
+    filter_out: Option<Regex>,
+    /// Run one of N parts, which together hold every test once
+    #[arg(long, value_name = "K/N", conflicts_with = "run_shard")]
+    shard: Option<Shard>,
+    /// With --run-shard, lit's spelling of --shard
+    #[arg(long, value_name = "N", env = "LIT_NUM_SHARDS", requires = "run_shard")]
+    num_shards: Option<NonZeroU32>,
+    /// With --num-shards, lit's spelling of --shard
+    #[arg(long, value_name = "K", env = "LIT_RUN_SHARD", requires = "num_shards")]
+    run_shard: Option<NonZeroU32>,
+    /// Run the tests that failed in the last run from this folder
+    #[arg(long, conflicts_with = "paths")]
+    failed: bool,
+    /// Skip the remaining tests after this many failures
+    #[arg(long, value_name = "N")]
+    max_failures: Option<NonZeroUsize>,
+    /// Print the names of the tests, and run none
+    #[arg(long, visible_alias = "show-tests")]
+    list: bool,
+    /// Also save the device steps, for `warpcheck replay` on another machine
+    #[arg(long, value_name = "FILE")]
+    bundle: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+impl Run {
+    pub fn main(mut self) -> Result<u8, Diagnostic> {
+        let selection = self.selection()?;
+        let reports = (!self.list).then(|| self.outputs.open()).transpose()?;
+        let mut request = self.options.resolve()?;
+        request.saves_bundle = self.bundle.is_some();
+        let threads = self.jobs.map_or_else(workers::available, usize::from);
+        let discovery = discover::discover(&self.paths)?;
+        self.warn_of_unread_settings(&discovery);
+        let has_files = !discovery.files.is_empty();
+        let plan = Plan::new(&request, discovery.files, &selection, threads)?;
+        let Some(reports) = reports else {
+            terminal::print(&plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect::<String>());
+            // Freeing a large plan takes as long as a good part of making it.
+            std::mem::forget(plan);
+            return Ok(0);
+        };
+        if plan.matched == 0 {
+            let paths = crate::process::quote_all(&self.paths);
+            let cause = if has_files {
+                "the filters, axes and toolchains leave none of the files' cells"
+            } else {
+                "no file there has a test's suffix"
+            };
+            return Err(Diagnostic::new(format!("found no tests in {paths}")).note(cause));
+        }
+        let session = Session::new(self.options, request, plan);
+        let (schedule, order) = (&session.schedule, session.schedule.order());
+        let sizes: Vec<_> = schedule.plan.files.iter().map(|file| file.cases.len()).collect();
+        let cost = order.iter().map(|&ticket| schedule.cost(ticket)).sum();
+        let opening = session.opening(selection.keeps_all());
+        let reporter = Reporter::new(self.outputs.display, reports, opening, &sizes, cost);
+        let failures = AtomicUsize::new(0);
+        workers::map(order, threads, |ticket| {
+            let record = match self.max_failures.filter(|most| failures.load(Ordering::Relaxed) >= most.get()) {
+                Some(most) => {
+                    session.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
+                }
+                None => session.run(ticket),
+            };
+            failures.fetch_add(record.code().is_failure().into(), Ordering::Relaxed);
+            reporter.add(ticket.file, ticket.case, record, schedule.cost(ticket));
+        });
+        let run = reporter.finish()?;
+        LastFailures::save(&session.options, &run.records);
+        if let Some(path) = &self.bundle {
+            let mut bundle = lock(&session.runner.bundle);
+            bundle.steps.sort_by(|left, right| left.name.cmp(&right.name));
+            bundle.write(path).map_err(|cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display())))?;
+            terminal::print(&format!("saved {} device steps in {}\n", bundle.steps.len(), path.display()));
+        }
+        run.exit_status()
+    }
+
+    /// Also settles the paths and options that `--failed` stands for.
+    fn selection(&mut self) -> Result<Selection, Diagnostic> {
+        let lit_shard = self.run_shard.zip(self.num_shards).map(|(index, count)| format!("{index}/{count}").parse());
+        let shard = self.shard.or(lit_shard.transpose().map_err(|cause: String| Diagnostic::new(cause))?);
+        let mut selection =
+            Selection { filter: self.filter.take(), filter_out: self.filter_out.take(), names: None, shard };
+        if self.failed {
+            let last = LastFailures::load();
+            self.paths = last.tests.values().filter(|path| path.exists()).cloned().collect();
+            if self.paths.is_empty() {
+                return Err(Diagnostic::new("no test failed in the last run from this folder"));
+            }
+            self.options = self.options.clone().or(&last.options);
+            // Other toolchains or axes have other cells, and then the whole files run.
+            let has_same_cells = (&self.options.llvm, &self.options.axis) == (&last.options.llvm, &last.options.axis);
+            selection.names = has_same_cells.then(|| last.tests.into_keys().collect());
+        } else if self.paths.is_empty() {
+            self.paths.push(".".into());
+        }
+        Ok(selection)
+    }
+
+    fn warn_of_unread_settings(&self, discovery: &Discovery) {
+        if let Some(path) = &discovery.unread_lit_config {
+            let path = discover::working_folder().map_or_else(|_| path.clone(), |here| discover::relative(path, &here));
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+            let import = format!("warpcheck import-lit {}", crate::process::quote(folder));
+            eprintln!(
+                "note: lit configs such as {} are not read; `{import}` turns them into {}",
+                path.display(),
+                config::FILE_NAME
+            );
+        }
+        for name in self.options.param.iter().filter_map(|param| param.split('=').next()) {
+            if !toolchain::is_llvm_tool(name)
+                && !discovery.files.iter().any(|file| file.settings.params.contains_key(name))
+            {
+                eprintln!(
+                    "note: no {} lists `{name}` under [params], so `-D {name}` may change nothing",
+                    config::FILE_NAME
+                );
+            }
+        }
+    }
+}

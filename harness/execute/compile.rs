@@ -1,0 +1,76 @@
+//! Runs the commands that make a cell's outputs. Cells of one file share the commands that they have in common.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::outcome::{Failure, FailureKind};
+use crate::diagnostic::Diagnostic;
+use crate::folders;
+use crate::memo::Memo;
+use crate::plan::{Action, INPUT_FILE, OUTPUT_FILE, Scope};
+use crate::process::{self, Command, quote};
+
+pub type Bytes = Arc<Vec<u8>>;
+
+#[derive(Default)]
+pub struct Compiler(Memo<(Command, Bytes), Result<Bytes, Failure>>);
+
+impl Compiler {
+    /// Makes `product`, and adds the command line for it to `commands`.
+    pub fn make(
+        &self,
+        scope: &Scope,
+        product: &str,
+        deadline: Option<Instant>,
+        commands: &mut Vec<String>,
+    ) -> Result<Bytes, Failure> {
+        let actions =
+            scope.recipe(product).map_err(|error| FailureKind::Malformed.with(Diagnostic::new(error.to_string())))?;
+        let line = one_line(&actions);
+        commands.retain(|earlier| !line.starts_with(earlier));
+        commands.push(line);
+        actions.iter().try_fold(Bytes::default(), |input, action| {
+            self.0.get((action.command.clone(), Arc::clone(&input)), || run(action, &input, deadline).map(Arc::new))
+        })
+    }
+}
+
+/// Runs one action in a fresh folder.
+pub fn run(action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
+    let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
+    let interrupted = |error: process::Error| Failure::interrupted(&name, &error);
+    let scratch = folders::scratch().map_err(|error| interrupted(error.into()))?;
+    if action.reads_file {
+        std::fs::write(scratch.path().join(INPUT_FILE), input).map_err(|error| interrupted(error.into()))?;
+    }
+    let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
+    let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
+    if !finished.status.success() {
+        return Err(Failure::of_command(&name, finished.status, &finished.stderr));
+    }
+    let product = if action.writes_file {
+        std::fs::read(scratch.path().join(OUTPUT_FILE)).unwrap_or_default()
+    } else {
+        finished.stdout
+    };
+    // A test of nothing but -NOT lines would pass on it.
+    if product.is_empty() {
+        return Err(
+            FailureKind::Command.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
+        );
+    }
+    Ok(product)
+}
+
+fn one_line(actions: &[Action]) -> String {
+    let spell = |action: &Action| {
+        let before = if action.reads_file { format!("cat > {INPUT_FILE} && ") } else { String::new() };
+        let after = if action.writes_file { format!(" && cat {}", quote(OUTPUT_FILE)) } else { String::new() };
+        if action.reads_file || action.writes_file {
+            format!("({before}{}{after})", action.command)
+        } else {
+            action.command.to_string()
+        }
+    };
+    actions.iter().map(spell).collect::<Vec<_>>().join(" | ")
+}

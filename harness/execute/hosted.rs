@@ -1,0 +1,79 @@
+//! The commands of a RUN line that warpcheck answers itself: `FileCheck`, `warpcheck check` and `warpcheck inspect`.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::outcome::{Failure, FailureKind, Matched};
+use crate::filecheck::{self, Invocation};
+use crate::matcher::Checks;
+use crate::plan::Scope;
+use crate::shell::Host;
+use crate::streams::Streams;
+
+pub struct Hosted<'a> {
+    scope: Scope<'a>,
+    /// Each check records its input and succeeds without matching, so that the whole script runs.
+    pub only_records: bool,
+    /// The line of the RUN directive that is running.
+    pub line: usize,
+    pub matched: Vec<Matched>,
+    /// What each hosted command reported, in the order in which they ran.
+    pub failures: Vec<Vec<Failure>>,
+    pub notes: Vec<String>,
+}
+
+impl<'a> Hosted<'a> {
+    pub fn new(scope: Scope<'a>) -> Self {
+        Self { scope, only_records: false, line: 0, matched: Vec::new(), failures: Vec::new(), notes: Vec::new() }
+    }
+
+    fn check(&mut self, args: &[OsString], streams: &mut Streams, is_negated: bool) -> (u8, Vec<Failure>) {
+        let Ok(mut invocation) = Invocation::parse(args, streams) else {
+            return (filecheck::main(args, streams), Vec::new());
+        };
+        invocation.options.any_names |= self.scope.any_names();
+        invocation.options.never = self.scope.test.has_never_suffix();
+        let run = invocation.run(streams);
+        let check_file = streams.folder.join(&invocation.check_file);
+        let is_malformed =
+            || std::fs::read(&check_file).is_ok_and(|text| Checks::parse(&text, &invocation.options).is_err());
+        let is_dead = run.status == 2 && !self.scope.allows_dead_checks() && is_malformed();
+        let kind = if is_dead { FailureKind::Dead } else { FailureKind::Mismatch };
+        let earlier = self.matched.iter().filter(|call| call.label.ends_with(&format!(" line {}", self.line))).count();
+        let label = format!("check {} of line {}", earlier + 1, self.line);
+        self.matched.push(Matched {
+            label,
+            check_file,
+            options: invocation.options,
+            input: Arc::new(run.input),
+            failures: run.failures,
+            is_negated,
+        });
+        let status = if self.only_records && !is_negated { 0 } else { run.status };
+        (status, run.diagnostics.into_iter().map(|diagnostic| kind.with(diagnostic)).collect())
+    }
+}
+
+impl Host for Hosted<'_> {
+    fn find(&self, program: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
+        self.scope.program(program, search_path)
+    }
+
+    fn runs(&self, name: &str, args: &[OsString]) -> bool {
+        name == "FileCheck"
+            || name == "warpcheck" && args.first().is_some_and(|first| first == "check" || first == "inspect")
+    }
+
+    fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8 {
+        let (status, failures) = match args.split_first() {
+            Some((first, rest)) if name == "warpcheck" && first == "inspect" => {
+                (crate::inspect::main(rest, streams), Vec::new())
+            }
+            Some((_, rest)) if name == "warpcheck" => self.check(rest, streams, is_negated),
+            _ => self.check(args, streams, is_negated),
+        };
+        self.failures.push(failures);
+        status
+    }
+}

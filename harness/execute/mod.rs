@@ -1,0 +1,131 @@
+//! Runs planned cases and judges them. May depend on every stage before `report`.
+
+pub mod compile;
+mod hosted;
+mod later_steps;
+mod matrix_cell;
+mod outcome;
+mod review;
+mod run_script;
+mod schedule;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Instant;
+
+pub use later_steps::run_job;
+pub use outcome::{Code, Failure, FailureKind, Matched, Outcome};
+pub use run_script::ScriptRun;
+pub use schedule::{Schedule, Ticket};
+
+use crate::device::Bundle;
+use crate::diagnostic::Diagnostic;
+use crate::inspect::Validation;
+use crate::memo::Memo;
+use crate::plan::{Case, Fate, PlannedFile, Request, Scope, Stage};
+use crate::{folders, matcher};
+use compile::{Bytes, Compiler};
+
+/// What `XFAIL` excuses unless it names a later step.
+const COMPILING_AND_MATCHING: [FailureKind; 3] = [FailureKind::Command, FailureKind::Crash, FailureKind::Mismatch];
+
+pub struct Runner {
+    pub request: Request,
+    pub bundle: Mutex<Bundle>,
+}
+
+/// Work that the cases of one file do only once.
+#[derive(Default)]
+pub struct Shared {
+    compiler: Compiler,
+    validations: Memo<(Option<PathBuf>, Bytes), Result<Validation, Failure>>,
+}
+
+struct Attempt<'a> {
+    runner: &'a Runner,
+    scope: Scope<'a>,
+    shared: &'a Shared,
+    deadline: Option<Instant>,
+    is_retry: bool,
+    main_is_planned: bool,
+}
+
+impl Runner {
+    pub fn new(request: Request) -> Self {
+        Self { request, bundle: Mutex::default() }
+    }
+
+    fn run(&self, file: &PlannedFile, case: &Case, shared: &Shared, main_is_planned: bool) -> Outcome {
+        let malformed = |diagnostic| Outcome::failed([FailureKind::Malformed.with(diagnostic)]).judged(&[]);
+        let scope = match (&case.fate, file.scope(&self.request, case)) {
+            (Fate::Skip(reason), _) => return Outcome::skipped(reason),
+            (Fate::Malformed(error), _) => return malformed(Diagnostic::clone(error)),
+            (_, None) => return Outcome::default(),
+            (_, Some(scope)) => scope,
+        };
+        let start = Instant::now();
+        let attempt = |shared: &Shared, is_retry| {
+            let deadline = self.request.timeout(scope.settings()).map(|limit| Instant::now() + limit);
+            let attempt = Attempt { runner: self, scope, shared, deadline, is_retry, main_is_planned };
+            let outcome = catch_unwind(AssertUnwindSafe(|| attempt.run(case)));
+            outcome.unwrap_or_else(|_| {
+                malformed(Diagnostic::new("warpcheck itself failed on this test; please report it"))
+            })
+        };
+        let mut outcome = attempt(shared, false);
+        for _ in 0..scope.test.lit.retries.unwrap_or(scope.settings().retries) {
+            if !matches!(outcome.code, Code::Fail | Code::XFail) {
+                break;
+            }
+            outcome = attempt(&Shared::default(), true);
+            if outcome.code == Code::Pass {
+                outcome.code = Code::FlakyPass;
+            }
+        }
+        Outcome { elapsed: start.elapsed(), ..outcome }
+    }
+}
+
+impl Attempt<'_> {
+    fn run(&self, case: &Case) -> Outcome {
+        let (scope, backend) = (self.scope, case.cell.backend.as_deref());
+        let mut outcome = match (
+            &scope.test.matrix,
+            case.stage,
+            backend.and_then(|it| it.validator),
+            backend.and_then(|it| it.device),
+        ) {
+            (Some(matrix), Stage::Validate, Some(validator), _) => self.validate(matrix, validator),
+            (Some(matrix), Stage::Device, _, Some(api)) => self.run_on_device(matrix, api, case),
+            (Some(matrix), ..) => self.check_cell(matrix),
+            (None, ..) => match folders::scratch() {
+                Ok(scratch) => ScriptRun {
+                    scope,
+                    scratch: scratch.path(),
+                    deadline: self.deadline,
+                    only_records: false,
+                    transcript: None,
+                }
+                .run(),
+                Err(cause) => Outcome::failed([
+                    FailureKind::Malformed.with(Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
+                ]),
+            },
+        };
+        let mut excused = Vec::new();
+        if case.stage == Stage::Main {
+            review::review(&scope, &mut outcome);
+            excused.extend(COMPILING_AND_MATCHING.into_iter().filter(|_| scope.expects_failure()));
+        }
+        if scope.in_step(case.stage.name().unwrap_or("inspect")).expects_failure() {
+            excused.push(FailureKind::Finding);
+        }
+        outcome.judged(&excused)
+    }
+}
+
+fn names_used_once(verdict: &matcher::Verdict) -> Option<String> {
+    let names: Vec<_> = verdict.lone_names().map(|name| name.written.as_str()).collect();
+    (!names.is_empty()).then(|| format!("these names appear once, and so match any value: {}", names.join(", ")))
+}

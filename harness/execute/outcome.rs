@@ -1,0 +1,172 @@
+//! What came of a case.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::Diagnostic;
+use crate::matcher;
+use crate::process::{self, Status};
+
+/// How much of a command's output a message quotes.
+const QUOTED_LINES: usize = 40;
+const QUOTED_COLUMNS: usize = 400;
+
+/// lit's result codes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Code {
+    Pass,
+    FlakyPass,
+    XFail,
+    Unsupported,
+    /// The default, so that an outcome which nothing decided is never a pass.
+    #[default]
+    Unresolved,
+    Timeout,
+    Fail,
+    XPass,
+}
+
+impl Code {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "PASS",
+            Self::FlakyPass => "FLAKYPASS",
+            Self::XFail => "XFAIL",
+            Self::Unsupported => "UNSUPPORTED",
+            Self::Unresolved => "UNRESOLVED",
+            Self::Timeout => "TIMEOUT",
+            Self::Fail => "FAIL",
+            Self::XPass => "XPASS",
+        }
+    }
+
+    pub fn is_failure(self) -> bool {
+        self >= Self::Unresolved
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FailureKind {
+    /// The test, its config or this machine is at fault, and nothing is known about the compiler.
+    Malformed,
+    /// A check that checks nothing or cannot be read. XFAIL never excuses it.
+    Dead,
+    Command,
+    Crash,
+    Mismatch,
+    Finding,
+    Timeout,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub diagnostic: Diagnostic,
+}
+
+/// One call of the matcher.
+#[derive(Clone)]
+pub struct Matched {
+    /// The same in every cell: the output's name, or the place of the call in the script.
+    pub label: String,
+    pub check_file: PathBuf,
+    pub options: matcher::Options,
+    pub input: Arc<Vec<u8>>,
+    pub failures: Vec<matcher::Failure>,
+    /// The script expects this call to fail.
+    pub is_negated: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub code: Code,
+    pub failures: Vec<Failure>,
+    pub skip_reason: Option<String>,
+    /// What ran, as lines to paste.
+    pub commands: Vec<String>,
+    /// What `-v` shows of a test that passed.
+    pub notes: Vec<String>,
+    pub matched: Vec<Matched>,
+    pub elapsed: Duration,
+}
+
+impl FailureKind {
+    pub fn with(self, diagnostic: Diagnostic) -> Failure {
+        Failure { kind: self, diagnostic }
+    }
+}
+
+impl Failure {
+    /// A command that could not be run to its end.
+    pub fn interrupted(command: &str, error: &process::Error) -> Self {
+        match error {
+            process::Error::TimedOut => FailureKind::Timeout.with(
+                Diagnostic::new(format!("the time limit passed while `{command}` ran"))
+                    .help("--timeout sets the limit"),
+            ),
+            process::Error::Io(_) => FailureKind::Malformed.with(Diagnostic::new(error.to_string())),
+            _ => FailureKind::Command.with(Diagnostic::new(format!("`{command}` was stopped: {error}"))),
+        }
+    }
+
+    /// A command that ended badly.
+    pub fn of_command(command: &str, status: Status, messages: &[u8]) -> Self {
+        // The clang driver catches a crash of its own compiler, and exits.
+        let says_so = ["PLEASE submit a bug report", "Stack dump:", "failed due to signal"]
+            .iter()
+            .any(|sign| memchr::memmem::find(messages, sign.as_bytes()).is_some());
+        let (kind, title) = match status {
+            Status::Signalled(signal) if signal != libc::SIGPIPE => {
+                (FailureKind::Crash, format!("`{command}` crashed with {status}"))
+            }
+            _ if says_so => (FailureKind::Crash, format!("`{command}` crashed, with {status}")),
+            _ => (FailureKind::Command, format!("`{command}` failed with {status}")),
+        };
+        kind.with(quoting(Diagnostic::new(title), "it said", messages))
+    }
+}
+
+/// Adds the start of `text`, if there is any, as a note.
+pub fn quoting(diagnostic: Diagnostic, heading: &str, text: &[u8]) -> Diagnostic {
+    use bstr::ByteSlice;
+    let text = text.trim_ascii_end();
+    if text.is_empty() {
+        return diagnostic;
+    }
+    let lines = text.lines().take(QUOTED_LINES).map(|line| line[..line.len().min(QUOTED_COLUMNS)].to_str_lossy());
+    let more = text.lines().count().saturating_sub(QUOTED_LINES);
+    let more = (more > 0).then(|| format!("... and {more} more lines").into());
+    diagnostic.note(format!("{heading}:\n{}", lines.chain(more).collect::<Vec<_>>().join("\n")))
+}
+
+impl Outcome {
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { code: Code::Unsupported, skip_reason: Some(reason.into()), ..Self::default() }
+    }
+
+    pub fn failed(failures: impl IntoIterator<Item = Failure>) -> Self {
+        Self { failures: failures.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Sets the code from the failures. `excused` are the kinds that the test expects, one of which must occur.
+    pub fn judged(mut self, excused: &[FailureKind]) -> Self {
+        let has = |kind| self.failures.iter().any(|failure| failure.kind == kind);
+        self.code = if has(FailureKind::Malformed) {
+            Code::Unresolved
+        } else if has(FailureKind::Timeout) {
+            Code::Timeout
+        } else if self.failures.iter().any(|failure| !excused.contains(&failure.kind)) {
+            Code::Fail
+        } else if self.skip_reason.is_some() {
+            Code::Unsupported
+        } else if !self.failures.is_empty() {
+            Code::XFail
+        } else if excused.is_empty() {
+            Code::Pass
+        } else {
+            Code::XPass
+        };
+        self
+    }
+}

@@ -1,0 +1,198 @@
+//! A RUN test: its script, line by line, in a scratch folder.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bstr::ByteSlice;
+
+use super::hosted::Hosted;
+use super::outcome::{Failure, FailureKind, Outcome, quoting};
+use crate::diagnostic::{Diagnostic, Excerpt, Text};
+use crate::parse::lit::ScriptLine;
+use crate::parse::{self};
+use crate::plan::{Scope, Script};
+use crate::process::{Command, Environment, Status};
+use crate::shell::syntax::Line;
+use crate::shell::{Call, Executed, Host, Shell, ShellError, bash, protect};
+
+/// A test that calls one of these may be looking for output that varies with the address layout, which forks share.
+const COMPARERS: [&str; 5] = ["diff", "cmp", "llvm-diff", "md5sum", "sha256sum"];
+
+/// What bash prints before each RUN line.
+const LINE_MARK: &str = "# RUN at line ";
+
+pub struct ScriptRun<'a> {
+    pub scope: Scope<'a>,
+    pub scratch: &'a Path,
+    pub deadline: Option<Instant>,
+    /// See [`Hosted::only_records`].
+    pub only_records: bool,
+    /// Where to keep every command with what went in and out of it.
+    pub transcript: Option<&'a mut Vec<Executed>>,
+}
+
+impl ScriptRun<'_> {
+    /// An outcome that is yet to be judged.
+    pub fn run(mut self) -> Outcome {
+        let malformed = |cause| FailureKind::Malformed.with(Diagnostic::new(cause));
+        let env = match self.environment() {
+            Ok(env) => Arc::new(env),
+            Err(cause) => return Outcome::failed([malformed(cause)]),
+        };
+        let mut script = match self.scope.script(self.scratch) {
+            Ok(script) => script,
+            Err((cause, line)) => return Outcome::failed([self.located(malformed(cause), line)]),
+        };
+        let compares = script.commands_mut().any(|command| COMPARERS.contains(&Call::new(&command.words).program()));
+        match script {
+            Script::Lit(lines) => self.run_lines(&lines, env, self.scope.request.may_fork && !compares),
+            Script::Bash(lines) => self.run_bash(&lines, env),
+        }
+    }
+
+    pub fn environment(&self) -> Result<Environment, String> {
+        let mut env = self.scope.environment()?;
+        if let (Some(path), Some(utilities)) = (env.get_mut(OsStr::new("PATH")), bash::utility_folder()) {
+            path.extend([":".as_ref(), utilities.as_os_str()]);
+        }
+        if self.scope.any_names() {
+            env.entry("FILECHECK_OPTS".into()).or_default().push(" --any-names");
+        }
+        Ok(env)
+    }
+
+    fn run_lines(&mut self, lines: &[(&ScriptLine, Line)], env: Arc<Environment>, may_fork: bool) -> Outcome {
+        let mut hosted = Hosted::new(self.scope);
+        hosted.only_records = self.only_records;
+        let search_path = env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+        let mut shell = Shell::new(hosted, self.scratch.to_owned(), env);
+        (shell.pipefail, shell.deadline) = (self.scope.settings().pipefail, self.deadline);
+        (shell.may_fork, shell.keeps_streams) = (may_fork, self.transcript.is_some());
+        let mut outcome = Outcome::default();
+        for (directive, line) in lines {
+            shell.host.line = directive.line;
+            shell.host.failures.clear();
+            outcome.commands.push(bash::source(line, |word| {
+                shell.host.find(&word.text, &search_path).filter(|_| is_tool(&word.text))
+            }));
+            let failures = match shell.run(line) {
+                Ok(true) => Vec::new(),
+                Ok(false) => failures_in(&shell.log, &mut shell.host),
+                Err(ShellError::Process(error)) => vec![Failure::interrupted(&name_of(&shell.running), &error)],
+                Err(error) => vec![FailureKind::Command.with(Diagnostic::new(error.to_string()))],
+            };
+            outcome.failures.extend(failures.into_iter().map(|failure| self.located(failure, directive)));
+            let log = std::mem::take(&mut shell.log);
+            self.transcript.iter_mut().for_each(|transcript| transcript.extend_from_slice(&log));
+            if !outcome.failures.is_empty() {
+                break;
+            }
+        }
+        Outcome { matched: shell.host.matched, notes: shell.host.notes, ..outcome }
+    }
+
+    fn run_bash(&self, lines: &[(&ScriptLine, String)], env: Arc<Environment>) -> Outcome {
+        let source = parse::read(self.scope.file).unwrap_or_default();
+        if self.scope.test.has_never_suffix()
+            && let Some(at) = source.find("-NEVER:")
+        {
+            let error =
+                Diagnostic::new("-NEVER does not work in a test that needs bash").help("use --implicit-check-not");
+            return Outcome::failed([FailureKind::Malformed.with(error.at(
+                Text { name: &self.scope.file.name, bytes: &source },
+                at..at + 6,
+                "",
+            ))]);
+        }
+        let mut script = OsString::from(if self.scope.settings().pipefail { "set -o pipefail\n" } else { "" });
+        let mut commands = Vec::new();
+        for (directive, line) in lines.iter().filter(|(_, line)| !line.is_empty()) {
+            let line = protect::restore_for_bash(line);
+            script.extend([
+                format!("echo '{LINE_MARK}{}' >&2\n{{ ", directive.line).as_ref(),
+                line.as_os_str(),
+                "\n} || exit\n".as_ref(),
+            ]);
+            commands.push(line.to_string_lossy().into_owned());
+        }
+        let command = Command {
+            folder: Some(self.scratch.to_owned()),
+            env: Some(env),
+            ..Command::new("bash").args(["-c".into(), script])
+        };
+        let failure = match command.output(b"", self.deadline) {
+            Ok(finished) if finished.status.success() => None,
+            Ok(finished) => {
+                let last = finished.stderr.rsplit_once_str(LINE_MARK).and_then(|(_, rest)| rest.split_once_str("\n"));
+                let (number, messages) = last.unwrap_or((b"", &finished.stderr));
+                let failure = Failure::of_command("bash", finished.status, messages);
+                let line = lines.iter().find(|(directive, _)| directive.line.to_string().as_bytes() == number);
+                Some(line.into_iter().fold(failure, |failure, (directive, _)| self.located(failure, directive)))
+            }
+            Err(error) => Some(Failure::interrupted("bash", &error)),
+        };
+        Outcome { commands, ..Outcome::failed(failure) }
+    }
+
+    /// Points a failure at its RUN line, and calls the test by its name.
+    fn located(&self, mut failure: Failure, line: &ScriptLine) -> Failure {
+        let file = self.scope.file;
+        let excerpts = &mut failure.diagnostic.excerpts;
+        excerpts
+            .iter_mut()
+            .filter(|excerpt| Path::new(&excerpt.file) == file.path)
+            .for_each(|it| it.file.clone_from(&file.name));
+        if excerpts.is_empty() {
+            let source = parse::read(file).unwrap_or_default();
+            excerpts.push(Excerpt::new(Text { name: &file.name, bytes: &source }, line.span.clone(), ""));
+        } else {
+            failure.diagnostic.notes.push(format!("in the RUN line at {}:{}", file.name, line.line));
+        }
+        failure
+    }
+}
+
+fn is_tool(name: &OsStr) -> bool {
+    name.to_str().is_some_and(crate::toolchain::is_llvm_tool)
+}
+
+fn name_of(words: &[OsString]) -> String {
+    words.first().and_then(|word| Path::new(word).file_name()).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Explains a line that failed. Never empty.
+fn failures_in(log: &[Executed], hosted: &mut Hosted) -> Vec<Failure> {
+    let mut reported = std::mem::take(&mut hosted.failures).into_iter();
+    let mut failures = Vec::new();
+    for command in log {
+        let is_hosted =
+            command.words.split_first().is_some_and(|(name, args)| hosted.runs(&name.to_string_lossy(), args));
+        let own = is_hosted.then(|| reported.next()).flatten().unwrap_or_default();
+        let name = name_of(&command.words);
+        if command.accepted {
+            continue;
+        } else if command.is_negated && matches!(command.status, Status::Exited(_)) {
+            let expected = if command.status.success() { "fail" } else { "end in another way" };
+            let title = format!("`{name}` ended with {}, and the test expects it to {expected}", command.status);
+            failures.push(FailureKind::Command.with(quoting(Diagnostic::new(title), "it said", &command.stderr)));
+        } else if own.is_empty() {
+            // After `2>&1`, what a command said went down the pipe.
+            let piped =
+                hosted.matched.last().filter(|_| command.stderr.is_empty() && command.joins_streams && !is_hosted);
+            let mut failure =
+                Failure::of_command(&name, command.status, piped.map_or(&command.stderr, |call| &call.input));
+            failure.diagnostic = quoting(failure.diagnostic, "it printed", &command.stdout);
+            failures.push(failure);
+        } else {
+            // A check of the output of a command that failed says nothing new, unless the check itself is at fault.
+            let is_first = failures.is_empty();
+            failures.extend(own.into_iter().filter(|failure| is_first || failure.kind == FailureKind::Dead));
+        }
+    }
+    if failures.is_empty() {
+        failures.push(FailureKind::Command.with(Diagnostic::new("the line failed")));
+    }
+    failures
+}

@@ -1,0 +1,65 @@
+//! Where warpcheck writes: scratch folders that go with the run, and a per-user folder that stays.
+
+use std::hash::{Hash, Hasher};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use crate::memo::lock;
+
+static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
+
+/// A fresh, empty folder, removed when dropped.
+pub fn scratch() -> io::Result<TempDir> {
+    let mut root = lock(&SCRATCH_ROOT);
+    let path = match &mut *root {
+        Some(root) => root.path().to_owned(),
+        None => root.insert(TempDir::with_prefix_in("warpcheck-", env::temp_dir().canonicalize()?)?).path().to_owned(),
+    };
+    drop(root);
+    TempDir::with_prefix_in("t", path)
+}
+
+/// Removes every scratch folder, in use or not.
+pub fn remove_scratch() {
+    lock(&SCRATCH_ROOT).take();
+}
+
+/// The folder `name` in the user's cache, or among the temporary files where the user has no home to write to.
+pub fn kept(name: &str) -> io::Result<PathBuf> {
+    let create = |folder: &Path| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let in_cache = cache.filter(|cache| cache.is_absolute()).map(|cache| cache.join("warpcheck").join(name));
+    if let Some(folder) = in_cache.filter(|folder| create(folder).is_ok()) {
+        return Ok(folder);
+    }
+    let user = rustix::process::getuid().as_raw();
+    let root = env::temp_dir().join(format!("warpcheck-user-{user}"));
+    create(&root)?;
+    if root.symlink_metadata()?.uid() != user {
+        return Err(io::Error::other(format!("{} belongs to another user", root.display())));
+    }
+    create(&root.join(name)).map(|()| root.join(name))
+}
+
+/// A file name that stands for `key`.
+pub fn name_for(key: impl Hash) -> String {
+    let mut hasher = std::hash::DefaultHasher::new();
+    key.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// Replaces the file at `path` so that no reader sees half of it.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(path)?;
+    Ok(())
+}

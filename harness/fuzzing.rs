@@ -1,0 +1,44 @@
+//! What the fuzz targets call: one entry for each parser, none of which starts a process.
+
+use std::path::Path;
+
+use crate::config::Settings;
+use crate::diagnostic::Text;
+use crate::parse::Test;
+use crate::parse::condition::Condition;
+use crate::shell::substitute::Expander;
+use crate::shell::{Call, bash, protect, syntax};
+
+pub use crate::device::fuzz as device;
+pub use crate::filecheck::fuzz as filecheck;
+pub use crate::inspect::fuzz as inspect;
+pub use crate::matcher::fuzz as matcher;
+
+/// A whole test file: its keywords, conditions, prefixes, substitutions and shell syntax.
+pub fn test_file(data: &[u8]) {
+    let settings = Settings::defaults();
+    let test = match Test::parse(Text { name: "test.cu", bytes: data }, &settings) {
+        Ok(test) => test,
+        Err(error) => return drop(error.to_string()),
+    };
+    let expander = Expander {
+        source: Path::new("/a b/test.cu"),
+        scratch: Path::new("/scratch"),
+        settings: &settings,
+        features: &["a", "b"],
+        variable: &|name| Ok(name.to_owned()),
+        overrides: &[],
+    };
+    expander.expand(&test.lit.script).into_iter().flatten().for_each(|(_, command)| shell(command.as_bytes()));
+}
+
+/// One line, as a command and as a condition.
+pub fn shell(data: &[u8]) {
+    let line = String::from_utf8_lossy(data);
+    let _ = Condition::parse(&line).map(|condition| condition.holds(&["a", "b"]));
+    let _ = (bash::is_needed_for(&line), protect::restore_for_bash(&line));
+    if let Ok(parsed) = syntax::parse(&line) {
+        bash::source(&parsed, |_| None);
+        parsed.iter().flat_map(|(_, pipeline)| pipeline).for_each(|command| _ = Call::new(&command.words).program());
+    }
+}

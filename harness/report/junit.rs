@@ -1,0 +1,44 @@
+//! Results as JUnit XML: a suite for each backend, and a class for each file.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Record, Run};
+use crate::execute::Code;
+
+pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
+    let mut suites = BTreeMap::<&str, Vec<&Record>>::new();
+    for record in &run.records {
+        suites.entry(record.backend().unwrap_or("warpcheck")).or_default().push(record);
+    }
+    let mut report = Report::new("warpcheck");
+    report.set_time(run.elapsed);
+    for (name, records) in suites {
+        let mut suite = TestSuite::new(name);
+        suite
+            .set_time(records.iter().map(|record| record.elapsed()).sum())
+            .add_test_cases(records.into_iter().map(test_case));
+        report.add_test_suite(suite);
+    }
+    report.serialize(out).map_err(io::Error::other)
+}
+
+fn test_case(record: &Record) -> TestCase {
+    let code = record.code();
+    let mut status = match code {
+        Code::Pass | Code::FlakyPass | Code::XFail => TestCaseStatus::success(),
+        Code::Unsupported => TestCaseStatus::skipped(),
+        Code::Fail | Code::XPass => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Code::Unresolved | Code::Timeout => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    status.set_message(record.headline());
+    if code.is_failure() {
+        status.set_type(code.name()).set_description(record.text(false));
+    }
+    let mut case = TestCase::new(&record.name, status);
+    case.set_classname(record.parts().0).set_time(record.elapsed()).add_property(("code", code.name()));
+    case.add_properties(record.coordinates.iter().map(|(axis, value)| (axis.as_str(), value.as_str())));
+    case
+}

@@ -1,0 +1,80 @@
+//! What every report knows of a finished test.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::execute::{Code, Outcome};
+use crate::plan::Values;
+
+pub struct Record {
+    pub name: String,
+    /// Where the test's file is, if it is on this machine.
+    pub path: Option<PathBuf>,
+    /// The cell's axes with their values.
+    pub coordinates: Values,
+    pub outcome: Outcome,
+    /// What comparing the cells of the file showed.
+    pub explanation: String,
+    /// A command to paste that runs the test again.
+    pub repro: Option<String>,
+}
+
+impl Record {
+    pub fn code(&self) -> Code {
+        self.outcome.code
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.outcome.elapsed
+    }
+
+    /// The file, the cell and the step that the name is made of.
+    pub fn parts(&self) -> (&str, &str, &str) {
+        let mut parts = self.name.splitn(3, "::");
+        let mut next = || parts.next().unwrap_or_default();
+        (next(), next(), next())
+    }
+
+    pub fn backend(&self) -> Option<&str> {
+        self.coordinates.first().filter(|(axis, _)| axis == "backend").map(|(_, backend)| backend.as_str())
+    }
+
+    pub fn cell(&self) -> String {
+        self.coordinates.iter().map(|(axis, value)| format!("{axis}={value}")).collect::<Vec<_>>().join(" ")
+    }
+
+    /// One line on why it failed or was skipped.
+    pub fn headline(&self) -> &str {
+        match (self.outcome.failures.first(), &self.outcome.skip_reason) {
+            _ if self.code() == Code::XPass => "the test passed, and XFAIL expects it to fail",
+            (Some(failure), _) => &failure.diagnostic.title,
+            (None, reason) => reason.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// Everything about it, for a report that shows each test by itself.
+    pub fn text(&self, coloured: bool) -> String {
+        let mut text = String::new();
+        if self.outcome.failures.is_empty() && !self.headline().is_empty() {
+            let _ = writeln!(text, "{}", self.headline());
+        }
+        if !self.coordinates.is_empty() && self.code().is_failure() {
+            let _ = writeln!(text, "cell: {}", self.cell());
+        }
+        for failure in &self.outcome.failures {
+            let _ = writeln!(text, "{}", failure.diagnostic.render(coloured));
+        }
+        text += &self.explanation;
+        for note in &self.outcome.notes {
+            let _ = writeln!(text, "note: {note}");
+        }
+        if !self.outcome.commands.is_empty() {
+            let _ = writeln!(text, "commands:\n    {}", self.outcome.commands.join("\n    "));
+        }
+        if let Some(repro) = &self.repro {
+            let _ = writeln!(text, "to run it again, keeping every file:\n    {repro}");
+        }
+        text
+    }
+}

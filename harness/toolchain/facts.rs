@@ -1,0 +1,131 @@
+//! What a toolchain says about itself, and the lit features that follow from it.
+
+use std::collections::BTreeSet;
+
+use super::{Toolchain, probe};
+use crate::process::Command;
+
+/// Registered targets whose names do not start with the name of their backend.
+const BACKEND_OF_TARGET: [(&str, &str); 6] = [
+    ("amdgcn", "amdgpu"),
+    ("r600", "amdgpu"),
+    ("arm64", "aarch64"),
+    ("thumb", "arm"),
+    ("ppc", "powerpc"),
+    ("wasm", "webassembly"),
+];
+pub const BACKENDS: [&str; 25] = [
+    "aarch64",
+    "amdgpu",
+    "arc",
+    "arm",
+    "avr",
+    "bpf",
+    "csky",
+    "directx",
+    "hexagon",
+    "lanai",
+    "loongarch",
+    "m68k",
+    "mips",
+    "msp430",
+    "nvptx",
+    "powerpc",
+    "riscv",
+    "sparc",
+    "spirv",
+    "systemz",
+    "ve",
+    "webassembly",
+    "x86",
+    "xcore",
+    "xtensa",
+];
+
+#[derive(Default)]
+pub struct Facts {
+    pub version: String,
+    pub major: Option<u32>,
+    pub asserts: bool,
+    pub triple: String,
+    /// In lower case: `nvptx`, `x86`.
+    pub targets: BTreeSet<String>,
+    pub features: BTreeSet<String>,
+}
+
+impl Facts {
+    pub(super) fn probe(toolchain: &Toolchain) -> Self {
+        let ask = |tool: &str, args: &[&str]| {
+            Some(probe::ask(&Command::new(toolchain.own_tool(tool)?).args(args))).filter(|answer| answer.succeeded)
+        };
+        // llvm-config answers without loading LLVM, but a build tree or a compiler package may lack it.
+        let mut facts = ask("llvm-config", &["--version", "--assertion-mode", "--host-target", "--targets-built"])
+            .and_then(|answer| Self::from_llvm_config(&answer.text))
+            .or_else(|| ask("llc", &["--version"]).map(|answer| Self::from_banner(&answer.text)))
+            .or_else(|| {
+                let targets = ask("clang", &["-print-targets"])?;
+                Some(Self::from_banner(&format!("{}{}", ask("clang", &["--version"])?.text, targets.text)))
+            })
+            .or_else(|| ask("opt", &["--version"]).map(|answer| Self::from_banner(&answer.text)))
+            .unwrap_or_default();
+        facts.major =
+            facts.version.split('.').next().and_then(|major| major.parse().ok()).filter(|&major| major < 1000);
+        facts.features = facts.implied_features();
+        facts
+    }
+
+    fn from_llvm_config(text: &str) -> Option<Self> {
+        let [version, asserts, triple, targets] = text.lines().collect::<Vec<_>>().try_into().ok()?;
+        let targets = targets.split_whitespace().map(str::to_lowercase).collect();
+        Some(Self {
+            version: version.into(),
+            asserts: asserts == "ON",
+            triple: triple.into(),
+            targets,
+            ..Self::default()
+        })
+    }
+
+    fn from_banner(text: &str) -> Self {
+        let word_after = |start: &str| Some(text.split_once(start)?.1.split_whitespace().next()?.to_owned());
+        let listed = text.split_once("Registered Targets:").map_or("", |(_, list)| list);
+        let backend = |target: &str| {
+            let renamed = BACKEND_OF_TARGET.iter().find(|(start, _)| target.starts_with(start)).map(|(_, name)| name);
+            let family = BACKENDS.iter().find(|name| target.starts_with(*name));
+            renamed.or(family).map_or(target, |name| name).to_owned()
+        };
+        Self {
+            version: word_after(" version ").unwrap_or_default(),
+            asserts: text.contains("with assertions") || text.contains("+assertions"),
+            triple: word_after("Default target:").or_else(|| word_after("Target:")).unwrap_or_default(),
+            targets: listed.lines().filter_map(|line| line.split_whitespace().next()).map(backend).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn implied_features(&self) -> BTreeSet<String> {
+        let machine = self.triple.split('-').next().unwrap_or_default();
+        let system = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
+        let mut features: BTreeSet<_> =
+            self.targets.iter().map(|target| format!("{target}-registered-target")).collect();
+        features.insert(format!("system-{system}"));
+        features
+            .insert(format!("host-byteorder-{}-endian", if cfg!(target_endian = "big") { "big" } else { "little" }));
+        if !self.triple.is_empty() {
+            features.extend(["target", "host"].map(|role| format!("{role}={}", self.triple)));
+            features.extend([format!("target-{machine}"), format!("{machine}-{system}")]);
+            features.extend(["native", "default_triple"].map(String::from));
+        }
+        if let Some(major) = self.major {
+            features.extend([format!("llvm{major}"), format!("llvm={major}")]);
+            features.extend((1..=major).map(|older| format!("llvm{older}+")));
+        }
+        let switches = [
+            ("asserts", self.asserts),
+            ("llvm-64-bits", cfg!(target_pointer_width = "64")),
+            ("non-root-user", !rustix::process::getuid().is_root()),
+        ];
+        features.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.to_owned()));
+        features
+    }
+}
