@@ -83,6 +83,12 @@ pub fn text_start(text: &[u8]) -> usize {
     if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 }
 }
 
+/// The offset just past the `/* */` comment that opens at `start`.
+pub fn comment_end(text: &[u8], start: usize) -> Result<usize, Damage> {
+    let length = memchr::memmem::find(&text[start + 2..], b"*/");
+    length.map(|length| start + length + 4).ok_or_else(|| Damage::at(start, "the file ends inside a comment"))
+}
+
 pub fn detect(bytes: &[u8]) -> Result<Format, ReadError> {
     if let Some((_, advice)) = CONTAINERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(ReadError::Container(advice));

@@ -66,7 +66,7 @@ fn parameters(mut attributes: &[u8]) -> Option<Vec<Parameter>> {
     let parameter = |size: u16| Parameter {
         kind: if matches!(size, 1 | 2 | 4 | 8) { ParameterKind::Untyped } else { ParameterKind::Aggregate },
         size: Some(size.into()),
-        spelling: format!("{size} bytes"),
+        spelling: format!("b8[{size}]"),
     };
     attributes.is_empty().then(|| sizes.into_values().map(parameter).collect())
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::diagnostic::Span;
-use crate::inspect::read::Damage;
+use crate::inspect::read::{Damage, comment_end};
 
 #[derive(Clone, Copy, Default)]
 pub struct Token<'a> {
@@ -105,9 +105,8 @@ fn token_from(text: &[u8], mut start: usize) -> Result<Token<'_>, Damage> {
                 start += memchr::memchr(b'\n', rest).unwrap_or(rest.len());
                 continue;
             }
-            [b'/', b'*', inside @ ..] => {
-                let length = memchr::memmem::find(inside, b"*/");
-                start += 4 + length.ok_or_else(|| Damage::at(start, "the file ends inside a comment"))?;
+            [b'/', b'*', ..] => {
+                start = comment_end(text, start)?;
                 continue;
             }
             [b'"', ..] => string_after(1)?,

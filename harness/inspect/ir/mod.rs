@@ -2,6 +2,7 @@
 //! only for opcodes, intrinsics and inline assembly.
 
 mod lexer;
+mod metadata;
 mod types;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::lexer::{Lexer, Token};
+use self::metadata::Metadata;
 use self::types::Types;
 use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names::lossy;
@@ -48,7 +50,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         assembly: Vec::new(),
         defined: FxHashSet::default(),
         used: FxHashMap::default(),
-        nodes: FxHashMap::default(),
+        metadata: Metadata { text, starts: FxHashMap::default() },
     };
     while !reader.lexer.next.text.is_empty() {
         reader.top_level()?;
@@ -78,8 +80,7 @@ struct Reader<'a> {
     defined: FxHashSet<Name<'a>>,
     /// The first use of each name, and the function that it is in.
     used: FxHashMap<Name<'a>, (usize, Option<usize>)>,
-    /// Where the content of each metadata tuple starts.
-    nodes: FxHashMap<&'a [u8], usize>,
+    metadata: Metadata<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -126,7 +127,7 @@ impl<'a> Reader<'a> {
             [b'!', ..] if self.lexer.eat(b"=")? => {
                 self.defined.insert((b'!', first.value()));
                 if self.lexer.next.text == b"!{" {
-                    self.nodes.insert(first.text, self.lexer.next.span().end);
+                    self.metadata.starts.insert(first.text, self.lexer.next.span().end);
                 }
                 self.group()?;
             }
@@ -238,25 +239,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The tokens of a metadata tuple.
-    fn node(&self, name: &[u8]) -> Vec<Token<'a>> {
-        let mut lexer = self.nodes.get(name).and_then(|&start| Lexer::new(self.types.text, start).ok());
-        let mut depth = 1;
-        let inside = |token: &Token| {
-            depth += token.nesting();
-            depth > 0
-        };
-        std::iter::from_fn(|| lexer.as_mut()?.advance().ok()).take_while(inside).collect()
-    }
-
-    /// Before LLVM 20, a CUDA kernel is an ordinary function that `nvvm.annotations` marks.
-    fn annotated_kernels(&self) -> FxHashSet<Cow<'a, [u8]>> {
-        let marks = |tokens: &[Token]| tokens[0].text == b"!\"kernel\"" && tokens[3].text == b"1";
-        let names: FxHashSet<_> = self.node(b"!nvvm.annotations").iter().map(|token| token.text).collect();
-        let nodes = names.into_iter().map(|name| self.node(name)).filter(|tokens| tokens.windows(4).any(marks));
-        nodes.filter_map(|tokens| Some(tokens.iter().find(|token| token.text.starts_with(b"@"))?.value())).collect()
-    }
-
     fn finish(mut self) -> Result<Module<'static>, Damage> {
         // This shows most files that were cut between two definitions.
         let dangling =
@@ -264,7 +246,7 @@ impl<'a> Reader<'a> {
         if let Some(offset) = dangling.map(|(_, (offset, _))| *offset).min() {
             return Err(Damage::at(offset, "this name is used, but never defined or declared"));
         }
-        let annotated = self.annotated_kernels();
+        let annotated = self.metadata.annotated_kernels();
         for Definition { name, parameters_start, has_kernel_convention } in &self.definitions {
             if *has_kernel_convention || annotated.contains(&name.value()) {
                 let parameters = self.types.parameters(*parameters_start);
@@ -273,7 +255,6 @@ impl<'a> Reader<'a> {
                 self.module.kernels.push(Kernel { name: lossy(&name.value()), parameters });
             }
         }
-        let ident = self.node(b"!llvm.ident").first().and_then(|first| self.node(first.text).first().copied());
         let is_amdgpu = self.types.triple.starts_with("amdgcn");
         let mut inline = OpcodeIndex::default();
         for (string, function) in &self.assembly {
@@ -292,7 +273,7 @@ impl<'a> Reader<'a> {
                 symbol.binding = Binding::Supplied;
             }
         }
-        module.version = ident.map(|string| lossy(&string.value()));
+        module.version = self.metadata.producer();
         module.target = Some(self.types.triple).filter(|triple| !triple.is_empty());
         module.opcodes = self.opcodes.finish(false).chain(inline.finish(true)).collect();
         Ok(module)

@@ -1,7 +1,7 @@
 //! Splits PTX into words, strings and punctuation, and drops comments.
 
 use crate::diagnostic::Span;
-use crate::inspect::read::{Damage, text_start};
+use crate::inspect::read::{Damage, comment_end, text_start};
 
 /// Wider than PTX's identifiers, so that a name that is not valid still comes out whole.
 const IS_WORD: [bool; 256] = {
@@ -89,9 +89,8 @@ fn token_from(text: &[u8], mut start: usize) -> Result<Token<'_>, Damage> {
                 start += memchr::memchr(b'\n', rest).unwrap_or(rest.len());
                 continue;
             }
-            [b'/', b'*', inside @ ..] => {
-                let length = memchr::memmem::find(inside, b"*/");
-                start += 4 + length.ok_or_else(|| Damage::at(start, "the file ends inside a comment"))?;
+            [b'/', b'*', ..] => {
+                start = comment_end(text, start)?;
                 continue;
             }
             [b'"', ..] => string_length(rest).ok_or_else(|| Damage::at(start, "a string does not end"))?,

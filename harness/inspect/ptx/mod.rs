@@ -1,15 +1,16 @@
 //! Reads PTX. What counts as undefined follows a full run of ptxas.
 
+mod event;
 mod lexer;
 mod outline;
 mod parser;
 
 use rustc_hash::FxHashMap;
 
+use self::event::{Declared, Event, Extent};
 pub(super) use self::lexer::string_length;
 pub(super) use self::outline::inline_opcodes;
 pub use self::outline::{Function, Instruction, outline};
-use self::parser::{Declared, Event, Extent};
 use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names::lossy;
 use super::opcodes::OpcodeIndex;

@@ -1,13 +1,13 @@
 //! Where each function and instruction of a PTX module is, for code that cuts a module down.
 
-use super::parser::{Event, parse, parse_statements};
+use super::event::Event;
+use super::parser::{parse, parse_statements};
 use crate::diagnostic::Span;
 use crate::inspect::read::Damage;
 
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: Span,
-    pub is_kernel: bool,
     /// From the first directive to the last thing before the opening brace.
     pub header: Span,
     /// With both braces.
@@ -28,8 +28,7 @@ pub fn outline(text: &[u8]) -> Result<Vec<Function>, Damage> {
     let mut functions: Vec<Function> = Vec::new();
     parse(text, |event| match (event, functions.last_mut()) {
         (Event::Function { declared, header, has_body: true, .. }, _) => {
-            let is_kernel = declared.has(b"entry");
-            functions.push(Function { name: declared.name, is_kernel, header, body: 0..0, instructions: Vec::new() });
+            functions.push(Function { name: declared.name, header, body: 0..0, instructions: Vec::new() });
         }
         (Event::Instruction { span, opcode }, Some(last)) => last.instructions.push(Instruction { span, opcode }),
         (Event::Body(body), Some(last)) => last.body = body,

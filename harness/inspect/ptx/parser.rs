@@ -1,6 +1,7 @@
 //! Walks the statements of a PTX module and reports each as an event. It keeps nothing, and leaves types and
 //! operands to ptxas.
 
+use super::event::{Declared, Event, Extent};
 use super::lexer::{Lexer, Token};
 use crate::diagnostic::Span;
 use crate::inspect::names::lossy;
@@ -8,61 +9,8 @@ use crate::inspect::read::Damage;
 
 const STATE_SPACES: [&[u8]; 7] = [b"global", b"const", b"shared", b"local", b"tex", b"reg", b"param"];
 
-pub enum Event<'a> {
-    /// `.version`, `.target` or `.address_size`, and its first value.
-    Setting {
-        directive: &'a [u8],
-        value: &'a [u8],
-    },
-    /// A declaration, or the header of a definition.
-    Function {
-        declared: Declared<'a>,
-        parameters: Vec<Declared<'a>>,
-        header: Span,
-        has_body: bool,
-    },
-    /// The end of a function, with its body from brace to brace.
-    Body(Span),
-    /// A variable of the module.
-    Variable(Declared<'a>),
-    /// A label, register or variable of a function.
-    LocalName(Span),
-    /// `.alias` defines this function.
-    Alias(Span),
-    Instruction {
-        span: Span,
-        opcode: Span,
-    },
-    /// A name among operands or in an initialiser. Registers with a `%` are left out.
-    Reference(Span),
-    /// The target of a direct call.
-    Callee(Span),
-}
-
-pub struct Declared<'a> {
-    /// The directives before the name, and the numbers that they take.
-    pub qualifiers: Vec<&'a [u8]>,
-    pub name: Span,
-    pub extent: Extent,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
-    Scalar,
-    Array(u64),
-    Unsized,
-}
-
-impl<'a> Declared<'a> {
-    /// Directives need no space between them, as in `.ptr.global`.
-    pub fn directives(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.qualifiers.iter().flat_map(|word| word.split(|&byte| byte == b'.').skip(1))
-    }
-
-    pub fn has(&self, directive: &[u8]) -> bool {
-        self.directives().any(|own| own == directive)
-    }
-}
+/// Real declarations have fewer than ten.
+const QUALIFIER_LIMIT: usize = 64;
 
 struct Parser<'a, F> {
     lexer: Lexer<'a>,
@@ -174,6 +122,12 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
             if matches!(self.lexer.next.text, b"[" | b"=" | b";" | b",") {
                 // No name follows, so this is the name, though it starts with a dot.
                 return Ok(Declared { qualifiers, name: word.span(), extent: self.extent()? });
+            }
+            if qualifiers.len() >= QUALIFIER_LIMIT {
+                return Err(Damage::at(
+                    word.start,
+                    format!("a declaration has more than {QUALIFIER_LIMIT} directives"),
+                ));
             }
             qualifiers.push(word.text);
             if word.text.ends_with(b".align") && self.lexer.next.is_number() {
