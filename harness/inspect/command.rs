@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
-use super::budget::{Budget, Usage};
 use super::elf::dependencies::Search;
-use super::module::{Format, Module};
 use super::read::SIZE_LIMIT;
 use super::report::Report;
-use super::rules::{self, Ban, Finding, RULE_NAMES, Rules, Waiver, examine};
-use super::tools::Tools;
-use super::validator::{Validation, Validator};
+use super::{
+    Ban, Budget, Finding, Format, Module, RULE_NAMES, Rules, Tools, Usage, Validation, Validator, Waiver, examine,
+    rules,
+};
+use crate::config::Settings;
 use crate::diagnostic::{Diagnostic, Text};
 use crate::spelling;
 use crate::streams::Streams;
@@ -80,14 +80,25 @@ fn budget(text: &str) -> Result<(String, Budget), super::BudgetError> {
 
 /// Runs the command on `args`, which follow its name, and returns its exit status.
 pub fn main(args: &[OsString], streams: &mut Streams) -> u8 {
+    match Settings::for_folder(streams.folder) {
+        Ok(settings) => main_with(&settings, args, streams),
+        Err(error) => fail(&error, streams),
+    }
+}
+
+fn fail(error: &Diagnostic, streams: &mut Streams) -> u8 {
+    let _ = writeln!(streams.stderr, "{error}");
+    2
+}
+
+/// For a RUN line, whose settings are its test's and not those of the folder that it runs in.
+pub fn main_with(settings: &Settings, args: &[OsString], streams: &mut Streams) -> u8 {
     let status = match Arguments::try_parse_from([OsString::from("warpcheck inspect")].iter().chain(args)) {
         Ok(arguments) => {
-            let statuses = arguments.files.iter().map(|file| {
-                inspect(file, &arguments, streams).unwrap_or_else(|error| {
-                    let _ = writeln!(streams.stderr, "{error}");
-                    2
-                })
-            });
+            let statuses = arguments
+                .files
+                .iter()
+                .map(|file| inspect(file, &arguments, settings, streams).unwrap_or_else(|error| fail(&error, streams)));
             statuses.max().unwrap_or(2)
         }
         Err(error) => {
@@ -100,15 +111,18 @@ pub fn main(args: &[OsString], streams: &mut Streams) -> u8 {
     status
 }
 
-fn inspect(file: &Path, arguments: &Arguments, streams: &mut Streams) -> Result<u8, Diagnostic> {
+fn inspect(file: &Path, arguments: &Arguments, settings: &Settings, streams: &mut Streams) -> Result<u8, Diagnostic> {
     let path = (file != "-").then(|| streams.folder.join(file));
     let name = if path.is_some() { file.to_string_lossy() } else { "<stdin>".into() };
     let failure = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{name}: {cause}"));
     let bytes = load(path.as_deref(), streams).map_err(|error| failure(&error))?;
     let text = Text { name: &name, bytes: &bytes };
-    let tools =
-        Tools { search_path: streams.variable("PATH").unwrap_or_default(), ptxas: None, deadline: streams.deadline };
-    let rules = arguments.rules(path, streams);
+    let ptxas = settings
+        .ptxas
+        .clone()
+        .or_else(|| streams.variable("LLVM_PTXAS_EXECUTABLE").filter(|path| !path.is_empty()).map(PathBuf::from));
+    let tools = Tools { search_path: streams.variable("PATH").unwrap_or_default(), ptxas, deadline: streams.deadline };
+    let rules = arguments.rules(path, settings, streams);
 
     let mut module = Module::read(&bytes, &tools).map_err(|error| error.diagnostic(text))?;
     if let Some(cause) = arguments.misfit(&module) {
@@ -157,12 +171,12 @@ fn load(path: Option<&Path>, streams: &mut Streams) -> io::Result<Vec<u8>> {
 }
 
 impl Arguments {
-    fn rules(&self, file: Option<PathBuf>, streams: &Streams) -> Rules {
+    fn rules(&self, file: Option<PathBuf>, settings: &Settings, streams: &Streams) -> Rules {
         let inherited = streams.variable("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
         let library_path =
             self.library_path.iter().cloned().chain(inherited.iter().flat_map(std::env::split_paths)).collect();
         Rules {
-            known_bad: Vec::new(),
+            known_bad: settings.known_bad.clone(),
             never: self.never.clone(),
             exports: self.exports.clone(),
             allow_undefined: self.allow_undefined.clone(),

@@ -22,7 +22,7 @@ mod tools;
 mod validator;
 
 pub use budget::{Budget, BudgetError, Usage};
-pub use command::main;
+pub use command::{main, main_with};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use module::{Format, Module};

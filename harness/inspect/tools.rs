@@ -13,7 +13,7 @@ const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 13..=40;
 pub struct Tools {
     /// Spelt like `PATH`.
     pub search_path: OsString,
-    /// Takes the place of the search for ptxas.
+    /// A path to use for ptxas, or another name to look for.
     pub ptxas: Option<PathBuf>,
     pub deadline: Option<Instant>,
 }

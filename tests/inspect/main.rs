@@ -4,5 +4,6 @@ mod damaged;
 mod formats;
 mod libraries;
 mod rules;
+mod settings;
 mod support;
 mod validators;

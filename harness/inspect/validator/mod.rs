@@ -64,6 +64,7 @@ impl Validator {
 
     pub fn locate(self, tools: &Tools) -> Option<PathBuf> {
         match (self, &tools.ptxas) {
+            (Self::Ptxas, Some(name)) if name.components().count() == 1 => process::which(name, &tools.search_path),
             (Self::Ptxas, Some(path)) => process::is_executable(path).then(|| path.clone()),
             (Self::AmdgpuAssembler, _) => tools.find_llvm(self.name()).next(),
             _ => tools.find(self.name()),
