@@ -36,8 +36,10 @@ impl<'a> Hosted<'a> {
         invocation.options.never = self.scope.test.has_never_suffix();
         let run = invocation.run(streams);
         let check_file = streams.folder.join(&invocation.check_file);
-        let is_malformed =
-            || std::fs::read(&check_file).is_ok_and(|text| Checks::parse(&text, &invocation.options).is_err());
+        let is_malformed = || {
+            std::fs::read(&check_file)
+                .is_ok_and(|text| Checks::parse(&text, &invocation.options).is_err_and(|error| error.span.is_some()))
+        };
         let is_dead = run.status == 2 && !self.scope.allows_dead_checks() && is_malformed();
         let kind = if is_dead { FailureKind::Dead } else { FailureKind::Mismatch };
         let earlier = self.matched.iter().filter(|call| call.label.ends_with(&format!(" line {}", self.line))).count();
