@@ -6,7 +6,7 @@ use super::clock::{Clock, TimedOut};
 use super::listing::{self, Language};
 use super::names::{Names, Rules};
 use super::numeric::NoValue;
-use super::pattern::{Pattern, Piece};
+use super::pattern::{Pattern, Piece, Programs};
 use super::regex::{Holes, Machine, Slots, Subject};
 use super::variables::Values;
 use crate::diagnostic::Span;
@@ -64,7 +64,8 @@ impl Texts {
 
     /// Whether a match may hold a line feed.
     pub fn crosses_lines(&self, pattern: &Pattern) -> bool {
-        self.joined.contains(&b'\n') || !pattern.is_text() && pattern.program().crosses_lines
+        self.joined.contains(&b'\n')
+            || pattern.pieces.iter().any(|piece| matches!(piece, Piece::Regex { regex, .. } if regex.crosses_lines))
     }
 
     /// The longest text that every match holds, and whether every match starts with it.
@@ -110,6 +111,7 @@ impl Search<'_, '_> {
         &self,
         range: &Span,
         starts: Span,
+        programs: &mut Programs,
         machine: &mut Machine,
         clock: &mut Clock,
     ) -> Result<Option<Span>, TimedOut> {
@@ -128,7 +130,7 @@ impl Search<'_, '_> {
         if self.pattern.is_text() {
             return Ok((found < starts.end).then_some(found..found + anchor.len()));
         }
-        let program = self.pattern.program();
+        let program = &programs.get(self.pattern);
         let cased = &self.names.output.text[..range.end];
         let subject = Subject { program, holes: self, text, cased, start: range.start };
         machine.begin(&subject);

@@ -1,14 +1,16 @@
-//! A parsed pattern, and its program, which is compiled the first time that it is needed.
+//! A parsed pattern: a list of pieces that must match one after another.
 
 mod parse;
+mod programs;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use parse::PatternParser;
+pub use programs::Programs;
 
 use super::names::WrittenName;
 use super::numeric::{Expression, Format};
-use super::regex::{Builder, Look, Program, Regex};
+use super::regex::{Look, Regex};
 use super::variables::Variable;
 use super::wildcard::Wildcard;
 use crate::diagnostic::Span;
@@ -50,13 +52,9 @@ pub struct Number {
     pub source: Box<[u8]>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Pattern {
     pub pieces: Box<[Piece]>,
-    groups: usize,
-    /// Bit n is set when group n is used again.
-    reused: u16,
-    program: OnceLock<Box<Program>>,
 }
 
 impl Pattern {
@@ -87,26 +85,5 @@ impl Pattern {
                 name.span = locate(&name.span);
             }
         }
-    }
-
-    /// Its holes are numbered as the pieces are.
-    pub fn program(&self) -> &Program {
-        self.program.get_or_init(|| {
-            let mut builder = Builder::new(self.groups, self.reused);
-            for (id, piece) in self.pieces.iter().enumerate() {
-                match piece {
-                    Piece::Regex { regex, first_group } => builder.regex(regex, *first_group),
-                    Piece::Look(look) => builder.look(*look),
-                    Piece::Open(group) => builder.open(*group),
-                    Piece::Close { group, .. } => builder.close(*group),
-                    Piece::Again(group) => builder.again(*group),
-                    Piece::Name(name) => builder.dependent_hole(id, name.group),
-                    Piece::Text(_) | Piece::Use { .. } | Piece::Number(_) | Piece::NameEnd | Piece::Wildcard(_) => {
-                        builder.hole(id)
-                    }
-                }
-            }
-            Box::new(builder.finish())
-        })
     }
 }

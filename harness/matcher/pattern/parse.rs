@@ -23,7 +23,6 @@ pub struct PatternParser<'a> {
     pieces: Vec<Piece>,
     /// Counted as FileCheck counts them, since `\1` and the limit on back-references depend on that.
     groups: usize,
-    reused: u16,
     /// The group of each string variable that this pattern has defined so far.
     defined: FxHashMap<Variable, usize>,
     /// Whether the text so far has an unclosed `"`.
@@ -33,16 +32,7 @@ pub struct PatternParser<'a> {
 impl<'a> PatternParser<'a> {
     pub fn new(options: &'a Options) -> Self {
         let (regexes, defined) = Default::default();
-        Self {
-            symbols: Symbols::new(),
-            options,
-            regexes,
-            pieces: Vec::new(),
-            groups: 0,
-            reused: 0,
-            defined,
-            in_string: false,
-        }
+        Self { symbols: Symbols::new(), options, regexes, pieces: Vec::new(), groups: 0, defined, in_string: false }
     }
 
     /// Reads a pattern for `finish` to return. After an error, that returns what came before the fault.
@@ -71,9 +61,8 @@ impl<'a> PatternParser<'a> {
             }
         }
         self.defined.clear();
-        self.in_string = false;
-        let (groups, reused) = (std::mem::take(&mut self.groups), std::mem::take(&mut self.reused));
-        Pattern { pieces: self.pieces.drain(..).collect(), groups, reused, ..Pattern::default() }
+        (self.groups, self.in_string) = (0, false);
+        Pattern { pieces: self.pieces.drain(..).collect() }
     }
 
     fn body(&mut self, text: &[u8], kind: Kind, line: Option<usize>) -> Result<(), ParseError> {
@@ -138,7 +127,6 @@ impl<'a> PatternParser<'a> {
         };
         let first_group = self.groups + 1;
         self.groups += regex.groups;
-        self.reused |= regex.back_references;
         self.pieces.push(Piece::Regex { regex, first_group });
         Ok(())
     }
@@ -196,7 +184,6 @@ impl<'a> PatternParser<'a> {
         match self.defined.get(&variable) {
             None => self.pieces.push(Piece::Use { variable, whole }),
             Some(&group @ ..=9) => {
-                self.reused |= 1 << group;
                 self.pieces.push(Piece::Again(group));
                 self.pieces.extend(whole.then_some(Piece::NameEnd));
             }

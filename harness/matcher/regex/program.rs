@@ -38,7 +38,12 @@ pub struct Program {
     pub(super) part_ends: Vec<usize>,
     /// The bytes that a match can start with, when the program alone decides that.
     pub(super) first: Option<ByteSet>,
-    pub crosses_lines: bool,
+}
+
+impl Program {
+    pub fn size(&self) -> usize {
+        self.steps.len()
+    }
 }
 
 pub struct Builder {
@@ -59,7 +64,7 @@ impl Builder {
 
     /// Adds a regex whose first group has the number `first_group` in the pattern.
     pub fn regex(&mut self, regex: &Regex, first_group: usize) {
-        self.sequence(&regex.nodes, first_group, true);
+        self.sequence(&regex.nodes(), first_group, true);
     }
 
     pub fn look(&mut self, look: Look) {
@@ -110,9 +115,6 @@ impl Builder {
     }
 
     fn push(&mut self, step: Step) -> usize {
-        if let Step::One(set) | Step::Many(set) = step {
-            self.program.crosses_lines |= set.contains(b'\n');
-        }
         self.program.steps.push(step);
         self.here() - 1
     }

@@ -74,18 +74,21 @@ pub(super) enum Node {
 
 #[derive(Debug)]
 pub struct Regex {
-    pub(super) nodes: Vec<Node>,
+    /// The tree is far larger than this, so it is parsed again when a program is built.
+    source: Box<[u8]>,
+    ignore_case: bool,
+    pub crosses_lines: bool,
     pub groups: usize,
     /// Bit n is set when `\n` occurs.
     pub back_references: u16,
     /// The longest text found in every match.
-    pub required: Vec<u8>,
+    pub required: Box<[u8]>,
 }
 
 impl Regex {
     /// With `ignore_case`, the regex is for a text in lower case.
     pub fn parse(text: &[u8], ignore_case: bool) -> Result<Self, RegexError> {
-        let mut parser = Parser { cursor: Cursor::new(text, 0), ignore_case, groups: 0, closed: 0, back_references: 0 };
+        let mut parser = Parser::new(text, ignore_case);
         let nodes = parser.alternatives(0)?;
         if size(&nodes) > MAX_SIZE {
             return Err(RegexError::TooLarge);
@@ -93,7 +96,12 @@ impl Regex {
         let byte = |node: &Node| if let Node::Byte(byte) = node { Some(*byte) } else { None };
         let longest = nodes.split(|node| byte(node).is_none()).max_by_key(|run| run.len());
         let required = longest.into_iter().flatten().filter_map(byte).collect();
-        Ok(Self { nodes, groups: parser.groups, back_references: parser.back_references, required })
+        let Parser { groups, back_references, crosses_lines, .. } = parser;
+        Ok(Self { source: text.into(), ignore_case, crosses_lines, groups, back_references, required })
+    }
+
+    pub(super) fn nodes(&self) -> Vec<Node> {
+        Parser::new(&self.source, self.ignore_case).alternatives(0).expect("it parsed before")
     }
 }
 
@@ -114,15 +122,29 @@ struct Parser<'a> {
     /// Bit n is set once group n has ended.
     closed: u16,
     back_references: u16,
+    crosses_lines: bool,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(text: &'a [u8], ignore_case: bool) -> Self {
+        Self {
+            cursor: Cursor::new(text, 0),
+            ignore_case,
+            groups: 0,
+            closed: 0,
+            back_references: 0,
+            crosses_lines: false,
+        }
+    }
+
     fn alternatives(&mut self, depth: usize) -> Result<Vec<Node>, RegexError> {
         let mut branches = Vec::new();
         loop {
             let mut branch = Vec::new();
             while !(self.cursor.is_done() || self.cursor.sees("|") || depth > 0 && self.cursor.sees(")")) {
                 let atom = self.atom(depth)?;
+                self.crosses_lines |=
+                    matches!(atom, Node::Byte(b'\n')) || matches!(atom, Node::Set(set) if set.contains(b'\n'));
                 branch.extend(self.repeated(atom)?);
             }
             if branch.is_empty() {

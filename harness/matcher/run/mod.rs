@@ -14,7 +14,7 @@ use retry::Retries;
 
 use super::clock::{Clock, TimedOut};
 use super::names::{Names, Rules};
-use super::pattern::Piece;
+use super::pattern::{Piece, Programs};
 use super::regex::Machine;
 use super::search::{Search, Texts};
 use super::variables::{Value, Values};
@@ -42,6 +42,7 @@ struct Run<'a> {
     values: Values<'a>,
     names: Names<'a>,
     texts: Texts,
+    programs: Programs,
     machine: Machine,
     clock: Clock,
     verdict: Verdict,
@@ -61,6 +62,7 @@ pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
         values: Values::new(&checks.symbols),
         names: Names::new(&canonical.bytes),
         texts: Texts::default(),
+        programs: Programs::default(),
         machine: Machine::default(),
         clock: Clock::new(checks.options.deadline),
         verdict: Verdict::default(),
@@ -158,7 +160,9 @@ impl<'a> Run<'a> {
             starts.start = starts.start.max(earliest);
         }
         let search = Search { pattern, texts: &self.texts, names: &self.names, rules, input: self.input };
-        let Some(span) = search.find(&range, starts, &mut self.machine, &mut self.clock)? else { return Ok(None) };
+        let Some(span) = search.find(&range, starts, &mut self.programs, &mut self.machine, &mut self.clock)? else {
+            return Ok(None);
+        };
         for piece in &pattern.pieces {
             if let &Piece::Close { group, variable, numeric } = piece {
                 let text = &self.names.output.text[self.machine.captures.group(group).unwrap_or_default()];
