@@ -20,7 +20,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use bundle::{Bundle, BundleError, Step};
+pub use bundle::{Bundle, Step};
 pub use description::Description;
 pub use pool::Devices;
 pub use script::{Keyword, Script};

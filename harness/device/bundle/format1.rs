@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Bundle, MAX_BYTES, Problem, Step};
+use super::{Bundle, BundleError, MAX_BYTES, Step};
 use crate::device::script::{Directive, Line, Source};
 use crate::device::{Api, Job, Keyword, Script};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
@@ -69,7 +69,7 @@ struct StoredStep {
     expect_failure: bool,
 }
 
-pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, Problem> {
+pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
     check_expansion(bundle.steps.iter().map(|step| weight(&step.job.module, &step.job.kernels)))?;
     let jobs = || bundle.steps.iter().map(|step| &step.job);
     let (modules, module_of) = distinct(jobs().map(|job| &job.module));
@@ -93,15 +93,15 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, Problem> {
     Ok(rmp_serde::to_vec_named(&contents).map_err(std::io::Error::other)?)
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Bundle, Problem> {
+pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
     let Contents { modules, kernels, scripts, steps, not_compiled } =
-        rmp_serde::from_slice(bytes).map_err(|error| Problem::Damaged(error.to_string()))?;
+        rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
     let restore = |kernels: Vec<StoredKernel>| kernels.into_iter().map(StoredKernel::restore).collect();
     let kernels: Vec<Vec<Kernel>> = kernels.into_iter().map(restore).collect::<Result<_, _>>()?;
     let scripts: Vec<Script> = scripts.into_iter().map(StoredScript::restore).collect::<Result<_, _>>()?;
     let parts = steps.iter().map(|step| {
         let parts = modules.get(step.module).zip(kernels.get(step.kernels)).zip(scripts.get(step.script));
-        parts.ok_or_else(|| Problem::Damaged(format!("a part of {} is missing", step.name)))
+        parts.ok_or_else(|| BundleError::Damaged(format!("a part of {} is missing", step.name)))
     });
     let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
     check_expansion(parts.iter().map(|((module, kernels), _)| weight(module, kernels)))?;
@@ -110,7 +110,7 @@ pub fn decode(bytes: &[u8]) -> Result<Bundle, Problem> {
         let job = Job { api, module: module.to_vec(), kernels: kernels.clone(), script: script.clone() };
         Ok(Step { name: step.name, job, expect_failure: step.expect_failure })
     });
-    Ok(Bundle { steps: steps.collect::<Result<_, Problem>>()?, not_compiled })
+    Ok(Bundle { steps: steps.collect::<Result<_, BundleError>>()?, not_compiled })
 }
 
 impl StoredKernel {
@@ -120,7 +120,7 @@ impl StoredKernel {
         Self { name: kernel.name.clone(), parameters: kernel.parameters.iter().map(store).collect() }
     }
 
-    fn restore(self) -> Result<Kernel, Problem> {
+    fn restore(self) -> Result<Kernel, BundleError> {
         let parameters = self
             .parameters
             .into_iter()
@@ -138,7 +138,7 @@ impl StoredScript {
     }
 
     /// The worker parses the directives, so one that it cannot read fails its own step.
-    fn restore(self) -> Result<Script, Problem> {
+    fn restore(self) -> Result<Script, BundleError> {
         let mut source = Source { file: self.file, ..Source::default() };
         for (keyword, number, lead, text) in self.directives {
             source.directives.push(Directive { keyword: meaning(&KEYWORDS, &keyword)?, text });
@@ -169,16 +169,18 @@ fn weight(module: &[u8], kernels: &[Kernel]) -> usize {
         + parameters.map(|parameter| size_of::<Parameter>() + parameter.spelling.len()).sum::<usize>()
 }
 
-fn check_expansion(mut weights: impl Iterator<Item = usize>) -> Result<(), Problem> {
+fn check_expansion(mut weights: impl Iterator<Item = usize>) -> Result<(), BundleError> {
     let left = weights.try_fold(MAX_EXPANDED_BYTES, |left, weight| left.checked_sub(weight as u64));
-    left.map(drop).ok_or(Problem::TooLarge(MAX_EXPANDED_BYTES))
+    left.map(drop).ok_or(BundleError::TooLarge(MAX_EXPANDED_BYTES))
 }
 
 fn spelling<T: PartialEq>(table: &[(&str, T)], value: T) -> String {
     table.iter().find(|(_, known)| *known == value).expect("the format spells every value").0.to_owned()
 }
 
-fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Result<T, Problem> {
+fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Result<T, BundleError> {
     let found = table.iter().find(|(known, _)| *known == word);
-    found.map(|&(_, value)| value).ok_or_else(|| Problem::Damaged(format!("`{word:.40}` means nothing in format 1")))
+    found
+        .map(|&(_, value)| value)
+        .ok_or_else(|| BundleError::Damaged(format!("`{word:.40}` means nothing in format 1")))
 }

@@ -36,6 +36,7 @@ functions!(Functions from "libOpenCL.so.1" {
 
 pub const DEVICE_TYPE_GPU: u64 = 1 << 2;
 pub const DEVICE_TYPE_ALL: u64 = 0xffff_ffff;
+pub const DEVICE_ADDRESS_BITS: u32 = 0x100d;
 pub const DEVICE_NAME: u32 = 0x102b;
 pub const DRIVER_VERSION: u32 = 0x102d;
 pub const DEVICE_VERSION: u32 = 0x102f;

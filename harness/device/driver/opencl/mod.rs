@@ -6,13 +6,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 
-use spirv::{Capability, Op};
+use spirv::{AddressingModel, Capability, Op};
 
 use self::api::{Functions, check, create, query_handles, query_text};
 use super::library::{Handle, c_string};
 use super::{Driver, Error};
 use crate::device::Description;
 use crate::device::script::{Call, Passed};
+
+const HEADER_WORDS: usize = 5;
 
 /// What a module may declare and a device may lack.
 const OPTIONAL: [(Capability, &str); 3] = [
@@ -41,6 +43,24 @@ pub struct OpenCl {
 fn device_text(api: &Functions, device: Handle, name: u32) -> String {
     // SAFETY: the device is one that the loader listed, and `query_text` gives a buffer of the size that it states.
     query_text(|size, text, needed| unsafe { (api.clGetDeviceInfo)(device, name, size, text, needed) })
+}
+
+fn words(module: &[u8]) -> Vec<u32> {
+    module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// The first operand of each `wanted` instruction, up to the memory model.
+fn preamble(module: &[u8], wanted: Op) -> Vec<u32> {
+    let (words, mut found, mut at) = (words(module), Vec::new(), HEADER_WORDS);
+    while let Some(&[head, operand]) = words.get(at..at + 2) {
+        let (opcode, length) = (head & 0xffff, head >> 16);
+        found.extend((opcode == wanted as u32).then_some(operand));
+        if opcode == Op::MemoryModel as u32 || length == 0 {
+            break;
+        }
+        at += length as usize;
+    }
+    found
 }
 
 impl OpenCl {
@@ -76,8 +96,7 @@ impl OpenCl {
 
     /// What `module` needs that this device does not claim to have.
     fn lacks(&self, module: &[u8]) -> Option<String> {
-        let words: Vec<_> = module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let [spirv::MAGIC_NUMBER, version, _, _, _, ref instructions @ ..] = words[..] else { return None };
+        let [spirv::MAGIC_NUMBER, version, ..] = words(module)[..] else { return None };
         let name = &self.description.name;
         let [_, major, minor, _] = version.to_be_bytes();
         let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION);
@@ -86,13 +105,29 @@ impl OpenCl {
             return Some(format!("the module is SPIR-V {major}.{minor}, and {name} reads SPIR-V up to {newest}"));
         }
         let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS);
-        let mut declared =
-            instructions.as_chunks().0.iter().take_while(|[head, _]| *head == 2 << 16 | Op::Capability as u32);
-        declared.find_map(|&[_, declared]| {
+        preamble(module, Op::Capability).into_iter().find_map(|declared| {
             let (capability, extension) = OPTIONAL.into_iter().find(|(optional, _)| *optional as u32 == declared)?;
             let is_missing = !extensions.split(' ').any(|present| present == extension);
             is_missing.then(|| format!("the module needs {capability:?}, and {name} lacks {extension}"))
         })
+    }
+
+    /// A driver may take a module with the wrong size of address, and then run it wrongly.
+    fn check_address_size(&self, module: &[u8]) -> Result<(), Error> {
+        let wanted = match preamble(module, Op::MemoryModel).first().copied().and_then(AddressingModel::from_u32) {
+            Some(AddressingModel::Physical32) => 32,
+            Some(AddressingModel::Physical64) => 64,
+            _ => return Ok(()),
+        };
+        let mut own = 0_u32;
+        // SAFETY: the answer to this query is one `u32`.
+        let code = unsafe {
+            (self.api.clGetDeviceInfo)(self.device, api::DEVICE_ADDRESS_BITS, 4, (&raw mut own).cast(), null_mut())
+        };
+        check("clGetDeviceInfo", code)?;
+        let reason =
+            || format!("the module has {wanted}-bit addresses, and {} has {own}-bit ones", self.description.name);
+        if own == wanted { Ok(()) } else { Err(Error::Unsupported(reason())) }
     }
 
     fn build(&mut self, module: &[u8]) -> Result<(), Error> {
@@ -133,6 +168,7 @@ impl Driver for OpenCl {
     }
 
     fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), Error> {
+        self.check_address_size(module)?;
         // Drivers take more than they claim to, so what a device lacks only ever explains a refusal.
         self.build(module).map_err(|error| self.lacks(module).map_or(error, Error::Unsupported))?;
         for &name in kernels {

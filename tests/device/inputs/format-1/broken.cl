@@ -1,0 +1,4 @@
+// MATRIX: spirv opt=O2
+// LAUNCH: k<<<1, 1>>>()
+
+kernel void k() { undeclared(); }
