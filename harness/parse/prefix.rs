@@ -59,7 +59,7 @@ pub(super) fn scan(file: Text, targets: &[Target], settings: &Settings) -> Resul
     Ok(prefixes)
 }
 
-fn without_suffix(written: &str) -> &str {
+pub fn without_suffix(written: &str) -> &str {
     match written.rsplit_once('-') {
         Some((name, suffix)) if SUFFIXES.contains(&suffix) => name,
         Some((counted, count)) if count.bytes().all(|byte| byte.is_ascii_digit()) => {
