@@ -1,12 +1,66 @@
 //! `warpcheck lint`.
 
-use crate::diagnostic::Diagnostic;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::diagnostic::{Diagnostic, Text};
+use crate::discover::{self, TestFile};
+use crate::lint::{self, Survey};
+use crate::parse::{self, Test};
+use crate::plan::{Cell, Request, Scope};
+use crate::report::terminal;
+use crate::workers;
 
 #[derive(clap::Args)]
-pub struct Lint {}
+pub struct Lint {
+    /// Test files and folders [default: the working folder]
+    paths: Vec<PathBuf>,
+    /// A value for `${NAME}` in warpcheck.toml; repeatable
+    #[arg(short = 'D', long, value_name = "NAME=VALUE")]
+    param: Vec<String>,
+}
 
 impl Lint {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        Err(Diagnostic::new("lint is not built yet"))
+        let request = Options { param: self.param, ..Options::default() }.resolve()?;
+        let files = test_files(self.paths)?;
+        let (total, coloured) = (files.len(), terminal::is_coloured(&std::io::stdout()));
+        let mut faults = workers::map(files, workers::available(), |file| {
+            faults_in(&request, &file).unwrap_or_else(|error| vec![error])
+        });
+        faults.retain(|faults| !faults.is_empty());
+        let messages: String = faults.iter().flatten().map(|fault| fault.render(coloured) + "\n\n").collect();
+        let summary = match faults.iter().map(Vec::len).sum() {
+            0 => format!("no faults in {}", counted(total, "file")),
+            count => format!("{} in {} of {}", counted(count, "fault"), faults.len(), counted(total, "file")),
+        };
+        terminal::print(&format!("{messages}{summary}\n"));
+        Ok(u8::from(!faults.is_empty()))
     }
+}
+
+/// The tests at `paths`, of which there must be one.
+pub(super) fn test_files(mut paths: Vec<PathBuf>) -> Result<Vec<TestFile>, Diagnostic> {
+    if paths.is_empty() {
+        paths.push(".".into());
+    }
+    let none = || Diagnostic::new(format!("found no tests in {}", crate::process::quote_all(&paths)));
+    Some(discover::discover(&paths)?.files).filter(|files| !files.is_empty()).ok_or_else(none)
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn faults_in(request: &Request, file: &TestFile) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let bytes = parse::read(file)?;
+    let source = Text { name: &file.name, bytes: &bytes };
+    let test = Test::parse(source, &file.settings)?;
+    let toolchain = Arc::clone(&request.toolchains.on_path);
+    let cell = Cell { name: String::new(), backend: None, toolchain, values: Vec::new() };
+    let scope = Scope::new(request, file, &test, &cell);
+    let mut faults = lint::malformed_checks(&scope, source);
+    faults.extend(Survey::new(&scope, &bytes).diagnostics(source, &[], &faults.iter().collect::<Vec<_>>()));
+    Ok(faults)
 }

@@ -1,1 +1,97 @@
-//! The `lint` stage.
+//! Finds dead checks: lines that are meant as directives, and that nothing reads.
+//!
+//! `lines` finds the first word of each comment, `calls` and `cells` say which prefixes are on, `directives` and
+//! `keywords` judge the words, and `evidence` tells a pattern from prose. Starts no process. May depend on `plan`,
+//! `parse`, `shell`, `filecheck` and `matcher`.
+
+mod calls;
+mod cells;
+mod directives;
+mod evidence;
+mod finding;
+mod keywords;
+mod lines;
+
+pub use calls::Calls;
+pub use finding::Finding;
+pub use lines::{comment_marker, heads};
+
+use crate::diagnostic::{Diagnostic, Text};
+use crate::matcher::{self, Checks};
+use crate::plan::Scope;
+use directives::Vocabulary;
+
+/// The most findings that are spelt out for one file.
+const SHOWN_FINDINGS: usize = 50;
+/// The most doubtful lines that are looked up in a test's outputs, each of which takes a search.
+const SEARCHED_LINES: usize = 200;
+
+/// What a test's text alone shows. It is the same in every cell.
+pub struct Survey(Vec<Finding>);
+
+impl Survey {
+    pub fn new(scope: &Scope, source: &[u8]) -> Self {
+        let survey = |vocabulary: &Vocabulary| directives::findings(scope, source, vocabulary);
+        let mut findings = match &scope.test.matrix {
+            Some(matrix) => {
+                let mut findings = survey(&Vocabulary::of_matrix(matrix));
+                findings.extend(cells::findings(scope, matrix));
+                findings
+            }
+            None => {
+                // Nearly every file is clean, and is spared the search for rarer ways to enable a prefix.
+                let likely = survey(&Vocabulary::of_script(scope, &Calls::likely(scope)));
+                if likely.is_empty() { likely } else { survey(&Vocabulary::of_script(scope, &Calls::all(scope))) }
+            }
+        };
+        findings.sort_by_key(|finding| finding.span.start);
+        Self(findings)
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
+    pub fn diagnostics(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
+        let mut searches = 0..SEARCHED_LINES;
+        let is_dead = |finding: &&Finding| match &finding.needs_match {
+            Some(pattern) => {
+                let (word, pattern) = (&source.bytes[finding.span.clone()], &source.bytes[pattern.clone()]);
+                searches.next().is_some() && evidence::is_in_outputs(word, pattern, outputs)
+            }
+            None => true,
+        };
+        let dead: Vec<_> = self.0.iter().filter(is_dead).collect();
+        let mut shown: Vec<_> = dead.iter().take(SHOWN_FINDINGS).map(|finding| finding.diagnostic(source)).collect();
+        if let (more @ 1.., Some(last)) = (dead.len() - shown.len(), shown.last_mut()) {
+            last.notes.push(format!("and {more} more dead checks after this one"));
+        }
+        let line = |diagnostic: &Diagnostic| diagnostic.excerpts.first().map(|excerpt| excerpt.line);
+        shown.retain(|new| !reported.iter().any(|old| line(old) == line(new)));
+        shown
+    }
+}
+
+/// The errors that the matcher would stop at before it read any output.
+pub fn malformed_checks(scope: &Scope, source: Text) -> Vec<Diagnostic> {
+    let uses: Vec<matcher::Options> = match &scope.test.matrix {
+        Some(matrix) => cells::matcher_options(scope, matrix),
+        None => {
+            let calls = Calls::all(scope).calls.into_iter();
+            calls.filter(|call| call.check_file == scope.file.path && !call.may_fail).map(|call| call.options).collect()
+        }
+    };
+    let mut errors = Vec::new();
+    for error in uses.iter().filter_map(|options| Checks::parse(source.bytes, options).err()) {
+        // As in a run, XFAIL excuses a prefix that has no directive.
+        if error.span.is_none() && !scope.test.lit.xfail.is_empty() {
+            continue;
+        }
+        let error = error.diagnostic(source);
+        if !errors.contains(&error) {
+            errors.push(error);
+        }
+    }
+    errors
+}

@@ -1,0 +1,326 @@
+//! Judges the word that opens each comment: a directive, prose, or a directive gone wrong.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::Calls;
+use super::evidence::{has_pattern_syntax, is_code, is_prose};
+use super::finding::{Fault, Finding};
+use super::keywords;
+use super::lines::{Head, comment_marker, heads};
+use crate::matcher::SUFFIXES;
+use crate::parse::matrix::MatrixTest;
+use crate::parse::prefix::without_suffix;
+use crate::plan::Scope;
+use crate::spelling::{distance, nearest};
+
+/// Words that open a remark. As a part of a prefix, as in `FIXME-GFX9`, they switch a check off on purpose.
+const REMARKS: &str = "FIXME TODO XXX NOTE NOTES NB HACK BUG DISABLED DISABLE SKIP SKIPPED BROKEN COM COMMENT";
+/// These open a remark too, but only when they stand alone.
+const HEADINGS: &str = "WARNING IMPORTANT CAUTION ATTENTION INFO SEE REF URL AUTHOR LICENSE COPYRIGHT EXAMPLE USAGE \
+    PURPOSE SUMMARY DESCRIPTION REASON TEST CASE UTC_ARGS SAFETY PS TBD WIP";
+
+/// The prefixes that something reads in a file.
+#[derive(Default)]
+pub struct Vocabulary {
+    prefixes: BTreeSet<String>,
+    comments: BTreeSet<String>,
+    has_never: bool,
+    /// Prefixes that are not listed may be read too.
+    is_open: bool,
+    /// The file holds malformed directives on purpose.
+    tests_the_matcher: bool,
+}
+
+/// How sure it is that a line was meant as a directive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    Certain,
+    /// Certain next to a directive, and otherwise if its text matches the output.
+    Neighbour,
+    Output,
+}
+
+impl Vocabulary {
+    pub fn of_matrix(matrix: &MatrixTest) -> Self {
+        let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
+        let plain = outputs.map(|output| format!("CHECK-{output}")).chain(["CHECK".into()]);
+        let prefixes = plain.chain(matrix.prefixes.iter().map(|prefix| prefix.name.clone())).collect();
+        Self { prefixes, comments: ["COM".into()].into(), has_never: true, ..Self::default() }
+    }
+
+    pub fn of_script(scope: &Scope, calls: &Calls) -> Self {
+        let options = || calls.calls.iter().map(|call| &call.options);
+        let unseen = calls.is_open.then(|| scope.test.lit.words().chain(["CHECK"])).into_iter().flatten();
+        let unseen = unseen.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
+        Self {
+            prefixes: options().flat_map(|it| it.check_prefixes()).chain(unseen).map(str::to_owned).collect(),
+            comments: options().flat_map(|it| it.comment_prefixes.iter().cloned()).chain(["COM".into()]).collect(),
+            has_never: scope.test.has_never_suffix(),
+            is_open: calls.is_open,
+            tests_the_matcher: calls.calls.iter().any(|call| call.is_under_test),
+        }
+    }
+
+    fn reads(&self, word: &str) -> bool {
+        self.prefixes.contains(word)
+            || self.prefixes.contains(without_suffix(word)) && (self.has_never || !word.ends_with("-NEVER"))
+    }
+
+    /// The directive nearest to `word`, and the number of edits to it.
+    fn nearest(&self, word: &str) -> Option<(String, usize)> {
+        let stem = without_suffix(word);
+        let digits = &word[word.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+        let count = format!("-COUNT-{}", if digits.is_empty() { "2" } else { digits });
+        let any = SUFFIXES.iter().map(|&suffix| if suffix == "-COUNT-" { &count } else { suffix });
+        let suffixes: Vec<&str> =
+            if stem == word { [""].into_iter().chain(any).collect() } else { vec![&word[stem.len()..]] };
+        let spellings = self.prefixes.iter().flat_map(|prefix| suffixes.iter().map(move |it| format!("{prefix}{it}")));
+        nearest(word, spellings).map(|found| (distance(word, &found), found)).map(|(edits, found)| (found, edits))
+    }
+
+    /// What is wrong with `word`, which nothing reads, and the directive that it may stand for.
+    fn diagnose(&self, scope: &Scope, word: &str) -> (Fault, String) {
+        let stem = without_suffix(word);
+        let Some((near, edits)) = self.nearest(word) else {
+            return (Fault::NeverMatched(stem.into()), format!("COM: {word}"));
+        };
+        let letters = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
+        let allowed = [5, 9].iter().filter(|&&length| without_suffix(&near).len().max(stem.len()) >= length).count();
+        let extended = self.prefixes.iter().filter(|it| word.strip_prefix(*it).is_some_and(|it| it.starts_with('-')));
+        let split = extended.max_by_key(|prefix| prefix.len()).map(|prefix| word.split_at(prefix.len()));
+        if word.replace('_', "-") == near.replace('_', "-") {
+            (Fault::Underscore(word.into()), near)
+        } else if let Some((prefix, suffix)) = split
+            && let Some(valid) = suffix_meant(suffix)
+        {
+            (Fault::Suffix(suffix.into()), if edits <= 2 { near } else { format!("{prefix}{valid}") })
+        } else if edits <= allowed && letters(word) != letters(&near) {
+            (Fault::Misspelt(stem.into()), near)
+        } else {
+            let shortened = self.prefixes.get(&format!("CHECK-{stem}"));
+            let prefix =
+                split.map(|(prefix, _)| prefix).or(shortened.or(nearest(stem, &self.prefixes)).map(String::as_str));
+            let near = format!("{}{}", prefix.unwrap_or_default(), &word[stem.len()..]);
+            let fault = if scope.test.matrix.is_some() { Fault::NotAMatrixPrefix } else { Fault::NotEnabled };
+            (fault(stem.into()), near)
+        }
+    }
+
+    /// Whether `stem` looks like one of a family with the prefixes that are on.
+    fn resembles(&self, stem: &str) -> bool {
+        let family = |word: &'_ str| word.split(|c: char| !c.is_ascii_alphabetic()).next().map(str::to_owned);
+        let is_kin = |known: &String| {
+            family(known) == family(stem) || known.len() > 1 && stem.contains(known) || known.contains(stem)
+        };
+        self.prefixes.iter().any(is_kin)
+    }
+}
+
+/// The suffix that this is a misspelling or a compound of.
+fn suffix_meant(written: &str) -> Option<&'static str> {
+    let is_near = |known: &&str| {
+        let known = known.trim_end_matches('-');
+        distance(written, known) <= 1 + usize::from(known.len() > 5)
+            || known.len() > 4 && written.starts_with(known)
+            || written.strip_prefix(known).is_some_and(|rest| rest.starts_with('-'))
+    };
+    SUFFIXES
+        .into_iter()
+        .filter(is_near)
+        .min_by_key(|known| distance(written, known))
+        .map(|known| known.trim_end_matches("-COUNT-"))
+}
+
+pub fn findings(scope: &Scope, source: &[u8], vocabulary: &Vocabulary) -> Vec<Finding> {
+    let marker = comment_marker(scope, source);
+    let (mut live_rows, mut suspects, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut judge = Judge { scope, vocabulary, diagnoses: FxHashMap::default() };
+    for head in heads(source, marker) {
+        let has_colon = head.rest.starts_with(b":") || head.rest.starts_with(b"{LITERAL}:");
+        if has_colon && vocabulary.reads(head.word) {
+            live_rows.push(head.row);
+        } else if has_colon && (vocabulary.comments.contains(head.word) || keywords::is_live(scope, &head)) {
+        } else if let Some(finding) =
+            (head.is_comment || marker.is_empty()).then(|| keywords::finding(scope, &head)).flatten()
+        {
+            findings.push(finding);
+        } else if !vocabulary.tests_the_matcher {
+            suspects.extend(judge.line(&head).map(|(finding, evidence)| (finding, evidence, head.row)));
+        }
+    }
+    let is_live = |row: usize| live_rows.binary_search(&row).is_ok();
+    for (finding, evidence, row) in &mut suspects {
+        if *evidence == Evidence::Certain
+            || *evidence == Evidence::Neighbour && (is_live(*row + 1) || is_live(row.wrapping_sub(1)))
+        {
+            finding.needs_match = None;
+        }
+    }
+    findings.extend(grouped(suspects.into_iter().map(|(finding, ..)| finding).collect()));
+    findings
+}
+
+/// One finding for all the lines of a prefix that is off, as one edit may cure them all.
+fn grouped(suspects: Vec<Finding>) -> Vec<Finding> {
+    let certain: FxHashSet<_> =
+        suspects.iter().filter(|it| it.needs_match.is_none()).map(|it| it.fault.clone()).collect();
+    let (mut findings, mut first_of) = (Vec::<Finding>::new(), FxHashMap::default());
+    for mut finding in suspects {
+        let is_shared =
+            matches!(finding.fault, Fault::NotEnabled(_) | Fault::NeverMatched(_) | Fault::NotAMatrixPrefix(_));
+        if is_shared && certain.contains(&finding.fault) {
+            finding.needs_match = None;
+            let first = *first_of.entry(finding.fault.clone()).or_insert(findings.len());
+            if let Some(first) = findings.get_mut(first) {
+                first.repeats += 1;
+                continue;
+            }
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+struct Judge<'a> {
+    scope: &'a Scope<'a>,
+    vocabulary: &'a Vocabulary,
+    diagnoses: FxHashMap<&'a str, (Fault, String)>,
+}
+
+impl<'a> Judge<'a> {
+    fn line(&mut self, head: &Head<'a>) -> Option<(Finding, Evidence)> {
+        let (mut finding, evidence, text) = if self.vocabulary.reads(head.word) || self.is_matrix_prefix(head) {
+            malformed(head)?
+        } else {
+            self.unread(head)?
+        };
+        // Outside a comment, a bare word is code or data.
+        let is_marked = head.word.contains('-') || head.word.starts_with("CH") && head.rest.starts_with(b":");
+        let has_text = !text.is_empty() || head.word.ends_with("EMPTY");
+        finding.needs_match = Some(head.span_of(text));
+        (has_text && (head.is_comment || is_marked && evidence == Evidence::Certain)).then_some((finding, evidence))
+    }
+
+    /// With a colon, the parser would have judged it.
+    fn is_matrix_prefix(&self, head: &Head) -> bool {
+        self.scope.test.matrix.is_some() && head.word.starts_with("CHECK-") && !head.rest.starts_with(b":")
+    }
+
+    /// A line that opens with a word which is no directive here.
+    fn unread(&mut self, head: &Head<'a>) -> Option<(Finding, Evidence, &'a [u8])> {
+        let (word, stem, vocabulary) = (head.word, without_suffix(head.word), self.vocabulary);
+        let rest = head.rest.strip_prefix(b"{LITERAL}").unwrap_or(head.rest);
+        if let Some(prefix) = word.strip_suffix('-').filter(|prefix| vocabulary.prefixes.contains(*prefix)) {
+            return split_suffix(head, prefix).or_else(|| {
+                Some(corrected(head, Fault::Misspelt(word.into()), prefix, rest.strip_prefix(b":")?, Evidence::Certain))
+            });
+        }
+        let after_colon = rest.trim_ascii_start().strip_prefix(b":").filter(|text| !text.starts_with(b":"));
+        let has_suffix = || {
+            word.starts_with("CHECK-")
+                || stem != word
+                || word.contains('_') && vocabulary.reads(&word.replace('_', "-"))
+        };
+        let text = after_colon.or(Some(rest).filter(|rest| rest.starts_with(b" ") && has_suffix()))?.trim_ascii_start();
+        let is_shouted = word.bytes().filter(u8::is_ascii_lowercase).count() * 3 < word.len();
+        let is_listed = |list: &str, word: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+        let is_crossed_out = stem
+            .strip_prefix(['X', 'x'])
+            .is_some_and(|rest| vocabulary.prefixes.contains(rest.trim_start_matches(['X', '-'])));
+        let is_remark = stem.split(['-', '_']).any(|part| is_listed(REMARKS, part)) || is_listed(HEADINGS, word);
+        let has_case_twin = || {
+            vocabulary
+                .prefixes
+                .iter()
+                .any(|prefix| stem.split('-').next().is_some_and(|first| prefix.eq_ignore_ascii_case(first)))
+        };
+        if is_crossed_out
+            || is_remark
+            || !is_shouted && stem == word && !has_case_twin()
+            || stem == word && keywords::is_switched_off_keyword(word)
+        {
+            return None;
+        }
+        let (fault, near) = self.diagnoses.entry(word).or_insert_with(|| vocabulary.diagnose(self.scope, word)).clone();
+        let is_off = !matches!(fault, Fault::Underscore(_) | Fault::Suffix(_) | Fault::Misspelt(_));
+        let is_like_check = word.starts_with("CHECK") && word != "CHECKS" || near.starts_with("CHECK") && !is_off;
+        let evidence = match is_prose(text) {
+            _ if is_off && (vocabulary.is_open || !is_shouted && stem == word) => return None,
+            true if after_colon.is_none() => return None,
+            _ if stem != word || is_shouted && is_like_check || !is_off && word.contains(['-', '_']) && is_shouted => {
+                Evidence::Certain
+            }
+            true => Evidence::Output,
+            false if has_pattern_syntax(text) && !vocabulary.prefixes.is_empty() => Evidence::Certain,
+            false if is_shouted && (!is_off || is_code(text) && vocabulary.resembles(stem)) => Evidence::Certain,
+            false if !is_off && word.contains('-') => Evidence::Certain,
+            false => Evidence::Neighbour,
+        };
+        let advice = match &fault {
+            Fault::NotEnabled(_) => Some(format!("add `{stem}` to the `--check-prefixes` of a RUN line")),
+            Fault::NeverMatched(_) if stem == "CHECK" => Some("end a RUN line with `| FileCheck %s`".into()),
+            Fault::NeverMatched(_) => Some(format!("end a RUN line with `| FileCheck %s --check-prefix={stem}`")),
+            _ => None,
+        };
+        let (finding, ..) = match head.rest.first() {
+            Some(b':' | b'{') => (Finding::new(fault, head.start..head.end(), near), evidence, text),
+            _ => corrected(head, fault, &near, after_colon.unwrap_or(rest), evidence),
+        };
+        Some((Finding { advice, ..finding }, evidence, text))
+    }
+}
+
+/// A line that opens with a valid directive, but with no colon straight after it.
+fn malformed<'a>(head: &Head<'a>) -> Option<(Finding, Evidence, &'a [u8])> {
+    let (word, rest) = (head.word, head.rest);
+    let is_bare = without_suffix(word) == word && !word.starts_with("CHECK-");
+    if let Some(split) = split_suffix(head, word) {
+        return Some(split);
+    }
+    if let Some(text) = rest.trim_ascii_start().strip_prefix(b":") {
+        let is_remark = is_bare && word != "CHECK" && is_prose(text);
+        let evidence = if is_remark { Evidence::Output } else { Evidence::Certain };
+        return Some(corrected(head, Fault::BlankBeforeColon(word.into()), word, text, evidence));
+    }
+    if let Some((modifier, text)) =
+        rest.split_once_str("}:").filter(|_| rest.starts_with(b"{") && !rest.starts_with(b"{{"))
+    {
+        let is_valid = modifier[1..].split_str(",").all(|name| name.trim_ascii() == b"LITERAL");
+        let fault = Fault::Modifier(format!("{}}}", modifier.to_str_lossy()));
+        return (!is_valid).then(|| corrected(head, fault, &format!("{word}{{LITERAL}}"), text, Evidence::Certain));
+    }
+    let mistyped = rest.strip_prefix(b";").or(rest.strip_prefix("：".as_bytes()));
+    let is_apart =
+        rest.first().is_none_or(u8::is_ascii_whitespace) || rest.starts_with(b"{{") || rest.starts_with(b"[[");
+    let text = mistyped.or(is_apart.then_some(rest))?;
+    let evidence = match is_prose(text) {
+        true => Evidence::Output,
+        false if !is_bare || mistyped.is_some() || has_pattern_syntax(text) => Evidence::Certain,
+        false if is_code(text.trim_ascii_start()) => Evidence::Neighbour,
+        false => Evidence::Output,
+    };
+    Some(corrected(head, Fault::NoColon(word.into()), word, text, evidence))
+}
+
+/// A blank between the prefix and the suffix, as in `CHECK NEXT:`.
+fn split_suffix<'a>(head: &Head<'a>, prefix: &str) -> Option<(Finding, Evidence, &'a [u8])> {
+    let (between, text) = head.rest.split_once_str(":")?;
+    let directive = format!("{prefix}-{}", between.to_str().ok()?.trim_matches([' ', '\t', '-']));
+    let fault = Fault::Misspelt(format!("{}{}", head.word, between.to_str_lossy()));
+    (without_suffix(&directive) == prefix).then(|| corrected(head, fault, &directive, text, Evidence::Certain))
+}
+
+/// A finding that puts `directive` and a colon in place of all that comes before `text`.
+fn corrected<'a>(
+    head: &Head,
+    fault: Fault,
+    directive: &str,
+    text: &'a [u8],
+    evidence: Evidence,
+) -> (Finding, Evidence, &'a [u8]) {
+    let span = head.start..head.span_of(text).start;
+    (Finding::new(fault, span, format!("{directive}:")), evidence, text.trim_ascii_start())
+}
