@@ -135,7 +135,8 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn the_listing_shows_every_section() {
     let module = ptx(".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n.extern .func spare();\n\
-        .extern .global .u32 _ZN2ns5countE;\n.visible .entry _Z1kPfi(.param .u64 .ptr.global p, .param .align 4 .b8 s[12]) { ret; }");
+        .extern .global .u32 _ZN2ns5countE;\n\
+        .visible .entry _Z1kPfi(.param .u64 .ptr.global p, .param .align 4 .b8 s[12]) { ret; }");
     insta::assert_snapshot!(inspect(module, "--waive undefined").exits(0).stdout);
 }
 

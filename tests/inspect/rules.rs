@@ -41,13 +41,15 @@ fn a_known_bad_instruction_is_found_once_in_each_function_however_it_is_written(
 #[test]
 fn comments_strings_and_other_instructions_never_match() {
     inspect(
-        ptx(".file 1 \"a\\\"; suq.depth.b32 x;\"\n.entry k() { // suq.depth.b32 %r, [s];\n/*\nsuq.depth.b32 %r, [s]; */\n\
+        ptx(".file 1 \"a\\\"; suq.depth.b32 x;\"\n\
+            .entry k() { // suq.depth.b32 %r, [s];\n/*\nsuq.depth.b32 %r, [s]; */\n\
             .pragma \"; suq.depth.b32\"; suq.width.b32 %r, [s]; txq.depth.b32 %r, [s]; suq.depths %r; }"),
         "",
     )
     .exits(0);
     let module = "@s = constant [20 x i8] c\"@llvm.nvvm.suq.depth\"\ndeclare i32 @llvm.nvvm.suq.depth(i64)\n\
-        define void @f() {\n  ; call i32 @llvm.nvvm.suq.depth(i64 0)\n  call void asm \"// suq.depth\", \"\"()\n  ret void\n}";
+        define void @f() {\n  ; call i32 @llvm.nvvm.suq.depth(i64 0)\n\
+        call void asm \"// suq.depth\", \"\"()\n  ret void\n}";
     inspect(module, "").exits(0);
     let inline = module.replace("// suq.depth", "{ mov.b32 $0, 0;\\0A\\09suq.depth.b32 $0, [$1]; }");
     assert_eq!(findings(inline, ""), ["known-bad suq.depth in f"]);

@@ -84,7 +84,8 @@ fn budgets_are_held_against_the_report_of_ptxas() {
 
 #[test]
 fn a_kernel_answers_for_the_functions_that_it_calls() {
-    let source = "target triple = \"nvptx64\"\ndefine void @f(ptr %p) { call void @f(ptr %p)\n store volatile i32 1, ptr %p\n ret void }\n\
+    let source = "target triple = \"nvptx64\"\ndefine void @f(ptr %p) { call void @f(ptr %p)\n\
+        store volatile i32 1, ptr %p\n ret void }\n\
         define ptx_kernel void @k(ptr %p) { call void @f(ptr %p)\n ret void }";
     let module = tool("llc-19 -mcpu=sm_70", source);
     inspect(&module, "--budget 'k: spills = 0'").exits(1).says("`k` has spills = ");

@@ -56,7 +56,8 @@ mod tests {
 
     #[test]
     fn spans_cover_whole_functions_and_instructions() {
-        let text = ".version 7.0\n.target sm_70\n.extern .func g();\n.visible .entry k(.param .u64 p) .maxntid 1, 1, 1\n\
+        let text = ".version 7.0\n.target sm_70\n.extern .func g();\n\
+                    .visible .entry k(.param .u64 p) .maxntid 1, 1, 1\n\
                     {\n.reg .b32 %r<2>;\nL: @!%p1 mov.b64 {%r0, %r1}, %rd1; // x;\n{ .loc 1 2 3 call g,\n(); }\n}\n";
         let functions = outline(text.as_bytes()).unwrap();
         let [kernel] = &functions[..] else { panic!("{functions:?}") };

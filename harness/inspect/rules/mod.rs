@@ -92,7 +92,7 @@ fn invalid_identifiers(module: &Module) -> Vec<Finding> {
         let name = names::lossy(&text[span.clone()]);
         Finding::new(INVALID_IDENTIFIER, &name, format!("`{name}` is not a valid PTX identifier"))
             .at(Some(span.clone()))
-            .note("an identifier has letters, digits, `_` and `$`; it starts with a letter, or with `_`, `$` or `%` and more")
+            .note("an identifier is a letter, `_`, `$` or `%`, followed by letters, digits, `_` and `$`")
             .help("rename it; LLVM renames only symbols with internal linkage")
     };
     module.invalid_identifiers.iter().filter(|&span| seen.insert(&text[span.clone()])).map(finding).collect()
