@@ -1,0 +1,21 @@
+// Signed 8-bit fragments multiply into s32, and saturate when asked to.
+// MATRIX: nvptx arch=sm_75 opt=O2
+
+// CHECK-PTX-LABEL: tile(
+// CHECK-PTX: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[A:\{.*\}]], [
+// CHECK-PTX: wmma.load.b.sync.aligned.col.m8n32k16.s8 [[B:\{.*\}]], [
+// CHECK-PTX: wmma.load.c.sync.aligned.row.m8n32k16.s32 [[C:\{.*\}]], [
+// CHECK-PTX: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite
+// CHECK-PTX-NEXT: [[D:\{.*\}]],
+// CHECK-PTX-NEXT: [[A]],
+// CHECK-PTX-NEXT: [[B]],
+// CHECK-PTX-NEXT: [[C]];
+// CHECK-PTX: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[%*]]],[[D]],
+extern "C" __device__ void tile(const int *a, const int *b, int *c, unsigned stride) {
+  int left[1], right[4], sum[8];
+  __imma_m8n32k16_ld_a_s8(left, a, stride, 0);
+  __imma_m8n32k16_ld_b_s8(right, b, stride, 1);
+  __imma_m8n32k16_ld_c(sum, c, stride, 0);
+  __imma_m8n32k16_mma_s8(sum, left, right, sum, 1, 1);
+  __imma_m8n32k16_st_c_i32(c, sum, stride, 0);
+}
