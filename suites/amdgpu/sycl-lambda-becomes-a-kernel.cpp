@@ -1,5 +1,7 @@
 // A SYCL kernel is named after its name type, and takes the lambda's captures as one argument.
 // MATRIX: amdgpu arch=gfx90a opt=O2
+// Clang 21 also emits host functions into the device module.
+// REQUIRES: llvm22+
 // EXPORTS: _ZTS4Fill
 // CHECK-ISA-NEVER: submit
 

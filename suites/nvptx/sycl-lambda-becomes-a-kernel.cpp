@@ -1,5 +1,7 @@
 // A SYCL kernel is an entry named after its name type, and takes the lambda's captures as one struct.
 // MATRIX: nvptx arch=sm_70 opt=O2
+// Clang 21 also emits host functions into the device module.
+// REQUIRES: llvm22+
 // EXPORTS: _ZTS4Fill
 // CHECK-PTX-NEVER: submit
 
