@@ -6,11 +6,13 @@ use std::path::Path;
 
 use super::Invocation;
 use crate::diagnostic::{Diagnostic, Text};
-use crate::matcher::{Checks, Failure, Options, ParseErrorKind};
+use crate::matcher::{self, Checks, Failure, Options, ParseErrorKind};
 use crate::streams::Streams;
 
 /// The largest check file or input.
 const MAX_BYTES: u64 = 2 << 30;
+/// An input over this size gives up its exact blanks, which only messages show, to halve the memory needed.
+const COMPACT_FROM: usize = 16 << 20;
 
 #[derive(Debug, Default)]
 pub struct Run {
@@ -19,7 +21,7 @@ pub struct Run {
     pub failures: Vec<Failure>,
     /// The errors that went to standard error. With very many failures, the last says how many more there are.
     pub diagnostics: Vec<Diagnostic>,
-    /// Empty if the run stopped before it read the input.
+    /// What the spans of `failures` point into. Empty if the run stopped before it read the input.
     pub input: Vec<u8>,
 }
 
@@ -53,6 +55,9 @@ impl Invocation {
         if run.input.is_empty() && !self.allow_empty {
             return Err(Diagnostic::new(format!("the input {input_name} is empty"))
                 .help("if that is intended, pass `--allow-empty`"));
+        }
+        if run.input.len() > COMPACT_FROM {
+            matcher::compact(&mut run.input, &self.options);
         }
         let input = Text { name: &input_name, bytes: &run.input };
         let verdict = checks.run(input.bytes);

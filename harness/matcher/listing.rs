@@ -1,6 +1,7 @@
 //! What the matcher knows of compiler output: where a name ends, which language it is, and where its functions start.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
@@ -47,7 +48,8 @@ pub struct Listing<'a> {
 
 #[derive(Default)]
 struct Outline<'a> {
-    function_starts: Vec<usize>,
+    /// The first line of each function.
+    headers: Vec<Range<usize>>,
     types: FxHashSet<&'a [u8]>,
 }
 
@@ -62,11 +64,15 @@ impl<'a> Listing<'a> {
 
     /// The function that holds `offset`, counted from 1. Text before the first one is number 0.
     pub fn function_at(&self, offset: usize) -> usize {
-        self.outline().function_starts.partition_point(|&start| start <= offset)
+        self.outline().headers.partition_point(|header| header.start <= offset)
+    }
+
+    pub fn is_in_header(&self, offset: usize) -> bool {
+        self.function_at(offset).checked_sub(1).is_some_and(|index| self.outline().headers[index].contains(&offset))
     }
 
     pub fn function_end(&self, function: usize) -> usize {
-        self.outline().function_starts.get(function).copied().unwrap_or(self.text.len())
+        self.outline().headers.get(function).map_or(self.text.len(), |header| header.start)
     }
 
     /// Whether the output defines this name as a type or, in SPIR-V, as a constant named after its value.
@@ -80,7 +86,7 @@ impl<'a> Listing<'a> {
             for whole_line in self.text.lines_with_terminator() {
                 let line = whole_line.trim_ascii();
                 if starts_function(line) {
-                    outline.function_starts.push(offset);
+                    outline.headers.push(offset..offset + whole_line.len());
                 }
                 if let Some((name, value)) = assignment(line)
                     && !name[0].is_ascii_digit()

@@ -33,6 +33,7 @@ pub use fuzzing::fuzz;
 pub use numeric::parse_integer;
 pub use scan::{Directive, Kind, SUFFIXES, scan};
 pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};
+pub use whitespace::compact;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -88,6 +88,8 @@ pub struct Rules {
     pub negative: bool,
     /// Names may be renamed only in this function.
     pub confined_to: Option<usize>,
+    /// They may also be renamed in the header of another function, which defines them anew.
+    pub may_enter_header: bool,
 }
 
 /// One place where a written name matched.
@@ -98,11 +100,14 @@ struct Use<'a> {
     binds: bool,
 }
 
+/// A function and a name in it.
+type Local<'a> = (usize, &'a [u8]);
+
 pub struct Names<'a> {
     pub output: Listing<'a>,
-    /// For each function and written name, the actual name and the directive whose choice of match led to it.
-    bound: FxHashMap<(usize, &'a [u8]), (&'a [u8], Option<usize>)>,
-    taken: FxHashSet<(usize, &'a [u8])>,
+    /// For each written name, the actual name and the directive whose choice of match led to it.
+    bound: FxHashMap<Local<'a>, (&'a [u8], Option<usize>)>,
+    taken: FxHashSet<Local<'a>>,
     uses: Vec<Use<'a>>,
 }
 
@@ -153,7 +158,10 @@ impl<'a> Names<'a> {
         if let Some((_, bound, _)) = self.lookup(function, name) {
             return (bound == actual).then_some(end);
         }
-        let may_rename = !rules.as_written && rules.confined_to.is_none_or(|only| only == function);
+        let may_rename = !rules.as_written
+            && rules
+                .confined_to
+                .is_none_or(|only| only == function || rules.may_enter_header && self.output.is_in_header(at));
         let same_class =
             self.output.language() != Language::Assembly || register_class(actual) == register_class(name.key());
         let fits = actual == name.key() || may_rename && same_class && self.is_value(actual);
@@ -169,7 +177,7 @@ impl<'a> Names<'a> {
     }
 
     /// The function that a search from `offset` should not leave, lest an operand that is wrong there be taken for a
-    /// new name in the next one. Only a header, or a name defined a second time, shows that the checks have moved on.
+    /// new name in the next one. A name defined a second time shows that the checks have moved on.
     pub fn confinement(&self, pattern: &'a Pattern, offset: usize) -> Option<usize> {
         let function = self.output.function_at(offset);
         let is_bound = |name| self.lookup(function, name).is_some_and(|(scope, ..)| scope == function && scope > 0);
@@ -177,8 +185,7 @@ impl<'a> Names<'a> {
             [Piece::Name(name), Piece::Text(text), ..] => text.starts_with(b" =") && is_bound(name),
             _ => false,
         };
-        let is_header = |piece: &Piece| matches!(piece, Piece::Text(text) if text.starts_with(b"define") || text.starts_with(b"declare"));
-        (pattern.names().any(is_bound) && !redefines && !pattern.pieces.iter().any(is_header)).then_some(function)
+        (pattern.names().any(is_bound) && !redefines).then_some(function)
     }
 
     /// Whether a match of `pattern` at `offset` would bind any name.

@@ -108,6 +108,7 @@ fn each_function_has_its_own_names() {
         &[&two],
         &[&two.replace("ret %y", "ret %x")],
     );
+    any_names("CHECK: i32 %arg\nCHECK: i64 %arg", &["define void @f(i32 %0)\ndefine void @g(i8 %0, i64 %1)"], &[]);
     let header = "CHECK-LABEL: define void @f(i32 %a, i32 %b)\nCHECK: sub %a, %b";
     any_names(header, &["define void @f(i32 %0, i32 %1)\nsub %0, %1"], &["define void @f(i32 %0, i32 %1)\nsub %1, %0"]);
 }

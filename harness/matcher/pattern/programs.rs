@@ -10,7 +10,7 @@ use super::{Pattern, Piece};
 use crate::matcher::regex::{Builder, Program};
 
 /// Past this many steps, older programs are dropped. Their directives have nearly always run by then.
-const MAX_STEPS: usize = 50_000;
+const MAX_STEPS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Programs {

@@ -58,7 +58,8 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(groups: usize, reused: u16) -> Self {
-        let program = Program { slots: 2 * (groups + 1), ..Program::default() };
+        let (steps, part_ends) = (Vec::with_capacity(24), Vec::with_capacity(24));
+        let program = Program { steps, part_ends, slots: 2 * (groups + 1), ..Program::default() };
         Self { program, reused, unordered: false, captures_after_unordered: false, reads_captures: false }
     }
 
@@ -102,7 +103,6 @@ impl Builder {
             self.program.part_ends = Vec::new();
         }
         self.program.first = first_bytes(&self.program.steps);
-        self.program.steps.shrink_to_fit();
         self.program
     }
 

@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
     fn alternatives(&mut self, depth: usize) -> Result<Vec<Node>, RegexError> {
         let mut branches = Vec::new();
         loop {
-            let mut branch = Vec::new();
+            let mut branch = Vec::with_capacity(self.cursor.rest().len().min(16));
             while !(self.cursor.is_done() || self.cursor.sees("|") || depth > 0 && self.cursor.sees(")")) {
                 let atom = self.atom(depth)?;
                 self.crosses_lines |=
@@ -154,9 +154,13 @@ impl<'a> Parser<'a> {
                     RegexError::Empty
                 });
             }
+            let is_last = !self.cursor.eat("|");
+            if is_last && branches.is_empty() {
+                return Ok(branch);
+            }
             branches.push(branch);
-            if !self.cursor.eat("|") {
-                return Ok(if branches.len() == 1 { branches.remove(0) } else { vec![Node::Either(branches)] });
+            if is_last {
+                return Ok(vec![Node::Either(branches)]);
             }
         }
     }

@@ -102,7 +102,7 @@ impl Run<'_> {
         }
         let home = self.retries.homes.get(&index).copied().filter(|_| !matches!(kind, Kind::Count(_)));
         let confined_to = home.or_else(|| self.names.confinement(&self.checks.patterns[index], offset));
-        Rules { as_written: self.retries.as_written, negative: false, confined_to }
+        Rules { as_written: self.retries.as_written, negative: false, confined_to, may_enter_header: home.is_none() }
     }
 
     /// Binds the names of the match that was just found, and notes where else it might have been.
