@@ -31,7 +31,7 @@ DUMPED_LINE = re.compile(r"\s*(\d+) \|")
 MATCH_MARK = re.compile(r"\s+\| .*\^ CHECK\S* at line \d+ matched")
 
 # After a result or a predicate, the first word. A line that is a label has none.
-OPCODE = re.compile(r"\s*(?:\S+ = (?:tail )?|@!?%\w+ |- )?\.?([A-Za-z_]\w*+)(?!:\s*(?:;|$))")
+OPCODE = re.compile(r"\s*(?:\S+ = |@!?%\w+ |- )?(?:tail )?\.?([A-Za-z_]\w*+)(?!:\s*(?:;|$))")
 CONSTANT = re.compile(r"(?:(?<![\w%.$])(?:0x)?|(?<=%uint_)|(?<=%ulong_))(\d+)\b")
 OPERAND = re.compile(r"%[\w.]+|\b[vsa](?:\d+\b|\[\d+:\d+\])")
 

@@ -2,7 +2,8 @@
 // MATRIX: amdgpu arch=gfx90a,gfx1030 opt=O2
 
 // CHECK-ISA-LABEL: {{^}}exchange:
-// CHECK-ISA: ds_write_b32
+// CHECK-ISA: v_mov_b32_e32 [[VALUE:v[0-9]+]], s{{[0-9]+}}
+// CHECK-ISA: ds_write_b32 v{{[0-9]+}}, [[VALUE]]{{$}}
 // CHECK-ISA: s_waitcnt {{.*}}lgkmcnt(0)
 // CHECK-ISA-NOT: ds_
 // CHECK-ISA: s_barrier

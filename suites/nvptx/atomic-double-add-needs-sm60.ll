@@ -9,9 +9,12 @@
 ; CHECK-PTX-DAG: ld.param{{.*}} [[P=%*]], [accumulate_param_0];
 ; CHECK-PTX-DAG: ld.param{{.*}} [[V=%*]], [accumulate_param_1];
 ; CHECK-PTX-SM_60: atom{{.*}}.global.add.f64 [[%*]], [[[P]]], [[V]];
-; CHECK-PTX-SM_50: add.rn.f64 [[%*]], [[%*]], [[V]];
+; CHECK-PTX-SM_50: ld.global.{{.}}64 [[SEEN=%*]], [[[P]]];
+; CHECK-PTX-SM_50: [[LOOP:[$_A-Z0-9]+]]:
+; CHECK-PTX-SM_50: add.rn.f64 [[SUM=%*]], [[SEEN]], [[V]];
 ; CHECK-PTX-SM_50: atom{{.*}}.global.cas.b64 [[%*]], [[[P]]],
-; CHECK-PTX-SM_50: @[[%*]] bra
+; CHECK-PTX-SM_50-FROM_LLVM22-SAME: [[SEEN]], [[SUM]];
+; CHECK-PTX-SM_50: @[[%*]] bra [[LOOP]];
 define double @accumulate(double addrspace(1)* %p, double %v) {
   %old = atomicrmw fadd double addrspace(1)* %p, double %v monotonic
   ret double %old

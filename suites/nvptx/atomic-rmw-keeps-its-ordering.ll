@@ -7,6 +7,7 @@
 ; CHECK-PTX-DAG: ld.param{{.*}} [[P=%*]], [signal_param_0];
 ; CHECK-PTX-DAG: ld.param{{.*}} [[V=%*]], [signal_param_1];
 ; CHECK-PTX: {{(fence|membar)\.|atom\.release}}
+; CHECK-PTX: .add.u32 [[%*]], [[[P]]], [[V]];
 define i32 @signal(i32* %p, i32 %v) {
   %old = atomicrmw add i32* %p, i32 %v release
   ret i32 %old

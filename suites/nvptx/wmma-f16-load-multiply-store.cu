@@ -7,14 +7,15 @@
 // CHECK: [[A0=%*]] = extractvalue {{.*}} [[A]], 0
 // CHECK: [[B=%*]] = {{.*}}call {{.*}} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.{{.*}}, i32 32)
 // CHECK: [[B0=%*]] = extractvalue {{.*}} [[B]], 0
-// CHECK: [[D=%*]] = {{.*}}call {{.*}} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32(<2 x half> [[A0]], {{.*}}, <2 x half> [[B0]],
+// CHECK: [[D=%*]] = {{.*}}call {{.*}} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32(
+// CHECK-SAME: {{^}}<2 x half> [[A0]], {{([^,]+, ){7}<}}2 x half> [[B0]],
 // CHECK: [[D0=%*]] = extractvalue {{.*}} [[D]], 0
 // CHECK: call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.{{.*}} [[%add.ptr*]], float [[D0]], {{.*}}, i32 64)
 
 // CHECK-PTX-LABEL: tile(
-// CHECK-PTX: wmma.load.a.sync.aligned.row.m16n16k16{{(.global)?}}.f16 [[A:\{.*\}]], [
-// CHECK-PTX: wmma.load.b.sync.aligned.col.m16n16k16{{(.global)?}}.f16 [[B:\{.*\}]], [
-// CHECK-PTX: wmma.load.c.sync.aligned.row.m16n16k16{{(.global)?}}.f32 [[C:\{.*\}]], [
+// CHECK-PTX: wmma.load.a.sync.aligned.row.m16n16k16{{(.global)?}}.f16 [[A:\{.*\}]], [[[%rd*]]], [[%*]];
+// CHECK-PTX: wmma.load.b.sync.aligned.col.m16n16k16{{(.global)?}}.f16 [[B:\{.*\}]], [[[%rd*]]], [[%*]];
+// CHECK-PTX: wmma.load.c.sync.aligned.row.m16n16k16{{(.global)?}}.f32 [[C:\{.*\}]], [[[%rd*]]], [[%*]];
 // CHECK-PTX: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32
 // CHECK-PTX-NEXT: [[D:\{.*\}]],
 // CHECK-PTX-NEXT: [[A]],

@@ -2,15 +2,19 @@
 // MATRIX: nvptx arch=sm_75 opt=O2
 
 // CHECK-PTX-LABEL: tile(
-// CHECK-PTX: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[A:\{.*\}]], [
-// CHECK-PTX: wmma.load.b.sync.aligned.col.m8n32k16.s8 [[B:\{.*\}]], [
-// CHECK-PTX: wmma.load.c.sync.aligned.row.m8n32k16.s32 [[C:\{.*\}]], [
+// CHECK-PTX-DAG: ld.param{{.*}} [[LEFT=%*]], [tile_param_0];
+// CHECK-PTX-DAG: ld.param{{.*}} [[RIGHT=%*]], [tile_param_1];
+// CHECK-PTX-DAG: ld.param{{.*}} [[SUM=%*]], [tile_param_2];
+// CHECK-PTX-DAG: ld.param{{.*}} [[STRIDE=%*]], [tile_param_3];
+// CHECK-PTX-DAG: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[A:\{.*\}]], [[[LEFT]]], [[STRIDE]];
+// CHECK-PTX-DAG: wmma.load.b.sync.aligned.col.m8n32k16.s8 [[B:\{.*\}]], [[[RIGHT]]], [[STRIDE]];
+// CHECK-PTX-DAG: wmma.load.c.sync.aligned.row.m8n32k16.s32 [[C:\{.*\}]], [[[SUM]]], [[STRIDE]];
 // CHECK-PTX: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite
 // CHECK-PTX-NEXT: [[D:\{.*\}]],
 // CHECK-PTX-NEXT: [[A]],
 // CHECK-PTX-NEXT: [[B]],
 // CHECK-PTX-NEXT: [[C]];
-// CHECK-PTX: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[%*]]],[[D]],
+// CHECK-PTX: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[SUM]]],[[D]], [[STRIDE]];
 extern "C" __device__ void tile(const int *a, const int *b, int *c, unsigned stride) {
   int left[1], right[4], sum[8];
   __imma_m8n32k16_ld_a_s8(left, a, stride, 0);

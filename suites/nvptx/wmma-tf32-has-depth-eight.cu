@@ -2,15 +2,19 @@
 // MATRIX: nvptx arch=sm_80 opt=O2
 
 // CHECK-PTX-LABEL: tile(
-// CHECK-PTX: wmma.load.a.sync.aligned.row.m16n16k8.tf32 [[A:\{.*\}]], [
-// CHECK-PTX: wmma.load.b.sync.aligned.col.m16n16k8.tf32 [[B:\{.*\}]], [
-// CHECK-PTX: wmma.load.c.sync.aligned.row.m16n16k8.f32 [[C:\{.*\}]], [
+// CHECK-PTX-DAG: ld.param{{.*}} [[LEFT=%*]], [tile_param_0];
+// CHECK-PTX-DAG: ld.param{{.*}} [[RIGHT=%*]], [tile_param_1];
+// CHECK-PTX-DAG: ld.param{{.*}} [[SUM=%*]], [tile_param_2];
+// CHECK-PTX-DAG: ld.param{{.*}} [[STRIDE=%*]], [tile_param_3];
+// CHECK-PTX-DAG: wmma.load.a.sync.aligned.row.m16n16k8.tf32 [[A:\{.*\}]], [[[LEFT]]], [[STRIDE]];
+// CHECK-PTX-DAG: wmma.load.b.sync.aligned.col.m16n16k8.tf32 [[B:\{.*\}]], [[[RIGHT]]], [[STRIDE]];
+// CHECK-PTX-DAG: wmma.load.c.sync.aligned.row.m16n16k8.f32 [[C:\{.*\}]], [[[SUM]]], [[STRIDE]];
 // CHECK-PTX: wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32
 // CHECK-PTX-NEXT: [[D:\{.*\}]],
 // CHECK-PTX-NEXT: [[A]],
 // CHECK-PTX-NEXT: [[B]],
 // CHECK-PTX-NEXT: [[C]];
-// CHECK-PTX: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[%*]]],[[D]],
+// CHECK-PTX: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[SUM]]],[[D]], [[STRIDE]];
 extern "C" __device__ void tile(const int *a, const int *b, float *c, unsigned stride) {
   int left[4], right[4];
   float sum[8];

@@ -5,7 +5,7 @@
 // CHECK-SPV-NEXT: [[P=%*]] = OpFunctionParameter
 // CHECK-SPV-NEXT: [[Q=%*]] = OpFunctionParameter
 // CHECK-SPV: OpStore [[P]] %uint_1
-// CHECK-SPV: OpControlBarrier %uint_2 %uint_2
+// CHECK-SPV: OpControlBarrier %uint_2 %uint_2 %uint_528{{$}}
 // CHECK-SPV-NOT: OpControlBarrier
 // CHECK-SPV: OpStore [[Q]] %uint_2
 // CHECK-SPV-NOT: OpControlBarrier
