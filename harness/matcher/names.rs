@@ -90,6 +90,8 @@ pub struct Rules {
     pub confined_to: Option<usize>,
     /// They may also be renamed in the header of another function, which defines them anew.
     pub may_enter_header: bool,
+    /// Every name matches any other, bound or not.
+    pub unbound: bool,
 }
 
 /// One place where a written name matched.
@@ -154,6 +156,9 @@ impl<'a> Names<'a> {
             false => listing::name_at(rest.strip_prefix(b"%")?)?,
         };
         let end = at + usize::from(!name.is_label()) + actual.len();
+        if rules.unbound {
+            return Some(end);
+        }
         let function = self.output.function_at(at);
         if let Some((_, bound, _)) = self.lookup(function, name) {
             return (bound == actual).then_some(end);

@@ -120,6 +120,13 @@ fn a_later_function_cannot_hide_a_swap() {
 }
 
 #[test]
+fn only_checks_without_a_label_run_on_into_the_next_function() {
+    let (checks, two) = ("CHECK: load %p\nCHECK: store %p", function("load %x") + &function("store %y"));
+    any_names(checks, &[&two], &[]);
+    any_names(&format!("CHECK-LABEL: @f\n{checks}"), &[], &[&two]);
+}
+
+#[test]
 fn a_pattern_may_pass_over_a_line_that_only_looks_like_its_own() {
     let body = function("%0 = load\n%1 = load\n%2 = load\n%3 = load\nsub %1, %3");
     any_names(SUBTRACT, &[&body], &[&body.replace("sub %1, %3", "sub %3, %1")]);

@@ -48,6 +48,8 @@ struct Run<'a> {
     verdict: Verdict,
     /// The pattern last looked for.
     current: usize,
+    /// Whether a label opens the current block.
+    has_label: bool,
     retries: Retries,
     /// For the long run of -DAG or -NOT that is being matched.
     prefilter: Option<Prefilter>,
@@ -67,6 +69,7 @@ pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
         clock: Clock::new(checks.options.deadline),
         verdict: Verdict::default(),
         current: 0,
+        has_label: false,
         prefilter: None,
         retries: Retries::default(),
     };
@@ -104,7 +107,8 @@ impl<'a> Run<'a> {
     }
 
     fn block(&mut self, directives: Range<usize>, region: Span, is_last: bool) -> Result<(), TimedOut> {
-        if directives.start > 0 {
+        self.has_label = directives.start > 0;
+        if self.has_label {
             self.values.settle(&self.checks.symbols, self.checks.options.enable_var_scope);
         }
         let outcome =
@@ -150,7 +154,7 @@ impl<'a> Run<'a> {
         if let Err((piece, why)) = self.texts.fill(pattern, &self.values, &self.names, checks.options.ignore_case) {
             return Err(Stop::Failed(vec![self.miss(index, self.unusable(&pattern.pieces[piece], why), range)]));
         }
-        let rules = if checks.options.any_names { self.rules(index, range.start) } else { Rules::default() };
+        let rules = if checks.options.any_names { self.rules(index, &range)? } else { Rules::default() };
         let mut starts = if is_choice { self.retries.starts(index) } else { 0..usize::MAX };
         if let Some(prefilter) = &mut self.prefilter {
             let Some(earliest) = prefilter.earliest_start(index, pattern, &self.texts, self.input, &mut self.clock)?

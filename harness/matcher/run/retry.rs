@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use super::{Miss, Run, Stop};
 use crate::diagnostic::Span;
+use crate::matcher::clock::TimedOut;
 use crate::matcher::names::Rules;
+use crate::matcher::search::Search;
 use crate::matcher::{FailureKind, Kind};
 
 /// A block is tried again at most this often, and only until about this many bytes have been searched again.
@@ -94,15 +96,29 @@ impl Run<'_> {
         bound.filter_map(|(.., choice)| choice).chain(followed).collect()
     }
 
-    /// For a search that starts at `offset`.
-    pub(super) fn rules(&self, index: usize, offset: usize) -> Rules {
-        let kind = self.checks.kind(index);
+    /// For a search in `range`, whose texts are filled in.
+    pub(super) fn rules(&mut self, index: usize, range: &Span) -> Result<Rules, TimedOut> {
+        let (kind, pattern) = (self.checks.kind(index), &self.checks.patterns[index]);
         if kind.is_negative() || kind == Kind::Label {
-            return Rules { negative: kind.is_negative(), ..Rules::default() };
+            return Ok(Rules { negative: kind.is_negative(), ..Rules::default() });
         }
-        let home = self.retries.homes.get(&index).copied().filter(|_| !matches!(kind, Kind::Count(_)));
-        let confined_to = home.or_else(|| self.names.confinement(&self.checks.patterns[index], offset));
-        Rules { as_written: self.retries.as_written, negative: false, confined_to, may_enter_header: home.is_none() }
+        if self.retries.as_written {
+            return Ok(Rules { as_written: true, ..Rules::default() });
+        }
+        if let Some(&home) = self.retries.homes.get(&index).filter(|_| !matches!(kind, Kind::Count(_))) {
+            return Ok(Rules { confined_to: Some(home), ..Rules::default() });
+        }
+        let mut confined_to = self.names.confinement(pattern, range.start);
+        // Checks with no label often run on into the next function, and may if this one has no such line at all.
+        if let Some(function) = confined_to.filter(|_| !self.has_label) {
+            let rules = Rules { unbound: true, ..Rules::default() };
+            let search = Search { pattern, texts: &self.texts, names: &self.names, rules, input: self.input };
+            let rest = range.start..range.end.min(self.names.output.function_end(function));
+            let lookalike =
+                search.find(&rest, 0..usize::MAX, &mut self.programs, &mut self.machine, &mut self.clock)?;
+            confined_to = lookalike.and(confined_to);
+        }
+        Ok(Rules { confined_to, may_enter_header: true, ..Rules::default() })
     }
 
     /// Binds the names of the match that was just found, and notes where else it might have been.
