@@ -1,8 +1,10 @@
 //! Starts every child process, and sees to it that none outlives its test or the run.
 //!
-//! Depends on nothing else of ours.
+//! Depends on nothing else of ours but `memo`.
 
 mod child;
+#[cfg(target_os = "linux")]
+mod fork;
 mod pipeline;
 mod tree;
 

@@ -1,0 +1,110 @@
+//! The parts of glibc that the server calls, as x86-64 and AArch64 Linux lay them out.
+
+use core::ffi::{c_char, c_int, c_void};
+
+pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
+pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
+pub const MSG_WAITALL: c_int = 0x100;
+pub const MSG_NOSIGNAL: c_int = 0x4000;
+pub const PT_LOAD: u32 = 1;
+pub const PF_X: u32 = 1;
+pub const PF_W: u32 = 2;
+pub const PROT_READ: c_int = 1;
+pub const PROT_WRITE: c_int = 2;
+pub const PROT_EXEC: c_int = 4;
+pub const MAP_SHARED: c_int = 1;
+pub const MAP_PRIVATE: c_int = 2;
+pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MREMAP_MAYMOVE_FIXED: c_int = 3;
+pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_COLLAPSE: c_int = 25;
+
+#[repr(C)]
+pub struct IoVector {
+    pub base: *mut c_void,
+    pub length: usize,
+}
+
+#[repr(C)]
+pub struct Message {
+    pub name: *mut c_void,
+    pub name_length: u32,
+    pub vectors: *mut IoVector,
+    pub vector_count: usize,
+    pub control: *mut Rights,
+    pub control_length: usize,
+    pub flags: c_int,
+}
+
+/// A control message that carries three descriptors.
+#[repr(C)]
+#[derive(Default)]
+pub struct Rights {
+    pub length: usize,
+    pub level: c_int,
+    pub kind: c_int,
+    pub descriptors: [c_int; 3],
+}
+
+#[repr(C)]
+pub struct LoadedObject {
+    pub base: usize,
+    pub name: *const c_char,
+    pub segments: *const Segment,
+    pub segment_count: u16,
+}
+
+#[repr(C)]
+pub struct Segment {
+    pub kind: u32,
+    pub flags: u32,
+    pub offset: u64,
+    pub address: usize,
+    pub physical_address: u64,
+    pub file_size: usize,
+    pub memory_size: usize,
+    pub alignment: u64,
+}
+
+#[link(name = "c")]
+unsafe extern "C" {
+    pub static mut environ: *mut *mut c_char;
+    pub safe fn _exit(status: c_int) -> !;
+    pub safe fn setpgid(pid: c_int, group: c_int) -> c_int;
+    pub safe fn getpid() -> c_int;
+    pub fn fork() -> c_int;
+    pub fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
+    pub fn close(descriptor: c_int) -> c_int;
+    pub fn dup2(from: c_int, to: c_int) -> c_int;
+    pub fn chdir(path: *const c_char) -> c_int;
+    pub fn recv(socket: c_int, buffer: *mut c_void, length: usize, flags: c_int) -> isize;
+    pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+    pub fn send(socket: c_int, buffer: *const c_void, length: usize, flags: c_int) -> isize;
+    pub fn getenv(name: *const c_char) -> *mut c_char;
+    pub fn unsetenv(name: *const c_char) -> c_int;
+    pub fn strlen(text: *const c_char) -> usize;
+    pub fn malloc(size: usize) -> *mut c_void;
+    pub fn mallopt(option: c_int, value: c_int) -> c_int;
+    pub safe fn getpagesize() -> c_int;
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn pread(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize;
+    pub fn fflush(stream: *mut c_void) -> c_int;
+    pub fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn dl_iterate_phdr(
+        visit: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
+    pub fn mmap(
+        at: *mut c_void,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: i64,
+    ) -> *mut c_void;
+    pub fn munmap(at: *mut c_void, length: usize) -> c_int;
+    pub fn mremap(from: *mut c_void, length: usize, new_length: usize, flags: c_int, ...) -> *mut c_void;
+    pub fn mprotect(at: *mut c_void, length: usize, protection: c_int) -> c_int;
+    pub fn madvise(at: *mut c_void, length: usize, advice: c_int) -> c_int;
+}
