@@ -24,6 +24,7 @@ mod bless;
 mod cli;
 mod filecheck;
 mod lint;
+mod repro;
 
 // What the stages stand on.
 mod config;

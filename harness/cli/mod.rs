@@ -3,11 +3,15 @@
 //! May depend on everything; nothing depends on it.
 
 mod bless;
+mod doctor;
+mod import_lit;
+mod init;
 mod last_failures;
 mod libtest;
 mod lint;
 mod options;
 mod replay;
+mod repro;
 mod run;
 mod session;
 
@@ -39,10 +43,18 @@ enum Subcommand {
     Inspect,
     /// Run the device steps of a bundle; needs no compiler
     Replay(replay::Replay),
+    /// Run one test again, keep every file, and write a script of its commands
+    Repro(Box<repro::Repro>),
     /// Write or repair CHECK lines so that they hold in every cell
     Bless(bless::Bless),
     /// Find malformed and dead directives without compiling
     Lint(lint::Lint),
+    /// Show what was found, what is missing, and how to get it
+    Doctor(doctor::Doctor),
+    /// Write a first test and, in a crate, the target that gives it to `cargo test`
+    Init(init::Init),
+    /// Write warpcheck.toml files from a suite's lit configs
+    ImportLit(import_lit::ImportLit),
     /// Print a script that completes warpcheck's command line in this shell
     Completions { shell: clap_complete::Shell },
 }
@@ -77,6 +89,10 @@ impl Subcommand {
         match self {
             Self::Run(command) => command.main(),
             Self::Replay(command) => command.main(),
+            Self::Repro(command) => command.main(),
+            Self::Doctor(command) => command.main(),
+            Self::Init(command) => command.main(),
+            Self::ImportLit(command) => command.main(),
             Self::Bless(command) => command.main(),
             Self::Lint(command) => command.main(),
             Self::Completions { shell } => {

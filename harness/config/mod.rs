@@ -35,6 +35,8 @@ static DEFAULTS: LazyLock<Arc<Settings>> = LazyLock::new(|| {
 pub struct Settings {
     /// The folder of the outermost `warpcheck.toml`.
     pub root: Option<PathBuf>,
+    /// The toolchains to use when `--llvm` names none.
+    pub llvm: Vec<String>,
     pub suffixes: Vec<String>,
     pub excludes: Vec<String>,
     pub features: Vec<String>,
@@ -78,6 +80,8 @@ pub enum ShellKind {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct SettingsFile {
+    inherit: Option<bool>,
+    llvm: Option<Vec<String>>,
     suffixes: Option<Vec<String>>,
     excludes: Option<Vec<String>>,
     features: Vec<String>,
@@ -129,6 +133,14 @@ impl Settings {
 
     fn overlaid(mut self, file: Text, folder: &Path) -> Result<Self, Diagnostic> {
         let new: SettingsFile = toml_file::parse(file)?;
+        if new.inherit == Some(false) {
+            self = Self { root: self.root, ..Self::clone(&DEFAULTS) };
+        }
+        let in_folder = |spec: String| match spec.split_once('=').unwrap_or(("", &spec)) {
+            (_, path) if !path.contains('/') => spec,
+            (label, path) => format!("{label}={}", folder.join(path).display()).trim_start_matches('=').to_owned(),
+        };
+        self.llvm = new.llvm.map_or(self.llvm, |specs| specs.into_iter().map(in_folder).collect());
         // A bare name is for `PATH` to find.
         let program = |path: PathBuf| if path.components().count() > 1 { folder.join(path) } else { path };
         self.suffixes = new.suffixes.unwrap_or(self.suffixes);

@@ -6,9 +6,10 @@ use std::time::Instant;
 use super::outcome::{Failure, FailureKind};
 use crate::diagnostic::Diagnostic;
 use crate::folders;
-use crate::memo::Memo;
+use crate::memo::{Memo, lock};
 use crate::plan::{Action, INPUT_FILE, OUTPUT_FILE, Scope};
 use crate::process::{self, Command, quote};
+use crate::shell::Executed;
 
 pub type Bytes = Arc<Vec<u8>>;
 
@@ -30,13 +31,15 @@ impl Compiler {
         commands.retain(|earlier| !line.starts_with(earlier));
         commands.push(line);
         actions.iter().try_fold(Bytes::default(), |input, action| {
-            self.0.get((action.command.clone(), Arc::clone(&input)), || run(action, &input, deadline).map(Arc::new))
+            self.0.get((action.command.clone(), Arc::clone(&input)), || {
+                run(scope, action, &input, deadline).map(Arc::new)
+            })
         })
     }
 }
 
 /// Runs one action in a fresh folder.
-pub fn run(action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
+fn run(scope: &Scope, action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
     let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
     let interrupted = |error: process::Error| Failure::interrupted(&name, &error);
     let scratch = folders::scratch().map_err(|error| interrupted(error.into()))?;
@@ -45,14 +48,27 @@ pub fn run(action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<V
     }
     let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
     let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
-    if !finished.status.success() {
-        return Err(Failure::of_command(&name, finished.status, &finished.stderr));
-    }
     let product = if action.writes_file {
         std::fs::read(scratch.path().join(OUTPUT_FILE)).unwrap_or_default()
     } else {
         finished.stdout
     };
+    if let Some(transcript) = &scope.request.transcript {
+        lock(&transcript.steps).push(Executed {
+            words: vec![command.program.clone().into()],
+            process: Some(command),
+            is_negated: false,
+            joins_streams: false,
+            status: finished.status,
+            accepted: finished.status.success(),
+            stdin: input.to_vec(),
+            stdout: product.clone(),
+            stderr: finished.stderr.clone(),
+        });
+    }
+    if !finished.status.success() {
+        return Err(Failure::of_command(&name, finished.status, &finished.stderr));
+    }
     // A test of nothing but -NOT lines would pass on it.
     if product.is_empty() {
         return Err(

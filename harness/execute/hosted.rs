@@ -70,7 +70,7 @@ impl Host for Hosted<'_> {
     fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8 {
         let (status, failures) = match args.split_first() {
             Some((first, rest)) if name == "warpcheck" && first == "inspect" => {
-                (crate::inspect::main(rest, streams), Vec::new())
+                (crate::inspect::main_with(self.scope.settings(), rest, streams), Vec::new())
             }
             Some((_, rest)) if name == "warpcheck" => self.check(rest, streams, is_negated),
             _ => self.check(args, streams, is_negated),

@@ -13,16 +13,19 @@ use crate::memo::lock;
 use crate::parse::matrix::MatrixTest;
 use crate::plan::{Case, Fate};
 
+/// The file that a printed command leaves the module in, for its validator.
+pub const MODULE_FILE: &str = "module";
+
 /// The device's own limit where the test has none.
 const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 impl Attempt<'_> {
     /// The cell's own test reports why it does not compile. A step that was asked for alone must say so itself.
-    fn without_module(&self, failure: Failure) -> Outcome {
+    fn without_module(&self, failure: Failure, commands: Vec<String>) -> Outcome {
         if self.main_is_planned {
             Outcome::skipped("the cell did not compile")
         } else {
-            Outcome::failed([Failure { kind: FailureKind::Dead, ..failure }])
+            Outcome { commands, ..Outcome::failed([failure]) }
         }
     }
 
@@ -34,9 +37,14 @@ impl Attempt<'_> {
         let mut commands = Vec::new();
         let module = match self.module(&mut commands) {
             Ok(module) => module,
-            Err(failure) => return self.without_module(failure),
+            Err(failure) => return self.without_module(failure, commands),
         };
         let tools = self.tools();
+        if let (Some(line), Ok(command)) =
+            (commands.last_mut(), validator.command(&module, MODULE_FILE.as_ref(), &tools))
+        {
+            *line += &format!(" > {MODULE_FILE} && {command}");
+        }
         let validation = self.shared.validations.get((validator.locate(&tools), Arc::clone(&module)), || {
             validator.run(&module, &tools).map_err(|error| Failure::interrupted(validator.name(), &error))
         });
@@ -81,7 +89,7 @@ impl Attempt<'_> {
             }
         }
         match (job, &case.fate) {
-            (Err(failure), _) => self.without_module(failure),
+            (Err(failure), _) => self.without_module(failure, commands),
             (Ok(_), Fate::BundleOnly(reason)) => Outcome::skipped(format!("saved in the bundle; {reason}")),
             (Ok(job), _) => {
                 Outcome { commands, ..run_job(&request.devices, &job, request.timeout(self.scope.settings())) }

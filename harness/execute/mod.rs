@@ -14,15 +14,15 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
-pub use later_steps::run_job;
-pub use outcome::{Code, Failure, FailureKind, Matched, Outcome};
+pub use later_steps::{MODULE_FILE, run_job};
+pub use outcome::{Code, Failure, FailureKind, Matched, Outcome, quoting};
 pub use run_script::ScriptRun;
 pub use schedule::{Schedule, Ticket};
 
 use crate::device::Bundle;
 use crate::diagnostic::Diagnostic;
 use crate::inspect::Validation;
-use crate::memo::Memo;
+use crate::memo::{Memo, lock};
 use crate::plan::{Case, Fate, PlannedFile, Request, Scope, Stage};
 use crate::{folders, matcher};
 use compile::{Bytes, Compiler};
@@ -99,19 +99,11 @@ impl Attempt<'_> {
             (Some(matrix), Stage::Validate, Some(validator), _) => self.validate(matrix, validator),
             (Some(matrix), Stage::Device, _, Some(api)) => self.run_on_device(matrix, api, case),
             (Some(matrix), ..) => self.check_cell(matrix),
-            (None, ..) => match folders::scratch() {
-                Ok(scratch) => ScriptRun {
-                    scope,
-                    scratch: scratch.path(),
-                    deadline: self.deadline,
-                    only_records: false,
-                    transcript: None,
-                }
-                .run(),
-                Err(cause) => Outcome::failed([
+            (None, ..) => self.run_script().unwrap_or_else(|cause| {
+                Outcome::failed([
                     FailureKind::Malformed.with(Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
-                ]),
-            },
+                ])
+            }),
         };
         let mut excused = Vec::new();
         if case.stage == Stage::Main {
@@ -122,6 +114,18 @@ impl Attempt<'_> {
             excused.push(FailureKind::Finding);
         }
         outcome.judged(&excused)
+    }
+
+    fn run_script(&self) -> std::io::Result<Outcome> {
+        let run = |scratch: &std::path::Path, transcript: Option<&mut Vec<_>>| {
+            ScriptRun { scope: self.scope, scratch, deadline: self.deadline, only_records: false, transcript }.run()
+        };
+        match &self.scope.request.transcript {
+            Some(kept) => {
+                std::fs::create_dir_all(&kept.scratch).map(|()| run(&kept.scratch, Some(&mut lock(&kept.steps))))
+            }
+            None => folders::scratch().map(|scratch| run(scratch.path(), None)),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::parse::{self};
 use crate::plan::{Scope, Script};
 use crate::process::{Command, Environment, Status};
 use crate::shell::syntax::Line;
-use crate::shell::{Call, Executed, Host, Shell, ShellError, bash, protect};
+use crate::shell::{Call, Executed, Host, Shell, ShellError, bash, program_of, protect};
 
 /// A test that calls one of these may be looking for output that varies with the address layout, which forks share.
 const COMPARERS: [&str; 5] = ["diff", "cmp", "llvm-diff", "md5sum", "sha256sum"];
@@ -80,7 +80,7 @@ impl ScriptRun<'_> {
             let failures = match shell.run(line) {
                 Ok(true) => Vec::new(),
                 Ok(false) => failures_in(&shell.log, &mut shell.host),
-                Err(ShellError::Process(error)) => vec![Failure::interrupted(&name_of(&shell.running), &error)],
+                Err(ShellError::Process(error)) => vec![Failure::interrupted(&program_of(&shell.running), &error)],
                 Err(error) => vec![FailureKind::Command.with(Diagnostic::new(error.to_string()))],
             };
             outcome.failures.extend(failures.into_iter().map(|failure| self.located(failure, directive)));
@@ -158,10 +158,6 @@ fn is_tool(name: &OsStr) -> bool {
     name.to_str().is_some_and(crate::toolchain::is_llvm_tool)
 }
 
-fn name_of(words: &[OsString]) -> String {
-    words.first().and_then(|word| Path::new(word).file_name()).unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// Explains a line that failed. Never empty.
 fn failures_in(log: &[Executed], hosted: &mut Hosted) -> Vec<Failure> {
     let mut reported = std::mem::take(&mut hosted.failures).into_iter();
@@ -170,7 +166,7 @@ fn failures_in(log: &[Executed], hosted: &mut Hosted) -> Vec<Failure> {
         let is_hosted =
             command.words.split_first().is_some_and(|(name, args)| hosted.runs(&name.to_string_lossy(), args));
         let own = is_hosted.then(|| reported.next()).flatten().unwrap_or_default();
-        let name = name_of(&command.words);
+        let name = command.program();
         if command.accepted {
             continue;
         } else if command.is_negated && matches!(command.status, Status::Exited(_)) {

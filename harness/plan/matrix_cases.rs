@@ -65,7 +65,7 @@ pub fn cases(
         }
         let all_values = cell_values(target, |axis| named.as_deref().or(request.axes.get(axis).map(Vec::as_slice)))
             .map_err(error)?;
-        for toolchain in toolchains(request, target, named.as_deref()) {
+        for toolchain in toolchains(request, file, target, named.as_deref())? {
             for values in &all_values {
                 let label = backend.uses_llvm().then(|| toolchain.label());
                 let parts = is_ambiguous(target, matrix).then_some(backend.name.as_str()).into_iter().chain(label);
@@ -84,18 +84,21 @@ pub fn cases(
     Ok(cases)
 }
 
-fn toolchains(request: &Request, target: &Target, named: Option<&[String]>) -> Vec<Arc<Toolchain>> {
-    let on_path = vec![Arc::clone(&request.toolchains.on_path)];
-    if !target.backend.uses_llvm() || request.toolchains.for_matrix_tests().is_empty() {
-        return on_path;
-    }
+fn toolchains(
+    request: &Request,
+    file: &TestFile,
+    target: &Target,
+    named: Option<&[String]>,
+) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
+    let all = target.backend.uses_llvm().then(|| request.toolchains.for_matrix_tests(&file.settings)).transpose()?;
+    let Some(all) = all.filter(|all| !all.is_empty()) else { return Ok(vec![Arc::clone(&request.toolchains.on_path)]) };
     let lists = [target.narrowing("llvm"), request.axes.get("llvm").map(Vec::as_slice)];
     let is_kept = |toolchain: &&Arc<Toolchain>| {
         let major = toolchain.facts().major.unwrap_or_default().to_string();
         lists.iter().flatten().all(|list| list.contains(&major))
             && named.is_none_or(|parts| parts.iter().any(|part| part == toolchain.label()))
     };
-    request.toolchains.for_matrix_tests().iter().filter(is_kept).cloned().collect()
+    Ok(all.iter().filter(is_kept).cloned().collect())
 }
 
 /// Whether another backend of the test could have a cell of the same name.

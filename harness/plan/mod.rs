@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 pub use cell::{Cell, Values};
 pub use matrix_cases::cell_values;
-pub use recipe::{Action, INPUT_FILE, OUTPUT_FILE};
-pub use request::{DeviceChoice, Request, Toolchains};
+pub use recipe::{Action, INPUT_FILE, OUTPUT_FILE, prelude};
+pub use request::{DeviceChoice, Request, Toolchains, Transcript};
 pub use scope::Scope;
 pub use script::Script;
 pub use selection::{Selection, Shard};
@@ -91,6 +91,10 @@ impl Plan {
         threads: usize,
     ) -> Result<Self, Diagnostic> {
         check_axes(request, &files)?;
+        files
+            .iter()
+            .filter_map(|file| request.toolchains.chosen(&file.settings))
+            .try_for_each(|chosen| chosen.map(drop))?;
         let planned = workers::map(files, threads, |file| PlannedFile::new(request, file, selection));
         let matched = planned.iter().map(|(_, matched)| matched).sum();
         Ok(Self { files: planned.into_iter().map(|(file, _)| file).collect(), matched })
@@ -108,7 +112,7 @@ impl PlannedFile {
             let test = Test::parse(Text { name: &file.name, bytes: &bytes }, &file.settings)?;
             let cases = match &test.matrix {
                 Some(matrix) => matrix_cases::cases(request, &file, &test, matrix, selection.only_cell(&file.name))?,
-                None => run_cases(request, &file, &test),
+                None => run_cases(request, &file, &test)?,
             };
             Ok((Some(test), cases))
         });
@@ -142,15 +146,15 @@ impl PlannedFile {
     }
 }
 
-fn run_cases(request: &Request, file: &TestFile, test: &Test) -> Vec<Case> {
+fn run_cases(request: &Request, file: &TestFile, test: &Test) -> Result<Vec<Case>, Diagnostic> {
     let asked = request.axes.get("pm");
     let managers =
         asked.iter().map(|asked| ("pm", LLVM_BASE.axes[0].values.iter().filter(|it| asked.contains(it)).collect()));
     let all_values = cell::product(managers);
-    let toolchains = request.toolchains.for_run_tests();
+    let toolchains = request.toolchains.for_run_tests(&file.settings)?;
     let has_one_cell = toolchains.len() * all_values.len() == 1;
     let mut cases = Vec::new();
-    for toolchain in toolchains {
+    for toolchain in &*toolchains {
         for values in &all_values {
             let parts = (!has_one_cell)
                 .then(|| values.iter().fold(toolchain.label().to_owned(), |name, (_, value)| name + "-" + value));
@@ -165,7 +169,7 @@ fn run_cases(request: &Request, file: &TestFile, test: &Test) -> Vec<Case> {
             cases.push(Case::new(file, &cell, Stage::Main, fate));
         }
     }
-    cases
+    Ok(cases)
 }
 
 /// Refuses an `--axis` that no backend of these files has.

@@ -201,7 +201,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The prelude as a file that outlives the run, so that a printed command can be pasted.
-fn prelude() -> Result<&'static Path, &'static std::io::Error> {
+pub fn prelude() -> Result<&'static Path, &'static std::io::Error> {
     static PATH: OnceLock<std::io::Result<PathBuf>> = OnceLock::new();
     let write = || {
         let path = folders::kept("prelude")?.join(folders::name_for(config::PRELUDE) + ".h");

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use crate::config::Settings;
 use crate::device::{Api, Devices};
+use crate::diagnostic::Diagnostic;
+use crate::memo::Memo;
+use crate::shell::Executed;
 use crate::toolchain::{self, Toolchain};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -32,25 +35,55 @@ pub struct Request {
     pub may_fork: bool,
     /// Device steps are compiled even where no device can run them.
     pub saves_bundle: bool,
+    pub transcript: Option<Transcript>,
 }
 
+/// Where `repro` has a test run, and every command that it ran.
+pub struct Transcript {
+    pub scratch: PathBuf,
+    pub steps: Mutex<Vec<Executed>>,
+}
+
+type List = Arc<[Arc<Toolchain>]>;
+
 pub struct Toolchains {
-    named: Vec<Arc<Toolchain>>,
-    installed: OnceLock<Vec<Arc<Toolchain>>>,
+    named: List,
+    configured: Memo<Vec<String>, Result<List, Diagnostic>>,
+    installed: OnceLock<List>,
     pub on_path: Arc<Toolchain>,
 }
 
 impl Toolchains {
     pub fn new(named: Vec<Arc<Toolchain>>) -> Self {
-        Self { named, installed: OnceLock::new(), on_path: Arc::new(Toolchain::on_path()) }
+        Self {
+            named: named.into(),
+            configured: Memo::default(),
+            installed: OnceLock::new(),
+            on_path: Arc::new(Toolchain::on_path()),
+        }
     }
 
-    pub fn for_matrix_tests(&self) -> &[Arc<Toolchain>] {
-        if self.named.is_empty() { self.installed.get_or_init(toolchain::installed) } else { &self.named }
+    pub fn for_matrix_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
+        self.chosen(settings)
+            .unwrap_or_else(|| Ok(Arc::clone(self.installed.get_or_init(|| toolchain::installed().into()))))
     }
 
-    pub fn for_run_tests(&self) -> &[Arc<Toolchain>] {
-        if self.named.is_empty() { std::slice::from_ref(&self.on_path) } else { &self.named }
+    pub fn for_run_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
+        self.chosen(settings).unwrap_or_else(|| Ok([Arc::clone(&self.on_path)].into()))
+    }
+
+    /// Those that the command line names, or else the config.
+    pub(super) fn chosen(&self, settings: &Settings) -> Option<Result<List, Diagnostic>> {
+        let configured = || {
+            toolchain::named(&settings.llvm)
+                .map(List::from)
+                .map_err(|error| error.note("`llvm` in warpcheck.toml asks for it"))
+        };
+        match (self.named.is_empty(), settings.llvm.is_empty()) {
+            (false, _) => Some(Ok(Arc::clone(&self.named))),
+            (_, false) => Some(self.configured.get(settings.llvm.clone(), configured)),
+            _ => None,
+        }
     }
 }
 

@@ -124,7 +124,7 @@ impl<'a> Scope<'a> {
             args.iter().any(|arg| arg.starts_with('-') && arg.trim_start_matches('-').split('=').next() == Some(name))
         };
         let is_legacy = self.cell.value("pm") == Some("legacy");
-        let tool = call.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '+');
+        let tool = toolchain::base_name(call.program());
         let chooses_itself = match tool {
             "clang" if has_any(&STOPS_EARLY) || args.first() == Some(&"-cc1") && !has_any(&MAKES_CODE) => return None,
             "clang" => args.iter().any(|arg| arg.ends_with("legacy-pass-manager") || arg.ends_with("new-pass-manager")),

@@ -67,6 +67,17 @@ pub struct Executed {
     pub stderr: Vec<u8>,
 }
 
+impl Executed {
+    pub fn program(&self) -> String {
+        program_of(&self.words)
+    }
+}
+
+/// The name of the program that these words call, without its folder.
+pub fn program_of(words: &[OsString]) -> String {
+    words.first().and_then(|word| Path::new(word).file_name()).unwrap_or_default().to_string_lossy().into_owned()
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ShellError {
     #[error("`{}` was not found", .0.display())]

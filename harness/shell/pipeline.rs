@@ -40,7 +40,11 @@ impl<H: Host> Shell<H> {
             let mut opened = opened.collect::<Result<Vec<_>, _>>()?;
             next += group.len();
             self.running = group[0].words.clone();
-            let input = std::mem::take(&mut piped);
+            let mut input = std::mem::take(&mut piped);
+            if let Some(file) = opened[0].stdin.take_if(|_| self.keeps_streams) {
+                input.clear();
+                file.take(OUTPUT_LIMIT).read_to_end(&mut input).map_err(process::Error::Io)?;
+            }
             let finished = match &group[0].program {
                 Program::Process(_) => self.run_processes(group, &mut opened, &input)?,
                 _ => vec![self.run_in_process(&group[0], opened[0].stdin.take(), &input)?],

@@ -56,7 +56,9 @@ impl Project {
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         let steers = |name: &str| {
-            ["WARPCHECK_", "NEXTEST", "LIT_", "GITHUB_", "FILECHECK_", "LLVM_PTXAS"].iter().any(|start| name.starts_with(start))
+            ["WARPCHECK_", "NEXTEST", "LIT_", "GITHUB_", "FILECHECK_", "LLVM_PTXAS"]
+                .iter()
+                .any(|start| name.starts_with(start))
         };
         for (name, _) in std::env::vars().filter(|(name, _)| steers(name) && name != "WARPCHECK_LIBCLC") {
             command.env_remove(name);
@@ -74,11 +76,18 @@ impl Project {
         let results = self.outer.path().join("results.json");
         let _ = std::fs::remove_file(&results);
         let output = command.env("WARPCHECK_OUTPUT", &results).output().unwrap();
-        let results: serde_json::Value = serde_json::from_slice(&std::fs::read(results).unwrap_or_default()).unwrap_or_default();
+        let results: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(results).unwrap_or_default()).unwrap_or_default();
         let text_of = |test: &serde_json::Value, key| test[key].as_str().unwrap().to_owned();
-        let codes = results["tests"].as_array().into_iter().flatten().map(|test| (text_of(test, "name"), text_of(test, "code")));
+        let codes = results["tests"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|test| (text_of(test, "name"), text_of(test, "code")));
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        let text = text.replace(self.folder.to_str().unwrap(), "$PROJECT").replace(self.outer.path().to_str().unwrap(), "$OUTER");
+        let text = text
+            .replace(self.folder.to_str().unwrap(), "$PROJECT")
+            .replace(self.outer.path().to_str().unwrap(), "$OUTER");
         Ran { status: output.status.code().unwrap_or(-1), text, codes: codes.collect() }
     }
 }
@@ -117,6 +126,8 @@ impl Ran {
             (r"\S*/warpcheck-\w{6}/t\w{6}", "$$SCRATCH"),
             (r"\S*/prelude/\w+\.h", "$$PRELUDE"),
         ];
-        rules.iter().fold(self.text.clone(), |text, (pattern, with)| regex::Regex::new(pattern).unwrap().replace_all(&text, *with).into_owned())
+        rules.iter().fold(self.text.clone(), |text, (pattern, with)| {
+            regex::Regex::new(pattern).unwrap().replace_all(&text, *with).into_owned()
+        })
     }
 }

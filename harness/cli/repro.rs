@@ -1,0 +1,162 @@
+//! `warpcheck repro`.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::last_failures::LastFailures;
+use super::options::Options;
+use super::session::Session;
+use crate::diagnostic::Diagnostic;
+use crate::execute::{Code, MODULE_FILE};
+use crate::memo::lock;
+use crate::plan::{Plan, Selection, Stage, Transcript};
+use crate::process::quote;
+use crate::report::{self, terminal};
+use crate::{config, discover, repro};
+
+/// How far below the working folder to look for the suite that a name belongs to.
+const SUITE_DEPTH: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Repro {
+    /// A test's name, as any report prints it
+    #[arg(required = true)]
+    name: Vec<String>,
+    /// The folder that the name starts from [default: wherever the test is found]
+    #[arg(long = "in", value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    /// Where to keep the files [default: warpcheck-repro/NAME]
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+    /// Shrink the IR of a compiler crash or a validator's refusal with llvm-reduce
+    #[arg(long)]
+    reduce: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Repro {
+    pub fn main(self) -> Result<u8, Diagnostic> {
+        let last = LastFailures::load();
+        let (name, path) = self.locate(&last)?;
+        let options =
+            if last.tests.contains_key(&name) { self.options.clone().or(&last.options) } else { self.options.clone() };
+        let mut request = Options { no_fork: true, ..options.clone() }.resolve()?;
+        let find = || -> Result<Vec<_>, Diagnostic> {
+            let mut files = discover::discover(std::slice::from_ref(&path))?.files;
+            files.iter_mut().for_each(|file| name.split("::").next().unwrap_or_default().clone_into(&mut file.name));
+            Ok(files)
+        };
+        let plan = Plan::new(&request, find()?, &Selection::exactly(&name), 1)?;
+        if plan.matched != 1 {
+            let all = Plan::new(&request, find()?, &Selection::default(), 1)?;
+            let title = if plan.matched == 0 { "there is no test" } else { "name one cell of" };
+            return Err(Diagnostic::new(format!("{title} {name}")).suggest(&name, all.cases().map(|case| &case.name)));
+        }
+        let shown = self.keep.clone().unwrap_or_else(|| {
+            Path::new("warpcheck-repro").join(name.trim_start_matches(['.', '/']).replace("::", "-").replace('/', "-"))
+        });
+        let unwritable = |cause| Diagnostic::new(format!("cannot keep the files in {}: {cause}", shown.display()));
+        let folder = empty_folder(&shown).map_err(unwritable)?;
+        request.transcript = Some(Transcript { scratch: folder.join("scratch"), steps: Default::default() });
+        let session = Session::new(options, request, plan);
+        let ticket = session.schedule.order()[0];
+        let record = report::Record { repro: None, ..session.run(ticket) };
+        let setup: String = session.setup().into_iter().map(|line| line + "\n").collect();
+        terminal::print(&format!(
+            "{setup}{}: {name}\n{}",
+            record.code().name(),
+            record.text(terminal::is_coloured(&std::io::stdout()))
+        ));
+        let (file, request) = (&session.schedule.plan.files[ticket.file], &session.runner.request);
+        let case = &file.cases[ticket.case];
+        let steps = request.transcript.as_ref().map(|it| std::mem::take(&mut *lock(&it.steps))).unwrap_or_default();
+        let Some(scope) = file.scope(request, case).filter(|_| !record.outcome.commands.is_empty()) else {
+            let _ = std::fs::remove_dir_all(&folder);
+            return if record.code() == Code::Unsupported {
+                Err(report::nothing_ran(record.headline()))
+            } else {
+                Ok(1)
+            };
+        };
+        repro::keep(&folder, &name, &scope, &record.outcome, &steps).map_err(unwritable)?;
+        let script = quote(shown.join(repro::SCRIPT));
+        terminal::print(&format!(
+            "kept every input and output in {}\nto run the commands without warpcheck:\n    {script}\n",
+            quote(&shown)
+        ));
+        if self.reduce {
+            let is_refused = case.stage == Stage::Validate && record.code() != Code::Pass;
+            let validator = scope.backend().validator.zip(steps.last()).filter(|_| is_refused);
+            let validator =
+                validator.and_then(|(it, last)| it.command(&last.stdout, MODULE_FILE.as_ref(), &scope.tools()).ok());
+            let reduced = repro::reduce::reduce(&folder, &scope, &steps, validator)?;
+            let lines = std::fs::read(&reduced).map_or(0, |ir| memchr::memchr_iter(b'\n', &ir).count());
+            terminal::print(&format!(
+                "reduced the IR to {lines} lines in {}\n",
+                quote(shown.join(reduced.file_name().unwrap_or_default()))
+            ));
+        }
+        if record.code() == Code::Unsupported {
+            Err(report::nothing_ran(record.headline()))
+        } else {
+            Ok(record.code().is_failure().into())
+        }
+    }
+
+    /// The test's name and its file. Reports put a code or a test binary's name first, so leading words may be dropped.
+    fn locate(&self, last: &LastFailures) -> Result<(String, PathBuf), Diagnostic> {
+        let given = self.name.join(" ");
+        let tails: Vec<_> =
+            [given.as_str()].into_iter().chain(given.match_indices(' ').map(|(at, _)| &given[at + 1..])).collect();
+        let in_root = |root: PathBuf| {
+            let mut files =
+                tails.iter().map(|name| (name.to_string(), root.join(name.split("::").next().unwrap_or_default())));
+            files.find(|(_, file)| file.is_file())
+        };
+        let found = match &self.root {
+            Some(root) => in_root(root.clone()),
+            None => {
+                let here = discover::working_folder()?;
+                let is_searched = |entry: &walkdir::DirEntry| {
+                    entry.file_type().is_dir() && !entry.path().join("CACHEDIR.TAG").exists()
+                };
+                let below = WalkDir::new(&here)
+                    .max_depth(SUITE_DEPTH)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .filter_entry(is_searched);
+                let suites =
+                    here.ancestors().map(Path::to_owned).chain(below.flatten().map(walkdir::DirEntry::into_path));
+                let failed = tails
+                    .iter()
+                    .find_map(|name| Some((name.to_string(), last.tests.get(*name).filter(|it| it.exists())?.clone())));
+                failed.or_else(|| {
+                    [here.clone()]
+                        .into_iter()
+                        .chain(suites.filter(|it| it.join(config::FILE_NAME).exists()))
+                        .find_map(in_root)
+                })
+            }
+        };
+        found.ok_or_else(|| {
+            let error =
+                Diagnostic::new(format!("found no file for the test {given}")).suggest(&given, last.tests.keys());
+            error.help("give the folder that the name starts from with `--in FOLDER`")
+        })
+    }
+}
+
+/// Makes `folder`, or empties it if an earlier repro made it. Returns its absolute path.
+fn empty_folder(folder: &Path) -> std::io::Result<PathBuf> {
+    const MARK: &str = ".warpcheck-repro";
+    if folder.join(MARK).exists() {
+        std::fs::remove_dir_all(folder)?;
+    } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(std::io::Error::other("it already holds other files"));
+    }
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(folder.join(MARK), "")?;
+    folder.canonicalize()
+}
