@@ -34,7 +34,14 @@ impl<'a> Hosted<'a> {
         };
         invocation.options.any_names |= self.scope.any_names();
         invocation.options.never = self.scope.test.has_never_suffix();
-        let run = invocation.run(streams);
+        let mut run = invocation.run(streams);
+        if self.only_records && run.input.is_empty() {
+            // A call stops before it reads its input if the file has no checks yet.
+            match invocation.input_file.as_ref().filter(|path| path.as_os_str() != "-") {
+                Some(path) => run.input = std::fs::read(streams.folder.join(path)).unwrap_or_default(),
+                None => drop(streams.stdin.read_to_end(&mut run.input)),
+            }
+        }
         let check_file = streams.folder.join(&invocation.check_file);
         let is_malformed = || {
             std::fs::read(&check_file)
