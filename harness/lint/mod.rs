@@ -12,14 +12,14 @@ mod finding;
 mod keywords;
 mod lines;
 
-pub use calls::Calls;
-pub use finding::Finding;
-pub use lines::{comment_marker, heads};
+pub use lines::comment_marker;
 
 use crate::diagnostic::{Diagnostic, Text};
 use crate::matcher::{self, Checks};
 use crate::plan::Scope;
+use calls::Calls;
 use directives::Vocabulary;
+use finding::Finding;
 
 /// The most findings that are spelt out for one file.
 const SHOWN_FINDINGS: usize = 50;
@@ -73,17 +73,21 @@ impl Survey {
     }
 }
 
-/// The errors that the matcher would stop at before it read any output.
-pub fn malformed_checks(scope: &Scope, source: Text) -> Vec<Diagnostic> {
-    let uses: Vec<matcher::Options> = match &scope.test.matrix {
+/// The options of each call that matches this file's checks and must succeed, on any machine.
+pub fn matcher_options(scope: &Scope) -> Vec<matcher::Options> {
+    match &scope.test.matrix {
         Some(matrix) => cells::matcher_options(scope, matrix),
         None => {
             let calls = Calls::all(scope).calls.into_iter();
             calls.filter(|call| call.check_file == scope.file.path && !call.may_fail).map(|call| call.options).collect()
         }
-    };
+    }
+}
+
+/// The errors that the matcher would stop at before it read any output.
+pub fn malformed_checks(scope: &Scope, source: Text) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    for error in uses.iter().filter_map(|options| Checks::parse(source.bytes, options).err()) {
+    for error in matcher_options(scope).iter().filter_map(|options| Checks::parse(source.bytes, options).err()) {
         // As in a run, XFAIL excuses a prefix that has no directive.
         if error.span.is_none() && !scope.test.lit.xfail.is_empty() {
             continue;
