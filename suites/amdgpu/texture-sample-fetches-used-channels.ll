@@ -14,7 +14,8 @@ declare <4 x float> @llvm.amdgcn.image.sample.lz.2d.v4f32.f32(i32, float, float,
 define amdgpu_kernel void @blue(<4 x i32> %sampler, <8 x i32> addrspace(4)* %at, float addrspace(1)* %out) {
   %image = load <8 x i32>, <8 x i32> addrspace(4)* %at
   %texel = call <4 x float> @llvm.amdgcn.image.sample.lz.2d.v4f32.f32(
-      i32 15, float 0x3FB99999A0000000, float 0x3FC99999A0000000, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+      i32 15, float 0x3FB99999A0000000, float 0x3FC99999A0000000,
+      <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
   %blue = extractelement <4 x float> %texel, i32 2
   store float %blue, float addrspace(1)* %out
   ret void
