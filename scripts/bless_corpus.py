@@ -30,7 +30,7 @@ cat > "$call/input"
 """
 
 OPCODE = re.compile(r"^(\s+(?:\S.*? = |@!?%p\d+\s+)?(?:(?:tail|musttail|notail) )?)([A-Za-z][\w.]*)")
-CONSTANT = re.compile(r"(?<![\w.%$#!@\"])(?<![vsa]\[)\d+(?![\w.\"])(?!:\d+\])")
+CONSTANT = re.compile(r"(?<![\w.%$#!@\"])(?<![vsa]\[)(?<!\d:)\d+(?![\w.\"])(?!:\d+\])")
 OPERAND = re.compile(r"%(?!struct|class|union|opencl)[-\w.$]+|@[\w.$]+|\b[vsa]\[\d+:\d+\]|\b[vsa]\d+\b|\$\w+")
 
 
@@ -76,7 +76,11 @@ def other_constant(code: str, chance: random.Random) -> str | None:
     if not constants:
         return None
     found = chance.choice(constants)
-    return code[: found.start()] + chance.choice([str(int(found[0]) + 1), "1" + found[0], found[0] + "6"]) + code[found.end() :]
+    return (
+        code[: found.start()]
+        + chance.choice([str(int(found[0]) + 1), "1" + found[0], found[0] + "6"])
+        + code[found.end() :]
+    )
 
 
 def other_order(code: str, chance: random.Random) -> str | None:
@@ -140,7 +144,9 @@ class Trial:
         for kind, mutation in MUTATIONS.items():
             self.chance.shuffle(places)
             mutants = ((place, mutation(code_of(place[1][place[2]]), self.chance)) for place in places)
-            for _, ((arguments, lines, number), code) in zip(range(self.options.mutations), (it for it in mutants if it[1])):
+            for _, ((arguments, lines, number), code) in zip(
+                range(self.options.mutations), (it for it in mutants if it[1])
+            ):
                 line = f"{code}{lines[number][len(code_of(lines[number])) :]}"
                 is_missed = self.accepts(arguments, [*lines[:number], line, *lines[number + 1 :]])
                 self.tried[kind] += 1
@@ -165,7 +171,9 @@ class Trial:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", type=Path, nargs="+", help="folders of lit tests")
-    parser.add_argument("--warpcheck", default="warpcheck", type=lambda name: str(Path(shutil.which(name) or name).resolve()))
+    parser.add_argument(
+        "--warpcheck", default="warpcheck", type=lambda name: str(Path(shutil.which(name) or name).resolve())
+    )
     parser.add_argument("--llvm", help="the toolchain, as `warpcheck run` takes it")
     parser.add_argument("--filecheck", help="a FileCheck to judge the mutations, in place of `warpcheck check`")
     parser.add_argument("--count", type=int, default=50, help="how many tests to bless")
@@ -180,7 +188,9 @@ def main() -> int:
             shutil.copytree(suite, trial.folder / str(index), copy_function=shutil.copyfile)
         for folder in [path for path in trial.folder.rglob("*") if path.is_dir()]:
             folder.chmod(0o755)
-        tests = sorted(path for path in trial.folder.rglob("*") if path.suffix in SUFFIXES and "Inputs" not in path.parts)
+        tests = sorted(
+            path for path in trial.folder.rglob("*") if path.suffix in SUFFIXES and "Inputs" not in path.parts
+        )
         tests = [test for test in tests if re.search(rb"RUN:.*FileCheck", test.read_bytes())]
         trial.chance.shuffle(tests)
         for test in tests:

@@ -1,5 +1,6 @@
 //! Lines up sequences, and merges several into one from which each can be read back.
 
+use std::collections::HashMap;
 use std::hash::Hash;
 
 use similar::{Algorithm, DiffOp};
@@ -62,6 +63,20 @@ pub fn merge<T: Hash + Ord>(merged: Vec<Shared<T>>, sequence: Vec<T>, owners: &[
     result
 }
 
+/// Equal items with their owners, in the order of their first owners.
+pub fn grouped<T: Hash + Eq>(items: impl Iterator<Item = (usize, T)>) -> Vec<(T, Vec<usize>)> {
+    let mut groups = HashMap::<T, Vec<usize>>::new();
+    items.for_each(|(owner, item)| groups.entry(item).or_default().push(owner));
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, owners)| owners[0]);
+    groups
+}
+
+/// Merges the sequences of all owners.
+pub fn merged<T: Hash + Ord>(sequences: impl Iterator<Item = (usize, Vec<T>)>) -> Vec<Shared<T>> {
+    grouped(sequences).into_iter().fold(Vec::new(), |all, (sequence, owners)| merge(all, sequence, &owners))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,8 +87,7 @@ mod tests {
         for longest in [0, 1, 10, 100, 3 * WINDOW] {
             let mut sequence = |letters| (0..random.usize(..=longest)).map(|_| random.u32(..letters)).collect();
             let sequences: [Vec<_>; 4] = [3, 3, 50, u32::MAX].map(&mut sequence);
-            let add = |merged, (owner, sequence): (usize, &Vec<u32>)| merge(merged, sequence.clone(), &[owner]);
-            let merged = sequences.iter().enumerate().fold(Vec::new(), add);
+            let merged = merged(sequences.iter().cloned().enumerate());
             for (owner, sequence) in sequences.iter().enumerate() {
                 let owned = merged.iter().filter(|shared| shared.owners.iter().any(|it| it.0 == owner));
                 assert_eq!(owned.map(|shared| shared.item).collect::<Vec<_>>(), *sequence);

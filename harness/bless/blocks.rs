@@ -120,7 +120,7 @@ impl Settings {
         let cells: Vec<_> = self.cells.iter().filter_map(spell).collect();
         let only = self.only.as_ref().map(|only| format!(" with --only {}", crate::process::quote(only)));
         let written = if cells.is_empty() { "every cell".into() } else { cells.join(" and ") };
-        (!cells.is_empty() || only.is_some())
+        (!self.cells.is_empty() || only.is_some())
             .then(|| format!("{MARK} written for {written}{}", only.unwrap_or_default()))
     }
 }

@@ -99,10 +99,10 @@ pub fn regions(points: &[&Values], is_wanted: &[bool]) -> Vec<Region> {
                 }
             }
             let inside: Vec<_> = points.iter().filter(|point| contains(&region, point)).collect();
-for (axis, values) in region.iter_mut().filter(|(axis, _)| axis != "llvm") {
-    *values = inside.iter().filter_map(|point| value(point, axis)).cloned().collect();
-}
-for at in (0..region.len()).rev() {
+            for (axis, values) in region.iter_mut().filter(|(axis, _)| axis != "llvm") {
+                *values = inside.iter().filter_map(|point| value(point, axis)).cloned().collect();
+            }
+            for at in (0..region.len()).rev() {
                 let size = |region: &Region| points.iter().filter(|point| contains(region, point)).count();
                 let wider = [&region[..at], &region[at + 1..]].concat();
                 if size(&wider) == size(&region) {

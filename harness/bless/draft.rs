@@ -78,7 +78,17 @@ pub fn draft(listing: &Listing, function: &Function, style: &Style, keeps: impl 
         };
         // Without an anchor, `ret i32 1` would match `ret i32 10`.
         let is_open = !line.is_cut && !style.full_lines && !line.text.ends_with([';', ':', '{', '}', ',']);
-        tokens.extend(if is_open { Some(Token::Regex("$")) } else { any().filter(|_| line.is_cut) });
+        let end = Token::Regex(if line.margins.1 { "[[:blank:]]*$" } else { "$" });
+        tokens.extend(if is_open { Some(end) } else { any().filter(|_| line.is_cut) });
+        // Likewise `call` would match `tail call`, and `ret;` would match `@%p1 ret;`.
+        if line.margins.0 && !line.is_header && !style.full_lines && !line.text.starts_with('%') {
+            let start = if style.keeps_blanks {
+                [Token::Regex("^[[:blank:]]*"), Token::Text("")]
+            } else {
+                [Token::Regex("^"), Token::Text(" ")]
+            };
+            tokens.splice(..0, start);
+        }
         checks.push(Check { kind, pattern: writer.pattern(tokens), number: line.number });
     }
     checks

@@ -40,6 +40,8 @@ pub struct Line<'a> {
     pub text: &'a str,
     /// The output's line goes on after `text`.
     pub is_cut: bool,
+    /// Whether it has blanks before `text`, and after it.
+    pub margins: (bool, bool),
     /// It belongs to the function's header, and is no instruction.
     pub is_header: bool,
 }
@@ -120,7 +122,8 @@ impl<'a> Listing<'a> {
 }
 
 fn whole(number: usize, line: &str) -> Line<'_> {
-    Line { number, text: line.trim(), is_cut: false, is_header: false }
+    let margins = (line.starts_with([' ', '\t']), line.ends_with([' ', '\t']));
+    Line { number, text: line.trim(), is_cut: false, margins, is_header: false }
 }
 
 /// The `%name` that a line opens by defining.
@@ -170,7 +173,7 @@ fn ptx_body<'a>(lines: Lines<'a, '_>) -> Option<Vec<Line<'a>>> {
             "{" => break,
             ";" => return None,
             "" => {}
-            text => all.push(Line { is_header: true, is_cut: line.contains("//"), ..whole(number, text) }),
+            text => all.push(Line { text, is_header: true, is_cut: line.contains("//"), ..whole(number, line) }),
         }
     }
     // Inline assembly may close a scope of its own in the first column.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use bstr::ByteSlice;
 use regex::Regex;
 
-use super::align::{Shared, merge};
+use super::align::{Shared, grouped, merge, merged};
 use super::blocks::{Block, Directive};
 use super::cover::{Cover, cover};
 use super::draft::{Check, Style, draft};
@@ -16,7 +16,7 @@ use crate::matcher::Kind;
 use crate::parse::lit;
 
 /// FileCheck refuses a prefix that has no directive, so each that no line needs gets one in this block.
-const UNUSED: &str = "(unused prefixes)";
+pub const UNUSED: &str = "(unused prefixes)";
 /// How often the lines that no prefix can hold are taken out, before the whole body of the function is.
 const ROUNDS: usize = 12;
 
@@ -52,16 +52,15 @@ pub fn generate(
     let texts: HashMap<_, _> = inputs().flatten().map(|input| (input, input.to_str_lossy())).collect();
     let listings: HashMap<_, _> = texts.iter().map(|(input, text)| (*input, Listing::new(text))).collect();
     let listings: Vec<_> = inputs().map(|input| listings.get(input?)).collect();
-    let matters = |line: &Line| only.is_none_or(|only| !line.is_header && only.is_match(line.text));
+
     if let Some(index) = listings.iter().position(|listing| listing.is_some_and(|it| it.functions.is_empty())) {
         return Err(Refusal::NoFunctions(samples[index].name.clone()));
     }
-    if !listings.iter().flatten().flat_map(|it| &it.functions).flat_map(|it| &it.lines).any(matters) && only.is_some() {
+    if !listings.iter().flatten().flat_map(|it| &it.functions).flat_map(|it| &it.lines).any(|line| matters(only, line))
+        && only.is_some()
+    {
         return Err(Refusal::NothingKept);
     }
-    let by_name = |listing: &Option<&'_ Listing>| -> Vec<String> {
-        listing.iter().flat_map(|it| &it.functions).map(|it| it.name.clone()).collect()
-    };
     let keywords = lit::KEYWORDS.iter().map(|word| word.trim_end_matches(':')).chain(["CHECK", "COM"]);
     let of_run_lines = samples.iter().filter(|sample| sample.product.is_none()).flat_map(Sample::prefixes);
     let mut generator = Generator {
@@ -77,35 +76,40 @@ pub fn generate(
         covers: HashMap::new(),
         unchecked: 0,
     };
-    let orders = (0..samples.len()).map(|index| match &generator.listings[index] {
-        None if samples[index].input.is_none() => generator.earlier[index].0.iter().map(|it| it.to_string()).collect(),
-        listing => by_name(listing),
-    });
-    let order =
-        grouped(orders.enumerate()).into_iter().fold(Vec::new(), |order, (names, owners)| merge(order, names, &owners));
+    let order_in = |index: usize| match generator.listings[index] {
+        Some(listing) => listing.functions.iter().map(|function| function.name.as_str()).collect(),
+        None => generator.earlier[index].0.clone(),
+    };
+    let order = merged((0..samples.len()).map(|index| (index, order_in(index))));
     let mut blocks: Vec<_> = order.into_iter().map(|function| generator.block(function)).collect();
-    let used: HashSet<_> = blocks.iter().flat_map(|block| &block.directives).map(|it| it.prefix.as_str()).collect();
-    let strict = samples
-        .iter()
-        .zip(wanted)
-        .filter(|(it, wanted)| **wanted && it.product.is_none() && !it.options.allow_unused_prefixes);
-    let unused: BTreeSet<_> =
-        strict.flat_map(|(sample, _)| sample.prefixes()).filter(|it| !used.contains(it)).collect();
-    let is_unchecked = |sample: &Sample| !sample.prefixes().iter().any(|prefix| used.contains(prefix));
-    let mut of_scripts = samples.iter().zip(wanted).filter(|(it, wanted)| **wanted && it.product.is_none());
-    if let Some((sample, _)) = of_scripts.find(|(sample, _)| is_unchecked(sample)) {
-        return Err(Refusal::NoOwnPrefix(sample.name.clone()));
-    }
-    let filler = |prefix: &str| Directive { prefix: prefix.into(), kind: Kind::Plain, pattern: "{{.*}}".into() };
-    let fillers = unused.into_iter().map(filler).collect();
-    blocks.push(Block { function: UNUSED.into(), directives: fillers });
+    blocks.push(Block { function: UNUSED.into(), directives: fillers(samples, wanted, &blocks)? });
     blocks.retain(|block| !block.directives.is_empty());
     Ok(Generated { blocks, unchecked: generator.unchecked })
 }
 
+/// A directive for each prefix of a RUN line that has none.
+fn fillers(samples: &[Sample], wanted: &[bool], blocks: &[Block]) -> Result<Vec<Directive>, Refusal> {
+    let used: HashSet<_> = blocks.iter().flat_map(|block| &block.directives).map(|it| it.prefix.as_str()).collect();
+    let calls = samples.iter().zip(wanted).filter(|(sample, wanted)| **wanted && sample.product.is_none());
+    let mut unused = BTreeSet::new();
+    for (call, _) in calls {
+        if !call.prefixes().iter().any(|prefix| used.contains(prefix)) {
+            return Err(Refusal::NoOwnPrefix(call.name.clone()));
+        }
+        unused
+            .extend(call.prefixes().into_iter().filter(|it| !used.contains(it) && !call.options.allow_unused_prefixes));
+    }
+    let filler = |prefix: &str| Directive { prefix: prefix.into(), kind: Kind::Plain, pattern: "{{.*}}".into() };
+    Ok(unused.into_iter().map(filler).collect())
+}
+
+fn matters(only: Option<&Regex>, line: &Line) -> bool {
+    only.is_none_or(|only| !line.is_header && only.is_match(line.text))
+}
+
 fn earlier<'a>(sample: &Sample, old: &[&'a Block]) -> Earlier<'a> {
     let (prefixes, mut found): (HashSet<_>, _) = (sample.prefixes().into_iter().collect(), Earlier::default());
-    for block in old.iter().filter(|block| block.function != UNUSED) {
+    for block in old {
         let own = block.directives.iter().filter(|it| prefixes.contains(it.prefix.as_str()));
         let checks: Vec<_> = own.map(|it| Check { kind: it.kind, pattern: it.pattern.clone(), number: 0 }).collect();
         if !checks.is_empty() {
@@ -116,27 +120,18 @@ fn earlier<'a>(sample: &Sample, old: &[&'a Block]) -> Earlier<'a> {
     found
 }
 
-/// Equal items with their owners, in the order of their first owners.
-fn grouped<T: std::hash::Hash + Eq>(items: impl Iterator<Item = (usize, T)>) -> Vec<(T, Vec<usize>)> {
-    let mut groups = HashMap::<T, Vec<usize>>::new();
-    items.for_each(|(owner, item)| groups.entry(item).or_default().push(owner));
-    let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, owners)| owners[0]);
-    groups
-}
-
 /// Each line of an output that goes unchecked, with its sample.
 type Dropped = HashSet<(usize, usize)>;
 
 impl Generator<'_> {
-    fn block(&mut self, function: Shared<String>) -> Block {
+    fn block(&mut self, function: Shared<&str>) -> Block {
         let mut directives = Vec::new();
         let mut owners: Vec<_> = function.owners.iter().map(|&(owner, _)| owner).collect();
         owners.sort_unstable();
         for (_, peers) in grouped(owners.into_iter().map(|owner| (owner, self.samples[owner].output()))) {
-            directives.extend(self.directives(&function.item, &peers));
+            directives.extend(self.directives(function.item, &peers));
         }
-        Block { function: function.item, directives }
+        Block { function: function.item.to_owned(), directives }
     }
 
     /// Lines are dropped by the outputs alone, and not by the earlier names, so that a second bless drops the same.
@@ -173,9 +168,9 @@ impl Generator<'_> {
             full_lines: options.match_full_lines,
             reserved: &self.reserved,
         };
-        let matters = |line: &Line| self.only.is_none_or(|only| !line.is_header && only.is_match(line.text));
+
         let is_labelled = !dropped.contains(&(peer, usize::MAX));
-        let keeps = |line: &Line| matters(line) && !dropped.contains(&(peer, line.number));
+        let keeps = |line: &Line| matters(self.only, line) && !dropped.contains(&(peer, line.number));
         if is_labelled { draft(listing, function, &style, keeps) } else { Vec::new() }
     }
 
@@ -194,22 +189,19 @@ impl Generator<'_> {
             let earlier = self.earlier[peer].1.get(name).filter(|_| keeps_names || is_absent);
             (peer, (patterns(&checks[&peer]), earlier.map(|it| patterns(it)).unwrap_or_default()))
         });
-        let mut merged = Vec::<Shared<String>>::new();
-        let mut named = Vec::new();
+        let (mut so_far, mut named) = (Vec::<Shared<String>>::new(), Vec::new());
         for ((draft, earlier), owners) in grouped(drafts) {
-            let others = merged.iter().map(|line| line.item.as_str()).collect();
+            let others = so_far.iter().map(|line| line.item.as_str()).collect();
             let models = [earlier.iter().map(String::as_str).collect(), others];
             let lines =
                 variables::adopt(&draft.iter().map(String::as_str).collect::<Vec<_>>(), &models, &self.reserved);
-            merged = merge(merged, lines.clone(), &[]);
+            so_far = merge(so_far, lines.clone(), &[]);
             named.extend(owners.into_iter().map(|owner| (owner, lines.clone())));
         }
         // Merged anew from the patterns alone, so that the same patterns always give the same block.
         named.sort_by_key(|(owner, _)| *owner);
-        let merged =
-            grouped(named.into_iter()).into_iter().fold(Vec::new(), |all, (lines, owners)| merge(all, lines, &owners));
         let (mut directives, mut missed) = (Vec::new(), Dropped::new());
-        for line in merged {
+        for line in merged(named.into_iter()) {
             let own: HashMap<_, _> =
                 line.owners.iter().map(|&(owner, place)| (owner, &checks[&owner][place])).collect();
             let mut left: BTreeSet<_> = own.keys().copied().collect();

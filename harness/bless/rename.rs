@@ -70,7 +70,7 @@ fn values(source: &[u8], trials: &[Trial]) -> Option<Vec<Value>> {
         let checks =
             Checks::parse(source, &Options { any_names: true, record_matches: true, ..options.clone() }).ok()?;
         let (verdict, directives) = (checks.run(output), checks.directives());
-        if fails && (!verdict.passed() || takes_another_value(&verdict, directives, output)) {
+        if fails && (!verdict.passed() || takes_another_value(source, &verdict, directives, output)) {
             return None;
         }
         let labels: Vec<_> = directives.iter().filter(|it| it.kind == Kind::Label).map(|it| it.span.start).collect();
@@ -106,16 +106,29 @@ fn directive_at(directives: &[Directive], span: &Span) -> usize {
     directives.partition_point(|directive| directive.span.start <= span.start).saturating_sub(1)
 }
 
-/// A name that the checks give once binds to anything. It is no mere renaming if it changes places with another, or
-/// if its own value is still in the function, and the line now has a value of another kind.
-fn takes_another_value(verdict: &Verdict, directives: &[Directive], output: &[u8]) -> bool {
+/// A name that the checks give once, or never define, binds to anything. It is no mere renaming if it changes places
+/// with another, or if its own value is still in the function, and the line now has a value of another kind.
+fn takes_another_value(source: &[u8], verdict: &Verdict, directives: &[Directive], output: &[u8]) -> bool {
     let stem = |name: &str| bare(name).split(|c: char| c == '.' || c.is_ascii_digit()).next().map(str::to_owned);
     let pairs: HashSet<_> =
         verdict.bindings.iter().map(|it| (directive_at(directives, &it.span), &it.written, &it.actual)).collect();
     let found: HashMap<_, _> = verdict.matches.iter().map(|found| (found.directive, found.input.start)).collect();
     let starts: Vec<_> = [0].into_iter().chain(output.find_iter("\ndefine ")).chain([output.len()]).collect();
     let mut names_by_function = HashMap::new();
-    verdict.lone_names().filter(|name| name.written != name.actual).any(|name| {
+    let defines = |name: &&Binding| {
+        let directive = &directives[directive_at(directives, &name.span)];
+        let (before, after) = (&source[directive.pattern.start..name.span.start], &source[name.span.end..]);
+        // In assembly, the destination is the operand that follows the opcode.
+        let is_destination = before.fields().count() == 1 && before.contains(&b'.') && after.starts_with(b",");
+        is_destination
+            || after.starts_with(b" =")
+            || after.starts_with(b":")
+            || before.starts_with(b"define")
+            || directive.kind == Kind::Same
+    };
+    let defined: HashSet<_> = verdict.bindings.iter().filter(defines).map(|name| bare(&name.written)).collect();
+    let loose = verdict.bindings.iter().filter(|name| name.once || !defined.contains(bare(&name.written)));
+    loose.filter(|name| name.written != name.actual).any(|name| {
         let directive = directive_at(directives, &name.span);
         let at = found.get(&directive).copied().unwrap_or(0);
         let function = starts.partition_point(|&start| start <= at).min(starts.len() - 1);

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Refusal;
 use super::blocks::{Blessed, Settings};
 use super::cover::{self, Region};
-use super::generate::generate;
+use super::generate::{UNUSED, generate};
 use super::place::place;
 use super::sample::Sample;
 use crate::diagnostic::{Diagnostic, Text};
@@ -24,8 +24,8 @@ pub fn rewritten(
 ) -> Result<Option<Vec<u8>>, Refusal> {
     let marker = lint::comment_marker(scope, source.bytes);
     let old = Blessed::read(source, marker)?;
-    let generated: HashSet<_> =
-        old.blocks.iter().flat_map(|(block, _)| &block.directives).map(|it| &*it.prefix).collect();
+    let blocks = || old.blocks.iter().map(|(block, _)| block).filter(|block| block.function != UNUSED);
+    let generated: HashSet<_> = blocks().flat_map(|block| &block.directives).map(|it| &*it.prefix).collect();
     let has_generated = |sample: &Sample| sample.prefixes().iter().any(|prefix| generated.contains(prefix));
     let has_checks = |sample: &Sample| {
         !sample.prefixes().is_empty() && matcher::scan(source.bytes, &sample.options).next().is_some()
@@ -52,8 +52,7 @@ pub fn rewritten(
     };
     let absent = declared.iter().filter(|it| !ran.contains(&identity(it)) && has_generated(it) && was_blessed(it));
     let mut samples: Vec<_> = live.iter().chain(absent).cloned().collect();
-    let kept: HashSet<_> = samples[live.len()..].iter().map(|sample| identity(sample).0).collect();
-    let kept = kept.len();
+
     if scope.test.matrix.is_some() {
         // The same order on every machine, whichever cells ran.
         samples.sort_by_cached_key(|sample| (sample.llvm(), sample.point.clone()));
@@ -64,16 +63,14 @@ pub fn rewritten(
         let error = Diagnostic::new("invalid `--only`").at(source, old.settings_line.clone().unwrap_or_default(), "");
         Refusal::Malformed(Box::new(error.note(cause.to_string())))
     })?;
-    let new =
-        generate(&samples, &wanted, &old.blocks.iter().map(|(block, _)| block).collect::<Vec<_>>(), regex.as_ref())?;
-    let functions: HashSet<_> =
-        new.blocks.iter().map(|it| &it.function).filter(|it| !it.starts_with("(unused")).collect();
+    let new = generate(&samples, &wanted, &blocks().collect::<Vec<_>>(), regex.as_ref())?;
+    let functions: HashSet<_> = new.blocks.iter().map(|it| &it.function).filter(|it| *it != UNUSED).collect();
     notes.push(format!(
         "wrote the checks of {} function{}",
         functions.len(),
         if functions.len() == 1 { "" } else { "s" }
     ));
-    notes.extend((kept > 0).then(|| "kept those of the cells that did not run here".into()));
+    notes.extend((samples.len() > live.len()).then(|| "kept those of the cells that did not run here".into()));
     notes.extend((new.unchecked > 0).then(|| {
         format!("left {} lines unchecked, which differ between outputs that have no prefix of their own", new.unchecked)
     }));

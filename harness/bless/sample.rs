@@ -7,7 +7,7 @@ use super::Refusal;
 use crate::config::Backend;
 use crate::diagnostic::{Diagnostic, Text};
 use crate::execute::compile::{Bytes, Compiler};
-use crate::execute::{Failure, ScriptRun};
+use crate::execute::{Failure, FailureKind, ScriptRun};
 use crate::matcher::{self, Checks};
 use crate::parse::Test;
 use crate::plan::{Case, Fate, PlannedFile, RecipeError, Request, Scope, Stage, Values};
@@ -118,11 +118,15 @@ fn of_case(request: &Request, planned: &PlannedFile, case: &Case, compiler: &Com
     let failed =
         |failure: Failure| Refusal::CommandFailed(Box::new(failure.diagnostic.note(format!("in {}", case.name))));
     let Some((backend, matrix)) = case.cell.backend.as_ref().zip(scope.test.matrix.as_ref()) else {
-        let scratch = folders::scratch().map_err(Refusal::Io)?;
-        let outcome =
-            ScriptRun { scope, scratch: scratch.path(), deadline, only_records: true, transcript: None }.run();
+        let (scratch, mut commands) = (folders::scratch().map_err(Refusal::Io)?, Vec::new());
+        let transcript = Some(&mut commands);
+        let outcome = ScriptRun { scope, scratch: scratch.path(), deadline, only_records: true, transcript }.run();
         if let Some(failure) = outcome.failures.into_iter().next() {
             return Err(failed(failure));
+        }
+        // `not --crash`, `||` or a pipe without pipefail lets a script go on after a crash.
+        if commands.iter().any(|it| Failure::of_command("", it.status, &it.stderr).kind == FailureKind::Crash) {
+            return Err(Refusal::Skipped("one of its commands crashes".into()));
         }
         let llvm = case.cell.toolchain.facts().major.map(|major| ("llvm".to_owned(), major.to_string()));
         let own = outcome.matched.into_iter().filter(|call| call.check_file == planned.file.path);

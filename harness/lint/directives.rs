@@ -1,38 +1,21 @@
 //! Judges the word that opens each comment: a directive, prose, or a directive gone wrong.
 
-use std::collections::BTreeSet;
-
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::Calls;
 use super::evidence::{has_pattern_syntax, is_code, is_prose};
 use super::finding::{Fault, Finding};
 use super::keywords;
 use super::lines::{Head, comment_marker, heads};
-use crate::matcher::SUFFIXES;
-use crate::parse::matrix::MatrixTest;
+use super::vocabulary::Vocabulary;
 use crate::parse::prefix::without_suffix;
 use crate::plan::Scope;
-use crate::spelling::{distance, nearest};
 
 /// Words that open a remark. As a part of a prefix, as in `FIXME-GFX9`, they switch a check off on purpose.
 const REMARKS: &str = "FIXME TODO XXX NOTE NOTES NB HACK BUG DISABLED DISABLE SKIP SKIPPED BROKEN COM COMMENT";
 /// These open a remark too, but only when they stand alone.
 const HEADINGS: &str = "WARNING IMPORTANT CAUTION ATTENTION INFO SEE REF URL AUTHOR LICENSE COPYRIGHT EXAMPLE USAGE \
     PURPOSE SUMMARY DESCRIPTION REASON TEST CASE UTC_ARGS SAFETY PS TBD WIP";
-
-/// The prefixes that something reads in a file.
-#[derive(Default)]
-pub struct Vocabulary {
-    prefixes: BTreeSet<String>,
-    comments: BTreeSet<String>,
-    has_never: bool,
-    /// Prefixes that are not listed may be read too.
-    is_open: bool,
-    /// The file holds malformed directives on purpose.
-    tests_the_matcher: bool,
-}
 
 /// How sure it is that a line was meant as a directive.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,97 +24,6 @@ enum Evidence {
     /// Certain next to a directive, and otherwise if its text matches the output.
     Neighbour,
     Output,
-}
-
-impl Vocabulary {
-    pub fn of_matrix(matrix: &MatrixTest) -> Self {
-        let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
-        let plain = outputs.map(|output| format!("CHECK-{output}")).chain(["CHECK".into()]);
-        let prefixes = plain.chain(matrix.prefixes.iter().map(|prefix| prefix.name.clone())).collect();
-        Self { prefixes, comments: ["COM".into()].into(), has_never: true, ..Self::default() }
-    }
-
-    pub fn of_script(scope: &Scope, calls: &Calls) -> Self {
-        let options = || calls.calls.iter().map(|call| &call.options);
-        let unseen = calls.is_open.then(|| scope.test.lit.words().chain(["CHECK"])).into_iter().flatten();
-        let unseen = unseen.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-        Self {
-            prefixes: options().flat_map(|it| it.check_prefixes()).chain(unseen).map(str::to_owned).collect(),
-            comments: options().flat_map(|it| it.comment_prefixes.iter().cloned()).chain(["COM".into()]).collect(),
-            has_never: scope.test.has_never_suffix(),
-            is_open: calls.is_open,
-            tests_the_matcher: calls.calls.iter().any(|call| call.is_under_test),
-        }
-    }
-
-    fn reads(&self, word: &str) -> bool {
-        self.prefixes.contains(word)
-            || self.prefixes.contains(without_suffix(word)) && (self.has_never || !word.ends_with("-NEVER"))
-    }
-
-    /// The directive nearest to `word`, and the number of edits to it.
-    fn nearest(&self, word: &str) -> Option<(String, usize)> {
-        let stem = without_suffix(word);
-        let digits = &word[word.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
-        let count = format!("-COUNT-{}", if digits.is_empty() { "2" } else { digits });
-        let any = SUFFIXES.iter().map(|&suffix| if suffix == "-COUNT-" { &count } else { suffix });
-        let suffixes: Vec<&str> =
-            if stem == word { [""].into_iter().chain(any).collect() } else { vec![&word[stem.len()..]] };
-        let spellings = self.prefixes.iter().flat_map(|prefix| suffixes.iter().map(move |it| format!("{prefix}{it}")));
-        nearest(word, spellings).map(|found| (distance(word, &found), found)).map(|(edits, found)| (found, edits))
-    }
-
-    /// What is wrong with `word`, which nothing reads, and the directive that it may stand for.
-    fn diagnose(&self, scope: &Scope, word: &str) -> (Fault, String) {
-        let stem = without_suffix(word);
-        let Some((near, edits)) = self.nearest(word) else {
-            return (Fault::NeverMatched(stem.into()), format!("COM: {word}"));
-        };
-        let letters = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
-        let allowed = [5, 9].iter().filter(|&&length| without_suffix(&near).len().max(stem.len()) >= length).count();
-        let extended = self.prefixes.iter().filter(|it| word.strip_prefix(*it).is_some_and(|it| it.starts_with('-')));
-        let split = extended.max_by_key(|prefix| prefix.len()).map(|prefix| word.split_at(prefix.len()));
-        if word.replace('_', "-") == near.replace('_', "-") {
-            (Fault::Underscore(word.into()), near)
-        } else if let Some((prefix, suffix)) = split
-            && let Some(valid) = suffix_meant(suffix)
-        {
-            (Fault::Suffix(suffix.into()), if edits <= 2 { near } else { format!("{prefix}{valid}") })
-        } else if edits <= allowed && letters(word) != letters(&near) {
-            (Fault::Misspelt(stem.into()), near)
-        } else {
-            let shortened = self.prefixes.get(&format!("CHECK-{stem}"));
-            let prefix =
-                split.map(|(prefix, _)| prefix).or(shortened.or(nearest(stem, &self.prefixes)).map(String::as_str));
-            let near = format!("{}{}", prefix.unwrap_or_default(), &word[stem.len()..]);
-            let fault = if scope.test.matrix.is_some() { Fault::NotAMatrixPrefix } else { Fault::NotEnabled };
-            (fault(stem.into()), near)
-        }
-    }
-
-    /// Whether `stem` looks like one of a family with the prefixes that are on.
-    fn resembles(&self, stem: &str) -> bool {
-        let family = |word: &'_ str| word.split(|c: char| !c.is_ascii_alphabetic()).next().map(str::to_owned);
-        let is_kin = |known: &String| {
-            family(known) == family(stem) || known.len() > 1 && stem.contains(known) || known.contains(stem)
-        };
-        self.prefixes.iter().any(is_kin)
-    }
-}
-
-/// The suffix that this is a misspelling or a compound of.
-fn suffix_meant(written: &str) -> Option<&'static str> {
-    let is_near = |known: &&str| {
-        let known = known.trim_end_matches('-');
-        distance(written, known) <= 1 + usize::from(known.len() > 5)
-            || known.len() > 4 && written.starts_with(known)
-            || written.strip_prefix(known).is_some_and(|rest| rest.starts_with('-'))
-    };
-    SUFFIXES
-        .into_iter()
-        .filter(is_near)
-        .min_by_key(|known| distance(written, known))
-        .map(|known| known.trim_end_matches("-COUNT-"))
 }
 
 pub fn findings(scope: &Scope, source: &[u8], vocabulary: &Vocabulary) -> Vec<Finding> {

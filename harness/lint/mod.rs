@@ -11,6 +11,7 @@ mod evidence;
 mod finding;
 mod keywords;
 mod lines;
+mod vocabulary;
 
 pub use lines::comment_marker;
 
@@ -18,8 +19,8 @@ use crate::diagnostic::{Diagnostic, Text};
 use crate::matcher::{self, Checks};
 use crate::plan::Scope;
 use calls::Calls;
-use directives::Vocabulary;
 use finding::Finding;
+use vocabulary::Vocabulary;
 
 /// The most findings that are spelt out for one file.
 const SHOWN_FINDINGS: usize = 50;

@@ -1,0 +1,282 @@
+//! `warpcheck bless`, and the explanation of a failure that is only about names.
+
+mod common;
+
+use common::Project;
+
+const CELLS: &str = "; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n";
+const OPT: &str = "; RUN: opt -S < %s | FileCheck %s\n";
+const FUNCTIONS: &str = "
+define i32 @first(i32 %a, i32 %b) {
+entry:
+  %run = sub i32 %a, %b
+  %check = icmp eq i32 %run, 7
+  br i1 %check, label %yes, label %no
+
+yes:
+  ret i32 1
+
+no:
+  ret i32 %run
+}
+
+define i32 @second(i32 %x) {
+  %1 = mul i32 %x, 3
+  ret i32 %1
+}
+";
+
+fn blessed(start: &str, options: &str) -> Project {
+    let project = Project::new(&[("t.ll", &format!("{start}{FUNCTIONS}"))]);
+    project.warpcheck(&format!("bless t.ll {options}")).exits(0).says("1 file changed");
+    project
+}
+
+fn edit(project: &Project, old: &str, new: &str) {
+    let text = project.read("t.ll");
+    assert!(text.contains(old), "`{old}` is not in:\n{text}");
+    project.write("t.ll", text.replacen(old, new, 1));
+}
+
+/// The lines that `warpcheck bless --diff` would take out and put in.
+fn changes(project: &Project, options: &str) -> Vec<String> {
+    let diff = project.warpcheck(&format!("bless t.ll --diff {options}")).exits(0).text;
+    diff.lines().skip(2).filter(|line| line.starts_with(['-', '+'])).map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn refused(project: &Project, options: &str) -> String {
+    let before = project.read("t.ll");
+    let ran = project.warpcheck(&format!("bless t.ll {options}"));
+    assert!(ran.status != 0 && project.read("t.ll") == before, "{}", ran.text);
+    ran.steady_text()
+}
+
+/// A test of `checks` against fixed text.
+fn matching(checks: &str, output: &str) -> Project {
+    Project::new(&[("t.ll", &format!("; RUN: FileCheck %s < %S/Inputs/out\n{checks}")), ("Inputs/out", output)])
+}
+
+#[test]
+fn writes_checks_that_filecheck_accepts_and_that_catch_a_change() {
+    let project = blessed(OPT, "--llvm 19");
+    let text = project.read("t.ll");
+    insta::assert_snapshot!(text);
+    project.warpcheck("bless t.ll --llvm 19").exits(0).says("0 files changed, 1 unchanged");
+    for version in [14, 22] {
+        project.write("t.ll", text.replace("| FileCheck", &format!("| FileCheck-{version}")));
+        project.warpcheck("run --llvm 19").exits(0);
+    }
+    for (old, new) in
+        [("= sub i32 %a, %b", "= sub i32 %b, %a"), ("  ret i32 1\n", "  ret i32 10\n"), ("%1 = mul", "%1 = add")]
+    {
+        project.write("t.ll", text.replace(old, new));
+        project.warpcheck("run --llvm 19").exits(1);
+    }
+    project.write("t.ll", text.replace("%run", "%renamed").replace("%yes", "%then").replace("\nyes:", "\nthen:"));
+    project.warpcheck("run --llvm 19").exits(0);
+}
+
+#[test]
+fn every_backend_passes_and_is_stable() {
+    let source = "// MATRIX: nvptx arch=sm_70 pm=new\n// MATRIX: amdgpu arch=gfx90a pm=new\n// MATRIX: spirv pm=new opt=O2\n\n\
+        __kernel void k(__global int *p, int n) {\n  if (n > p[1]) p[0] = p[2] - n;\n}\n";
+    let project = Project::new(&[("k.cl", source)]);
+    project.warpcheck("bless k.cl --llvm 14,19,22").exits(0);
+    project.warpcheck("run --llvm 14,19,22 --device none").exits(0);
+    project.warpcheck("bless k.cl --llvm 14,19,22").exits(0).says("1 unchanged");
+    project.warpcheck("bless k.cl --llvm 19 --axis opt=O2").exits(0).says("1 unchanged");
+    let text = project.read("k.cl");
+    assert!(["CHECK-LABEL", "CHECK-PTX-LABEL", "CHECK-ISA-", "CHECK-SPV-LABEL"].iter().all(|it| text.contains(it)));
+    assert_eq!(
+        text.lines().filter(|line| !line.starts_with("// CHECK") && !line.contains("bless:")).collect::<Vec<_>>(),
+        Vec::from_iter(source.lines())
+    );
+}
+
+#[test]
+fn lines_that_hold_in_every_cell_are_written_once() {
+    let source = "// MATRIX: nvptx arch=sm_70,sm_80,sm_90 opt=O2 pm=new\n\ntemplate <int N>\n__device__ __noinline__ int pick() { return N; }\n\n\
+        __global__ void k(int *p) {\n  p[0] = __CUDA_ARCH__ < 900 ? pick<1>() : pick<2>();\n  p[2] = 5;\n}\n";
+    let project = Project::new(&[("k.cu", source)]);
+    project.warpcheck("bless k.cu --llvm 19 --only '^(st\\.global|store|mov)'").exits(0);
+    insta::assert_snapshot!(project.read("k.cu"));
+    project.warpcheck("bless k.cu --llvm 19").exits(0).says("1 unchanged");
+    project.warpcheck("bless k.cu --llvm 19 --only ''").exits(0).says("1 file changed");
+    project.warpcheck("run --llvm 19 --device none").exits(0);
+}
+
+#[test]
+fn regenerating_shows_only_the_real_change() {
+    let project = blessed(OPT, "--llvm 19");
+    edit(&project, "  %1 = mul i32 %x, 3\n  ret i32 %1", "  %1 = xor i32 %x, 9\n  %2 = mul i32 %x, 3\n  ret i32 %2");
+    edit(&project, "\n  %check = icmp eq i32 %run, 7\n  br i1 %check", "\n  %c = icmp eq i32 %run, 8\n  br i1 %c");
+    assert_eq!(
+        changes(&project, "--llvm 19"),
+        [
+            "-; CHECK-NEXT: [[CHECK_:%[^ ,]+]] = icmp eq i32 [[RUN_]], 7{{$}}",
+            "+; CHECK-NEXT: [[CHECK_:%[^ ,]+]] = icmp eq i32 [[RUN_]], 8{{$}}",
+            "+; CHECK-NEXT: [[TMP1_2:%[^ ,]+]] = xor i32 [[X]], 9{{$}}",
+        ]
+    );
+}
+
+#[test]
+fn a_cell_that_cannot_run_keeps_its_checks() {
+    let project = blessed(CELLS, "--llvm 14,19");
+    let before = project.read("t.ll");
+    edit(&project, "mul i32 %x, 3", "mul i32 %x, 5");
+    project.warpcheck("bless t.ll --llvm 19").exits(0).says("kept those of the cells that did not run");
+    project.warpcheck("run --llvm 19 --device none").exits(0);
+    project.warpcheck("run --llvm 14 --device none").exits(1);
+    edit(&project, "mul i32 %x, 5", "mul i32 %x, 3");
+    project.warpcheck("run --llvm 14 --device none").exits(0);
+    project.warpcheck("bless t.ll --llvm 19").exits(0);
+    assert_eq!(project.read("t.ll"), before);
+}
+
+#[test]
+fn run_lines_share_their_common_prefix() {
+    let runs = "; RUN: llc < %s -mtriple=amdgcn -mcpu=gfx900 | FileCheck %s --check-prefixes=ALL,OLD,SPARE\n\
+        ; RUN: llc < %s -mtriple=amdgcn -mcpu=gfx1100 | FileCheck %s --check-prefixes=ALL,NEW\n\
+        ; RUN: %if rare %{ llc < %s -mtriple=nvptx64 | FileCheck %s --check-prefix=RARE %}\n\
+        ; RUN: echo hello | FileCheck %s --check-prefix=HAND\n; HAND: hello\n";
+    let project = Project::new(&[("t.ll", &format!("{runs}{FUNCTIONS}")), ("warpcheck.toml", "features = ['rare']")]);
+    project.warpcheck("bless t.ll --llvm 19").exits(0);
+    project.warpcheck("run --llvm 19").exits(0);
+    let text = project.read("t.ll");
+    assert!(
+        ["ALL-LABEL: {{^}}first:", "OLD-NEXT", "NEW-NEXT", "RARE-NEXT", "SPARE: {{.*}}"]
+            .iter()
+            .all(|it| text.contains(it)),
+        "{text}"
+    );
+    project.write("warpcheck.toml", "");
+    project.warpcheck("bless t.ll --llvm 19").exits(0);
+    let rare = |text: &str| text.lines().filter(|line| line.starts_with("; RARE")).collect::<String>();
+    assert_eq!(rare(&project.read("t.ll")), rare(&text));
+}
+
+#[test]
+fn calls_with_one_prefix_get_what_they_share() {
+    let runs = "; RUN: opt -S < %s | FileCheck %s\n; RUN: opt -S < %s | sed 's/, 7/, 8/' | FileCheck %s\n";
+    let project = Project::new(&[("t.ll", &format!("{runs}{FUNCTIONS}"))]);
+    insta::assert_snapshot!(project.warpcheck("bless t.ll --llvm 19").exits(0).text);
+    project.warpcheck("run --llvm 19").exits(0);
+    project.warpcheck("bless t.ll --llvm 19").exits(0).says("1 unchanged");
+}
+
+#[test]
+fn text_that_looks_like_a_pattern_stays_text() {
+    let output = "define void @\"a b\"({{i8}} %\"x y\", [2 x [[1 x i8]]] %0) {\n  call void asm \"RUN: CHECK: {{a}} [[b]]; %0\", \"\"({!1}) #1 \n  ret void\n}\n";
+    let project = matching("", output);
+    project.warpcheck("bless t.ll").exits(0);
+    project.warpcheck("run").exits(0);
+    project.write("Inputs/out", output.replace("{{a}}", "a"));
+    project.warpcheck("run").exits(1);
+}
+
+#[test]
+fn keeps_line_ends_links_and_all_other_bytes() {
+    let plain = blessed(OPT, "--llvm 19").read("t.ll");
+    let odd = |text: &str| [text.trim_end().replace('\n', "\r\n").as_bytes(), b" ; \xff"].concat();
+    let project = Project::new(&[]);
+    project.write("Inputs/real.ll", odd(&format!("{OPT}{FUNCTIONS}")));
+    std::os::unix::fs::symlink("Inputs/real.ll", project.path("t.ll")).unwrap();
+    project.warpcheck("bless t.ll --llvm 19").exits(0);
+    assert_eq!(std::fs::read(project.path("Inputs/real.ll")).unwrap(), odd(&plain));
+    let project = matching("", "define void @f() {\n  ret void\n}\n");
+    project.write("t.ll", format!("\u{feff}{}", project.read("t.ll").trim_end()));
+    project.warpcheck("bless t.ll").exits(0);
+    assert!(project.read("t.ll").starts_with('\u{feff}') && project.read("t.ll").ends_with("bless: end"));
+    project.warpcheck("bless t.ll").exits(0).says("1 unchanged");
+}
+
+#[test]
+fn code_that_depends_on_its_line_numbers_does_not_move() {
+    let source = "// RUN: clang -O2 -S -emit-llvm %s -o - | FileCheck %s\nint line(void) { return __LINE__; }\n";
+    let project = Project::new(&[("t.c", source)]);
+    project.warpcheck("bless t.c --llvm 19").exits(0);
+    assert!(project.read("t.c").starts_with(source));
+    project.warpcheck("run --llvm 19").exits(0);
+}
+
+#[test]
+fn repairs_a_name_that_the_pass_manager_changes() {
+    let source = include_str!("bless/pass-manager-names.cu");
+    let project = Project::new(&[("t.cu", source)]);
+    project.warpcheck("run --llvm 14 --device none").exits(1).says("only value names differ");
+    project.warpcheck("bless t.cu --llvm 14,19,22").exits(0);
+    assert_eq!(project.read("t.cu"), source.replace("%add.ptr.i.i15, i32", "[[%add.ptr.i.i1*]], i32"));
+    project.warpcheck("run --llvm 14,19,22 --device none").exits(0);
+}
+
+#[test]
+fn a_repair_keeps_the_flow_of_values() {
+    let checks = "; CHECK-LABEL: define i32 @f(i32 %lhs, i32 %b)\n; CHECK: %sub1 = sub i32 %lhs, %b\n; CHECK-NOT: store i32 %sub1\n\
+        ; CHECK: br label %exit\n; CHECK: exit:\n; CHECK: ret i32 %sub1\n";
+    let output = "define i32 @f(i32 %lhs.0, i32 %b) {\n  %sub7 = sub i32 %lhs.0, %b\n  br label %exit.i\nexit.i:\n  ret i32 %sub7\n}\n";
+    let project = matching(checks, output);
+    insta::assert_snapshot!("names_differ", project.warpcheck("run --llvm 19").exits(1).steady_text());
+    insta::assert_snapshot!("repair", project.warpcheck("bless t.ll --diff").exits(0).text);
+    project.warpcheck("bless t.ll").exits(0);
+    project.warpcheck("run").exits(0);
+    for (old, new) in [
+        ("ret i32 %sub7", "ret i32 %sub8"),
+        ("  br ", "  store i32 %sub7\n  br "),
+        ("sub i32 %lhs.0", "sub i32 %lhs.1"),
+    ] {
+        project.write("Inputs/out", output.replace(old, new));
+        project.warpcheck("run").exits(1);
+    }
+}
+
+#[test]
+fn never_loosens_a_check_beyond_names() {
+    let output = "define i32 @f(i32 %a, i32 %b) {\n  %d = sub i32 %b, %a\n  %q = sdiv i32 %b, %a\n  ret i32 %d\n}\n";
+    let checks = [
+        "; CHECK: sub i32 %a, %b\n",
+        "; CHECK: sub i32 %a, %b\n; CHECK: sdiv i32 %a, %b\n",
+        "; CHECK: ret i32 %q\n",
+        "; CHECK: %x = sub\n; CHECK: %y = sdiv\n; CHECK: ret i32 %y\n",
+        "; CHECK: %x = add i32\n",
+    ];
+    for checks in checks {
+        let project = matching(checks, output);
+        assert!(refused(&project, "").contains("a check fails on more than names"), "{checks}");
+        project.warpcheck("run").exits(1).never_says("only value names differ");
+    }
+}
+
+#[test]
+fn each_kind_of_refusal() {
+    let test = |start: &str| {
+        Project::new(&[
+            ("t.ll", &format!("{start}{FUNCTIONS}")),
+            ("crash", "#!/bin/sh\nprintf 'define void @f() {\\n'\nkill -SEGV $$\n"),
+        ])
+    };
+    let edited = |start: &str, options: &str, old: &str, new: &str| {
+        let project = blessed(start, options);
+        edit(&project, old, new);
+        refused(&project, "--llvm 19")
+    };
+    let varying = "; RUN: grep -c . %s | sed 's/.*/define i32 @f() {\\n  ret i32 &\\n}/' | FileCheck %s\n";
+    let messages = [
+        refused(&test("; RUN: %S/crash | FileCheck %s\n"), ""),
+        refused(&test("; RUN: not --crash %S/crash | FileCheck %s\n"), ""),
+        refused(&test("; RUN: sleep 60 | FileCheck %s\n"), "--timeout 1"),
+        refused(&test(&format!("{OPT}; XFAIL: *\n")), "--llvm 19"),
+        refused(&test("; RUN: true\n"), ""),
+        refused(&test("; RUN: echo text | FileCheck %s\n"), ""),
+        refused(&test(&format!("{OPT}; CHECK: udiv\n")), "--llvm 19"),
+        refused(&test(&format!("{OPT}; CHECK-NXT: ret\n")), "--llvm 19"),
+        refused(&test(&format!("{OPT}; RUN: opt -S < %s | sed 's/@/@x/' | FileCheck %s\n")), "--llvm 19"),
+        refused(&test(CELLS), "--llvm 19 --only wgmma"),
+        refused(&test(varying), ""),
+        edited(OPT, "--llvm 14,19", "%x, 3", "%x, 5"),
+        edited(OPT, "--llvm 19", "; warpcheck bless: end\n", "; CHECK-NOT: mine\n; warpcheck bless: end\n"),
+        edited(OPT, "--llvm 19", "; warpcheck bless: begin first\n", ""),
+    ];
+    insta::assert_snapshot!(messages.join("--------\n"));
+}
