@@ -8,6 +8,7 @@ changes that the new checks catch. Exits 1 unless every blessed test passes and 
 
 import argparse
 import collections
+import itertools
 import json
 import random
 import re
@@ -86,7 +87,7 @@ def other_constant(code: str, chance: random.Random) -> str | None:
 def other_order(code: str, chance: random.Random) -> str | None:
     opcode = OPCODE.match(code)
     operands = list(OPERAND.finditer(code, opcode.end())) if opcode else []
-    pairs = [(left, right) for left, right in zip(operands, operands[1:]) if left[0] != right[0]]
+    pairs = [(left, right) for left, right in itertools.pairwise(operands) if left[0] != right[0]]
     if not pairs:
         return None
     left, right = chance.choice(pairs)

@@ -59,6 +59,16 @@ pub fn findings(scope: &Scope, matrix: &MatrixTest) -> Vec<Finding> {
     dead.into_iter().map(finding).collect()
 }
 
+/// The MATRIX lines of which no cell has anything to check.
+pub fn unchecked_targets<'a>(scope: &Scope<'a>, matrix: &'a MatrixTest) -> Vec<&'a Target> {
+    let has_patterns = |cell: &Declared| matrix.prefixes.iter().any(|prefix| cell.enables(prefix));
+    let cells = declared(scope, matrix);
+    let is_checked =
+        |target: &Target| cells.iter().filter(|cell| cell.backend.name == target.backend.name).any(has_patterns);
+    let checks_all = !matrix.exports.is_empty() || matrix.script.launches();
+    matrix.targets.iter().filter(|target| !checks_all && !is_checked(target)).collect()
+}
+
 fn missing_cell(prefix: &Prefix, targets: &[Target]) -> String {
     let Some(target) = targets.iter().find(|target| target.backend.outputs.contains(&prefix.output)) else {
         return format!("add a MATRIX line for a backend that makes {}", prefix.output);

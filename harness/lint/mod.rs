@@ -85,9 +85,11 @@ pub fn matcher_options(scope: &Scope) -> Vec<matcher::Options> {
     }
 }
 
-/// The errors that the matcher would stop at before it read any output.
+/// The errors that a run would stop at before it read any output.
 pub fn malformed_checks(scope: &Scope, source: Text) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
+    let unchecked = scope.test.matrix.iter().flat_map(|matrix| cells::unchecked_targets(scope, matrix));
+    let error = Diagnostic::new("the cells of this line check nothing").help("add a check, or run `warpcheck bless`");
+    let mut errors: Vec<_> = unchecked.map(|target| error.clone().at(source, target.span.clone(), "")).collect();
     for error in matcher_options(scope).iter().filter_map(|options| Checks::parse(source.bytes, options).err()) {
         // As in a run, XFAIL excuses a prefix that has no directive.
         if error.span.is_none() && !scope.test.lit.xfail.is_empty() {
