@@ -4,6 +4,7 @@ use super::cursor::Mistake;
 use super::element::{Element, Number};
 use super::evaluate::encode;
 use super::{Argument, Given, Launch};
+use crate::inspect::demangle;
 use crate::kernel::{Kernel, Parameter, ParameterKind};
 
 pub const POINTER_SIZE: usize = 8;
@@ -59,7 +60,10 @@ fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mis
         return Ok(kernel);
     }
     let unspaced = |name: &str| name.replace(' ', "");
-    let fitting: Vec<_> = kernels.iter().filter(|kernel| unspaced(&source_name(kernel)) == unspaced(name)).collect();
+    let fits = |kernel: &&Kernel| {
+        demangle(&kernel.name).into_iter().chain([source_name(kernel)]).any(|known| unspaced(&known) == unspaced(name))
+    };
+    let fitting: Vec<_> = kernels.iter().filter(fits).collect();
     let mistake = |message: String| Mistake::new(launch.span.clone(), message);
     match fitting[..] {
         [kernel] => Ok(kernel),
@@ -76,7 +80,8 @@ fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mis
 /// Such as `ns::scale<float>`.
 fn source_name(kernel: &Kernel) -> String {
     let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    let symbol = Some(&kernel.name).filter(|name| name.starts_with("_Z"));
+    // A short name can expand without bound, and `demangle` gives such a name up.
+    let symbol = Some(&kernel.name).filter(|name| demangle(name).is_some());
     let demangled = symbol.and_then(|name| cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok());
     demangled.unwrap_or_else(|| kernel.name.clone())
 }

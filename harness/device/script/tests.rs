@@ -108,7 +108,8 @@ fn arguments_take_their_parameters_types() {
         "BUFFER: x f32[1]
          LAUNCH: scale<<<1, 1>>>(2, x, -2)
          LAUNCH: ns::fill<float><<<1, 1>>>(null)
-         LAUNCH: odd<<<1, 1>>>({u8(1), {x}, i16(-1)}, shared(64), true)",
+         LAUNCH: odd<<<1, 1>>>({u8(1), {x}, i16(-1)}, shared(64), true)
+         LAUNCH: add(int *)<<<1, 1>>>(x)",
     );
     let kernels = kernels();
     let calls = program.bind(&kernels).unwrap();
@@ -116,6 +117,7 @@ fn arguments_take_their_parameters_types() {
     let scalars = [value(&2_f32.to_le_bytes(), vec![]), Passed::Buffer(Some(0)), value(&[0xfe, 0xff], vec![])];
     assert_eq!(calls[0].arguments, scalars);
     assert_eq!((calls[1].symbol, &calls[1].arguments[..]), ("_ZN2ns4fillIfEEvPT_", &[Passed::Buffer(None)][..]));
+    assert_eq!(calls[3].symbol, "_Z3addPi");
     let fields = [1_u64, 0, 0xffff].map(u64::to_le_bytes).concat();
     assert_eq!(calls[2].arguments, [value(&fields, vec![(8, 0)]), Passed::Shared(64), value(&[1], vec![])]);
 }
