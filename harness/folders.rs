@@ -46,6 +46,15 @@ pub fn kept(name: &str) -> io::Result<PathBuf> {
     create(&root.join(name)).map(|()| root.join(name))
 }
 
+/// A file that holds `bytes` and outlives the run, so that a printed command which names it can be pasted.
+pub fn kept_copy(suffix: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+    let path = kept("sources")?.join(name_for(bytes)).with_extension(suffix);
+    if !fs::read(&path).is_ok_and(|kept| kept == bytes) {
+        write_atomically(&path, bytes)?;
+    }
+    Ok(path)
+}
+
 /// A file name that stands for `key`.
 pub fn name_for(key: impl Hash) -> String {
     let mut hasher = std::hash::DefaultHasher::new();

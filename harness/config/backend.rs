@@ -7,14 +7,15 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Pattern, toml_file};
-use crate::diagnostic::{Diagnostic, Text};
+use crate::diagnostic::{Diagnostic, Span, Text};
 use crate::parse::condition::Condition;
 use crate::{device, inspect};
 
 pub type Backends = BTreeMap<String, Arc<Backend>>;
 
 /// Placeholders that every command may use, beside the backend's axes, flags and probes.
-const PLACEHOLDERS: [&str; 9] = ["llvm", "version", "source", "flags", "prelude", "folder", "input", "output", "file"];
+const PLACEHOLDERS: [&str; 10] =
+    ["llvm", "version", "source", "source-without-bom", "flags", "prelude", "folder", "input", "output", "file"];
 
 /// What the LLVM backends share, and what sweeps RUN tests over the pass managers.
 pub static LLVM_BASE: LazyLock<Arc<Backend>> =
@@ -143,7 +144,7 @@ impl BackendFile {
         backend.validator = self.validator.or(backend.validator);
         backend.device = self.device.or(backend.device);
         for axis in &self.axis {
-            backend.add_axis(axis.get_ref()).map_err(|error| error.at(file, axis.span(), ""))?;
+            backend.add_axis(axis.get_ref()).map_err(|error| at_word(error, file, axis.span()))?;
         }
         // Braces in the folder's own name are text, not placeholders.
         let folder = folder.replace('{', "{{");
@@ -167,16 +168,15 @@ impl BackendFile {
     fn check(&self, backend: &Backend, file: Text) -> Result<(), Diagnostic> {
         let made: Vec<_> = backend.steps.iter().map(|step| step.makes.as_str()).collect();
         if made.is_empty() || backend.outputs.is_empty() || backend.languages.is_empty() {
-            let title =
-                format!("{}: the new backend `{}` needs `languages`, `outputs` and a step", file.name, backend.name);
-            return Err(Diagnostic::new(title).suggest(&backend.name, BUILT_IN.keys()));
+            let title = format!("the new backend `{}` needs `languages`, `outputs` and a step", backend.name);
+            return Err(at_word(Diagnostic::new(title), file, 0..0).suggest(&backend.name, BUILT_IN.keys()));
         }
         let outputs = self.outputs.iter().flat_map(|list| list.get_ref().iter().map(|output| (output, list.span())));
         let inputs = self.step.iter().filter_map(|step| Some((step.get_ref().input.as_ref()?, step.span())));
         let module = self.module.iter().map(|module| (module.get_ref(), module.span()));
         if let Some((name, span)) = outputs.chain(inputs).chain(module).find(|(name, _)| !made.contains(&name.as_str()))
         {
-            return Err(Diagnostic::new(format!("no step makes `{name}`")).at(file, span, "").suggest(name, made));
+            return Err(at_word(Diagnostic::new(format!("no step makes `{name}`")), file, span).suggest(name, made));
         }
         if let Some(step) = self.step.iter().find(|step| step.get_ref().run.is_empty()) {
             return Err(Diagnostic::new("this step's `run` is empty").at(file, step.span(), ""));
@@ -191,15 +191,21 @@ impl BackendFile {
         for (words, span) in templates {
             let mut names = words.iter().flat_map(|word| pieces(word)).filter_map(|(_, name)| name);
             if let Some(name) = names.find(|name| !valid.contains(name) && !name.starts_with("env:")) {
-                let written = memchr::memmem::find(&file.bytes[span.start..], format!("{{{name}}}").as_bytes());
-                let span = written.map_or(span.clone(), |at| span.start + at..span.start + at + name.len() + 2);
-                return Err(Diagnostic::new(format!("unknown placeholder `{name}`"))
-                    .at(file, span, "")
-                    .suggest(name, valid));
+                return Err(
+                    at_word(Diagnostic::new(format!("unknown placeholder `{name}`")), file, span).suggest(name, valid)
+                );
             }
         }
         Ok(())
     }
+}
+
+/// Points at the word that the error's title quotes. TOML gives only the place of the table that it is in.
+fn at_word(error: Diagnostic, file: Text, table: Span) -> Diagnostic {
+    let word = error.title.split('`').nth(1).unwrap_or_default();
+    let found = memchr::memmem::find(&file.bytes[table.start..], word.as_bytes()).map(|at| table.start + at);
+    let span = found.map_or(table, |start| start..start + word.len());
+    error.at(file, span, "")
 }
 
 impl Backend {

@@ -89,9 +89,17 @@ impl Attempt<'_> {
             ..Rules::default()
         };
         let is_waived = |finding: &inspect::Finding| matrix.waivers.iter().any(|waiver| waiver.covers(finding));
+        let mut read = self.read(module.bytes)?;
+        if rules.need_disassembly(&read) {
+            read.disassemble(module.bytes, &self.tools()).map_err(unreadable)?;
+        }
+        let is_unexcused = self.scope.expects_failure() && !self.scope.in_step("inspect").expects_failure();
+        let hint =
+            is_unexcused.then_some("XFAIL covers a finding only where it names the step, as in `XFAIL: inspect`");
         let findings =
-            inspect::examine(&self.read(module.bytes)?, &rules).into_iter().filter(|finding| !is_waived(finding));
-        Ok(findings.take(SHOWN_FINDINGS).map(|finding| FailureKind::Finding.with(finding.diagnostic(module))).collect())
+            inspect::examine(&read, &rules).into_iter().filter(|finding| !is_waived(finding)).take(SHOWN_FINDINGS);
+        let described = findings.map(|finding| hint.into_iter().fold(finding.diagnostic(module), Diagnostic::help));
+        Ok(described.map(|diagnostic| FailureKind::Finding.with(diagnostic)).collect())
     }
 
     /// The module's kernels. For a launch they get their types from the IR, which tells a pointer from an integer.
@@ -112,13 +120,14 @@ impl Attempt<'_> {
     }
 
     fn read<'m>(&self, module: &'m [u8]) -> Result<Module<'m>, Failure> {
-        let unreadable = |error| {
-            FailureKind::Finding.with(Diagnostic::new(format!("the compiler's output cannot be inspected: {error}")))
-        };
         Module::read(module, &self.tools()).map_err(unreadable)
     }
 
     pub(super) fn tools(&self) -> Tools {
         Tools { deadline: self.deadline, ..self.scope.tools() }
     }
+}
+
+fn unreadable(error: inspect::ReadError) -> Failure {
+    FailureKind::Finding.with(Diagnostic::new(format!("the compiler's output cannot be inspected: {error}")))
 }

@@ -178,6 +178,14 @@ impl<'a> Scope<'a> {
             "llvm" => toolchain.bindir.clone().unwrap_or_default().into(),
             "version" => toolchain.facts().major.ok_or_else(missing)?.to_string().into(),
             "source" => self.file.path.clone().into(),
+            "source-without-bom" => {
+                match self.test.matrix.as_ref().and_then(|matrix| matrix.source.strip_prefix("\u{feff}".as_bytes())) {
+                    Some(text) => folders::kept_copy(self.language, text)
+                        .map_err(|cause| RecipeError::Invalid(format!("cannot copy the source: {cause}")))?
+                        .into(),
+                    None => self.file.path.clone().into(),
+                }
+            }
             "prelude" => {
                 prelude().map_err(|cause| RecipeError::Invalid(format!("cannot write the prelude: {cause}")))?.into()
             }
@@ -200,15 +208,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The prelude as a file that outlives the run, so that a printed command can be pasted.
 pub fn prelude() -> Result<&'static Path, &'static std::io::Error> {
     static PATH: OnceLock<std::io::Result<PathBuf>> = OnceLock::new();
-    let write = || {
-        let path = folders::kept("prelude")?.join(folders::name_for(config::PRELUDE) + ".h");
-        if !std::fs::read(&path).is_ok_and(|bytes| bytes == config::PRELUDE.as_bytes()) {
-            folders::write_atomically(&path, config::PRELUDE.as_bytes())?;
-        }
-        Ok(path)
-    };
-    PATH.get_or_init(write).as_deref()
+    PATH.get_or_init(|| folders::kept_copy("h", config::PRELUDE.as_bytes())).as_deref()
 }

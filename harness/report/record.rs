@@ -7,6 +7,9 @@ use std::time::Duration;
 use crate::execute::{Code, Outcome};
 use crate::plan::Values;
 
+/// A failure shows the command that failed, and these few before it.
+const SHOWN_COMMANDS: usize = 6;
+
 pub struct Record {
     pub name: String,
     /// Where the test's file is, if it is on this machine.
@@ -70,7 +73,10 @@ impl Record {
             let _ = writeln!(text, "note: {note}");
         }
         if !self.outcome.commands.is_empty() {
-            let _ = writeln!(text, "commands:\n    {}", self.outcome.commands.join("\n    "));
+            let left_out =
+                if self.code().is_failure() { self.outcome.commands.len().saturating_sub(SHOWN_COMMANDS) } else { 0 };
+            let heading = if left_out > 0 { format!("commands, after {left_out} others") } else { "commands".into() };
+            let _ = writeln!(text, "{heading}:\n    {}", self.outcome.commands[left_out..].join("\n    "));
         }
         if let Some(repro) = &self.repro {
             let _ = writeln!(text, "to run it again, keeping every file:\n    {repro}");

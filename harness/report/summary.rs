@@ -114,7 +114,7 @@ fn table(records: &[Record]) -> String {
     let mut backends = BTreeMap::<&str, (Counts, Vec<(&str, BTreeMap<&str, Counts>)>)>::new();
     for record in records.iter().filter(|record| !record.parts().1.is_empty()) {
         let axes = record.coordinates.iter().filter(|(axis, _)| axis != "backend");
-        let (total, rows) = backends.entry(record.backend().unwrap_or("all")).or_default();
+        let (total, rows) = backends.entry(record.backend().unwrap_or("other tests")).or_default();
         total.add(record.code());
         let step = Some(record.parts().2).filter(|step| !step.is_empty()).unwrap_or("check");
         for (axis, value) in axes.map(|(axis, value)| (axis.as_str(), value.as_str())).chain([("step", step)]) {
