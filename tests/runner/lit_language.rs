@@ -1,0 +1,198 @@
+//! lit's test language and shell. Each script runs under warpcheck and under the real lit.
+
+use crate::STORE_IR;
+use crate::common::{BINARY, Project};
+
+const LIT_CONFIG: &str = r#"
+import lit.formats, os, subprocess
+config.name = "suite"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".test"]
+config.test_exec_root = os.path.join(os.path.dirname(__file__), "out")
+tools = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip()
+config.environment["PATH"] = tools + os.pathsep + config.environment["PATH"]
+config.available_features.update(["have-a", "target=gpu-x"])
+"#;
+
+const SCRIPTS: &[(&str, &str)] = &[
+    ("PASS", "RUN: echo a \\\nRUN: b | grep -x 'a b'"),
+    ("PASS", "RUN: true\nEND.\nRUN: false"),
+    ("FAIL", "RUN: true\nEND. not yet\nRUN: false"),
+    ("PASS", "RUN:"),
+    ("UNRESOLVED", "no script"),
+    ("UNRESOLVED", "RUN: true \\"),
+    ("UNRESOLVED", "RUN: true ;"),
+    ("FAIL", "RUN: false | true"),
+    ("PASS", "RUN: false ; true"),
+    ("FAIL", "RUN: true ; false"),
+    ("PASS", "RUN: false && false || true"),
+    ("FAIL", "RUN: true || true && false"),
+    ("FAIL", "RUN: no-such-program || true"),
+    ("FAIL", "RUN: not no-such-program"),
+    ("PASS", "RUN: not false\nRUN: not not true\nRUN: ! false"),
+    ("FAIL", "RUN: not sh -c 'kill -ABRT $$'"),
+    ("PASS", "RUN: ! sh -c 'kill -ABRT $$'"),
+    ("PASS", "RUN: not --crash sh -c 'kill -ABRT $$'"),
+    ("FAIL", "RUN: not --crash false"),
+    ("PASS", "RUN: sh -c 'echo out; echo err >&2' 2>&1 | count 2"),
+    ("PASS", "RUN: sh -c 'echo out; echo err >&2' 2>&1 > %t | grep -x err\nRUN: grep -x out %t"),
+    ("PASS", "RUN: sh -c 'echo out; echo err >&2' > %t 2>&1 | count 0\nRUN: count 2 < %t"),
+    ("PASS", "RUN: sh -c 'echo out; echo err >&2' &> %t\nRUN: echo more >> %t\nRUN: cat %t %t | count 6"),
+    ("FAIL", "RUN: echo a | count 2"),
+    ("PASS", "RUN: echo -e 'a\\tb\\n\\x41' > %t\nRUN: echo -n c >> %t\nRUN: printf 'a\\tb\\nA\\nc' | diff - %t"),
+    ("FAIL", "RUN: echo a > %t.1\nRUN: echo b > %t.2\nRUN: diff %t.1 %t.2"),
+    ("PASS", "RUN: echo 'a  b' > %t.1\nRUN: echo 'a b' > %t.2\nRUN: diff -b %t.1 %t.2"),
+    (
+        "PASS",
+        "RUN: rm -rf %t && mkdir -p %t/a/b && cd %t/a\nRUN: touch x.1 x.2 .x.3\nRUN: ls *.? | count 2\nRUN: rm x.*\nRUN: not ls x.1",
+    ),
+    ("FAIL", "RUN: rm %t.absent"),
+    ("PASS", "RUN: mkdir -p %t && pushd %t && touch here && popd\nRUN: test -f %t/here -a ! -f here"),
+    ("PASS", "RUN: export A=1\nRUN: env B=2 sh -c 'test $A$B = 12'\nRUN: env -u A not printenv A\nRUN: not printenv B"),
+    ("PASS", "RUN: not printenv CARGO_PKG_NAME"),
+    ("PASS", "RUN: umask 077\nRUN: ulimit -n 50\nRUN: sh -c 'test $(umask)$(ulimit -n) = 007750'"),
+    ("PASS", "RUN: echo '$HOME' \"a\\\"b\" c\\ d %%s | grep -xF '$HOME a\"b c d %%s'"),
+    ("PASS", "RUN: test -f %s -a %S = %p -a %/s = %s -a /%:s = %s -a %S/%{s:basename} = %s"),
+    ("PASS", "\nRUN: test %(line) = 2 -a %(line+1) = 3 -a '%(line - 1)' = 1"),
+    ("PASS", "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5"),
+    ("PASS", "DEFINE: %{a} = 1\nDEFINE: %{b} = test %{a} \\\nDEFINE: =\nRUN: %{b} 1\nREDEFINE: %{a} = 2\nRUN: %{b} 2"),
+    ("UNRESOLVED", "DEFINE: %{a} = 1\nDEFINE: %{a} = 2\nRUN: true"),
+    ("PASS", "RUN: %if have-a %{ %if !have-b %{ true %} %else %{ false %} %} %else %{ false %}"),
+    ("FAIL", "RUN: %if have-b %{ true %} %else %{ false %}"),
+    ("PASS", "REQUIRES: have-a, target={{gpu-.*}}\nUNSUPPORTED: have-b\nXFAIL: have-b\nRUN: true"),
+    ("UNSUPPORTED", "REQUIRES: have-a, have-b\nRUN: false"),
+    ("UNSUPPORTED", "UNSUPPORTED: have-b, !have-b\nRUN: false"),
+    ("UNRESOLVED", "REQUIRES: *\nRUN: true"),
+    ("XFAIL", "XFAIL: *\nRUN: false"),
+    ("XPASS", "XFAIL: have-a\nRUN: true"),
+    ("FAIL", "ALLOW_RETRIES: 2\nRUN: false"),
+    ("FLAKYPASS", "ALLOW_RETRIES: 1\nRUN: sh -c 'test -e %s.tried || ! touch %s.tried'"),
+    (
+        "PASS",
+        "RUN: split-file %s %t\nRUN: FileCheck %t/dir/checks < %t/input\nRUN: count 1 < %t/input\n//--- input\na\n;--- dir/checks\nCHECK: a",
+    ),
+    ("FAIL", "RUN: split-file %s %t\n;--- a\n;--- a"),
+    (
+        "PASS",
+        "RUN: echo x | FileCheck %s --check-prefixes=NAMES,FLAGS,MATRIX,CHECK-NEVER\nNAMES-NOT: y\nFLAGS-NOT: y\nMATRIX-NOT: y\nCHECK-NEVER: x",
+    ),
+    ("PASS", "RUN: sh -c 'echo a | FileCheck %s'\nCHECK: a"),
+];
+
+#[test]
+fn verdicts_are_those_of_lit() {
+    let suite = || {
+        let project =
+            Project::new(&[("lit.cfg.py", LIT_CONFIG), ("warpcheck.toml", "features = ['have-a', 'target=gpu-x']")]);
+        SCRIPTS.iter().enumerate().for_each(|(index, (_, script))| project.write(&format!("{index}.test"), script));
+        project
+    };
+    let (ours, theirs) = (suite().warpcheck("run --allow-dead-checks"), suite());
+    let lit = theirs.command("lit").args(["-j2", ".", "-o", "lit.json"]).output().expect("lit is installed");
+    assert!(theirs.path("lit.json").exists(), "{}", String::from_utf8_lossy(&lit.stderr));
+    let results: serde_json::Value = serde_json::from_str(&theirs.read("lit.json")).unwrap();
+    for (index, (code, script)) in SCRIPTS.iter().enumerate() {
+        let name = format!("{index}.test");
+        let of_lit = results["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|test| test["name"] == format!("suite :: {name}"))
+            .unwrap();
+        assert_eq!(of_lit["code"], *code, "under lit: {script}\n{}", of_lit["output"]);
+        assert_eq!(ours.codes[&name], *code, "{script}\n{}", ours.text);
+    }
+}
+
+#[test]
+fn a_path_with_shell_characters_stays_one_argument() {
+    let script = "RUN: test -f %s -a -f \"%s\" -a -f '%s' -a -d %S\nRUN: cp %s %t.1\nRUN: cmp %s %t.?\n";
+    let in_bash = format!("REQUIRES: shell\n{script}RUN: test $(echo 1) = 1");
+    let folder = "a b;'c\"$(touch owned)`d`*[e]%t\\é&";
+    let project =
+        Project::new(&[(&format!("{folder}/it's $x.test"), script), (&format!("{folder}/in bash.test"), &in_bash)]);
+    project.warpcheck("run").exits(0).says("2 passed");
+}
+
+#[test]
+fn a_test_that_requires_a_shell_gets_bash() {
+    let script =
+        "REQUIRES: shell\nRUN: for n in 1 2; do echo $n; done | FileCheck %s\nRUN: x=$(echo a); not test $x = b\nRUN: ";
+    let run = |last: &str| Project::new(&[("t.test", &format!("{script}{last}\nCHECK: 2"))]).warpcheck("run");
+    run("echo $x | count 1").exits(0);
+    run("false | cat").exits(1).says("t.test:4");
+}
+
+#[test]
+fn our_keywords_work_in_run_tests() {
+    let run = |checks: &str| {
+        Project::new(&[("t.test", &format!("; RUN: echo '%%a = add' | FileCheck %s\n{checks}"))]).warpcheck("run")
+    };
+    run("; CHECK: %b = add").exits(1);
+    run("; NAMES: any\n; CHECK: %b = add").exits(0);
+    run("; CHECK: add\n; CHECK-NEVER: add").exits(1);
+    run("; XFAIL: *\n; CHECK: {{(}}").gives("t.test", "FAIL");
+    let inspected =
+        format!("; RUN: warpcheck inspect %s --exports k\n; RUN: not warpcheck inspect %s --exports other\n{STORE_IR}");
+    Project::new(&[("t.ll", &inspected)]).warpcheck("run").exits(0);
+}
+
+#[test]
+fn features_and_clang_substitutions_come_from_the_toolchain() {
+    let project = Project::new(&[
+        (
+            "clang.c",
+            "// RUN: %clang_cc1 -triple %itanium_abi_triple -fsyntax-only %s\n// RUN: %clangxx --version\n#include <stddef.h>",
+        ),
+        (
+            "spirv.test",
+            "REQUIRES: spirv-registered-target, nvptx-registered-target\nRUN: llc --version | grep 'version 22'",
+        ),
+        (
+            "ptxas.ll",
+            &format!(
+                "; REQUIRES: ptxas-12.0\n; RUN: llc -mtriple=nvptx64 -mcpu=sm_60 < %s | %ptxas-verify\n{STORE_IR}"
+            ),
+        ),
+    ]);
+    let ran = project.warpcheck("run --llvm 19 --llvm 22").exits(0).gives("clang.c::llvm19", "PASS");
+    ran.gives("spirv.test::llvm19", "UNSUPPORTED")
+        .gives("spirv.test::llvm22", "PASS")
+        .gives("ptxas.ll::llvm22", "UNSUPPORTED");
+    let with_ptxas =
+        project.finish(project.command(BINARY).args(["run", "--llvm", "22"]).env("LLVM_PTXAS_EXECUTABLE", "ptxas"));
+    with_ptxas.gives("ptxas.ll", "PASS");
+}
+
+#[test]
+fn pm_sweeps_run_tests_only_where_it_takes_effect() {
+    let project = Project::new(&[
+        (
+            "clang.c",
+            "// RUN: %clang_cc1 -O1 -emit-llvm -fdebug-pass-manager %s -o - 2>&1 | grep 'Running pass'\nvoid f(void) {}",
+        ),
+        (
+            "opt.ll",
+            &format!("; RUN: opt -O1 -debug-pass-manager -disable-output %s 2>&1 | grep 'Running pass'\n{STORE_IR}"),
+        ),
+        ("passes.ll", "; RUN: opt -passes=verify -disable-output %s"),
+        ("llc.ll", "; RUN: llc < %s"),
+        ("syntax.c", "// RUN: %clang_cc1 -fsyntax-only %s"),
+    ]);
+    let mut ran = project.warpcheck("run --llvm 14 --llvm 19 --axis pm=legacy,new");
+    for file in ["clang.c", "opt.ll"] {
+        let cells = [
+            ("llvm14-legacy", "FAIL"),
+            ("llvm14-new", "PASS"),
+            ("llvm19-legacy", "UNSUPPORTED"),
+            ("llvm19-new", "PASS"),
+        ];
+        ran = cells.into_iter().fold(ran, |ran, (cell, code)| ran.gives(&format!("{file}::{cell}"), code));
+    }
+    let skipped =
+        ["passes.ll::llvm14-legacy", "llc.ll::llvm14-legacy", "llc.ll::llvm14-new", "syntax.c::llvm14-legacy"];
+    skipped
+        .into_iter()
+        .fold(ran, |ran, name| ran.gives(name, "UNSUPPORTED"))
+        .says("Ran in no cell:\n  llc.ll\n  syntax.c\n");
+}

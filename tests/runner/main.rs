@@ -1,0 +1,25 @@
+//! The runner from end to end, with real compilers.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod commands;
+mod configuration;
+mod forking;
+mod limits;
+mod lit_language;
+mod manual;
+mod matrix;
+mod mistakes;
+mod reports;
+mod repro;
+mod selection;
+
+const PASS_MANAGER_NAMES: &str = include_str!("inputs/pass-manager-names.cu");
+
+/// Typed pointers, which every LLVM reads.
+const STORE_IR: &str = "define ptx_kernel void @k(i32* %p) {\n  store i32 7, i32* %p\n  ret void\n}\n";
+
+/// AMDGPU's backend aborts on this calling convention in LLVM 19.
+const CRASHING_IR: &str = "define i32 @fine(i32 %a) {\n  %b = mul i32 %a, 3\n  ret i32 %b\n}\n\
+    define spir_func void @crashes() {\n  ret void\n}\n";
