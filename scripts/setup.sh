@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing on Debian or Ubuntu, and sets the environment.
+# System packages come through apt. Everything else goes into .tools in the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+tools=$PWD/.tools
+mkdir -p "$tools/bin"
+export PATH=$tools/bin:$PATH
+export WARPCHECK_LLVM=${WARPCHECK_LLVM:-14,19,22}
+
+has() { command -v "$1" > /dev/null; }
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() { [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2> /dev/null)" = installed ]; }
+
+is_packaged() {
+    if [ -z "${apt_is_updated-}" ]; then
+        as_root apt-get update -qq
+        apt_is_updated=1
+    fi
+    [ -n "$(apt-cache madison "$1")" ]
+}
+
+# Fails, with nothing installed, if this release lacks one of the packages.
+apt_install() {
+    local package missing=()
+    for package; do
+        is_installed "$package" && continue
+        is_packaged "$package" || return
+        missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "installing with apt: ${missing[*]}"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null || exit
+}
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+    if ! has micromamba; then
+        echo "installing micromamba into .tools"
+        apt_install ca-certificates curl
+        curl -fsSL -o "$tools/micromamba" \
+            "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-linux-$(uname -m | sed s/x86_64/64/)"
+        install "$tools/micromamba" "$tools/bin/micromamba"
+    fi
+    echo "installing from conda-forge into .tools: ${*:2}"
+    micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" > /dev/null
+}
+
+# pip_install PROGRAM PACKAGE...
+pip_install() {
+    [ -e "$tools/python/bin/$1" ] && return
+    if [ ! -e "$tools/python/bin/pip" ]; then
+        python3 -c 'import ensurepip' 2> /dev/null || apt_install python3 python3-venv
+        python3 -m venv "$tools/python"
+    fi
+    echo "installing from PyPI into .tools: ${*:2}"
+    "$tools/python/bin/pip" install -q --disable-pip-version-check "${@:2}"
+}
+
+install_llvm() {
+    local version=$1 tool
+    has "clang-$version" && has "llc-$version" && has "FileCheck-$version" && return
+    apt_install "clang-$version" "llvm-$version" "llvm-$version-tools" && return
+    conda_install "$tools/llvm-$version" "clang=$version" "llvmdev=$version"
+    for tool in "$tools/llvm-$version"/bin/{clang,llc,opt,llvm-*} "$tools/llvm-$version"/libexec/llvm/*; do
+        ln -sf "$tool" "$tools/bin/$(basename "$tool")-$version"
+    done
+}
+
+# Only one libclc can be installed at a time, and no LLVM reads a newer one's, so they are only unpacked.
+unpack_libclc() {
+    local folder=$tools/libclc/$1
+    [ -e "$folder" ] && return
+    mkdir -p "$folder.new"
+    if is_packaged "libclc-$1"; then
+        echo "unpacking libclc-$1 into .tools"
+        (cd "$folder.new" && apt-get download -qq "libclc-$1" 2> /dev/null && dpkg -x ./*.deb . && mv usr/*/clc/{nvptx64,amdgcn}-*.bc . && rm -r usr ./*.deb)
+    fi
+    mv "$folder.new" "$folder"
+}
+
+install_compilers_and_devices() {
+    local version
+    has cc || apt_install gcc libc6-dev
+    for version in ${WARPCHECK_LLVM//,/ }; do
+        [[ $version == *[!0-9]* ]] || install_llvm "$version"
+    done
+    apt_install spirv-tools ocl-icd-libopencl1
+    has llvm-spirv-14 || apt_install llvm-spirv-14 || conda_install "$tools/llvm-spirv" llvm-spirv=14
+    has llvm-spirv-14 || ln -sf "$tools/llvm-spirv/bin/llvm-spirv" "$tools/bin/llvm-spirv-14"
+    unpack_libclc 14
+    unpack_libclc 19
+    export WARPCHECK_LIBCLC=$tools/libclc
+
+    [ -e "$tools/bin/ptxas" ] || pip_install ptxas 'nvidia-cuda-nvcc-cu12==12.9.*'
+    CUDA_PATH=$(echo "$tools"/python/lib/python3*/site-packages/nvidia/cuda_nvcc)
+    export CUDA_PATH
+    ln -sf "$CUDA_PATH/bin/ptxas" "$tools/bin/ptxas"
+
+    [ -e "$tools/pocl/etc/OpenCL/vendors" ] || conda_install "$tools/pocl" 'pocl-cpu=7.1'
+    export OCL_ICD_VENDORS=$tools/pocl/etc/OpenCL/vendors
+}

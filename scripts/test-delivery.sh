@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Tests the ways in which warpcheck reaches a team: installation, a new crate, nextest, and the report in a browser.
+# Installs from the last commit. Needs cargo-nextest.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+install_compilers_and_devices
+checkout=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+fail() {
+    echo "failed: $1" >&2
+    exit 1
+}
+
+# install_and_run NAME SOURCE...
+install_and_run() {
+    echo "== cargo install from $1"
+    cargo install --quiet --locked --debug --target-dir "$checkout/target/install" --root "$work/$1" "${@:2}"
+    mkdir "$work/$1/empty"
+    (cd "$work/$1/empty" && ../bin/warpcheck init && ../bin/warpcheck run --quiet)
+}
+
+git clone --quiet . "$work/clone"
+install_and_run git --git "file://$work/clone" warpcheck
+(cd "$work/clone" && cargo package --quiet --locked --no-verify -p warpcheck --target-dir "$work/packaged")
+tar -xzf "$work"/packaged/package/warpcheck-*.crate -C "$work/packaged"
+install_and_run package --path "$work"/packaged/warpcheck-*/
+
+echo "== a new crate"
+cargo new --quiet --lib --vcs none "$work/kernels"
+cp Cargo.lock "$work/kernels"
+(
+    cd "$work/kernels"
+    "$work/git/bin/warpcheck" init
+    cargo add --quiet --dev warpcheck --path "$work/clone"
+    cargo test --quiet --target-dir "$checkout/target/install" --test gpu
+)
+
+echo "== nextest, in two partitions from an archive"
+cargo nextest archive --cargo-quiet --locked -p polyc --archive-file "$work/tests.tar.zst"
+from_archive=(--archive-file "$work/tests.tar.zst" --workspace-remap "$work/clone")
+listed=$(cargo nextest list "${from_archive[@]}" --message-format oneline | wc -l)
+for part in 1 2; do
+    cargo nextest run "${from_archive[@]}" --partition "hash:$part/2" --color never 2>&1 | tee -a "$work/nextest.log" | tail -n 1
+done
+[ "$(grep -c '^ *PASS ' "$work/nextest.log")" -eq "$listed" ] || fail "the partitions did not pass each of the $listed tests once"
+! grep -q 'PASS .*::device' "$work/nextest.log" || has nvidia-smi || fail "a device step passed with no device"
+
+echo "== the report in a browser"
+has chromium || apt_install chromium
+cargo test --quiet --workspace --locked --test runner -- --ignored browser

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs what is missing, and runs all tests. Arguments go to `cargo test`.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+install_compilers_and_devices
+# The tests compare warpcheck with these, whichever toolchains the suites run on.
+for version in 14 19 22; do install_llvm "$version"; done
+pip_install lit lit psutil
+ln -sf "$tools/python/bin/lit" "$tools/bin/lit"
+cargo test --workspace --locked "$@"
