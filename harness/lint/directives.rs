@@ -1,7 +1,7 @@
 //! Judges the word that opens each comment: a directive, prose, or a directive gone wrong.
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::evidence::{has_pattern_syntax, is_code, is_prose};
 use super::finding::{Fault, Finding};
@@ -51,28 +51,7 @@ pub fn findings(scope: &Scope, source: &[u8], vocabulary: &Vocabulary) -> Vec<Fi
             finding.needs_match = None;
         }
     }
-    findings.extend(grouped(suspects.into_iter().map(|(finding, ..)| finding).collect()));
-    findings
-}
-
-/// One finding for all the lines of a prefix that is off, as one edit may cure them all.
-fn grouped(suspects: Vec<Finding>) -> Vec<Finding> {
-    let certain: FxHashSet<_> =
-        suspects.iter().filter(|it| it.needs_match.is_none()).map(|it| it.fault.clone()).collect();
-    let (mut findings, mut first_of) = (Vec::<Finding>::new(), FxHashMap::default());
-    for mut finding in suspects {
-        let is_shared =
-            matches!(finding.fault, Fault::NotEnabled(_) | Fault::NeverMatched(_) | Fault::NotAMatrixPrefix(_));
-        if is_shared && certain.contains(&finding.fault) {
-            finding.needs_match = None;
-            let first = *first_of.entry(finding.fault.clone()).or_insert(findings.len());
-            if let Some(first) = findings.get_mut(first) {
-                first.repeats += 1;
-                continue;
-            }
-        }
-        findings.push(finding);
-    }
+    findings.extend(suspects.into_iter().map(|(finding, ..)| finding));
     findings
 }
 

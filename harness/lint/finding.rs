@@ -33,6 +33,13 @@ pub enum Fault {
     MatrixOnly(String),
 }
 
+impl Fault {
+    /// Whether it is about a prefix, so that one edit may cure all of its lines.
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::NotEnabled(_) | Self::NeverMatched(_) | Self::NotAMatrixPrefix(_))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub fault: Fault,
@@ -43,21 +50,20 @@ pub struct Finding {
     pub advice: Option<String>,
     /// A pattern that must match an output before the line counts as a check.
     pub needs_match: Option<Span>,
-    /// How many more lines have the same fault.
-    pub repeats: usize,
 }
 
 impl Finding {
     pub fn new(fault: Fault, span: Span, correction: String) -> Self {
-        Self { fault, span, correction, advice: None, needs_match: None, repeats: 0 }
+        Self { fault, span, correction, advice: None, needs_match: None }
     }
 
-    pub fn diagnostic(&self, source: Text) -> Diagnostic {
+    /// `repeats` is the number of other lines that have the same fault.
+    pub fn diagnostic(&self, source: Text, repeats: usize) -> Diagnostic {
         let mut message = Diagnostic::new(self.fault.to_string()).at(source, self.span.clone(), "");
         if self.needs_match.is_some() {
             message = message.note("its text matches the output, so it was meant as a check");
         }
-        match self.repeats {
+        match repeats {
             0 => {}
             1 => message = message.note("one more line has the same fault"),
             more => message = message.note(format!("{more} more lines have the same fault")),

@@ -15,6 +15,8 @@ mod vocabulary;
 
 pub use lines::comment_marker;
 
+use std::collections::HashMap;
+
 use crate::diagnostic::{Diagnostic, Text};
 use crate::matcher::{self, Checks};
 use crate::plan::Scope;
@@ -54,7 +56,7 @@ impl Survey {
     }
 
     /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
-    pub fn diagnostics(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
+    pub fn diagnostics<'s>(&'s self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
         let mut searches = 0..SEARCHED_LINES;
         let is_dead = |finding: &&Finding| match &finding.needs_match {
             Some(pattern) => {
@@ -63,8 +65,16 @@ impl Survey {
             }
             None => true,
         };
-        let dead: Vec<_> = self.0.iter().filter(is_dead).collect();
-        let mut shown: Vec<_> = dead.iter().take(SHOWN_FINDINGS).map(|finding| finding.diagnostic(source)).collect();
+        let mut lines = HashMap::<_, usize>::new();
+        self.0.iter().filter(|it| it.fault.is_shared()).for_each(|it| *lines.entry(&it.fault).or_default() += 1);
+        // One line shows a prefix to be dead, and stands for the others.
+        let with_repeats = |finding: &'s Finding| match finding.fault.is_shared() {
+            true => Some((finding, lines.remove(&finding.fault)? - 1)),
+            false => Some((finding, 0)),
+        };
+        let dead: Vec<_> = self.0.iter().filter(is_dead).filter_map(with_repeats).collect();
+        let mut shown: Vec<_> =
+            dead.iter().take(SHOWN_FINDINGS).map(|(it, repeats)| it.diagnostic(source, *repeats)).collect();
         if let (more @ 1.., Some(last)) = (dead.len() - shown.len(), shown.last_mut()) {
             last.notes.push(format!("and {more} more dead checks after this one"));
         }
