@@ -92,7 +92,7 @@ def table(config: Any, folder: Path, warnings: list[str]) -> Table:
     settings = {
         "llvm": [llvm] if llvm else None,
         "suffixes": sorted(config.suffixes),
-        "excludes": sorted({*config.excludes, "Output", "warpcheck-repro"}),
+        "excludes": sorted({*config.excludes, "Output"}),
         "features": sorted(it for it in config.available_features if not (llvm and PROBED.fullmatch(it))),
         "unsupported": "true" if config.unsupported or runs_otherwise else None,
         "pipefail": bool(config.pipefail),

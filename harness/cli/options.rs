@@ -74,7 +74,6 @@ impl Options {
             tools: self.tool.iter().map(|tool| resolve_tool(tool)).collect::<Result<_, _>>()?,
             may_fork: !self.no_fork,
             saves_bundle: false,
-            transcript: None,
         };
         match self.device.demanded().and_then(|api| Some((api, request.device_obstacle(api, None)?))) {
             Some((api, reason)) => {

@@ -9,8 +9,7 @@ use super::options::Options;
 use super::session::Session;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, MODULE_FILE};
-use crate::memo::lock;
-use crate::plan::{Plan, Selection, Stage, Transcript};
+use crate::plan::{Plan, Selection, Stage};
 use crate::process::quote;
 use crate::report::{self, terminal};
 use crate::{config, discover, repro};
@@ -42,7 +41,7 @@ impl Repro {
         let (name, path) = self.locate(&last)?;
         let options =
             if last.tests.contains_key(&name) { self.options.clone().or(&last.options) } else { self.options.clone() };
-        let mut request = Options { no_fork: true, ..options.clone() }.resolve()?;
+        let request = Options { no_fork: true, ..options.clone() }.resolve()?;
         let find = || -> Result<Vec<_>, Diagnostic> {
             let mut files = discover::discover(std::slice::from_ref(&path))?.files;
             files.iter_mut().for_each(|file| name.split("::").next().unwrap_or_default().clone_into(&mut file.name));
@@ -54,15 +53,12 @@ impl Repro {
             let title = if plan.matched == 0 { "there is no test" } else { "name one cell of" };
             return Err(Diagnostic::new(format!("{title} {name}")).suggest(&name, all.cases().map(|case| &case.name)));
         }
-        let shown = self.keep.clone().unwrap_or_else(|| {
-            Path::new("warpcheck-repro").join(name.trim_start_matches(['.', '/']).replace("::", "-").replace('/', "-"))
-        });
-        let unwritable = |cause| Diagnostic::new(format!("cannot keep the files in {}: {cause}", shown.display()));
-        let folder = empty_folder(&shown).map_err(unwritable)?;
-        request.transcript = Some(Transcript { scratch: folder.join("scratch"), steps: Default::default() });
+        let shown = self.keep.clone().unwrap_or_else(|| Path::new("warpcheck-repro").join(repro::folder_name(&name)));
+        let folder = repro::empty_folder(&shown)?;
         let session = Session::new(options, request, plan);
         let ticket = session.schedule.order()[0];
-        let record = report::Record { repro: None, ..session.run(ticket) };
+        let (record, steps) = session.run_keeping(ticket, &folder);
+        let record = report::Record { repro: None, ..record };
         let setup: String = session.setup().into_iter().map(|line| line + "\n").collect();
         terminal::print(&format!(
             "{setup}{}: {name}\n{}",
@@ -71,16 +67,14 @@ impl Repro {
         ));
         let (file, request) = (&session.schedule.plan.files[ticket.file], &session.runner.request);
         let case = &file.cases[ticket.case];
-        let steps = request.transcript.as_ref().map(|it| std::mem::take(&mut *lock(&it.steps))).unwrap_or_default();
-        let Some(scope) = file.scope(request, case).filter(|_| !record.outcome.commands.is_empty()) else {
-            let _ = std::fs::remove_dir_all(&folder);
-            return if record.code() == Code::Unsupported {
-                Err(report::nothing_ran(record.headline()))
-            } else {
-                Ok(1)
-            };
+        let status = if record.code() == Code::Unsupported {
+            Err(report::nothing_ran(record.headline()))
+        } else {
+            Ok(record.code().is_failure().into())
         };
-        repro::keep(&folder, &name, &scope, &record.outcome, &steps).map_err(unwritable)?;
+        let Some(scope) = file.scope(request, case).filter(|_| folder.join(repro::SCRIPT).exists()) else {
+            return status;
+        };
         let script = quote(shown.join(repro::SCRIPT));
         terminal::print(&format!(
             "kept every input and output in {}\nto run the commands without warpcheck:\n    {script}\n",
@@ -98,11 +92,7 @@ impl Repro {
                 quote(shown.join(reduced.file_name().unwrap_or_default()))
             ));
         }
-        if record.code() == Code::Unsupported {
-            Err(report::nothing_ran(record.headline()))
-        } else {
-            Ok(record.code().is_failure().into())
-        }
+        status
     }
 
     /// The test's name and its file. Reports put a code or a test binary's name first, so leading words may be dropped.
@@ -146,17 +136,4 @@ impl Repro {
             error.help("give the folder that the name starts from with `--in FOLDER`")
         })
     }
-}
-
-/// Makes `folder`, or empties it if an earlier repro made it. Returns its absolute path.
-fn empty_folder(folder: &Path) -> std::io::Result<PathBuf> {
-    const MARK: &str = ".warpcheck-repro";
-    if folder.join(MARK).exists() {
-        std::fs::remove_dir_all(folder)?;
-    } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(std::io::Error::other("it already holds other files"));
-    }
-    std::fs::create_dir_all(folder)?;
-    std::fs::write(folder.join(MARK), "")?;
-    folder.canonicalize()
 }

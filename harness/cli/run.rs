@@ -15,7 +15,7 @@ use crate::execute::Outcome;
 use crate::memo::lock;
 use crate::plan::{Plan, Selection, Shard};
 use crate::report::{Outputs, Reporter, terminal};
-use crate::{config, toolchain, workers};
+use crate::{config, repro, toolchain, workers};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -51,6 +51,9 @@ pub struct Run {
     /// Also save the device steps, for `warpcheck replay` on another machine
     #[arg(long, value_name = "FILE")]
     bundle: Option<PathBuf>,
+    /// Keep each test's files in this folder, as `repro` does
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -83,6 +86,7 @@ impl Run {
             };
             return Err(Diagnostic::new(format!("found no tests in {paths}")).note(cause));
         }
+        let kept = self.keep.as_deref().map(repro::empty_folder).transpose()?;
         let session = Session::new(self.options, request, plan);
         let (schedule, order) = (&session.schedule, session.schedule.order());
         let sizes: Vec<_> = schedule.plan.files.iter().map(|file| file.cases.len()).collect();
@@ -95,7 +99,10 @@ impl Run {
                 Some(most) => {
                     session.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
                 }
-                None => session.run(ticket),
+                None => match &kept {
+                    Some(kept) => session.run_keeping(ticket, &kept.join(repro::folder_name(session.name(ticket)))).0,
+                    None => session.run(ticket),
+                },
             };
             failures.fetch_add(record.code().is_failure().into(), Ordering::Relaxed);
             reporter.add(ticket.file, ticket.case, record, schedule.cost(ticket));

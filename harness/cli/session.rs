@@ -1,13 +1,16 @@
 //! What `run`, `repro` and the library entry share: running the cases of a plan, and describing them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::options::Options;
-use crate::execute::{Outcome, Runner, Schedule, Ticket};
+use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::parse::condition::Features;
 use crate::plan::{Fate, Plan, PlannedFile, Request, Stage};
 use crate::report::{Record, Run};
+use crate::repro;
+use crate::shell::Executed;
 
 pub struct Session {
     pub options: Options,
@@ -22,6 +25,24 @@ impl Session {
 
     pub fn run(&self, ticket: Ticket) -> Record {
         self.record(ticket, self.schedule.run(&self.runner, ticket))
+    }
+
+    /// Leaves the case's files and script in `folder`, if it ran anything. Also returns its commands.
+    pub fn run_keeping(&self, ticket: Ticket, folder: &Path) -> (Record, Vec<Executed>) {
+        let planned = &self.schedule.plan.files[ticket.file];
+        let case = &planned.cases[ticket.case];
+        let (mut outcome, steps) = self.runner.run_keeping(planned, case, folder.join("scratch"));
+        if let Some(scope) = planned.scope(&self.runner.request, case).filter(|_| !outcome.commands.is_empty())
+            && let Err(cause) = repro::keep(folder, &case.name, &scope, &outcome, &steps)
+        {
+            outcome.failures.push(FailureKind::Malformed.with(repro::unwritable(folder, &cause)));
+            outcome = outcome.judged(&[]);
+        }
+        (self.record(ticket, outcome), steps)
+    }
+
+    pub fn name(&self, ticket: Ticket) -> &str {
+        &self.schedule.plan.files[ticket.file].cases[ticket.case].name
     }
 
     pub fn record(&self, ticket: Ticket, outcome: Outcome) -> Record {

@@ -1,6 +1,6 @@
 //! Runs the commands that make a cell's outputs. Cells of one file share the commands that they have in common.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::outcome::{Failure, FailureKind};
@@ -14,9 +14,17 @@ use crate::shell::Executed;
 pub type Bytes = Arc<Vec<u8>>;
 
 #[derive(Default)]
-pub struct Compiler(Memo<(Command, Bytes), Result<Bytes, Failure>>);
+pub struct Compiler {
+    made: Memo<(Command, Bytes), Result<Bytes, Failure>>,
+    /// Where every command goes with its streams, if those are kept.
+    pub(super) transcript: Option<Mutex<Vec<Executed>>>,
+}
 
 impl Compiler {
+    pub(super) fn keeping_streams() -> Self {
+        Self { made: Memo::default(), transcript: Some(Mutex::default()) }
+    }
+
     /// Makes `product`, and adds the command line for it to `commands`.
     pub fn make(
         &self,
@@ -31,51 +39,50 @@ impl Compiler {
         commands.retain(|earlier| !line.starts_with(earlier));
         commands.push(line);
         actions.iter().try_fold(Bytes::default(), |input, action| {
-            self.0.get((action.command.clone(), Arc::clone(&input)), || {
-                run(scope, action, &input, deadline).map(Arc::new)
-            })
+            self.made
+                .get((action.command.clone(), Arc::clone(&input)), || self.run(action, &input, deadline).map(Arc::new))
         })
     }
-}
 
-/// Runs one action in a fresh folder.
-fn run(scope: &Scope, action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
-    let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
-    let interrupted = |error: process::Error| Failure::interrupted(&name, &error);
-    let scratch = folders::scratch().map_err(|error| interrupted(error.into()))?;
-    if action.reads_file {
-        std::fs::write(scratch.path().join(INPUT_FILE), input).map_err(|error| interrupted(error.into()))?;
+    /// Runs one action in a fresh folder.
+    fn run(&self, action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
+        let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
+        let interrupted = |error: process::Error| Failure::interrupted(&name, &error);
+        let scratch = folders::scratch().map_err(|error| interrupted(error.into()))?;
+        if action.reads_file {
+            std::fs::write(scratch.path().join(INPUT_FILE), input).map_err(|error| interrupted(error.into()))?;
+        }
+        let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
+        let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
+        let product = if action.writes_file {
+            std::fs::read(scratch.path().join(OUTPUT_FILE)).unwrap_or_default()
+        } else {
+            finished.stdout
+        };
+        if let Some(transcript) = &self.transcript {
+            lock(transcript).push(Executed {
+                words: vec![command.program.clone().into()],
+                process: Some(command),
+                is_negated: false,
+                joins_streams: false,
+                status: finished.status,
+                accepted: finished.status.success(),
+                stdin: input.to_vec(),
+                stdout: product.clone(),
+                stderr: finished.stderr.clone(),
+            });
+        }
+        if !finished.status.success() {
+            return Err(Failure::of_command(&name, finished.status, &finished.stderr));
+        }
+        // A test of nothing but -NOT lines would pass on it.
+        if product.is_empty() {
+            return Err(
+                FailureKind::Command.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
+            );
+        }
+        Ok(product)
     }
-    let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
-    let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
-    let product = if action.writes_file {
-        std::fs::read(scratch.path().join(OUTPUT_FILE)).unwrap_or_default()
-    } else {
-        finished.stdout
-    };
-    if let Some(transcript) = &scope.request.transcript {
-        lock(&transcript.steps).push(Executed {
-            words: vec![command.program.clone().into()],
-            process: Some(command),
-            is_negated: false,
-            joins_streams: false,
-            status: finished.status,
-            accepted: finished.status.success(),
-            stdin: input.to_vec(),
-            stdout: product.clone(),
-            stderr: finished.stderr.clone(),
-        });
-    }
-    if !finished.status.success() {
-        return Err(Failure::of_command(&name, finished.status, &finished.stderr));
-    }
-    // A test of nothing but -NOT lines would pass on it.
-    if product.is_empty() {
-        return Err(
-            FailureKind::Command.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
-        );
-    }
-    Ok(product)
 }
 
 fn one_line(actions: &[Action]) -> String {

@@ -24,6 +24,7 @@ use crate::diagnostic::Diagnostic;
 use crate::inspect::Validation;
 use crate::memo::{Memo, lock};
 use crate::plan::{Case, Fate, PlannedFile, Request, Scope, Stage};
+use crate::shell::Executed;
 use crate::{folders, matcher};
 use compile::{Bytes, Compiler};
 
@@ -40,6 +41,8 @@ pub struct Runner {
 pub struct Shared {
     compiler: Compiler,
     validations: Memo<(Option<PathBuf>, Bytes), Result<Validation, Failure>>,
+    /// The folder that a RUN test works in, where it is to stay.
+    kept_scratch: Option<PathBuf>,
 }
 
 struct Attempt<'a> {
@@ -54,6 +57,13 @@ struct Attempt<'a> {
 impl Runner {
     pub fn new(request: Request) -> Self {
         Self { request, bundle: Mutex::default() }
+    }
+
+    /// Runs a case by itself, with `scratch` for its files, and returns every command with its streams.
+    pub fn run_keeping(&self, file: &PlannedFile, case: &Case, scratch: PathBuf) -> (Outcome, Vec<Executed>) {
+        let own = Shared { compiler: Compiler::keeping_streams(), kept_scratch: Some(scratch), ..Shared::default() };
+        let outcome = self.run(file, case, &own, false);
+        (outcome, own.compiler.transcript.map(|steps| std::mem::take(&mut *lock(&steps))).unwrap_or_default())
     }
 
     fn run(&self, file: &PlannedFile, case: &Case, shared: &Shared, main_is_planned: bool) -> Outcome {
@@ -75,7 +85,8 @@ impl Runner {
         };
         let mut outcome = attempt(shared, false);
         for _ in 0..scope.test.lit.retries.unwrap_or(scope.settings().retries) {
-            if !matches!(outcome.code, Code::Fail | Code::XFail) {
+            // What is kept is of the first attempt, so that one must be the one reported.
+            if !matches!(outcome.code, Code::Fail | Code::XFail) || shared.kept_scratch.is_some() {
                 break;
             }
             outcome = attempt(&Shared::default(), true);
@@ -120,10 +131,8 @@ impl Attempt<'_> {
         let run = |scratch: &std::path::Path, transcript: Option<&mut Vec<_>>| {
             ScriptRun { scope: self.scope, scratch, deadline: self.deadline, only_records: false, transcript }.run()
         };
-        match &self.scope.request.transcript {
-            Some(kept) => {
-                std::fs::create_dir_all(&kept.scratch).map(|()| run(&kept.scratch, Some(&mut lock(&kept.steps))))
-            }
+        match self.shared.kept_scratch.as_ref().zip(self.shared.compiler.transcript.as_ref()) {
+            Some((scratch, steps)) => std::fs::create_dir_all(scratch).map(|()| run(scratch, Some(&mut lock(steps)))),
             None => folders::scratch().map(|scratch| run(scratch.path(), None)),
         }
     }

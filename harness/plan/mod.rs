@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use cell::{Cell, Values};
 pub use matrix_cases::cell_values;
 pub use recipe::{Action, INPUT_FILE, OUTPUT_FILE, RecipeError, prelude};
-pub use request::{DeviceChoice, Request, Toolchains, Transcript};
+pub use request::{DeviceChoice, Request, Toolchains};
 pub use scope::Scope;
 pub use script::Script;
 pub use selection::{Selection, Shard};

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crate::config::Settings;
 use crate::device::{Api, Devices};
 use crate::diagnostic::Diagnostic;
 use crate::memo::Memo;
-use crate::shell::Executed;
 use crate::toolchain::{self, Toolchain};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -35,13 +34,6 @@ pub struct Request {
     pub may_fork: bool,
     /// Device steps are compiled even where no device can run them.
     pub saves_bundle: bool,
-    pub transcript: Option<Transcript>,
-}
-
-/// Where `repro` has a test run, and every command that it ran.
-pub struct Transcript {
-    pub scratch: PathBuf,
-    pub steps: Mutex<Vec<Executed>>,
 }
 
 type List = Arc<[Arc<Toolchain>]>;

@@ -60,7 +60,7 @@ pub fn reduce(
     let start = "#!/bin/bash\n# Succeeds while the IR in the file $1 still shows the fault.\nset -o pipefail\nulimit -c 0\n\
         export LLVM_DISABLE_SYMBOLIZATION=1 LLVM_DISABLE_CRASH_REPORT=1\nir=$(realpath \"$1\")\n\
         work=$(mktemp -d) && cd \"$work\" || exit 1\ntrap 'rm -rf \"$work\"' EXIT\n";
-    let unwritable = |cause| Diagnostic::new(format!("cannot write to {}: {cause}", folder.display()));
+    let unwritable = |cause| super::unwritable(folder, &cause);
     std::fs::write(folder.join(FULL), &fault.ir).map_err(unwritable)?;
     let in_folder = |command: Command| Command { folder: Some(folder.to_owned()), ..command };
     let first = finish(

@@ -102,6 +102,18 @@ fn inspection_runs_unasked_and_can_be_waived() {
 }
 
 #[test]
+fn an_opencl_kernel_is_exported_on_every_backend() {
+    let test = |name: &str| {
+        format!(
+            "// MATRIX: nvptx arch=sm_70\n// MATRIX: amdgpu arch=gfx90a\n// MATRIX: spirv\n// EXPORTS: {name}\nkernel void k() {{}}"
+        )
+    };
+    let args = "run --llvm 22 --axis opt=O2 --device none";
+    Project::new(&[("t.cl", &test("k"))]).warpcheck(args).exits(0).says("6 passed");
+    Project::new(&[("t.cl", &test("other"))]).warpcheck(args).exits(1).says("3 passed, 3 failed");
+}
+
+#[test]
 fn xfail_excuses_the_compiler_and_not_the_test() {
     let cell = "t.ll::llvm19-new-sm_70-O2";
     let run = |directives| ir_test(directives).warpcheck("run --llvm 19");

@@ -10,7 +10,7 @@ fn the_printed_command_works_and_its_script_needs_no_warpcheck() {
     let printed = ran.text.lines().find_map(|line| line.strip_prefix("    warpcheck ")).unwrap();
     assert_eq!(printed, "repro sub/t.cu::llvm14-new-sm_70-O2 --in 'my suite'");
     project.warpcheck(printed).exits(1).says("CHECK found no match");
-    let kept = "warpcheck-repro/sub-t.cu-llvm14-new-sm_70-O2";
+    let kept = "warpcheck-repro/sub/t.cu/llvm14-new-sm_70-O2";
     let outputs = project.read(&format!("{kept}/01-clang.stdout")) + &project.read(&format!("{kept}/02-clang.stdout"));
     let again = project.command(project.path(&format!("{kept}/repro.sh"))).output().unwrap();
     assert!(outputs.contains("%add.ptr.i.i12") && again.status.success());
@@ -45,6 +45,16 @@ fn a_run_test_keeps_every_stream_and_the_toolchain_that_it_failed_with() {
         project.read("kept/01-opt.stdin").contains("; RUN") && project.read("kept/04-grep.stdin").contains(".entry k")
     );
     project.finish(&mut project.command(project.path("kept/repro.sh"))).exits(1).says("version 19");
+}
+
+#[test]
+fn run_keeps_the_files_of_every_test_and_never_takes_them_for_tests() {
+    let project =
+        Project::new(&[("a.test", "RUN: echo one > %t\nRUN: not false"), ("sub/b.test", "RUN: echo two | count 2")]);
+    project.warpcheck("run --keep kept").exits(1);
+    assert_eq!(project.read("kept/a.test/scratch/a.test.tmp"), "one\n");
+    assert_eq!(project.read("kept/sub/b.test/statuses"), "01-echo: exit status 0\n02-count: exit status 1\n");
+    project.warpcheck("run --keep kept").says("running 2 tests");
 }
 
 #[test]

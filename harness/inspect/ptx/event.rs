@@ -3,7 +3,7 @@
 use crate::diagnostic::Span;
 
 pub enum Event<'a> {
-    /// `.version`, `.target` or `.address_size`, and its first value.
+    /// `.version`, `.target` or `.address_size`, and one of its values.
     Setting {
         directive: &'a [u8],
         value: &'a [u8],

@@ -49,6 +49,7 @@ pub(super) fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         promised: FxHashMap::default(),
         opcodes: OpcodeIndex::default(),
         function: None,
+        is_opencl: false,
         pointer_size: 4,
     };
     parser::parse(text, |event| reader.take(event))?;
@@ -72,6 +73,7 @@ struct Reader<'a> {
     promised: FxHashMap<&'a [u8], Binding>,
     opcodes: OpcodeIndex,
     function: Option<usize>,
+    is_opencl: bool,
     pointer_size: u64,
 }
 
@@ -83,6 +85,7 @@ impl Reader<'_> {
             Event::Reference(name) => self.refer(name),
             Event::LocalName(name) => self.check_identifier(name),
             Event::Setting { directive: b".version", value } => self.module.version = Some(lossy(value)),
+            Event::Setting { value: b"texmode_independent", .. } => self.is_opencl = true,
             Event::Setting { directive: b".target", value } => drop(self.module.target.get_or_insert(lossy(value))),
             Event::Setting { value, .. } => self.pointer_size = if value == b"64" { 8 } else { 4 },
             Event::Function { declared, parameters, has_body, .. } => self.function(&declared, &parameters, has_body),
@@ -112,6 +115,8 @@ impl Reader<'_> {
     fn function(&mut self, declared: &Declared, parameters: &[Declared], has_body: bool) {
         let name = lossy(&self.text[declared.name.clone()]);
         let binding = match (has_body, declared.has(b"extern")) {
+            // For OpenCL, LLVM writes no linkage at all, and the driver finds every kernel.
+            (true, _) if self.is_opencl && declared.has(b"entry") => Binding::Exported,
             (true, _) => defined(declared),
             (false, true) if is_system_call(&name) => Binding::Supplied,
             (false, true) => Binding::Optional,

@@ -68,7 +68,8 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
                 let (directive, value) = (self.take()?.text, self.take()?.text);
                 (self.emit)(Event::Setting { directive, value });
                 while self.lexer.eat(b",")? {
-                    self.take()?;
+                    let value = self.take()?.text;
+                    (self.emit)(Event::Setting { directive, value });
                 }
                 Ok(())
             }

@@ -97,7 +97,7 @@ impl Loaded {
         let version = Command { folder: Some("/".into()), ..Command::new(&command.program).args(["--version"]) };
         let streams = [theirs.into(), library.into(), io::pipe().ok()?.1.into()];
         let process = Child::start(&Command { env: Some(Arc::new(env)), ..version.clone() }, streams).ok()?;
-        let loaded = Self { socket: Mutex::new(socket), process: process };
+        let loaded = Self { socket: Mutex::new(socket), process };
         loaded.works(&version).is_ok_and(|works| works).then_some(loaded)
     }
 
