@@ -29,6 +29,8 @@ use crate::shell::utilities;
 use crate::streams::Streams;
 use crate::{device, filecheck, folders, inspect, process};
 
+type Program = fn(&[OsString], &mut Streams) -> u8;
+
 const COULD_NOT_RUN: u8 = 2;
 
 /// A conformance test harness for GPU compilers
@@ -65,22 +67,21 @@ pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     let name = args.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
     // These have command lines of their own, and are called so often that they skip all other start-up.
-    let (command, skipped): (fn(&[OsString], &mut Streams) -> u8, usize) =
-        match args.get(1).and_then(|arg| arg.to_str()) {
-            _ if name.starts_with("FileCheck") => (filecheck::main, 1),
-            _ if name == "split-file" => {
-                (|args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams), 1)
-            }
-            Some("check") => (filecheck::main, 2),
-            Some("inspect") => (inspect::main, 2),
-            Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
-                (|_, streams| filecheck::main(&["--help".into()], streams), 0)
-            }
-            Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
-                (|_, streams| inspect::main(&["--help".into()], streams), 0)
-            }
-            _ => return conclude(|| Subcommand::parse().main()),
-        };
+    let (command, skipped): (Program, usize) = match args.get(1).and_then(|arg| arg.to_str()) {
+        _ if name.starts_with("FileCheck") => (filecheck::main, 1),
+        _ if name == "split-file" => {
+            (|args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams), 1)
+        }
+        Some("check") => (filecheck::main, 2),
+        Some("inspect") => (inspect::main, 2),
+        Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
+            (|_, streams| filecheck::main(&["--help".into()], streams), 0)
+        }
+        Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
+            (|_, streams| inspect::main(&["--help".into()], streams), 0)
+        }
+        _ => return conclude(|| Subcommand::parse().main()),
+    };
     ExitCode::from(Streams::with_own(|streams| command(&args[skipped..], streams)))
 }
 

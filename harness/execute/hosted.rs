@@ -70,7 +70,8 @@ impl Host for Hosted<'_> {
     }
 
     fn runs(&self, name: &str, args: &[OsString]) -> bool {
-        name == "FileCheck"
+        let is_replaced = self.scope.request.tools.contains_key(name) || self.scope.settings().tools.contains_key(name);
+        name == "FileCheck" && !is_replaced
             || name == "warpcheck" && args.first().is_some_and(|first| first == "check" || first == "inspect")
     }
 

@@ -18,7 +18,7 @@ pub struct Child {
 
 enum Origin {
     Spawned {
-        handle: duct::Handle,
+        handle: Box<duct::Handle>,
         exit_signal: Option<OwnedFd>,
     },
     #[cfg(target_os = "linux")]
@@ -54,7 +54,7 @@ impl Child {
             expression = expression.full_env(env.iter());
         }
         let (pid, handle) = tree::register(|| {
-            let handle = expression.start()?;
+            let handle = Box::new(expression.start()?);
             Ok((handle.pids()[0].cast_signed(), handle))
         })?;
         Ok(Self { pid, origin: Origin::Spawned { handle, exit_signal: tree::exit_signal(pid) }, status: None })

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
+use std::hash::Hash;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -41,7 +42,7 @@ pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
 }
 
 /// A mismatch is the same where the directive is, whatever the outputs are. Other failures must say the same.
-fn signature(record: &Record) -> (&str, Code, Vec<(&str, Option<usize>, &[String])>) {
+fn signature(record: &Record) -> impl Hash + Eq {
     let failures = record.outcome.failures.iter().map(|failure| {
         let diagnostic = &failure.diagnostic;
         let in_source = diagnostic.excerpts.iter().find(|excerpt| !excerpt.file.starts_with('<'));

@@ -112,7 +112,7 @@ impl<'a> Call<'a> {
             let crashed = matches!(inner, Status::Signalled(_));
             let succeeds = match negation {
                 Negation::NotCrash => crashed,
-                _ => !inner.success() && !(crashed && minds_crash),
+                _ => !(inner.success() || crashed && minds_crash),
             };
             Status::Exited(i32::from(!succeeds))
         };

@@ -30,12 +30,12 @@ fn outputs_and_statuses_are_the_same() {
     let script =
         format!("{warm}; RUN: cp %s relative.ll\n{}{}", lines.collect::<String>(), STORE_IR.replace("ptx_kernel", ""));
     let project = Project::new(&[("source.h", "int f(int x) { return x * 3; }\n#ifdef BROKEN\n#error no\n#endif\n")]);
+    let scratch = regex::bytes::Regex::new(r"warpcheck-\w{6}/t\w{6}").unwrap();
     for version in [14, 19, 22] {
         for (name, flag) in [("forked", ""), ("spawned", "--no-fork")] {
             project.write("t.ll", script.replace("${OUT}", &format!("{name}{version}")));
             project.warpcheck(&format!("run t.ll --llvm {version} {flag}")).exits(0);
         }
-        let scratch = regex::bytes::Regex::new(r"warpcheck-\w{6}/t\w{6}").unwrap();
         for (index, command) in commands.iter().enumerate() {
             let read = |name| {
                 scratch
