@@ -53,7 +53,7 @@ fn signature(record: &Record) -> impl Hash + Eq {
             if is_told_by_title { &[][..] } else { &diagnostic.notes },
         )
     });
-    (record.parts().2, record.code(), failures.collect())
+    (record.parts().2, record.code(), failures.collect::<Vec<_>>())
 }
 
 fn value_in<'a>(record: &'a Record, axis: &str) -> Option<&'a str> {
