@@ -71,11 +71,11 @@ pub fn captures(random: &mut Rng) -> Case {
     Case { checks, input, flags: Vec::new() }
 }
 
-/// Regexes and brackets that are often malformed.
+/// Regexes and brackets that are often malformed. No anchor follows a word boundary, which FileCheck mishandles.
 pub fn regex_syntax(random: &mut Rng) -> Case {
     let inside =
         "a~b~A~-~-~]~^~\\~[~.~1~é~[:alpha:]~[:space:]~[:punct:]~[:upper:]~[:nope:]~[.a.]~[.hyphen.]~[=b=]~[.~[:";
-    let outside = "a~b~A~1~ ~.~*~+~?~|~(~)~()~(a)~^~$~\\~\\1~\\.~{~{1}~{0}~{2,1}~{1,~{256}~,~]~[[:<:]]~[[:>:]]a~é";
+    let outside = "a~b~A~1~ ~.~*~+~?~|~(~)~()~(a)~^~$~\\~\\1~\\.~{~{1}~{0}~{2,1}~{1,~{256}~,~]~[[:<:]]a~[[:>:]] ~é";
     let source = several(random, 4, |random| match random.u8(..3) {
         0 => format!("[{}]", words(random, 3, inside)),
         _ => pick(random, outside).into(),
