@@ -9,11 +9,22 @@ use warpcheck::fuzzing;
 static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("WARPCHECK_FUZZ").as_deref() {
     Ok("matcher") => fuzzing::matcher,
     Ok("filecheck") => fuzzing::filecheck,
-    Ok("inspect") => fuzzing::inspect,
+    Ok("ptx") => inspect::<0>,
+    Ok("ir") => inspect::<1>,
+    Ok("amdgpu") => inspect::<2>,
+    Ok("spirv") => inspect::<3>,
+    Ok("spirv_text") => inspect::<4>,
+    Ok("elf") => inspect::<5>,
+    Ok("budget") => inspect::<6>,
     Ok("device") => fuzzing::device,
     Ok("test_file") => fuzzing::test_file,
     Ok("shell") => fuzzing::shell,
-    _ => panic!("set WARPCHECK_FUZZ to matcher, filecheck, inspect, device, test_file or shell"),
+    _ => panic!("set WARPCHECK_FUZZ to one of the names in {}", file!()),
 });
+
+/// The first byte picks one of the inspector's readers.
+fn inspect<const READER: u8>(data: &[u8]) {
+    fuzzing::inspect(&[&[READER], data].concat());
+}
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| PARSER(data));
