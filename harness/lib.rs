@@ -28,6 +28,7 @@ mod repro;
 
 // What the stages stand on.
 mod config;
+mod demangle;
 mod diagnostic;
 mod folders;
 mod kernel;

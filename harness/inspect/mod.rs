@@ -26,7 +26,6 @@ pub use command::{main, main_with};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use module::{Format, Module};
-pub use names::demangle;
 pub use read::ReadError;
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
 pub use tools::Tools;

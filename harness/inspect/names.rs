@@ -1,47 +1,10 @@
 //! Symbol names: C++ and Rust mangling, and the plain name behind a mangled one.
 
-use std::fmt::{self, Write};
-
-/// Substitutions let a short mangled name expand exponentially, so longer results are given up.
-const LONGEST_DEMANGLED: usize = 16 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Cpp,
-    Rust,
-}
+use crate::demangle::{Detail, demangle_as};
+pub use crate::demangle::{Language, demangle};
 
 pub fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
-}
-
-struct Bounded(String);
-
-impl Write for Bounded {
-    fn write_str(&mut self, piece: &str) -> fmt::Result {
-        self.0.push_str(piece);
-        if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
-    }
-}
-
-fn demangle_with(symbol: &str, options: cpp_demangle::DemangleOptions) -> Option<(Language, String)> {
-    let mut text = Bounded(String::new());
-    // Rust's older scheme is valid C++ mangling too, and differs by the hash at its end.
-    let has_hash = symbol.rfind("17h").is_some_and(|at| symbol.as_bytes().get(at + 19) == Some(&b'E'));
-    if (symbol.starts_with("_R") || has_hash)
-        && let Ok(name) = rustc_demangle::try_demangle(symbol)
-    {
-        return write!(text, "{name:#}").ok().map(|()| (Language::Rust, text.0));
-    }
-    if !symbol.starts_with("_Z") {
-        return None;
-    }
-    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut text, &options).ok()?;
-    Some((Language::Cpp, text.0))
-}
-
-pub fn demangle(symbol: &str) -> Option<String> {
-    demangle_with(symbol, cpp_demangle::DemangleOptions::new()).map(|(_, name)| name)
 }
 
 /// The symbol in backquotes, followed by what it demangles to.
@@ -59,7 +22,7 @@ pub fn mangles(symbol: &str, name: &str) -> Option<Language> {
     if !symbol.contains(first_word) {
         return None;
     }
-    let (language, path) = demangle_with(symbol, cpp_demangle::DemangleOptions::new().no_params().no_return_type())?;
+    let (language, path) = demangle_as(symbol, Detail::Path)?;
     let ends_in_name = |path: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"));
     let is_match = ends_in_name(&path)
         || ends_in_name(without_templates(&path).trim_end_matches("::"))

@@ -1,7 +1,7 @@
 //! Matches CHECK patterns against bytes, with FileCheck 22's verdicts. Knows nothing of files, processes or GPUs.
 //!
 //! `scan` finds the directives, `pattern` parses each one, `run` takes them in order, `search` finds one in the input,
-//! and `verdict` holds the outcome. May depend on `diagnostic` and `spelling`.
+//! and `verdict` holds the outcome. May depend on `demangle`, `diagnostic` and `spelling`.
 
 mod checks;
 mod clock;
@@ -27,7 +27,7 @@ mod wildcard;
 use std::time::Instant;
 
 pub use checks::Checks;
-pub use error::{ParseError, ParseErrorKind};
+pub use error::ParseErrorKind;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use numeric::parse_integer;

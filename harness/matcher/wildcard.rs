@@ -1,10 +1,10 @@
 //! Wildcard names: `%glob` for a value, and `@glob` or `@demangled(name)` for a global. Each matches one whole name.
 
 use bstr::ByteSlice;
-use cpp_demangle::{DemangleOptions, Symbol};
 
 use super::listing::{self, Language, Listing};
 use super::variables;
+use crate::demangle::{Detail, demangle_as};
 
 #[derive(Debug)]
 pub struct Wildcard {
@@ -80,17 +80,8 @@ impl Wildcard {
 
     /// The ways to spell a C++ or Rust symbol in source. Parameters are included only if the wildcard may have some.
     fn demangled(&self, name: &[u8]) -> Vec<String> {
-        let mut spellings = Vec::new();
-        if let Some(rust) = name.to_str().ok().and_then(|name| rustc_demangle::try_demangle(name).ok()) {
-            spellings.push(format!("{rust:#}"));
-        }
-        if let Some(symbol) = name.starts_with(b"_Z").then(|| Symbol::new(name).ok()).flatten() {
-            let full = DemangleOptions::new();
-            let forms = [full.no_return_type().no_params(), full.no_return_type(), full];
-            let forms = &forms[..if self.has_parentheses { 3 } else { 1 }];
-            spellings.extend(forms.iter().filter_map(|form| symbol.demangle_with_options(form).ok()));
-        }
-        spellings
+        let details = &[Detail::Path, Detail::Parameters, Detail::Whole][..if self.has_parentheses { 3 } else { 1 }];
+        details.iter().filter_map(|&detail| Some(demangle_as(name.to_str().ok()?, detail)?.1)).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use super::cursor::Mistake;
 use super::element::{Element, Number};
 use super::evaluate::encode;
 use super::{Argument, Given, Launch};
-use crate::inspect::demangle;
+use crate::demangle::{Detail, demangle, demangle_as};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
 
 pub const POINTER_SIZE: usize = 8;
@@ -79,11 +79,7 @@ fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mis
 
 /// Such as `ns::scale<float>`.
 fn source_name(kernel: &Kernel) -> String {
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    // A short name can expand without bound, and `demangle` gives such a name up.
-    let symbol = Some(&kernel.name).filter(|name| demangle(name).is_some());
-    let demangled = symbol.and_then(|name| cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok());
-    demangled.unwrap_or_else(|| kernel.name.clone())
+    demangle_as(&kernel.name, Detail::Path).map_or_else(|| kernel.name.clone(), |(_, path)| path)
 }
 
 fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
