@@ -129,7 +129,14 @@ impl Fork {
             [folder.as_os_str(), command.program.as_os_str()].into_iter().chain(command.args.iter().map(|arg| &**arg));
         let text: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
         send(self.socket()?, command.args.len() as u32 + 1, &text, streams.each_ref().map(AsFd::as_fd))?;
-        Some(self.read_number()?).filter(|&pid| pid > 1).ok_or_else(|| io::Error::other("the fork did not start"))
+        loop {
+            match self.read_number()? {
+                -1 => return Err(io::Error::other("the fork did not start")),
+                pid @ ..-1 => return Ok(-pid),
+                // The status of a fork that was killed while it waited. The next one takes the request.
+                _ => {}
+            }
+        }
     }
 
     /// Becomes readable when the command ends.

@@ -4,7 +4,7 @@
 //! that has one thread.
 //!
 //! Standard input is a socket. A request is a [`protocol::Header`] with three descriptors attached, then a folder
-//! and the arguments, each ending in a zero byte. The answers are the pid, and later its wait status.
+//! and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait status.
 
 #![no_std]
 
@@ -142,7 +142,7 @@ unsafe fn become_command() -> (c_int, *mut *mut c_char) {
             c::_exit(CANNOT_START);
         }
         let has_folder = c::chdir(text) == 0;
-        answer(if has_folder { c::getpid() } else { 0 });
+        answer(if has_folder { -c::getpid() } else { -1 });
         if !has_folder {
             c::_exit(CANNOT_START);
         }
