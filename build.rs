@@ -14,6 +14,10 @@ fn main() {
         std::fs::write(library, "").expect("cargo's output folder is writable");
         return;
     }
+    if variable("TARGET").starts_with("x86_64") && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        // Relocating the binary is a tenth of the time of a typical `warpcheck check`.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     // Under `cargo clippy` the wrapper is clippy, which then lints this source too.
     let mut words =
         [variable("RUSTC_WORKSPACE_WRAPPER"), variable("RUSTC")].into_iter().filter(|word| !word.is_empty());
