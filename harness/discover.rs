@@ -84,7 +84,9 @@ impl Discovery {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let is_excluded = name.starts_with('.') || settings.excludes.iter().any(|excluded| *excluded == name);
             if !is_folder {
-                if !is_excluded && settings.suffixes.iter().any(|suffix| name.ends_with(suffix)) {
+                let is_one_of =
+                    |suffixes: &[String]| !is_excluded && suffixes.iter().any(|suffix| name.ends_with(suffix));
+                if is_one_of(&settings.suffixes) || is_one_of(&settings.script_suffixes) && has_run_comment(&path) {
                     self.add(path, settings, here);
                 }
             } else if is_excluded || path.join("CACHEDIR.TAG").exists() {
@@ -109,6 +111,11 @@ impl Discovery {
             self.unread_lit_config = config.filter(|_| !folder.join(config::FILE_NAME).exists());
         }
     }
+}
+
+fn has_run_comment(path: &Path) -> bool {
+    let text = std::fs::read(path).unwrap_or_default();
+    text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:"))
 }
 
 /// The way from the folder `base` to `path`. Both are absolute.

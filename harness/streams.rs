@@ -39,3 +39,8 @@ impl Streams<'_> {
         }
     }
 }
+
+/// Whether `path` names standard input, which inside a RUN line is not this process's own.
+pub fn is_stdin(path: &Path) -> bool {
+    ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| path.as_os_str() == *name)
+}

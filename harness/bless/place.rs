@@ -82,7 +82,7 @@ fn in_order(wishes: &[Option<usize>], end: usize) -> Vec<usize> {
 
 /// As the source spells a C++ function, without its scope and its template arguments.
 fn plain_name(symbol: &str) -> Option<String> {
-    let name = crate::inspect::demangle(symbol)?;
+    let name = crate::demangle::demangle(symbol)?;
     Some(name.split(['<', '(']).next()?.rsplit([':', ' ']).next()?.to_owned())
 }
 

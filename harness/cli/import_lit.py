@@ -48,6 +48,10 @@ def llvm_folder(config: Any) -> str | None:
     return next((it for it in folders if it and any(Path(it, tool).is_file() for tool in tools)), None)
 
 
+def is_beside(folder: str, bindir: str) -> bool:
+    return Path(folder).resolve().parent == Path(bindir).resolve().parent
+
+
 def portable(text: str, folder: Path, llvm: str | None) -> str:
     """Lets the text follow the suite when it moves, and the toolchain that --llvm names."""
     text = text.replace("${", "$${")
@@ -79,6 +83,10 @@ def table(config: Any, folder: Path, warnings: list[str]) -> Table:
     environment = {name: portable(value, folder, None) for name, value in config.environment.items()}
     added = [portable(it, folder, None) for it in own_path(config) if it != llvm]
     environment["PATH"] = os.pathsep.join([*added, "${env:PATH}"])
+    if llvm and "LD_LIBRARY_PATH" in environment:
+        # The imported toolchain's libraries must not be loaded into another that --llvm names.
+        libraries = [it for it in environment.pop("LD_LIBRARY_PATH").split(os.pathsep) if not is_beside(it, llvm)]
+        environment.update({"LD_LIBRARY_PATH": os.pathsep.join(libraries)} if libraries else {})
     is_shell_test = type(config.test_format) is lit.formats.ShTest
     lost = {
         "its test format, which is not lit's ShTest": config.test_format and not is_shell_test,
@@ -142,14 +150,23 @@ class Importer:
         for child in sorted(folder.iterdir()):
             if child.is_symlink() or not child.is_dir() or child.name in {"Output", ".git", *config.excludes}:
                 continue
-            if lit.discovery.dirContainsTestSuite(str(child), self.lit_config):
-                self.visit_suite(child)
-            else:
+            places = (suite.getExecPath((*inside, child.name)), str(child))
+            nested = next((it for it in places if lit.discovery.dirContainsTestSuite(it, self.lit_config)), None)
+            if nested is None:
                 self.visit(suite, (*inside, child.name), config)
+                continue
+            try:
+                self.visit_suite(Path(nested))
+            except SystemExit:
+                self.warnings.append(f"{child}: lit cannot load this suite, so it is marked unsupported")
+                self.files[str(child)] = {"unsupported": "true"}
 
 
 def main() -> None:
     folder, result_file, *params = sys.argv[1:]
+    # Since 23, lit refuses a config that asks for bash, as LLVM's own older ones do unless told otherwise.
+    if "force_execute_external" in inspect.signature(lit.formats.ShTest).parameters:
+        os.environ.setdefault("LIT_USE_INTERNAL_SHELL", "1")
     importer = Importer({name: value for name, _, value in (param.partition("=") for param in params)})
     importer.visit_suite(Path(folder).resolve())
     Path(result_file).write_text(json.dumps({"files": importer.files, "warnings": importer.warnings}))

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::options::Options;
+use crate::execute::Code;
 use crate::report::Record;
 use crate::{discover, folders};
 
@@ -30,11 +31,15 @@ impl LastFailures {
         path().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok()).unwrap_or_default()
     }
 
-    /// A run does not fail for want of a place to write this.
-    pub fn save(options: &Options, records: &[Record]) {
+    /// After a rerun, a failure that did not run again is still one. A run never fails for want of a place for this.
+    pub fn save(options: &Options, records: &[Record], is_rerun: bool) {
         let failed = records.iter().filter(|record| record.code().is_failure());
-        let tests: BTreeMap<_, _> =
-            failed.filter_map(|record| Some((record.name.clone(), record.path.clone()?))).collect();
+        let mut tests = if is_rerun { Self::load().tests } else { BTreeMap::new() };
+        for record in records.iter().filter(|record| record.code() != Code::Unsupported) {
+            tests.remove(&record.name);
+            tests.remove(record.parts().0);
+        }
+        tests.extend(failed.filter_map(|record| Some((record.name.clone(), record.path.clone()?))));
         let Some(path) = path() else { return };
         if tests.is_empty() {
             let _ = std::fs::remove_file(path);

@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::config::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, Ticket};
-use crate::plan::{Fate, Plan, Request, Selection};
+use crate::plan::{Case, Fate, Plan, PlannedFile, Request, Selection};
 use crate::{discover, report, workers};
 
 /// Test files and folders to run under `cargo test` or `cargo nextest`, one named test for each file and cell.
@@ -68,7 +68,10 @@ impl Suite {
         arguments.test_threads = arguments.test_threads.filter(|&threads| threads > 0);
         let options = self.options()?;
         let request = options.resolve()?;
-        let plan = self.plan(&request, &arguments)?;
+        let mut plan = self.plan(&request, &arguments)?;
+        if !arguments.list && !arguments.ignored {
+            apply_filters(&mut plan, &arguments)?;
+        }
         let session = Arc::new(Session::new(options, request, plan));
         let under_nextest = std::env::var_os("NEXTEST").is_some();
         let mut tickets = session.schedule.order();
@@ -89,11 +92,9 @@ impl Suite {
             && !arguments.ignored
             && !arguments.bench
         {
-            let reason = session
-                .schedule
-                .plan
-                .cases()
-                .find_map(|case| if let Fate::Skip(reason) = &case.fate { Some(reason) } else { None });
+            let reason = session.schedule.plan.cases().find_map(|case| {
+                if let Fate::Skip(reason) = &case.fate { Some(reason).filter(|it| *it != FILTERED_OUT) } else { None }
+            });
             return Err(report::nothing_ran(reason.map_or("see above", String::as_str)));
         }
         Ok(if conclusion.has_failed() { 101 } else { 0 })
@@ -139,6 +140,28 @@ impl Suite {
             None => Ok(plan),
         }
     }
+}
+
+const FILTERED_OUT: &str = "filtered out";
+
+/// libtest filters by itself, but a later step must know that its cell will not run, and so will report nothing.
+fn apply_filters(plan: &mut Plan, arguments: &Arguments) -> Result<(), Diagnostic> {
+    let is_filtered_out = |case: &Case| arguments.is_filtered_out(&Trial::test(&case.name, || Ok(())));
+    let filter = arguments.filter.as_deref().unwrap_or_default();
+    let picks_by_cell =
+        |file: &PlannedFile| !file.file.name.contains(filter) && !file.cases.iter().all(is_filtered_out);
+    let picks_cells = !arguments.exact && plan.files.iter().any(picks_by_cell);
+    for file in &mut plan.files {
+        let may_be_meant =
+            file.hides_cells && !file.file.name.contains(filter) && (picks_cells || filter.contains(&file.file.name));
+        for case in file.cases.iter_mut().filter(|case| is_filtered_out(case)) {
+            match std::mem::replace(&mut case.fate, Fate::Skip(FILTERED_OUT.into())) {
+                Fate::Malformed(error) if may_be_meant => return Err(*error),
+                _ => {}
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The file inside `suite` that a test of this name is in.

@@ -84,7 +84,7 @@ impl Replay {
         let start = Instant::now();
         let outcome = match step.map(|step| (step, request.device_obstacle(step.job.api, None))) {
             None => {
-                let error = Diagnostic::new("this cell did not compile when the bundle was made");
+                let error = Diagnostic::new("this test was malformed or did not compile when the bundle was made");
                 Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[])
             }
             Some((_, Some(reason))) => Outcome::skipped(reason),
@@ -97,7 +97,7 @@ impl Replay {
         Record {
             name: name.to_owned(),
             path: None,
-            coordinates: Vec::new(),
+            coordinates: step.map(|step| step.coordinates.clone()).unwrap_or_default(),
             repro: outcome.code.is_failure().then(|| process::quote_all(again)),
             outcome: Outcome { elapsed: start.elapsed(), ..outcome },
             explanation: String::new(),

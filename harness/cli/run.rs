@@ -14,7 +14,7 @@ use crate::discover::{self, Discovery};
 use crate::execute::Outcome;
 use crate::memo::lock;
 use crate::plan::{Plan, Selection, Shard};
-use crate::report::{Outputs, Reporter, terminal};
+use crate::report::{self, Outputs, Reporter, terminal};
 use crate::{config, repro, toolchain, workers};
 
 #[derive(clap::Args)]
@@ -63,6 +63,7 @@ pub struct Run {
 impl Run {
     pub fn main(mut self) -> Result<u8, Diagnostic> {
         let selection = self.selection()?;
+        self.bundle.iter().try_for_each(|path| report::check_replaceable(path, "warpcheck bundle"))?;
         let reports = (!self.list).then(|| self.outputs.open()).transpose()?;
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
@@ -108,9 +109,11 @@ impl Run {
             reporter.add(ticket.file, ticket.case, record, schedule.cost(ticket));
         });
         let run = reporter.finish()?;
-        LastFailures::save(&session.options, &run.records);
+        LastFailures::save(&session.options, &run.records, self.failed);
         if let Some(path) = &self.bundle {
             let mut bundle = lock(&session.runner.bundle);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| report::unwritable(path, &cause))?;
+            bundle.not_compiled.sort();
             bundle.steps.sort_by(|left, right| left.name.cmp(&right.name));
             bundle.write(path).map_err(|cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display())))?;
             terminal::print(&format!("saved {} device steps in {}\n", bundle.steps.len(), path.display()));
@@ -128,7 +131,9 @@ impl Run {
             let last = LastFailures::load();
             self.paths = last.tests.values().filter(|path| path.exists()).cloned().collect();
             if self.paths.is_empty() {
-                return Err(Diagnostic::new("no test failed in the last run from this folder"));
+                let cause =
+                    if last.tests.is_empty() { "no test failed" } else { "none of the files exists that failed" };
+                return Err(Diagnostic::new(format!("{cause} in the last run from this folder")));
             }
             self.options = self.options.clone().or(&last.options);
             // Other toolchains or axes have other cells, and then the whole files run.

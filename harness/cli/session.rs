@@ -92,10 +92,11 @@ impl Session {
     fn undefined_features(&self) -> BTreeMap<String, String> {
         let mut undefined = BTreeMap::new();
         for file in &self.schedule.plan.files {
-            let skipped = file.cases.iter().filter(|case| matches!(case.fate, Fate::Skip(_)));
-            for scope in skipped.filter_map(|case| file.scope(&self.runner.request, case)) {
-                let names: BTreeSet<_> =
-                    scope.test.lit.requires.iter().flat_map(|clause| clause.condition.names()).collect();
+            for scope in file.cases.iter().take(1).filter_map(|case| file.scope(&self.runner.request, case)) {
+                let lit = &scope.test.lit;
+                let branches: Vec<_> = lit.branch_conditions().collect();
+                let conditions = lit.requires.iter().map(|clause| &clause.condition).chain(&branches);
+                let names: BTreeSet<_> = conditions.flat_map(|condition| condition.names()).collect();
                 for name in names.into_iter().filter(|name| !scope.has(name) && !scope.could_have(name)) {
                     undefined.entry(name.to_owned()).or_insert_with(|| file.file.name.clone());
                 }

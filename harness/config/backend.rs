@@ -165,6 +165,29 @@ impl BackendFile {
         Ok(Arc::new(backend))
     }
 
+    /// A feature may come from anywhere, so only one that is a slip away from the backend's own is refused.
+    fn check_conditions(&self, backend: &Backend, file: Text) -> Result<(), Diagnostic> {
+        let values = backend.axes.iter().flat_map(|axis| &axis.values);
+        let known: Vec<_> =
+            values.chain(backend.probes.iter().map(|probe| &probe.feature)).chain(&backend.languages).collect();
+        let conditions = (self.step.iter().map(|it| (&it.get_ref().when, it.span())))
+            .chain(self.flags.iter().map(|it| (&it.get_ref().when, it.span())))
+            .chain(self.skip.iter().map(|it| (&it.get_ref().when, it.span())));
+        for (condition, span) in conditions {
+            let is_slip = |name: &&str| {
+                name.len() > 3
+                    && !known.iter().any(|it| it == name)
+                    && known.iter().any(|it| crate::spelling::distance(it, name) <= 1)
+            };
+            if let Some(name) = condition.names().into_iter().find(is_slip) {
+                return Err(
+                    at_word(Diagnostic::new(format!("unknown feature `{name}`")), file, span).suggest(name, known)
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn check(&self, backend: &Backend, file: Text) -> Result<(), Diagnostic> {
         let made: Vec<_> = backend.steps.iter().map(|step| step.makes.as_str()).collect();
         if made.is_empty() || backend.outputs.is_empty() || backend.languages.is_empty() {
@@ -181,6 +204,13 @@ impl BackendFile {
         if let Some(step) = self.step.iter().find(|step| step.get_ref().run.is_empty()) {
             return Err(Diagnostic::new("this step's `run` is empty").at(file, step.span(), ""));
         }
+        if let Some(unused) = self.flags.iter().find(|flags| !backend.uses(&flags.get_ref().name)) {
+            let name = &unused.get_ref().name;
+            let used = backend.flags.iter().map(|flags| &flags.name).filter(|name| backend.uses(name));
+            return Err(at_word(Diagnostic::new(format!("no command takes the flags `{name}`")), file, unused.span())
+                .suggest(name, used));
+        }
+        self.check_conditions(backend, file)?;
         let mut valid = PLACEHOLDERS.to_vec();
         valid.extend(backend.axes.iter().map(|axis| axis.name.as_str()));
         valid.extend(backend.flags.iter().map(|flags| flags.name.as_str()));
@@ -212,6 +242,13 @@ impl Backend {
     /// Whether it has the axis `llvm`.
     pub fn uses_llvm(&self) -> bool {
         self.steps.iter().flat_map(|step| &step.run).any(|word| word.contains("{llvm}"))
+    }
+
+    /// Whether any of its templates has this placeholder.
+    pub fn uses(&self, placeholder: &str) -> bool {
+        let commands = self.steps.iter().map(|step| &step.run).chain(self.probes.iter().map(|probe| &probe.run));
+        let words = commands.chain(self.flags.iter().map(|flags| &flags.add)).flatten();
+        words.flat_map(|word| pieces(word)).any(|(_, name)| name == Some(placeholder))
     }
 
     fn add_axis(&mut self, new: &Axis) -> Result<(), Diagnostic> {

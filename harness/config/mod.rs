@@ -38,6 +38,8 @@ pub struct Settings {
     /// The toolchains to use when `--llvm` names none.
     pub llvm: Vec<String>,
     pub suffixes: Vec<String>,
+    /// Files with these suffixes are tests only where a line starts with a RUN comment.
+    pub script_suffixes: Vec<String>,
     pub excludes: Vec<String>,
     pub features: Vec<String>,
     /// Features that exist somewhere, so that their absence here is no sign of a typo.
@@ -83,6 +85,7 @@ struct SettingsFile {
     inherit: Option<bool>,
     llvm: Option<Vec<String>>,
     suffixes: Option<Vec<String>>,
+    script_suffixes: Option<Vec<String>>,
     excludes: Option<Vec<String>>,
     features: Vec<String>,
     known_features: Vec<String>,
@@ -143,6 +146,8 @@ impl Settings {
         self.llvm = new.llvm.map_or(self.llvm, |specs| specs.into_iter().map(in_folder).collect());
         // A bare name is for `PATH` to find.
         let program = |path: PathBuf| if path.components().count() > 1 { folder.join(path) } else { path };
+        self.script_suffixes =
+            new.script_suffixes.or(new.suffixes.as_ref().map(|_| Vec::new())).unwrap_or(self.script_suffixes);
         self.suffixes = new.suffixes.unwrap_or(self.suffixes);
         self.excludes = new.excludes.unwrap_or(self.excludes);
         self.features.extend(new.features);

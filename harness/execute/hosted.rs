@@ -70,7 +70,7 @@ impl Host for Hosted<'_> {
     }
 
     fn runs(&self, name: &str, args: &[OsString]) -> bool {
-        let is_replaced = self.scope.request.tools.contains_key(name) || self.scope.settings().tools.contains_key(name);
+        let is_replaced = self.scope.request.tool(self.scope.settings(), name).is_some();
         name == "FileCheck" && !is_replaced
             || name == "warpcheck" && args.first().is_some_and(|first| first == "check" || first == "inspect")
     }

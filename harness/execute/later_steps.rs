@@ -81,10 +81,13 @@ impl Attempt<'_> {
         if request.saves_bundle {
             let mut bundle = lock(&self.runner.bundle);
             let (name, expect_failure) = (case.name.clone(), self.scope.at(case.stage).expects_failure());
-            // A retry replaces what the attempt before it saved.
-            bundle.steps.retain(|step| !self.is_retry || step.name != name);
             match &job {
-                Ok(job) => bundle.steps.push(device::Step { name, job: job.clone(), expect_failure }),
+                Ok(job) => bundle.steps.push(device::Step {
+                    name,
+                    coordinates: case.cell.coordinates(),
+                    job: job.clone(),
+                    expect_failure,
+                }),
                 Err(_) => bundle.not_compiled.push(name),
             }
         }

@@ -11,7 +11,7 @@ mod schedule;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub use later_steps::{MODULE_FILE, run_job};
@@ -41,8 +41,34 @@ pub struct Runner {
 pub struct Shared {
     compiler: Compiler,
     validations: Memo<(Option<PathBuf>, Bytes), Result<Validation, Failure>>,
+    /// By cell, in a test that may be retried.
+    last_attempts: Memo<String, Arc<LastAttempt>>,
     /// The folder that a RUN test works in, where it is to stay.
     kept_scratch: Option<PathBuf>,
+}
+
+/// The attempt at a cell that counts. The cell's later steps take their module from it.
+struct LastAttempt {
+    work: Shared,
+    outcome: Mutex<Outcome>,
+}
+
+impl LastAttempt {
+    fn of(retries: u32, attempt: impl Fn(&Shared) -> Outcome) -> Arc<Self> {
+        let mut work = Shared::default();
+        let mut outcome = attempt(&work);
+        for _ in 0..retries {
+            if !matches!(outcome.code, Code::Fail | Code::XFail) {
+                break;
+            }
+            work = Shared::default();
+            outcome = attempt(&work);
+            if outcome.code == Code::Pass {
+                outcome.code = Code::FlakyPass;
+            }
+        }
+        Arc::new(Self { work, outcome: Mutex::new(outcome) })
+    }
 }
 
 struct Attempt<'a> {
@@ -50,7 +76,6 @@ struct Attempt<'a> {
     scope: Scope<'a>,
     shared: &'a Shared,
     deadline: Option<Instant>,
-    is_retry: bool,
     main_is_planned: bool,
 }
 
@@ -70,58 +95,60 @@ impl Runner {
         let malformed = |diagnostic| Outcome::failed([FailureKind::Malformed.with(diagnostic)]).judged(&[]);
         let scope = match (&case.fate, file.scope(&self.request, case)) {
             (Fate::Skip(reason), _) => return Outcome::skipped(reason),
-            (Fate::Malformed(error), _) => return malformed(Diagnostic::clone(error)),
+            (Fate::Malformed(error), _) => {
+                lock(&self.bundle).not_compiled.extend(self.request.saves_bundle.then(|| case.name.clone()));
+                return malformed(Diagnostic::clone(error));
+            }
             (_, None) => return Outcome::default(),
             (_, Some(scope)) => scope,
         };
         let start = Instant::now();
-        let attempt = |shared: &Shared, is_retry| {
+        let attempt = |shared: &Shared, stage| {
             let deadline = self.request.timeout(scope.settings()).map(|limit| Instant::now() + limit);
-            let attempt = Attempt { runner: self, scope, shared, deadline, is_retry, main_is_planned };
-            let outcome = catch_unwind(AssertUnwindSafe(|| attempt.run(case)));
+            let attempt = Attempt { runner: self, scope, shared, deadline, main_is_planned };
+            let outcome = catch_unwind(AssertUnwindSafe(|| attempt.run(case, stage)));
             outcome.unwrap_or_else(|_| {
                 malformed(Diagnostic::new("warpcheck itself failed on this test; please report it"))
             })
         };
-        let mut outcome = attempt(shared, false);
-        for _ in 0..scope.test.lit.retries.unwrap_or(scope.settings().retries) {
-            // What is kept is of the first attempt, so that one must be the one reported.
-            if !matches!(outcome.code, Code::Fail | Code::XFail) || shared.kept_scratch.is_some() {
-                break;
+        // What is kept is of one attempt, so that one must be the one reported.
+        let retries = scope.test.lit.retries.unwrap_or(scope.settings().retries);
+        let outcome = if retries == 0 || shared.kept_scratch.is_some() {
+            attempt(shared, case.stage)
+        } else {
+            let last = shared
+                .last_attempts
+                .get(case.cell.name.clone(), || LastAttempt::of(retries, |own| attempt(own, Stage::Main)));
+            if case.stage == Stage::Main {
+                std::mem::take(&mut *lock(&last.outcome))
+            } else {
+                attempt(&last.work, case.stage)
             }
-            outcome = attempt(&Shared::default(), true);
-            if outcome.code == Code::Pass {
-                outcome.code = Code::FlakyPass;
-            }
-        }
+        };
         Outcome { elapsed: start.elapsed(), ..outcome }
     }
 }
 
 impl Attempt<'_> {
-    fn run(&self, case: &Case) -> Outcome {
+    fn run(&self, case: &Case, stage: Stage) -> Outcome {
         let (scope, backend) = (self.scope, case.cell.backend.as_deref());
-        let mut outcome = match (
-            &scope.test.matrix,
-            case.stage,
-            backend.and_then(|it| it.validator),
-            backend.and_then(|it| it.device),
-        ) {
-            (Some(matrix), Stage::Validate, Some(validator), _) => self.validate(matrix, validator),
-            (Some(matrix), Stage::Device, _, Some(api)) => self.run_on_device(matrix, api, case),
-            (Some(matrix), ..) => self.check_cell(matrix),
-            (None, ..) => self.run_script().unwrap_or_else(|cause| {
-                Outcome::failed([
-                    FailureKind::Malformed.with(Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
-                ])
-            }),
-        };
+        let mut outcome =
+            match (&scope.test.matrix, stage, backend.and_then(|it| it.validator), backend.and_then(|it| it.device)) {
+                (Some(matrix), Stage::Validate, Some(validator), _) => self.validate(matrix, validator),
+                (Some(matrix), Stage::Device, _, Some(api)) => self.run_on_device(matrix, api, case),
+                (Some(matrix), ..) => self.check_cell(matrix),
+                (None, ..) => self.run_script().unwrap_or_else(|cause| {
+                    Outcome::failed([
+                        FailureKind::Malformed.with(Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
+                    ])
+                }),
+            };
         let mut excused = Vec::new();
-        if case.stage == Stage::Main {
+        if stage == Stage::Main {
             review::review(&scope, &mut outcome);
             excused.extend(COMPILING_AND_MATCHING.into_iter().filter(|_| scope.expects_failure()));
         }
-        if scope.in_step(case.stage.name().unwrap_or("inspect")).expects_failure() {
+        if scope.in_step(stage.name().unwrap_or("inspect")).expects_failure() {
             excused.push(FailureKind::Finding);
         }
         outcome.judged(&excused)

@@ -54,9 +54,8 @@ impl ScriptRun<'_> {
 
     pub fn environment(&self) -> Result<Environment, String> {
         let mut env = self.scope.environment()?;
-        if let (Some(path), Some(utilities)) = (env.get_mut(OsStr::new("PATH")), bash::utility_folder()) {
-            path.extend([":".as_ref(), utilities.as_os_str()]);
-        }
+        let search_path = env.entry("PATH".into()).or_default();
+        *search_path = self.scope.with_stand_ins(std::mem::take(search_path));
         if self.scope.any_names() {
             env.entry("FILECHECK_OPTS".into()).or_default().push(" --any-names");
         }
@@ -75,7 +74,7 @@ impl ScriptRun<'_> {
             shell.host.line = directive.line;
             shell.host.failures.clear();
             outcome.commands.push(bash::source(line, |word| {
-                shell.host.find(&word.text, &search_path).filter(|_| is_tool(&word.text))
+                shell.host.find(&word.text, &search_path).filter(|_| is_tool(&self.scope, &word.text))
             }));
             let failures = match shell.run(line) {
                 Ok(true) => Vec::new(),
@@ -154,8 +153,11 @@ impl ScriptRun<'_> {
     }
 }
 
-fn is_tool(name: &OsStr) -> bool {
-    name.to_str().is_some_and(crate::toolchain::is_llvm_tool)
+/// Whether a shell would need the command's path to find the same program.
+fn is_tool(scope: &Scope, name: &OsStr) -> bool {
+    name.to_str().is_some_and(|name| {
+        crate::toolchain::is_llvm_tool(name) || scope.request.tool(scope.settings(), name).is_some()
+    })
 }
 
 /// Explains a line that failed. Never empty.

@@ -65,7 +65,7 @@ impl Schedule {
             .iter()
             .rev()
             .take(2)
-            .any(|it| it.stage == Stage::Main && Arc::ptr_eq(&it.cell, &case.cell));
+            .any(|it| it.stage == Stage::Main && matches!(it.fate, Fate::Run) && Arc::ptr_eq(&it.cell, &case.cell));
         let outcome = runner.run(file, case, &shared, main_is_planned);
         if state.left.fetch_sub(1, Ordering::AcqRel) == 1 {
             lock(&state.shared).take();

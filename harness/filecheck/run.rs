@@ -70,7 +70,7 @@ impl Invocation {
 
 /// The name to show for a file, and its bytes.
 fn read(role: &str, path: &Path, streams: &mut Streams) -> Result<(String, Vec<u8>), Diagnostic> {
-    let (name, bytes) = match path.as_os_str() == "-" {
+    let (name, bytes) = match crate::streams::is_stdin(path) {
         true => ("<stdin>".into(), read_bounded(&mut *streams.stdin, 0)),
         false => (path.display().to_string(), read_file(&streams.folder.join(path))),
     };

@@ -112,7 +112,7 @@ pub fn main_with(settings: &Settings, args: &[OsString], streams: &mut Streams) 
 }
 
 fn inspect(file: &Path, arguments: &Arguments, settings: &Settings, streams: &mut Streams) -> Result<u8, Diagnostic> {
-    let path = (file != "-").then(|| streams.folder.join(file));
+    let path = (!crate::streams::is_stdin(file)).then(|| streams.folder.join(file));
     let name = if path.is_some() { file.to_string_lossy() } else { "<stdin>".into() };
     let failure = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{name}: {cause}"));
     let bytes = load(path.as_deref(), streams).map_err(|error| failure(&error))?;

@@ -92,6 +92,12 @@ impl LitDirectives {
         self.script.iter().find(|line| line.kind == LineKind::Run)
     }
 
+    /// The conditions of the script's `%if`s.
+    pub fn branch_conditions(&self) -> impl Iterator<Item = Condition> {
+        let branches = self.script.iter().flat_map(|line| line.text.split("%if ").skip(1));
+        branches.filter_map(|branch| Condition::parse(branch.split_once("%{")?.0).ok())
+    }
+
     /// Every word of the script that could be a check prefix.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.script

@@ -47,7 +47,13 @@ impl MatrixTest {
                 Keyword::Flags => {
                     flags.extend(shlex::split(&text).ok_or_else(|| error("FLAGS has an unclosed quote".into()))?);
                 }
+                Keyword::Exports if text.ends_with(',') => {
+                    return Err(
+                        error("EXPORTS ends in a comma".into()).help("start each line of names with `EXPORTS:`")
+                    );
+                }
                 Keyword::Exports => {
+                    let text = text.split("//").next().filter(|names| !names.is_empty()).unwrap_or(&text);
                     exports.extend(text.split([',', ' ', '\t']).filter(|name| !name.is_empty()).map(str::to_owned));
                 }
                 Keyword::Waive => waivers.push(waiver(file, span)?),
@@ -83,6 +89,11 @@ impl Target {
                 return Err(error(format!("expected AXIS=VALUE,VALUE with no blanks, found `{word}`"), at)
                     .suggest(&word, nearest.map(|(axis, value)| format!("{}={value}", axis.name))));
             };
+            if values.is_empty() || values.ends_with(',') {
+                return Err(
+                    error(format!("a value is missing after `{word}`"), at).help("leave no blank in a list of values")
+                );
+            }
             if narrowed.iter().any(|(earlier, _)| earlier == axis) {
                 return Err(error(format!("the axis `{axis}` is given twice"), at));
             }

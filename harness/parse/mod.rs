@@ -17,6 +17,7 @@ use matrix::MatrixTest;
 
 const FILE_LIMIT: u64 = 256 << 20;
 
+#[derive(Default)]
 pub struct Test {
     pub lit: LitDirectives,
     /// The file says `NAMES: any`.
@@ -82,11 +83,16 @@ fn not_a_test(file: Text) -> Diagnostic {
     if file.bytes.starts_with(b"\xff\xfe") || file.bytes.starts_with(b"\xfe\xff") {
         return error.help("the file is UTF-16; save it as UTF-8");
     }
+    if memchr::memmem::find(file.bytes, b"RUN:").is_some() {
+        return error.help("a line above its RUN lines ends in `END.`, which ends the script");
+    }
     for (word, span) in words(file.bytes, 0..file.bytes.len().min(1 << 16)) {
         let name = word.trim_start_matches(['/', ';', '#']).trim_end_matches(':');
         let near = ["RUN", "MATRIX"].into_iter().find(|keyword| crate::spelling::distance(name, keyword) <= 1);
         let is_shouted = word.ends_with(':') || !name.contains(char::is_lowercase);
-        if let Some(keyword) = near.filter(|_| is_shouted && keywords::starts_comment(file.bytes, span.start)) {
+        if let Some(keyword) = near.filter(|keyword| {
+            word != format!("{keyword}:") && is_shouted && keywords::starts_comment(file.bytes, span.start)
+        }) {
             return error.at(file, span, "").help(format!("did you mean `{keyword}:`?"));
         }
     }

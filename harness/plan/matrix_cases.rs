@@ -94,8 +94,7 @@ fn toolchains(
     let Some(all) = all.filter(|all| !all.is_empty()) else { return Ok(vec![Arc::clone(&request.toolchains.on_path)]) };
     let lists = [target.narrowing("llvm"), request.axes.get("llvm").map(Vec::as_slice)];
     let is_kept = |toolchain: &&Arc<Toolchain>| {
-        let major = toolchain.facts().major.unwrap_or_default().to_string();
-        lists.iter().flatten().all(|list| list.contains(&major))
+        lists.iter().all(|list| toolchain.is_among(*list))
             && named.is_none_or(|parts| parts.iter().any(|part| part == toolchain.label()))
     };
     Ok(all.iter().filter(is_kept).cloned().collect())
@@ -143,7 +142,11 @@ fn fate_of_cell(scope: Scope, matrix: &MatrixTest, target: &Target) -> Fate {
     if let Some(reason) = scope.unsupported().or_else(|| scope.matrix_skip()) {
         return Fate::Skip(reason);
     }
-    if scope.prefixes(matrix).next().is_none() && matrix.exports.is_empty() && !matrix.script.launches() {
+    let can_launch = matrix.script.launches() && scope.backend().device.is_some();
+    if !matrix.flags.is_empty() && !scope.backend().uses("flags") {
+        return Fate::Malformed(Box::new(error(format!("no step of {} takes the test's FLAGS", scope.backend().name))));
+    }
+    if scope.prefixes(matrix).next().is_none() && matrix.exports.is_empty() && !can_launch {
         let spellings: Vec<_> =
             scope.backend().outputs.iter().map(|output| format!("`CHECK-{output}:`").replace("-IR:", ":")).collect();
         let help = format!(
@@ -187,7 +190,11 @@ impl<'a> Scope<'a> {
     }
 
     pub fn tools(&self) -> Tools {
-        Tools { search_path: self.cell.toolchain.before(toolchain::system_path()), ptxas: self.ptxas(), deadline: None }
+        let mut search_path = self.cell.toolchain.before(toolchain::system_path());
+        if !self.request.tools.is_empty() || !self.settings().tools.is_empty() {
+            search_path = self.with_stand_ins(search_path);
+        }
+        Tools { search_path, ptxas: self.ptxas(), deadline: None }
     }
 
     /// Why this machine cannot take the step. It may start a program, so it is asked only of cases that are kept.

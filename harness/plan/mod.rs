@@ -3,12 +3,15 @@
 //! May depend on `discover`, `parse`, `config`, `toolchain` and `shell`, and asks `inspect` and `device` what exists.
 
 mod cell;
+mod demands;
 mod matrix_cases;
 mod recipe;
 mod request;
+mod run_cases;
 mod scope;
 mod script;
 mod selection;
+mod sweep;
 
 use std::sync::Arc;
 
@@ -20,7 +23,6 @@ pub use scope::Scope;
 pub use script::Script;
 pub use selection::{Selection, Shard};
 
-use crate::config::{Backend, LLVM_BASE};
 use crate::diagnostic::{Diagnostic, Text};
 use crate::discover::TestFile;
 use crate::parse::{self, Test};
@@ -40,6 +42,8 @@ pub struct PlannedFile {
     pub cases: Vec<Case>,
     /// The axes or the toolchains left it no cell at all.
     pub has_no_cell: bool,
+    /// It is a malformed MATRIX test, so the names of its cells are unknown and any filter might have matched one.
+    pub hides_cells: bool,
 }
 
 pub struct Case {
@@ -90,11 +94,7 @@ impl Plan {
         selection: &Selection,
         threads: usize,
     ) -> Result<Self, Diagnostic> {
-        check_axes(request, &files)?;
-        files
-            .iter()
-            .filter_map(|file| request.toolchains.chosen(&file.settings))
-            .try_for_each(|chosen| chosen.map(drop))?;
+        demands::check(request, &files)?;
         let planned = workers::map(files, threads, |file| PlannedFile::new(request, file, selection));
         let matched = planned.iter().map(|(_, matched)| matched).sum();
         Ok(Self { files: planned.into_iter().map(|(file, _)| file).collect(), matched })
@@ -108,24 +108,30 @@ impl Plan {
 impl PlannedFile {
     /// Also gives the number of cases that the filters kept.
     fn new(request: &Request, file: TestFile, selection: &Selection) -> (Self, usize) {
-        let parsed = parse::read(&file).and_then(|bytes| {
-            let test = Test::parse(Text { name: &file.name, bytes: &bytes }, &file.settings)?;
+        let bytes = parse::read(&file);
+        let parsed = bytes.as_ref().map_err(Diagnostic::clone).and_then(|bytes| {
+            let test = Test::parse(Text { name: &file.name, bytes }, &file.settings)?;
             let cases = match &test.matrix {
                 Some(matrix) => matrix_cases::cases(request, &file, &test, matrix, selection.only_cell(&file.name))?,
-                None => run_cases(request, &file, &test)?,
+                None => run_cases::cases(request, &file, &test)?,
             };
             Ok((Some(test), cases))
         });
         let (test, mut cases) = parsed.unwrap_or_else(|error| {
             let toolchain = Arc::clone(&request.toolchains.on_path);
             let cell = Arc::new(Cell { name: String::new(), backend: None, toolchain, values: Vec::new() });
-            (None, vec![Case::new(&file, &cell, Stage::Main, Fate::Malformed(Box::new(error)))])
+            // As in lit, nothing in an unsupported folder is an error.
+            let skip = Scope::new(request, &file, &Test::default(), &cell).unsupported();
+            (
+                None,
+                vec![Case::new(&file, &cell, Stage::Main, skip.map_or(Fate::Malformed(Box::new(error)), Fate::Skip))],
+            )
         });
         let has_no_cell = cases.is_empty();
-        // A malformed file has no cells to name, and must not hide from a filter that names one of them.
-        let is_named = |name: &String| name.split("::").next() == Some(&file.name);
-        let stands_for_a_cell = test.is_none() && selection.names.iter().flatten().any(is_named);
-        cases.retain(|case| stands_for_a_cell || selection.matches(&file.name, &case.name));
+        let hides_cells = test.is_none() && bytes.is_ok_and(|bytes| memchr::memmem::find(&bytes, b"MATRIX:").is_some());
+        cases.retain(|case| {
+            selection.matches(&file.name, &case.name) || test.is_none() && selection.may_match(&file.name, hides_cells)
+        });
         let matched = cases.len();
         cases.retain(|case| selection.is_in_shard(case));
         for case in cases.iter_mut().filter(|case| case.stage != Stage::Main && matches!(case.fate, Fate::Run)) {
@@ -137,59 +143,11 @@ impl PlannedFile {
                 case.fate = if is_saved { Fate::BundleOnly(reason) } else { Fate::Skip(reason) };
             }
         }
-        (Self { file, test, cases, has_no_cell }, matched)
+        (Self { file, test, cases, has_no_cell, hides_cells }, matched)
     }
 
     /// `None` for a malformed file.
     pub fn scope<'a>(&'a self, request: &'a Request, case: &'a Case) -> Option<Scope<'a>> {
         Some(Scope::new(request, &self.file, self.test.as_ref()?, &case.cell))
     }
-}
-
-fn run_cases(request: &Request, file: &TestFile, test: &Test) -> Result<Vec<Case>, Diagnostic> {
-    let asked = request.axes.get("pm");
-    let managers =
-        asked.iter().map(|asked| ("pm", LLVM_BASE.axes[0].values.iter().filter(|it| asked.contains(it)).collect()));
-    let all_values = cell::product(managers);
-    let toolchains = request.toolchains.for_run_tests(&file.settings)?;
-    let has_one_cell = toolchains.len() * all_values.len() == 1;
-    let mut cases = Vec::new();
-    for toolchain in &*toolchains {
-        for values in &all_values {
-            let parts = (!has_one_cell)
-                .then(|| values.iter().fold(toolchain.label().to_owned(), |name, (_, value)| name + "-" + value));
-            let cell = Arc::new(Cell {
-                name: parts.unwrap_or_default(),
-                backend: None,
-                toolchain: Arc::clone(toolchain),
-                values: values.clone(),
-            });
-            let scope = Scope::new(request, file, test, &cell);
-            let fate = scope.unsupported().or_else(|| scope.sweep_obstacle()).map_or(Fate::Run, Fate::Skip);
-            cases.push(Case::new(file, &cell, Stage::Main, fate));
-        }
-    }
-    Ok(cases)
-}
-
-/// Refuses an `--axis` that no backend of these files has.
-fn check_axes(request: &Request, files: &[TestFile]) -> Result<(), Diagnostic> {
-    if request.axes.is_empty() || files.is_empty() {
-        return Ok(());
-    }
-    let mut backends: Vec<&Backend> = Vec::new();
-    for backend in files.iter().flat_map(|file| file.settings.backends().values()) {
-        if !backends.iter().any(|seen| std::ptr::eq(*seen, &**backend)) {
-            backends.push(backend);
-        }
-    }
-    let names = || backends.iter().map(|backend| &backend.name);
-    request.axes.iter().try_for_each(|(axis, values)| {
-        let checked = match values.iter().find(|value| !names().any(|name| name == *value)) {
-            _ if axis != "backend" => parse::matrix::check_axis(&backends, axis, values),
-            Some(unknown) => Err(Diagnostic::new(format!("unknown backend `{unknown}`")).suggest(unknown, names())),
-            None => Ok(()),
-        };
-        checked.map_err(|error| error.note(format!("in `--axis {axis}={}`", values.join(","))))
-    })
 }

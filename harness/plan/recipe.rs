@@ -108,7 +108,11 @@ impl<'a> Scope<'a> {
         if probe.run.is_empty() {
             return true;
         }
-        let Ok(command) = self.command(&probe.run, file, &toolchain::system_path()) else { return false };
+        let command = match self.command(&probe.run, file, &toolchain::system_path()) {
+            Ok(command) => command,
+            // A program that the user named is for the step to report.
+            Err(error) => return matches!(error, RecipeError::Invalid(_)),
+        };
         let answer = toolchain::probe::ask(&command);
         // A compiler that crashes on a probe must fail its tests, not skip them.
         answer.broke
@@ -127,14 +131,33 @@ impl<'a> Scope<'a> {
         file: Option<&Path>,
         search_path: &std::ffi::OsStr,
     ) -> Result<Command, RecipeError> {
+        let mut words = self.all_words(run, file)?;
+        let of_llvm = run[0].strip_prefix("{llvm}/");
+        if let Some(tool) = of_llvm {
+            let given = self.request.params.get(tool).and_then(|command| shlex::split(command));
+            words.splice(
+                ..words.len().min(1),
+                given.unwrap_or_else(|| vec![tool.into()]).into_iter().map(OsString::from),
+            );
+        }
+        let (name, args) = words.split_first().ok_or_else(|| RecipeError::Invalid("a command is empty".into()))?;
+        let shown = name.to_string_lossy();
+        let is_named = shown.contains('/') || self.request.tool(self.settings(), &shown).is_some();
         let toolchain = &self.cell.toolchain;
-        let mut words = self.all_words(run, file)?.into_iter();
-        let name = words.next().unwrap_or_default();
-        let program = match run[0].strip_prefix("{llvm}/") {
-            Some(tool) => toolchain.tool(tool).ok_or_else(|| format!("{tool} for {}", toolchain.label())),
-            None => self.program(&name, search_path).ok_or_else(|| name.to_string_lossy().into_owned()),
+        let program = match of_llvm {
+            Some(tool) if !is_named && tool == shown => {
+                toolchain.tool(tool).ok_or_else(|| format!("{tool} for {}", toolchain.label()))
+            }
+            _ => self.program(name, search_path).ok_or_else(|| shown.to_string()),
         };
-        Ok(Command::new(program.map_err(RecipeError::Missing)?).args(words))
+        let error = |name| {
+            if is_named {
+                RecipeError::Invalid(format!("{name} is not a program that can be run"))
+            } else {
+                RecipeError::Missing(name)
+            }
+        };
+        Ok(Command::new(program.map_err(error)?).args(args))
     }
 
     fn deeper(&self, name: &str) -> Result<Self, RecipeError> {

@@ -103,6 +103,24 @@ impl Request {
         }
     }
 
+    /// The program that `--tool` or the config puts in the place of `name`.
+    pub fn tool<'a>(&'a self, settings: &'a Settings, name: &str) -> Option<&'a PathBuf> {
+        self.tools.get(name).or_else(|| settings.tools.get(name))
+    }
+
+    /// The ptxas that the user names, in any of the ways there are.
+    pub fn ptxas(&self, settings: &Settings) -> Option<PathBuf> {
+        let from_environment = || std::env::var_os("LLVM_PTXAS_EXECUTABLE").filter(|path| !path.is_empty());
+        let named = self
+            .tool(settings, "ptxas")
+            .or(settings.ptxas.as_ref())
+            .cloned()
+            .or_else(|| from_environment().map(PathBuf::from))?;
+        let on_path =
+            (named.components().count() == 1).then(|| crate::process::which(&named, &toolchain::system_path()));
+        on_path.flatten().or_else(|| std::path::absolute(named).ok())
+    }
+
     /// `None` for no limit.
     pub fn timeout(&self, settings: &Settings) -> Option<Duration> {
         // A year is as good as no limit, and adding it to an instant cannot overflow.

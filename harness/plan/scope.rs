@@ -11,6 +11,7 @@ use crate::memo::Memo;
 use crate::parse::Test;
 use crate::parse::condition::Features;
 use crate::process::{self, Environment};
+use crate::shell::bash;
 use crate::toolchain::{self, ptxas};
 
 #[derive(Clone, Copy)]
@@ -81,12 +82,8 @@ impl<'a> Scope<'a> {
         self.test.lit.xfail.iter().any(|it| covers(it.condition.names()) && it.condition.holds(self))
     }
 
-    /// The ptxas that the config or LLVM's own variable names.
     pub fn ptxas(&self) -> Option<PathBuf> {
-        let from_environment = || std::env::var_os("LLVM_PTXAS_EXECUTABLE").filter(|path| !path.is_empty());
-        let named = self.settings().ptxas.clone().or_else(|| from_environment().map(PathBuf::from))?;
-        let on_path = (named.components().count() == 1).then(|| process::which(&named, &toolchain::system_path()));
-        on_path.flatten().or_else(|| std::path::absolute(named).ok())
+        self.request.ptxas(self.settings())
     }
 
     pub fn param(&self, name: &str) -> Option<&'a String> {
@@ -109,12 +106,27 @@ impl<'a> Scope<'a> {
         Ok(env)
     }
 
+    /// `search_path` behind a folder that makes a script find the same programs as a RUN line does.
+    pub fn with_stand_ins(&self, search_path: OsString) -> OsString {
+        let replaced = self.request.tools.keys().chain(self.settings().tools.keys()).map(String::as_str);
+        let toolchain = &self.cell.toolchain;
+        let is_elsewhere = |name: &&str| {
+            toolchain.bindir.as_ref().is_some_and(|bindir| toolchain.tool(name) != Some(bindir.join(name)))
+        };
+        let names = replaced.chain(toolchain::COMPILERS.into_iter().filter(is_elsewhere));
+        let stand_ins = names.map(|name| (name.to_owned(), self.program(name.as_ref(), &search_path))).collect();
+        match bash::utility_folder(stand_ins) {
+            Some(folder) => [folder.as_os_str(), &search_path].join(":".as_ref()),
+            None => search_path,
+        }
+    }
+
     /// Where the command `name` is.
     pub fn program(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
         static FOUND: LazyLock<Memo<(PathBuf, OsString), Option<PathBuf>>> = LazyLock::new(Memo::default);
         let text = name.to_str().unwrap_or_default();
         let toolchain = &self.cell.toolchain;
-        let name = match self.request.tools.get(text).or_else(|| self.settings().tools.get(text)) {
+        let name = match self.request.tool(self.settings(), text) {
             Some(tool) => tool,
             None if toolchain.bindir.is_some() && toolchain::is_llvm_tool(text) => return toolchain.tool(text),
             None => Path::new(name),
@@ -143,6 +155,7 @@ impl<'a> Scope<'a> {
             name.strip_suffix("-registered-target").is_some_and(|target| toolchain::BACKENDS.contains(&target));
         is_version
             || is_target
+            || ["inspect", "validate", "device", "false"].contains(&name)
             || ["ptxas", "system-", "target=", "target-", "host="].iter().any(|start| name.starts_with(start))
             || self.settings().known_features.iter().any(|known| known == name)
             || self.settings().backends().values().any(of_backend)

@@ -1,4 +1,4 @@
-//! A RUN test's script for one cell: expanded, parsed, and swept over the pass managers.
+//! A RUN test's script for one cell: expanded and parsed.
 
 use std::path::Path;
 
@@ -7,26 +7,11 @@ use super::scope::missing_param;
 use crate::config::{Pattern, ShellKind, Substitution};
 use crate::parse::condition::Features;
 use crate::parse::lit::ScriptLine;
+use crate::shell::bash;
 use crate::shell::protect::protect;
 use crate::shell::substitute::{ExpandError, Expander};
-use crate::shell::syntax::{self, Line, Simple, Word};
-use crate::shell::{Call, bash};
+use crate::shell::syntax::{self, Line, Simple};
 use crate::toolchain::{self, ptxas};
-
-/// Flags after which clang runs no pass.
-const STOPS_EARLY: [&str; 8] = [
-    "-fsyntax-only",
-    "-E",
-    "-###",
-    "-ast-dump",
-    "-ast-print",
-    "-emit-pch",
-    "-disable-llvm-passes",
-    "-disable-llvm-optzns",
-];
-/// `clang -cc1` makes code only when one of these asks for it.
-const MAKES_CODE: [&str; 6] =
-    ["-emit-llvm", "-emit-llvm-bc", "-emit-llvm-only", "-emit-obj", "-emit-codegen-only", "-S"];
 
 pub enum Script<'a> {
     Lit(Vec<(&'a ScriptLine, Line)>),
@@ -66,7 +51,7 @@ impl<'a> Scope<'a> {
         expander.expand(&self.test.lit.script)
     }
 
-    fn unswept_script(&self, scratch: &Path) -> Result<Script<'a>, ExpandError<'a>> {
+    pub(super) fn unswept_script(&self, scratch: &Path) -> Result<Script<'a>, ExpandError<'a>> {
         let commands = self.expand(scratch, self)?;
         let requires_shell = self.test.lit.requires.iter().any(|clause| clause.condition.names().contains(&"shell"));
         if (requires_shell || self.settings().shell == ShellKind::Bash)
@@ -98,57 +83,6 @@ impl<'a> Scope<'a> {
                 None => self.param(name).cloned().ok_or_else(|| missing_param(name))?,
             },
         })
-    }
-
-    /// Why the cell's pass manager would make no difference to this test.
-    pub(super) fn sweep_obstacle(&self) -> Option<String> {
-        let manager = self.cell.value("pm")?;
-        // A malformed script is for the run to report.
-        let mut script = self.unswept_script(Path::new("/scratch")).ok()?;
-        let results: Vec<_> = script.commands_mut().filter_map(|command| self.sweep(command)).collect();
-        if results.iter().any(Result::is_ok) {
-            return None;
-        }
-        let first = results.into_iter().find_map(Result::err);
-        Some(first.unwrap_or_else(|| {
-            format!("pm={manager} cannot take effect: no command here is a clang or opt that runs passes")
-        }))
-    }
-
-    /// Adds the cell's pass manager to a call of clang or opt. `None` for any other command.
-    fn sweep(&self, command: &mut Simple) -> Option<Result<(), String>> {
-        let call = Call::new(&command.words);
-        let args: Vec<_> = (1..call.words.len()).map(|index| call.word(index)).collect();
-        let has_any = |flags: &[&str]| args.iter().any(|arg| flags.contains(arg));
-        let option = |name: &str| {
-            args.iter().any(|arg| arg.starts_with('-') && arg.trim_start_matches('-').split('=').next() == Some(name))
-        };
-        let is_legacy = self.cell.value("pm") == Some("legacy");
-        let tool = toolchain::base_name(call.program());
-        let chooses_itself = match tool {
-            "clang" if has_any(&STOPS_EARLY) || args.first() == Some(&"-cc1") && !has_any(&MAKES_CODE) => return None,
-            "clang" => args.iter().any(|arg| arg.ends_with("legacy-pass-manager") || arg.ends_with("new-pass-manager")),
-            "opt" if (option("passes") || option("p")) && !is_legacy => return Some(Ok(())),
-            "opt" if option("passes") || option("p") => {
-                return Some(Err("`opt -passes` always uses the new pass manager".into()));
-            }
-            "opt" => option("enable-new-pm"),
-            _ => return None,
-        };
-        if chooses_itself {
-            return Some(Err(format!("the test chooses {tool}'s pass manager itself")));
-        }
-        if is_legacy && !self.has(&format!("{tool}-has-legacy")) {
-            return Some(Err(format!("{tool} of {} has no legacy pass manager", self.cell.toolchain.label())));
-        }
-        // The flags go first, where no `--` or unfinished option can swallow them.
-        let at = command.words.len() - args.len() + usize::from(args.first() == Some(&"-cc1"));
-        let flags = self.flags(&format!("{tool}-pm")).map_err(|error| error.to_string());
-        Some(
-            flags.map(|flags| {
-                drop(command.words.splice(at..at, flags.into_iter().map(|text| Word { text, glob: None })))
-            }),
-        )
     }
 }
 

@@ -37,6 +37,13 @@ impl Selection {
             && self.names.as_ref().is_none_or(|names| names.contains(name) || names.contains(file))
     }
 
+    /// Whether a malformed file, which has no cells, could have had one that is asked for.
+    pub(super) fn may_match(&self, file: &str, hides_cells: bool) -> bool {
+        let is_left_out = self.filter_out.as_ref().is_some_and(|filter| filter.is_match(file));
+        let is_named = |names: &HashSet<String>| names.iter().any(|name| name.split("::").next() == Some(file));
+        !is_left_out && self.names.as_ref().map_or(hides_cells, is_named)
+    }
+
     /// The later steps of a cell go with it, so that no shard compiles it again.
     pub(super) fn is_in_shard(&self, case: &Case) -> bool {
         let cell = &case.name[..case.name.len() - case.stage.name().map_or(0, |step| step.len() + 2)];

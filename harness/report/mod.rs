@@ -11,7 +11,7 @@ pub mod terminal;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -74,22 +74,38 @@ struct Gathered {
 
 impl Outputs {
     pub fn open(&self) -> Result<ReportFiles, Diagnostic> {
-        let formats: [(_, Format); 3] =
-            [(&self.json, json::write), (&self.junit, junit::write), (&self.html, html::write)];
-        let open = |(path, format): (&PathBuf, Format)| {
+        let formats: [(_, _, Format); 3] = [
+            (&self.json, "{", json::write),
+            (&self.junit, "<?xml", junit::write),
+            (&self.html, "<!doctype", html::write),
+        ];
+        let asked = || formats.iter().filter_map(|&(path, start, format)| Some((path.as_ref()?, start, format)));
+        asked().try_for_each(|(path, start, _)| check_replaceable(path, start))?;
+        let open = |(path, _, format): (&PathBuf, _, Format)| {
             let file = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
             Ok((path.clone(), file.map_err(|cause| unwritable(path, &cause))?, format))
         };
-        formats
-            .into_iter()
-            .filter_map(|(path, format)| Some((path.as_ref()?, format)))
-            .map(open)
-            .collect::<Result<_, _>>()
-            .map(ReportFiles)
+        asked().map(open).collect::<Result<_, _>>().map(ReportFiles)
     }
 }
 
-fn unwritable(path: &std::path::Path, cause: &io::Error) -> Diagnostic {
+/// Refuses to replace a file of another kind, as `--html *.cu` would. One of this kind begins with `start`.
+pub fn check_replaceable(path: &std::path::Path, start: &str) -> Result<(), Diagnostic> {
+    let mut found = Vec::new();
+    if path.is_file() && !path.starts_with("/dev") {
+        File::open(path)
+            .and_then(|file| file.take(start.len() as u64).read_to_end(&mut found))
+            .map_err(|cause| unwritable(path, &cause))?;
+    }
+    if start.as_bytes().starts_with(&found) {
+        return Ok(());
+    }
+    let error =
+        Diagnostic::new(format!("{} exists and is another kind of file, so it was not replaced", path.display()));
+    Err(error.help("name another file for the output, or remove this one"))
+}
+
+pub fn unwritable(path: &std::path::Path, cause: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot write {}: {cause}", path.display()))
 }
 

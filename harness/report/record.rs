@@ -79,7 +79,7 @@ impl Record {
             let _ = writeln!(text, "{heading}:\n    {}", self.outcome.commands[left_out..].join("\n    "));
         }
         if let Some(repro) = &self.repro {
-            let _ = writeln!(text, "to run it again, keeping every file:\n    {repro}");
+            let _ = writeln!(text, "to run it again:\n    {repro}");
         }
         text
     }

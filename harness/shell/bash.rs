@@ -3,10 +3,13 @@
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use super::syntax::{self, Connector, Line, Redirect, Stream, Word};
+use crate::memo::Memo;
 use crate::{folders, process};
+
+type StandIns = std::collections::BTreeMap<String, Option<PathBuf>>;
 
 /// LLVM's `not` and `count`, for scripts.
 pub const SCRIPTS: [(&str, &str); 2] =
@@ -84,21 +87,28 @@ pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
     std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))
 }
 
-/// A folder for `PATH` with every utility that lit's shell has in process.
-pub fn utility_folder() -> Option<&'static Path> {
-    static FOLDER: OnceLock<Option<PathBuf>> = OnceLock::new();
+/// A folder for `PATH` with every utility that lit's shell has in process, and these programs under these names.
+/// A name with no program fails, so that no other program of that name is found further on.
+pub fn utility_folder(stand_ins: StandIns) -> Option<PathBuf> {
+    static FOLDERS: LazyLock<Memo<StandIns, Option<PathBuf>>> = LazyLock::new(Memo::default);
     let create = || -> io::Result<PathBuf> {
         let binary = std::env::current_exe()?;
         let all = folders::kept("utilities")?;
-        let folder = all.join(folders::name_for((&binary, SCRIPTS)));
+        let folder = all.join(folders::name_for((&binary, SCRIPTS, &stand_ins)));
         if !folder.exists() {
             // Filled elsewhere and then moved, so that another run never sees it half full.
             let new = tempfile::tempdir_in(all)?;
             SCRIPTS.iter().try_for_each(|(name, text)| write_script(&new.path().join(name), text))?;
             ALIASES.iter().try_for_each(|name| std::os::unix::fs::symlink(&binary, new.path().join(name)))?;
+            for (name, program) in stand_ins.iter().filter(|(name, _)| !name.contains('/')) {
+                let missing = || "echo \"${0##*/} is not part of the toolchain under test\" >&2; exit 127".to_owned();
+                let line =
+                    program.as_ref().map_or_else(missing, |program| format!("exec {} \"$@\"", process::quote(program)));
+                write_script(&new.path().join(name), &format!("#!/bin/sh\n{line}\n"))?;
+            }
             let _ = std::fs::rename(new.path(), &folder);
         }
         Ok(folder)
     };
-    FOLDER.get_or_init(|| create().ok()).as_deref()
+    FOLDERS.get(stand_ins.clone(), || create().ok())
 }

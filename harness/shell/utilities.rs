@@ -9,7 +9,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::process::OUTPUT_LIMIT;
-use crate::streams::Streams;
+use crate::streams::{Streams, is_stdin};
 
 pub type Utility = fn(&[OsString], &mut Streams) -> io::Result<()>;
 
@@ -18,7 +18,7 @@ pub fn find(name: &str, args: &[OsString], is_piped: bool) -> Option<Utility> {
     let has_flag = args.iter().any(|arg| arg.as_bytes().starts_with(b"-"));
     Some(match name {
         ":" | "true" => |_, _| Ok(()),
-        "cat" if !has_flag => cat,
+        "cat" if !has_flag && !args.iter().any(|arg| is_stdin(arg.as_ref())) => cat,
         "echo" | "@echo" if !is_piped || !has_flag => echo,
         "count" => count,
         "split-file" => split_file,
@@ -131,7 +131,7 @@ pub fn split_file(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
     }
     let [input, output] = paths[..] else { return Err(io::Error::other("give an input file and an output folder")) };
     let mut text = Vec::new();
-    if input == "-" {
+    if is_stdin(input.as_ref()) {
         streams.stdin.read_to_end(&mut text)?;
     } else {
         fs::File::open(streams.folder.join(input))?.take(OUTPUT_LIMIT).read_to_end(&mut text)?;

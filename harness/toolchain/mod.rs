@@ -15,6 +15,8 @@ pub use find::{installed, named};
 use crate::memo::Memo;
 use crate::process::{self, Command};
 
+pub const COMPILERS: [&str; 5] = ["clang", "clang++", "llc", "opt", "lli"];
+
 pub struct Toolchain {
     /// As in a cell's name: `llvm19`, or what the user called it.
     label: OnceLock<String>,
@@ -57,6 +59,11 @@ impl Toolchain {
         }
     }
 
+    /// Whether its major version is one of these. `None` allows any.
+    pub fn is_among(&self, versions: Option<&[String]>) -> bool {
+        versions.is_none_or(|versions| self.facts().major.is_some_and(|major| versions.contains(&major.to_string())))
+    }
+
     /// `search_path` with this toolchain in front.
     pub fn before(&self, search_path: OsString) -> OsString {
         let Some(bindir) = &self.bindir else { return search_path };
@@ -82,7 +89,7 @@ impl Toolchain {
 
 /// Whether a command of this name must come from the toolchain under test.
 pub fn is_llvm_tool(name: &str) -> bool {
-    matches!(name, "clang" | "clang++" | "llc" | "opt" | "lli") || name.starts_with("llvm-") && name != "llvm-spirv"
+    COMPILERS.contains(&name) || name.starts_with("llvm-") && name != "llvm-spirv"
 }
 
 /// A program's name without its version: `clang` for `clang++-19`.

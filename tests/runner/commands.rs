@@ -26,8 +26,12 @@ fn init_in_a_crate_adds_the_target_and_keeps_the_manifest() {
 
 #[test]
 fn doctor_says_what_runs_and_how_to_get_the_rest() {
-    let project = Project::new(&[("warpcheck.toml", "ptxas = './absent'")]);
-    let ran = project.warpcheck("doctor --llvm 14 --llvm 19").exits(0).says("llvm14: LLVM 14").says("pm=legacy,new");
+    let project = Project::new(&[]);
+    let ran = project
+        .finish(project.command(BINARY).args(["doctor", "--llvm", "14,19"]).env("PATH", crate::path_without("ptxas")))
+        .exits(0)
+        .says("llvm14: LLVM 14")
+        .says("pm=legacy,new");
     ran.says("LLVM 19 has no legacy pass manager").says("ptxas is not installed\n    to get it: pip install");
 }
 

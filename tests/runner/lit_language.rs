@@ -19,6 +19,8 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("PASS", "RUN: true\nEND.\nRUN: false"),
     ("FAIL", "RUN: true\nEND. not yet\nRUN: false"),
     ("PASS", "RUN:"),
+    ("FAIL", "RUN: echo bad | FileCheck %s --allow-empty --input-file=/dev/stdin\nCHECK-NOT: bad"),
+    ("PASS", "RUN: echo a | cat /dev/stdin | grep a"),
     ("UNRESOLVED", "no script"),
     ("UNRESOLVED", "RUN: true \\"),
     ("UNRESOLVED", "RUN: true ;"),
@@ -124,6 +126,30 @@ fn a_test_that_requires_a_shell_gets_bash() {
 }
 
 #[test]
+fn a_script_finds_the_same_programs_as_a_run_line() {
+    let script = |line: &str| format!("REQUIRES: shell\nRUN: test -n \"$PWD\" && {line}");
+    let project = Project::new(&[
+        ("replaced.test", &script("mine | grep -x ran")),
+        ("wildcard.test", &script("echo %%a | FileCheck %s\nCHECK: [[%*]]")),
+        ("missing.test", &script("opt --version")),
+        ("bin/llc", "#!/bin/sh\necho LLVM version 99.0"),
+        ("bin/tool", "#!/bin/sh\necho ran"),
+    ]);
+    let ran = project
+        .warpcheck("run --llvm ./bin --tool mine=bin/tool")
+        .gives("replaced.test", "PASS")
+        .gives("wildcard.test", "PASS");
+    ran.gives("missing.test", "FAIL").says("opt is not part of the toolchain under test");
+}
+
+#[test]
+fn a_test_that_runs_nothing_is_a_skip() {
+    let project =
+        Project::new(&[("off.test", "RUN: %if nvptx-registerd-target %{ false %}"), ("on.test", "RUN: true")]);
+    project.warpcheck("run").exits(0).gives("off.test", "UNSUPPORTED").says("nvptx-registerd-target (in off.test)");
+}
+
+#[test]
 fn our_keywords_work_in_run_tests() {
     let run = |checks: &str| {
         Project::new(&[("t.test", &format!("; RUN: echo '%%a = add' | FileCheck %s\n{checks}"))]).warpcheck("run")
@@ -177,6 +203,7 @@ fn pm_sweeps_run_tests_only_where_it_takes_effect() {
         ),
         ("passes.ll", "; RUN: opt -passes=verify -disable-output %s"),
         ("llc.ll", "; RUN: llc < %s"),
+        ("pinned.ll", "; RUN: opt -mtriple=nvptx64 -nvptx-lower-args -S %s -o %t"),
         ("syntax.c", "// RUN: %clang_cc1 -fsyntax-only %s"),
     ]);
     let mut ran = project.warpcheck("run --llvm 14 --llvm 19 --axis pm=legacy,new");
@@ -189,8 +216,13 @@ fn pm_sweeps_run_tests_only_where_it_takes_effect() {
         ];
         ran = cells.into_iter().fold(ran, |ran, (cell, code)| ran.gives(&format!("{file}::{cell}"), code));
     }
-    let skipped =
-        ["passes.ll::llvm14-legacy", "llc.ll::llvm14-legacy", "llc.ll::llvm14-new", "syntax.c::llvm14-legacy"];
+    let skipped = [
+        "pinned.ll::llvm14-new",
+        "passes.ll::llvm14-legacy",
+        "llc.ll::llvm14-legacy",
+        "llc.ll::llvm14-new",
+        "syntax.c::llvm14-legacy",
+    ];
     skipped
         .into_iter()
         .fold(ran, |ran, name| ran.gives(name, "UNSUPPORTED"))

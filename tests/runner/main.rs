@@ -23,3 +23,9 @@ const STORE_IR: &str = "define ptx_kernel void @k(i32* %p) {\n  store i32 7, i32
 /// AMDGPU's backend aborts on this calling convention in LLVM 19.
 const CRASHING_IR: &str = "define i32 @fine(i32 %a) {\n  %b = mul i32 %a, 3\n  ret i32 %b\n}\n\
     define spir_func void @crashes() {\n  ret void\n}\n";
+
+/// `PATH` without the folders that hold `program`.
+fn path_without(program: &str) -> std::ffi::OsString {
+    let path = std::env::var_os("PATH").unwrap();
+    std::env::join_paths(std::env::split_paths(&path).filter(|folder| !folder.join(program).exists())).unwrap()
+}

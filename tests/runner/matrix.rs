@@ -1,7 +1,7 @@
 //! MATRIX tests: cells, prefixes, names, inspection and expected failures.
 
-use crate::common::Project;
-use crate::{CRASHING_IR, PASS_MANAGER_NAMES, STORE_IR};
+use crate::common::{BINARY, Project};
+use crate::{CRASHING_IR, PASS_MANAGER_NAMES, STORE_IR, path_without};
 
 const ALL: &str = "--llvm 14 --llvm 19 --llvm 22 --device none";
 
@@ -136,8 +136,43 @@ fn a_budget_is_checked_with_the_validator() {
 #[test]
 fn a_missing_validator_is_a_skip() {
     let project = ir_test("; CHECK: define");
+    let without_ptxas =
+        project.finish(project.command(BINARY).args(["run", "--llvm", "19"]).env("PATH", path_without("ptxas")));
+    without_ptxas.exits(0).gives("t.ll::llvm19-new-sm_70-O2::validate", "UNSUPPORTED");
     project.write("warpcheck.toml", "ptxas = './absent'");
-    project.warpcheck("run --llvm 19").exits(0).gives("t.ll::llvm19-new-sm_70-O2::validate", "UNSUPPORTED");
+    project.warpcheck("run --llvm 19").exits(2).says("there is no ptxas at");
+}
+
+#[test]
+fn a_replaced_tool_is_the_one_that_runs() {
+    let project = ir_test("; CHECK: define");
+    project.write("broken", "#!/bin/sh\ncase $* in *help*|*version*) exec llc-19 \"$@\" ;; esac\nexit 1");
+    project.warpcheck("run --llvm 19 --tool llc=./broken").exits(1).says("`broken` failed");
+    project
+        .warpcheck("run --llvm 19 -a -D 'llc=llc -verify-machineinstrs'")
+        .exits(0)
+        .says("llc -verify-machineinstrs -mtriple");
+}
+
+#[test]
+fn later_steps_take_the_module_of_the_attempt_that_passed() {
+    let project = ir_test("; ALLOW_RETRIES: 1\n; CHECK-PTX: .entry");
+    project.write(
+        "flaky",
+        "#!/bin/sh\ncase $* in *help*) ;; *) mkdir \"$0.tried\" 2> /dev/null && exit 1 ;; esac\nexec llc-19 \"$@\"",
+    );
+    let ran =
+        project.warpcheck("run --llvm 19 --tool llc=./flaky").exits(0).gives("t.ll::llvm19-new-sm_70-O2", "FLAKYPASS");
+    ran.gives("t.ll::llvm19-new-sm_70-O2::validate", "PASS");
+}
+
+#[test]
+fn a_malformed_file_hides_from_no_filter_and_no_bundle() {
+    let project = ir_test("; CHECK: define");
+    project.write("bad.ll", "; MATRIX: nvtpx");
+    project.warpcheck("run --llvm 19 --filter sm_70 --bundle out/b").exits(1).gives("bad.ll", "UNRESOLVED");
+    project.warpcheck("replay out/b").exits(1).gives("bad.ll", "UNRESOLVED").says("\nnvptx ");
+    project.warpcheck("run --llvm 19 --filter-out ^bad").exits(0);
 }
 
 #[test]

@@ -37,13 +37,21 @@ fn names_start_at_the_outermost_config_or_else_the_working_folder() {
 }
 
 #[test]
+fn a_python_file_is_a_test_only_with_a_run_comment() {
+    let project = Project::new(&[("generator.py", "# RUN: true"), ("helper.py", "text = '; RUN: false'")]);
+    assert_eq!(listed(&project, ""), ["generator.py"]);
+}
+
+#[test]
 fn an_axis_keeps_the_cells_in_common_and_reaches_beyond_the_defaults() {
     let project = matrix_project();
     let cells = |axes: &str| listed(&project, &format!("--llvm 19 --axis pm=new --filter O.$ {axes}"));
     assert_eq!(cells("--axis backend=amdgpu"), ["t.ll::llvm19-new-gfx90a-O0", "t.ll::llvm19-new-gfx90a-O2"]);
     assert_eq!(cells("--axis arch=sm_75,gfx908"), ["t.ll::llvm19-new-sm_75-O2"]);
     assert_eq!(cells("--axis opt=O3"), ["t.ll::llvm19-new-gfx90a-O3"]);
-    assert!(cells("--axis llvm=22").is_empty());
+    project.warpcheck("run --llvm 19 --axis llvm=22").exits(2).says("no toolchain of this run is LLVM 22");
+    project.write("r.test", "RUN: true");
+    assert_eq!(listed(&project, "r.test --llvm 19,22 --axis llvm=22"), ["r.test::llvm22"]);
 }
 
 #[test]
@@ -86,12 +94,13 @@ fn shards_partition_the_suite_whatever_else_is_in_it() {
 
 #[test]
 fn failed_runs_the_last_failures_with_their_options() {
-    let failing = "RUN: %if mode=strict %{ test -e %S/mended %}";
+    let failing = "UNSUPPORTED: mode=skipped\nRUN: %if mode=strict %{ test -e %S/mended %}";
     let project = Project::new(&[("bad.test", failing), ("good.test", "RUN: true")]);
     project.warpcheck("run -D mode=strict").exits(1);
     project.warpcheck("run --failed").exits(1).says("running 1 test\n");
+    project.warpcheck("run --failed -D mode=skipped").exits(2);
     project.write("mended", "");
-    project.warpcheck("run --failed").exits(0).gives("bad.test", "PASS");
+    project.warpcheck("run --failed -D mode=strict").exits(0).gives("bad.test", "PASS");
     project.warpcheck("run --failed").exits(2);
 }
 

@@ -61,6 +61,9 @@ struct StoredScript {
 #[serde(deny_unknown_fields)]
 struct StoredStep {
     name: String,
+    /// The cell's axes with their values.
+    #[serde(default)]
+    coordinates: Vec<(String, String)>,
     api: String,
     /// These three index the lists in `Contents`.
     module: usize,
@@ -77,6 +80,7 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
     let (scripts, script_of) = distinct(jobs().map(|job| &job.script));
     let steps = bundle.steps.iter().enumerate().map(|(index, step)| StoredStep {
         name: step.name.clone(),
+        coordinates: step.coordinates.clone(),
         api: spelling(&APIS, step.job.api),
         module: module_of[index],
         kernels: kernels_of[index],
@@ -108,7 +112,7 @@ pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
     let steps = steps.into_iter().zip(parts).map(|(step, ((module, kernels), script))| {
         let api = meaning(&APIS, &step.api)?;
         let job = Job { api, module: module.to_vec(), kernels: kernels.clone(), script: script.clone() };
-        Ok(Step { name: step.name, job, expect_failure: step.expect_failure })
+        Ok(Step { name: step.name, coordinates: step.coordinates, job, expect_failure: step.expect_failure })
     });
     Ok(Bundle { steps: steps.collect::<Result<_, BundleError>>()?, not_compiled })
 }

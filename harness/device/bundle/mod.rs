@@ -31,6 +31,8 @@ pub struct Bundle {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub name: String,
+    /// The cell's axes with their values, for reports.
+    pub coordinates: Vec<(String, String)>,
     pub job: Job,
     pub expect_failure: bool,
 }

@@ -8,7 +8,7 @@ fn step(name: &str, module: &[u8]) -> Step {
     let kernels = vec![Kernel { name: "k".to_owned(), parameters }];
     let job =
         Job { api: Api::Cuda, module: module.to_vec(), kernels, script: Script::from_lines("a.cu", text).unwrap() };
-    Step { name: name.to_owned(), job, expect_failure: name == "b" }
+    Step { name: name.to_owned(), coordinates: Vec::new(), job, expect_failure: name == "b" }
 }
 
 fn sample() -> Bundle {
