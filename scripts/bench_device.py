@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times distinct small kernels on an NVIDIA GPU in three ways: in one worker, a process each, an nvcc program each.
 
-    bench_device.py prepare FOLDER    where clang is: writes the tests and compiles them into a bundle
-    bench_device.py measure FOLDER    where the GPU and nvcc are: runs them, one at a time
+bench_device.py prepare FOLDER    where clang is: writes the tests and compiles them into a bundle
+bench_device.py measure FOLDER    where the GPU and nvcc are: runs them, one at a time
 """
 
 import argparse

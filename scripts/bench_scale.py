@@ -61,7 +61,9 @@ def build_test_binary(root: Path) -> tuple[str, list[str]]:
     listing = ["cargo", "nextest", "list", *target, "--list-type", "binaries-only", "--message-format", "json"]
     binaries = subprocess.check_output(listing, cwd=CHECKOUT, stderr=subprocess.DEVNULL)
     (root / "binaries.json").write_bytes(binaries)
-    (root / "cargo.json").write_bytes(subprocess.check_output(["cargo", "metadata", "--format-version=1"], cwd=CHECKOUT))
+    (root / "cargo.json").write_bytes(
+        subprocess.check_output(["cargo", "metadata", "--format-version=1"], cwd=CHECKOUT)
+    )
     nextest = ["cargo-nextest", "nextest", "run", "--binaries-metadata", str(root / "binaries.json")]
     nextest += ["--cargo-metadata", str(root / "cargo.json"), "--workspace-remap", ".", "--no-fail-fast", "-j2"]
     return json.loads(binaries)["rust-binaries"]["warpcheck::suites"]["binary-path"], nextest

@@ -83,7 +83,9 @@ class Tools:
         env = {**os.environ, "FILECHECK_OPTS": call.options, "LLVM_DISABLE_SYMBOLIZATION": "1"}
         quiet = subprocess.DEVNULL
         with (call.folder / "stdin").open("rb") as stdin:
-            child = subprocess.Popen(tool + call.args, cwd=call.folder, env=env, stdin=stdin, stdout=quiet, stderr=quiet)
+            child = subprocess.Popen(
+                tool + call.args, cwd=call.folder, env=env, stdin=stdin, stdout=quiet, stderr=quiet
+            )
         timer = threading.Timer(self.timeout, os.kill, (child.pid, signal.SIGKILL))
         timer.start()
         _, status, usage = os.wait4(child.pid, 0)

@@ -39,7 +39,9 @@ def main() -> int:
         unsteady = different & differing(spawned, kept_files(folder, ["--no-fork"])) if different else set()
     for name in sorted(different):
         print(f"{'differs between spawned runs too' if name in unsteady else 'DIFFERS'}: {name}")
-    print(f"{commands} commands, {len(spawned)} files: {len(different - unsteady)} differ, {len(unsteady)} never repeat")
+    print(
+        f"{commands} commands, {len(spawned)} files: {len(different - unsteady)} differ, {len(unsteady)} never repeat"
+    )
     return 1 if different - unsteady else 0
 
 

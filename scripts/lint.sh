@@ -11,7 +11,7 @@ RUSTDOCFLAGS='-D warnings' cargo doc --no-deps --locked --quiet
 has shellcheck || apt_install shellcheck
 shellcheck -x .ci/run scripts/*.sh config/*.sh
 
-pip_install mypy mypy ruff
+pip_install mypy 'mypy==2.5.0' 'ruff==0.17.8'
 "$tools/python/bin/ruff" check --no-cache scripts harness
 "$tools/python/bin/ruff" format --no-cache --check scripts harness
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy-cache" --ignore-missing-imports scripts/*.py harness/cli/*.py

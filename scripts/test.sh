@@ -6,6 +6,6 @@ source "$(dirname "$0")/setup.sh"
 install_compilers_and_devices
 # The tests compare warpcheck with these, whichever toolchains the suites run on.
 for version in 14 19 22; do install_llvm "$version"; done
-pip_install lit lit psutil
+pip_install lit 'lit==23.*' psutil
 ln -sf "$tools/python/bin/lit" "$tools/bin/lit"
 cargo test --workspace --locked "$@"

@@ -11,13 +11,13 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any, Dict
+from typing import Any
 
 import lit.discovery
 import lit.formats
 import lit.LitConfig
 
-Table = Dict[str, Any]
+Table = dict[str, Any]
 
 # warpcheck has these in process, and a path to LLVM's would go round them.
 BUILT_IN = {"FileCheck", "not", "count", "split-file"}
