@@ -203,7 +203,7 @@ fn code_that_depends_on_its_line_numbers_does_not_move() {
 
 #[test]
 fn repairs_a_name_that_the_pass_manager_changes() {
-    let source = include_str!("bless/pass-manager-names.cu");
+    let source = include_str!("cases/pass-manager-names.cu");
     let project = Project::new(&[("t.cu", source)]);
     project.warpcheck("run --llvm 14 --device none").exits(1).says("only value names differ");
     project.warpcheck("bless t.cu --llvm 14,19,22").exits(0);

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use clap::{Args, FromArgMatches};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use super::batch::Batch;
 use super::options::Options;
-use super::session::Session;
 use crate::config::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, Ticket};
@@ -72,27 +72,27 @@ impl Suite {
         if !arguments.list && !arguments.ignored {
             apply_filters(&mut plan, &arguments)?;
         }
-        let session = Arc::new(Session::new(options, request, plan));
+        let batch = Arc::new(Batch::new(options, request, plan));
         let under_nextest = std::env::var_os("NEXTEST").is_some();
-        let mut tickets = session.schedule.order();
+        let mut tickets = batch.schedule.order();
         if arguments.list {
             tickets.sort_by_key(|ticket| (ticket.file, ticket.case));
         } else if !under_nextest
             && !arguments.quiet
-            && tickets.iter().any(|&it| !arguments.is_filtered_out(&trial(&session, it, false, false)))
+            && tickets.iter().any(|&it| !arguments.is_filtered_out(&trial(&batch, it, false, false)))
         {
-            session.setup().iter().for_each(|line| eprintln!("{line}"));
+            batch.setup().iter().for_each(|line| eprintln!("{line}"));
         }
         // The flag hides a skip's reason, so it is set only where the runner asks by it.
         let flags_skips = arguments.list || arguments.ignored;
-        let trials = tickets.into_iter().map(|ticket| trial(&session, ticket, flags_skips, under_nextest)).collect();
+        let trials = tickets.into_iter().map(|ticket| trial(&batch, ticket, flags_skips, under_nextest)).collect();
         let conclusion = libtest_mimic::run(&arguments, trials);
         if conclusion.num_ignored > 0
             && conclusion.num_passed + conclusion.num_failed == 0
             && !arguments.ignored
             && !arguments.bench
         {
-            let reason = session.schedule.plan.cases().find_map(|case| {
+            let reason = batch.schedule.plan.cases().find_map(|case| {
                 if let Fate::Skip(reason) = &case.fate { Some(reason).filter(|it| *it != FILTERED_OUT) } else { None }
             });
             return Err(report::nothing_ran(reason.map_or("see above", String::as_str)));
@@ -172,9 +172,9 @@ fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
     (file.is_file() && file.canonicalize().ok()?.starts_with(suite)).then_some(file)
 }
 
-fn trial(session: &Arc<Session>, ticket: Ticket, flags_skips: bool, under_nextest: bool) -> Trial {
-    let case = &session.schedule.plan.files[ticket.file].cases[ticket.case];
-    let running = Arc::clone(session);
+fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool, under_nextest: bool) -> Trial {
+    let case = &batch.schedule.plan.files[ticket.file].cases[ticket.case];
+    let running = Arc::clone(batch);
     let run = move || {
         let record = running.run(ticket);
         match record.code() {

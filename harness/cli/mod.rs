@@ -2,6 +2,7 @@
 //!
 //! May depend on everything; nothing depends on it.
 
+mod batch;
 mod bless;
 mod doctor;
 mod import_lit;
@@ -13,7 +14,6 @@ mod options;
 mod replay;
 mod repro;
 mod run;
-mod session;
 
 use std::ffi::OsString;
 use std::path::Path;

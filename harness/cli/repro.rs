@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::batch::Batch;
 use super::last_failures::LastFailures;
 use super::options::Options;
-use super::session::Session;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, MODULE_FILE};
 use crate::plan::{Plan, Selection, Stage};
@@ -55,17 +55,17 @@ impl Repro {
         }
         let shown = self.keep.clone().unwrap_or_else(|| Path::new("warpcheck-repro").join(repro::folder_name(&name)));
         let folder = repro::empty_folder(&shown)?;
-        let session = Session::new(options, request, plan);
-        let ticket = session.schedule.order()[0];
-        let (record, steps) = session.run_keeping(ticket, &folder);
+        let batch = Batch::new(options, request, plan);
+        let ticket = batch.schedule.order()[0];
+        let (record, steps) = batch.run_keeping(ticket, &folder);
         let record = report::Record { repro: None, ..record };
-        let setup: String = session.setup().into_iter().map(|line| line + "\n").collect();
+        let setup: String = batch.setup().into_iter().map(|line| line + "\n").collect();
         terminal::print(&format!(
             "{setup}{}: {name}\n{}",
             record.code().name(),
             record.text(terminal::is_coloured(&std::io::stdout()))
         ));
-        let (file, request) = (&session.schedule.plan.files[ticket.file], &session.runner.request);
+        let (file, request) = (&batch.schedule.plan.files[ticket.file], &batch.runner.request);
         let case = &file.cases[ticket.case];
         let status = if record.code() == Code::Unsupported {
             Err(report::nothing_ran(record.headline()))

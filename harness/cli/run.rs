@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regex::Regex;
 
+use super::batch::Batch;
 use super::last_failures::LastFailures;
 use super::options::Options;
-use super::session::Session;
 use crate::diagnostic::Diagnostic;
 use crate::discover::{self, Discovery};
 use crate::execute::Outcome;
@@ -88,30 +88,30 @@ impl Run {
             return Err(Diagnostic::new(format!("found no tests in {paths}")).note(cause));
         }
         let kept = self.keep.as_deref().map(repro::empty_folder).transpose()?;
-        let session = Session::new(self.options, request, plan);
-        let (schedule, order) = (&session.schedule, session.schedule.order());
+        let batch = Batch::new(self.options, request, plan);
+        let (schedule, order) = (&batch.schedule, batch.schedule.order());
         let sizes: Vec<_> = schedule.plan.files.iter().map(|file| file.cases.len()).collect();
         let cost = order.iter().map(|&ticket| schedule.cost(ticket)).sum();
-        let opening = session.opening(selection.keeps_all());
+        let opening = batch.opening(selection.keeps_all());
         let reporter = Reporter::new(self.outputs.display, reports, opening, &sizes, cost);
         let failures = AtomicUsize::new(0);
         workers::map(order, threads, |ticket| {
             let record = match self.max_failures.filter(|most| failures.load(Ordering::Relaxed) >= most.get()) {
                 Some(most) => {
-                    session.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
+                    batch.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
                 }
                 None => match &kept {
-                    Some(kept) => session.run_keeping(ticket, &kept.join(repro::folder_name(session.name(ticket)))).0,
-                    None => session.run(ticket),
+                    Some(kept) => batch.run_keeping(ticket, &kept.join(repro::folder_name(batch.name(ticket)))).0,
+                    None => batch.run(ticket),
                 },
             };
             failures.fetch_add(record.code().is_failure().into(), Ordering::Relaxed);
             reporter.add(ticket.file, ticket.case, record, schedule.cost(ticket));
         });
         let run = reporter.finish()?;
-        LastFailures::save(&session.options, &run.records, self.failed);
+        LastFailures::save(&batch.options, &run.records, self.failed);
         if let Some(path) = &self.bundle {
-            let mut bundle = lock(&session.runner.bundle);
+            let mut bundle = lock(&batch.runner.bundle);
             path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| report::unwritable(path, &cause))?;
             bundle.not_compiled.sort();
             bundle.steps.sort_by(|left, right| left.name.cmp(&right.name));

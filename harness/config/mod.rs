@@ -3,7 +3,9 @@
 //! May depend on the types that a setting names, and on no stage.
 
 mod backend;
+mod matrix_file;
 mod pattern;
+mod template;
 mod toml_file;
 
 use std::collections::BTreeMap;
@@ -12,13 +14,14 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-pub use backend::{Backend, Backends, LLVM_BASE, Probe, Step, pieces};
-pub use pattern::{Pattern, with_variables};
+pub use backend::{Backend, Backends, LLVM_BASE, Probe, Step};
+pub use pattern::Pattern;
+pub use template::{pieces, with_variables};
 
 use crate::diagnostic::{Diagnostic, Text};
 use crate::inspect::KnownBad;
 use crate::parse::condition::Condition;
-use backend::BackendFile;
+use matrix_file::BackendFile;
 
 pub const FILE_NAME: &str = "warpcheck.toml";
 

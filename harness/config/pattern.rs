@@ -67,17 +67,3 @@ impl Pattern {
         Ok(replaced + &haystack[copied..])
     }
 }
-
-/// Replaces each `${name}` in a configured text. `$${` is a plain `${`.
-pub fn with_variables(text: &str, value: impl Fn(&str) -> Result<String, String>) -> Result<String, String> {
-    let mut parts = text.split("${");
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once('}') {
-            _ if expanded.ends_with('$') => expanded.extend(["{", part]),
-            Some((name, rest)) => expanded.extend([&value(name)?, rest]),
-            None => expanded.extend(["${", part]),
-        }
-    }
-    Ok(expanded)
-}

@@ -5,6 +5,7 @@
 mod cell;
 mod demands;
 mod matrix_cases;
+mod needs;
 mod recipe;
 mod request;
 mod run_cases;

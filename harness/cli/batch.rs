@@ -12,13 +12,13 @@ use crate::report::{Record, Run};
 use crate::repro;
 use crate::shell::Executed;
 
-pub struct Session {
+pub struct Batch {
     pub options: Options,
     pub runner: Runner,
     pub schedule: Schedule,
 }
 
-impl Session {
+impl Batch {
     pub fn new(options: Options, request: Request, plan: Plan) -> Self {
         Self { options, runner: Runner::new(request), schedule: Schedule::new(plan) }
     }
