@@ -217,3 +217,143 @@ fn each_kind_of_message() {
     insta::assert_snapshot!(project.warpcheck("lint").exits(1).text);
     Project::new(&[]).warpcheck("lint").exits(2).says("found no tests");
 }
+
+const SCALE: &str = "// MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n// CHECK: fmul\n\
+    extern \"C\" __global__ void k(float *x, float b) { x[threadIdx.x] *= b; }\n";
+
+fn run_scale(line: &str) -> common::Ran {
+    Project::new(&[("t.cu", &format!("{SCALE}{line}\n"))]).warpcheck("run --llvm 19")
+}
+
+#[test]
+fn never_is_dead_unless_the_built_in_matcher_reads_it() {
+    let test = |call: &str, line: &str| {
+        Project::new(&[("t.ll", &format!("; RUN: echo add ret | {call}\n; CHECK: add\n{line}\n"))])
+    };
+    for call in ["timeout 5 FileCheck %s", "FileCheck-19 %s", "/bin/FileCheck %s", "sh -c 'FileCheck %s'"] {
+        test(call, "; CHECK-NEVER: ret").warpcheck("run").exits(1).says("other than the built-in one");
+    }
+    test("FileCheck %s", "; CHECK-NEVER: ret").warpcheck("run --tool FileCheck=FileCheck-19").exits(1).says("built-in");
+    test("FileCheck %s", "; note CHECK-NEVER: ret").warpcheck("run").exits(1).says("write `; CHECK-NEVER: ret`");
+    for call in ["FileCheck %s", "env A=1 FileCheck %s", "warpcheck check %s"] {
+        test(call, "; CHECK-NEVER: sub\n; COM: CHECK-NEVER: ret").warpcheck("run").exits(0);
+    }
+    let untaken = "; RUN: %if gpu %{ echo a | FileCheck %s --check-prefix=GPU %}\n; GPU-NEVER: b";
+    test("FileCheck %s", untaken).warpcheck("run").exits(0);
+}
+
+#[test]
+fn corrects_a_line_of_a_matrix_test() {
+    let start = format!("{SCALE}// BUFFER: x f32[1] = 7\n// LAUNCH: k<<<1, 1>>>(x, 1)\n// EXPECT: x = 7\n");
+    for (dead, corrected) in [
+        ("// EXPECT-O2: x = 7", "// EXPECT: x = 7"),
+        ("// EXPECT-SM_70: x = 7", "// EXPECT: x = 7"),
+        ("// EXPECT-NVPTX: x = 7", "// EXPECT: x = 7"),
+        ("// EXPECT_EQ: x == 7", "// EXPECT: x = 7"),
+        ("// EXPECT x == 7", "// EXPECT: x = 7"),
+        ("// BUDGET-O2: registers <= 1", "// BUDGET: registers <= 1"),
+        ("// BUDGET(k): registers <= 1", "// BUDGET: registers <= 1"),
+        ("// exports: nope", "// EXPORTS: nope"),
+        ("// Exports: nope", "// EXPORTS: nope"),
+        ("// CHECK\u{2013}NOT: store", "// CHECK-NOT: store"),
+        ("// CHECK PTX NEVER: mul.f32", "// CHECK-PTX-NEVER: mul.f32"),
+        ("// CHECK(O2): bogus", "// CHECK-O2: bogus"),
+        ("// CHECK-NOT(sm_70): bogus", "// CHECK-SM_70-NOT: bogus"),
+        ("// CHECK(k): bogus", "// CHECK: bogus"),
+        ("/* CHECK-PTX-NEVER: mul */", "// CHECK-PTX-NEVER: mul"),
+        ("/* CHECK-NOT: store */", "// CHECK-NOT: store"),
+        ("///< CHECK-NEVER: store", "// CHECK-NEVER: store"),
+        ("// CHECK-O2-NEVER: ld.global", "// CHECK-PTX-O2-NEVER: ld.global"),
+        ("// UNSUPPORTED: !sm70", "// UNSUPPORTED: !sm_70"),
+    ] {
+        lint("t.cu", &format!("{start}{dead}\n")).exits(1).says(&format!("write `{corrected}`")).says("1 fault in");
+        lint("t.cu", &format!("{start}{corrected}\n")).exits(0);
+    }
+    for line in [
+        "// EXPECT_EQ(a, b);",
+        "// EXPECT-DISABLED: x = 8",
+        "// Exports: the kernel and its helper",
+        "// Launch-time: one block is enough",
+        "// CHECK-NOT: {{.*/}}a",
+        "// CHECK-IR-NEVER: ld.global",
+        "// CHECK-NEVER: ld.global\n#define LOAD asm(\"ld.global.u32 %0, [%1];\")",
+    ] {
+        lint("t.cu", &format!("{start}{line}\n")).exits(0);
+    }
+}
+
+#[test]
+fn a_keyword_counts_in_any_kind_of_comment() {
+    for line in ["/** EXPORTS: nope */", "/*! EXPORTS: nope */", "///< EXPORTS: nope", "//\u{a0}EXPORTS: nope"] {
+        run_scale(line).exits(1).says("nope");
+        run_scale(&line.replace("nope", "k")).exits(0);
+    }
+}
+
+#[test]
+fn a_comment_after_a_negative_check_is_dead_on_evidence() {
+    run_scale("// CHECK-PTX-NEVER: mul // no multiply").exits(1).says("write `// CHECK-PTX-NEVER: mul`");
+    run_scale("// CHECK-PTX-NEVER: // begin inline asm").exits(0);
+}
+
+#[test]
+fn prose_must_not_end_the_script() {
+    assert_corrected(&format!("{ECHO}; RUN: true\n"), &[("; RUN : false", "; RUN: false")]);
+    let test = |line: &str| Project::new(&[("t.ll", &format!("{ECHO}; {line}\n; RUN: false\n"))]).warpcheck("run");
+    test("Now the other BACKEND.").exits(1).says("write `; Now the other BACKEND`");
+    test("This is the END.").exits(1).says("lit stops at this `END.`");
+    test("END.").exits(0);
+    lint("t.ll", &format!("{ECHO}; Nothing follows this BACKEND.\n")).exits(0);
+}
+
+#[test]
+fn a_check_needs_a_cell_that_some_machine_can_run() {
+    let test =
+        |name: &str, lines: &str| lint(name, &format!("// MATRIX: nvptx arch=sm_70,sm_80\n// CHECK: a\n{lines}\n"));
+    test("t.cu", "// CHECK-LEGACY-LLVM19: a").exits(1).says("skips such a cell on every machine");
+    test("t.cu", "// CHECK-LEGACY-LLVM15: a").exits(1);
+    test("t.ll", "// CHECK-LEGACY-LLVM16: a").exits(0);
+    test("t.cu", "// CHECK-LEGACY: a\n// REQUIRES: llvm15+").exits(1);
+    test("t.cu", "// CHECK-SM_80: a\n// UNSUPPORTED: sm_80").exits(1).says("change the condition `sm_80`");
+    for condition in ["REQUIRES: sm_90", "REQUIRES: device", "UNSUPPORTED: nvptx", "REQUIRES: arch=sm_90 && asserts"] {
+        test("t.cu", &format!("// {condition}")).exits(1).says("leaves this test no cell").says("1 fault in");
+    }
+    for condition in
+        ["REQUIRES: llvm99+", "REQUIRES: sm_90 || asserts", "UNSUPPORTED: sm_80 && O0, device", "UNSUPPORTED: true"]
+    {
+        test("t.cu", &format!("// CHECK-SM_80: a\n// {condition}")).exits(0);
+    }
+}
+
+#[test]
+fn xfail_does_not_excuse_a_variable_that_nothing_defines() {
+    let test = |lines: &str| Project::new(&[("t.ll", &format!("{ECHO}; XFAIL: *\n{lines}\n"))]).warpcheck("run");
+    test("; CHECK: [[UNDEF]]").gives("t.ll", "FAIL").says("write `; CHECK: [[UNDEF:.*]]`");
+    test("; CHECK: absent [[#SIZE:]]\n; CHECK: [[#%x,SIEZ+1]]").gives("t.ll", "FAIL").says("[[#%x,SIZE+1]]");
+    test("; CHECK: absent [[A:.*]] [[B=%*]] [[#%.8X,N:]]\n; CHECK: [[A]] [[B]] [[#max(N,0x1)]] [[#@LINE]]")
+        .gives("t.ll", "XFAIL");
+    test("; CHECK{LITERAL}: [[A]]\n; RUN: echo a | FileCheck %s --check-prefix=B -DV=1\n; B: [[V]]")
+        .gives("t.ll", "XFAIL");
+    run_scale("// XFAIL: *\n// CHECK: [[UNDEF]]").exits(1).says("nothing defines the variable");
+}
+
+#[test]
+fn only_the_comments_of_a_python_script_can_be_dead() {
+    let script = "# RUN: true\nprint(\"\"\"\n; CHECK-LABEL: f\n// CHECK-NEXT ret\nCHECK: a\n\"\"\")\n";
+    let lint = |text: &str| Project::new(&[("t.py", text)]).warpcheck("lint t.py");
+    lint(script).exits(0);
+    lint(&format!("{script}# CHECK: a\n")).exits(1).says("1 fault in");
+}
+
+#[test]
+fn messages_for_lines_that_are_read_in_vain() {
+    let matrix = "// BUDGET(k): registers <= 1\n/* CHECK-NOT: store */\n// CHECK-NEVER: ld.global\n\
+        // CHECK-LEGACY: a\n// XFAIL: sm70\n// CHECK: [[UNDEF]]\n";
+    let script = "; RUN: echo a | FileCheck-19 %s\n; CHECK-NEVER: b\n; so CHECK-NEVER: c\n; THE END.\n; RUN: false\n";
+    let project = Project::new(&[
+        ("matrix.cu", &format!("{}{matrix}", SCALE.replace("pm=new", "llvm=19"))),
+        ("nowhere.cu", &format!("{SCALE}// REQUIRES: device\n")),
+        ("script.ll", script),
+    ]);
+    insta::assert_snapshot!(project.warpcheck("lint").exits(1).text);
+}

@@ -155,7 +155,10 @@ impl Calls {
         let is_computed = options.prefixes.iter().any(|prefix| prefix.contains(['$', '%', '`']));
         // In a file that is its own input, a line with another prefix may be there to be passed over.
         self.is_open |= is_computed || input_file.as_ref() == Some(&scope.file.path);
-        options.never = scope.test.has_never_suffix();
+        // A path, a version, a wrapper or a replaced tool leads to a program that knows no -NEVER.
+        let is_replaced = [&scope.request.tools, &scope.settings().tools].iter().any(|it| it.contains_key("FileCheck"));
+        let is_built_in = command.word(0) == "FileCheck" && !is_replaced || command.word(0) == "warpcheck";
+        options.never = is_built_in && scope.test.has_never_suffix();
         let is_under_test = is_piped_on || command.is_negated() && check_file != scope.file.path;
         let may_fail =
             command.is_negated() || is_piped_on || has_fallback || is_computed || at > 0 && name(0) != "warpcheck";

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::conditions;
 use super::finding::{Fault, Finding};
 use crate::config::Backend;
 use crate::matcher;
@@ -28,6 +29,7 @@ pub fn declared<'a>(scope: &Scope<'a>, matrix: &'a MatrixTest) -> Vec<Declared<'
         Limit::Value { axis, value } => value.parse().ok().filter(|_| axis == "llvm"),
         Limit::FromLlvm(bound) | Limit::BeforeLlvm(bound) => Some(*bound),
     });
+    let bounds = bounds.chain(conditions::version_bounds(scope, matrix));
     let telling: BTreeSet<u32> = bounds.flat_map(|bound| [bound, bound.saturating_add(1)]).chain([1]).collect();
     let mut cells = Vec::new();
     for target in &matrix.targets {
@@ -45,18 +47,37 @@ pub fn declared<'a>(scope: &Scope<'a>, matrix: &'a MatrixTest) -> Vec<Declared<'
 
 pub fn findings(scope: &Scope, matrix: &MatrixTest) -> Vec<Finding> {
     let cells = declared(scope, matrix);
+    let mut findings = conditions::misspelt_features(scope, matrix);
+    let runs = |cell: &Declared| conditions::exists(scope, cell) && conditions::excluding(scope, cell).is_none();
+    if !cells.iter().any(runs) {
+        let clause = cells.iter().rev().find_map(|cell| conditions::excluding(scope, cell));
+        if let Some(clause) = clause {
+            findings.push(conditions::rules_out_all(matrix, clause));
+            return findings;
+        }
+    }
     let (live, dead): (Vec<_>, Vec<_>) =
-        matrix.prefixes.iter().partition(|prefix| cells.iter().any(|cell| cell.enables(prefix)));
+        matrix.prefixes.iter().partition(|prefix| cells.iter().any(|cell| cell.enables(prefix) && runs(cell)));
     let finding = |prefix: &Prefix| {
         let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
         let plain = outputs.map(|output| format!("CHECK-{output}").replace("-IR", ""));
         let names = plain.chain(live.iter().map(|prefix| prefix.name.clone()));
         let nearest = crate::spelling::nearest(&prefix.name, names).unwrap_or_default();
         let span = prefix.span.start..prefix.span.start + prefix.name.len();
-        let advice = Some(missing_cell(prefix, &matrix.targets));
-        Finding { advice, ..Finding::new(Fault::NoCell(prefix.name.clone()), span, nearest) }
+        let enabling: Vec<_> = cells.iter().filter(|cell| cell.enables(prefix)).collect();
+        if enabling.is_empty() {
+            let advice = missing_cell(prefix, &matrix.targets);
+            return Finding::new(Fault::NoCell(prefix.name.clone()), span, nearest).or(advice);
+        }
+        let advice = match enabling.iter().find_map(|cell| conditions::excluding(scope, cell)) {
+            Some(clause) => format!("change the condition `{}`, which rules out its cells", clause.text),
+            None => "remove its lines: the backend skips such a cell on every machine".into(),
+        };
+        let unlimited = format!("CHECK-{}", prefix.output).replace("-IR", "");
+        Finding::new(Fault::NoRunningCell(prefix.name.clone()), span, unlimited).or(advice)
     };
-    dead.into_iter().map(finding).collect()
+    findings.extend(dead.into_iter().map(finding));
+    findings
 }
 
 /// The MATRIX lines of which no cell has anything to check.

@@ -8,11 +8,11 @@ use super::finding::{Fault, Finding};
 use super::keywords;
 use super::lines::{Head, comment_marker, heads};
 use super::vocabulary::Vocabulary;
-use crate::parse::prefix::without_suffix;
+use crate::parse::prefix::{self, without_suffix};
 use crate::plan::Scope;
 
 /// Words that open a remark. As a part of a prefix, as in `FIXME-GFX9`, they switch a check off on purpose.
-const REMARKS: &str = "FIXME TODO XXX NOTE NOTES NB HACK BUG DISABLED DISABLE SKIP SKIPPED BROKEN COM COMMENT";
+pub const REMARKS: &str = "FIXME TODO XXX NOTE NOTES NB HACK BUG DISABLED DISABLE SKIP SKIPPED BROKEN COM COMMENT";
 /// These open a remark too, but only when they stand alone.
 const HEADINGS: &str = "WARNING IMPORTANT CAUTION ATTENTION INFO SEE REF URL AUTHOR LICENSE COPYRIGHT EXAMPLE USAGE \
     PURPOSE SUMMARY DESCRIPTION REASON TEST CASE UTC_ARGS SAFETY PS TBD WIP";
@@ -64,7 +64,7 @@ struct Judge<'a> {
 impl<'a> Judge<'a> {
     fn line(&mut self, head: &Head<'a>) -> Option<(Finding, Evidence)> {
         let (mut finding, evidence, text) = if self.vocabulary.reads(head.word) || self.is_matrix_prefix(head) {
-            malformed(head)?
+            self.split(head, head.word).or_else(|| malformed(head))?
         } else {
             self.unread(head)?
         };
@@ -73,6 +73,28 @@ impl<'a> Judge<'a> {
         let has_text = !text.is_empty() || head.word.ends_with("EMPTY");
         finding.needs_match = Some(head.span_of(text));
         (has_text && (head.is_comment || is_marked && evidence == Evidence::Certain)).then_some((finding, evidence))
+    }
+
+    /// The parts of a directive, joined by something other than `-`, as in `CHECK NEXT:` and `CHECK(O2):`.
+    fn split(&self, head: &Head<'a>, first: &str) -> Option<(Finding, Evidence, &'a [u8])> {
+        let (between, text) = head.rest.split_once_str(":")?;
+        let between = between.to_str().ok().filter(|it| it.len() <= 64 && !it.trim_ascii().is_empty())?;
+        let matrix = self.scope.test.matrix.as_ref();
+        let is_joint = |c: char| !c.is_ascii() || " \t-.,/()[]<>".contains(c);
+        let joined = |parts: &str| {
+            let parts = parts.split(is_joint).filter(|part| !part.is_empty());
+            let stem = without_suffix(first);
+            parts.fold(stem.to_owned(), |all, part| all + "-" + part) + &first[stem.len()..]
+        };
+        let is_valid = |directive: &String| {
+            self.vocabulary.reads(directive)
+                || matrix.is_some_and(|it| prefix::is_valid(directive, &it.targets, self.scope.settings()))
+        };
+        // Axis values are in lower case everywhere else.
+        let capitals = matrix.map(|_| joined(&between.to_ascii_uppercase()));
+        let directive = [joined(between)].into_iter().chain(capitals).find(is_valid)?;
+        let fault = Fault::Misspelt(format!("{}{between}", head.word));
+        Some(corrected(head, fault, &directive, text, Evidence::Certain))
     }
 
     /// With a colon, the parser would have judged it.
@@ -85,7 +107,7 @@ impl<'a> Judge<'a> {
         let (word, stem, vocabulary) = (head.word, without_suffix(head.word), self.vocabulary);
         let rest = head.rest.strip_prefix(b"{LITERAL}").unwrap_or(head.rest);
         if let Some(prefix) = word.strip_suffix('-').filter(|prefix| vocabulary.prefixes.contains(*prefix)) {
-            return split_suffix(head, prefix).or_else(|| {
+            return self.split(head, prefix).or_else(|| {
                 Some(corrected(head, Fault::Misspelt(word.into()), prefix, rest.strip_prefix(b":")?, Evidence::Certain))
             });
         }
@@ -148,8 +170,8 @@ impl<'a> Judge<'a> {
 fn malformed<'a>(head: &Head<'a>) -> Option<(Finding, Evidence, &'a [u8])> {
     let (word, rest) = (head.word, head.rest);
     let is_bare = without_suffix(word) == word && !word.starts_with("CHECK-");
-    if let Some(split) = split_suffix(head, word) {
-        return Some(split);
+    if let Some(text) = head.after_brackets().filter(|text| !is_prose(text)) {
+        return Some(corrected(head, Fault::Qualified(word.into()), word, text, Evidence::Certain));
     }
     if let Some(text) = rest.trim_ascii_start().strip_prefix(b":") {
         let is_remark = is_bare && word != "CHECK" && is_prose(text);
@@ -174,14 +196,6 @@ fn malformed<'a>(head: &Head<'a>) -> Option<(Finding, Evidence, &'a [u8])> {
         false => Evidence::Output,
     };
     Some(corrected(head, Fault::NoColon(word.into()), word, text, evidence))
-}
-
-/// A blank between the prefix and the suffix, as in `CHECK NEXT:`.
-fn split_suffix<'a>(head: &Head<'a>, prefix: &str) -> Option<(Finding, Evidence, &'a [u8])> {
-    let (between, text) = head.rest.split_once_str(":")?;
-    let directive = format!("{prefix}-{}", between.to_str().ok()?.trim_matches([' ', '\t', '-']));
-    let fault = Fault::Misspelt(format!("{}{}", head.word, between.to_str_lossy()));
-    (without_suffix(&directive) == prefix).then(|| corrected(head, fault, &directive, text, Evidence::Certain))
 }
 
 /// A finding that puts `directive` and a colon in place of all that comes before `text`.

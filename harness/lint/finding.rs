@@ -31,6 +31,26 @@ pub enum Fault {
     NoCell(String),
     #[error("`{0}` does nothing in a test with RUN lines")]
     MatrixOnly(String),
+    #[error("`{0}` takes nothing before its colon, so this line does nothing")]
+    Qualified(String),
+    #[error("`{0}` checks nothing, as it goes to a FileCheck other than the built-in one")]
+    ForeignMatcher(String),
+    #[error("`{0}` does not start its comment, so it checks nothing")]
+    Misplaced(String),
+    #[error("{0} is a part of the pattern, so this line forbids nothing")]
+    InPattern(&'static str),
+    #[error("this line reads the IR, and forbids what only the {0} can have")]
+    WrongOutput(String),
+    #[error("lit stops at this `END.`, so the `{0}` line after it does nothing")]
+    EarlyEnd(&'static str),
+    #[error("no cell that can run enables the prefix `{0}`")]
+    NoRunningCell(String),
+    #[error("the condition `{0}` leaves this test no cell on any machine")]
+    RulesOutAll(String),
+    #[error("nothing defines the feature `{0}`")]
+    UnknownFeature(String),
+    #[error("nothing defines the variable `{0}`, so this line can never match")]
+    Undefined(String),
 }
 
 impl Fault {
@@ -57,11 +77,18 @@ impl Finding {
         Self { fault, span, correction, advice: None, needs_match: None }
     }
 
+    pub fn or(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+
     /// `repeats` is the number of other lines that have the same fault.
     pub fn diagnostic(&self, source: Text, repeats: usize) -> Diagnostic {
         let mut message = Diagnostic::new(self.fault.to_string()).at(source, self.span.clone(), "");
         if self.needs_match.is_some() {
-            message = message.note("its text matches the output, so it was meant as a check");
+            message = message.note(match self.fault {
+                Fault::InPattern(_) => "the text before it matches the output",
+                _ => "its text matches the output, so it was meant as a check",
+            });
         }
         match repeats {
             0 => {}
@@ -73,7 +100,10 @@ impl Finding {
         let corrected = [before, self.correction.as_bytes(), after].concat();
         let corrected = corrected.trim_ascii().to_str_lossy().replace('\u{feff}', "");
         let shown: String = corrected.chars().take(SHOWN_COLUMNS).collect();
-        message = message.help(format!("write `{shown}{}`", if shown.len() < corrected.len() { "..." } else { "" }));
+        message = message.help(match self.fault {
+            Fault::RulesOutAll(_) => "remove the condition".into(),
+            _ => format!("write `{shown}{}`", if shown.len() < corrected.len() { "..." } else { "" }),
+        });
         message.helps.extend(self.advice.iter().map(|advice| format!("or {advice}")));
         message
     }

@@ -2,9 +2,11 @@
 
 use bstr::ByteSlice;
 
+use super::directives::REMARKS;
 use super::evidence::is_prose;
 use super::finding::{Fault, Finding};
 use super::lines::Head;
+use crate::diagnostic::{Span, Text};
 use crate::inspect::RULE_NAMES;
 use crate::parse::condition::Condition;
 use crate::parse::{keywords, lit};
@@ -44,7 +46,10 @@ pub fn is_switched_off_keyword(word: &str) -> bool {
 
 pub fn finding(scope: &Scope, head: &Head) -> Option<Finding> {
     let word = head.word;
-    let after_colon = head.rest.trim_ascii_start().strip_prefix(b":");
+    if let Some(finding) = qualified(scope, head) {
+        return Some(finding);
+    }
+    let after_colon = head.rest.trim_start().strip_prefix(b":");
     let text = after_colon.or(head.rest.strip_prefix(b";")).unwrap_or(head.rest);
     let span = head.start..head.span_of(text).start;
     let is_shouted = !word.contains(|c: char| c.is_ascii_lowercase());
@@ -62,9 +67,12 @@ pub fn finding(scope: &Scope, head: &Head) -> Option<Finding> {
     let text = text.trim_ascii().to_str_lossy();
     let is_plain_typo = is_shouted && after_colon.is_some() && !ORDINARY_WORDS.contains(&word);
     let is_inert = scope.test.matrix.is_none() && keyword != "NAMES" && our_keywords().any(|ours| ours == keyword);
-    let is_meant = fits(scope, keyword, &text, is_shouted && !ORDINARY_WORDS.contains(&word))
-        || is_plain_typo && scope.test.matrix.is_some() && !is_prose(text.as_bytes());
+    let is_in_other_case = !is_inert && our_keywords().any(|ours| ours.eq_ignore_ascii_case(word));
+    let is_likely = is_shouted && !ORDINARY_WORDS.contains(&word) || is_in_other_case && scope.test.matrix.is_some();
     let is_well_formed = word == keyword && head.rest.starts_with(b":");
+    let has_only_a_blank = word == keyword && !is_well_formed;
+    let is_meant = fits(scope, keyword, &text, is_likely)
+        || is_plain_typo && (scope.test.matrix.is_some() || has_only_a_blank) && !is_prose(text.as_bytes());
     if !is_meant || text.is_empty() || is_inert && !is_well_formed {
         return None;
     }
@@ -80,8 +88,47 @@ pub fn finding(scope: &Scope, head: &Head) -> Option<Finding> {
             Some(_) => Fault::BlankBeforeColon,
             None => Fault::NoColon,
         };
-        Finding::new(fault(word.into()), span, format!("{keyword}:"))
+        respelt(head, fault(word.into()), span, keyword)
     })
+}
+
+/// A keyword with more before its colon, as in `EXPECT-O2:`, `EXPECT_EQ:` and `BUDGET(k):`.
+fn qualified(scope: &Scope, head: &Head) -> Option<Finding> {
+    scope.test.matrix.as_ref()?;
+    let mut parts = head.word.split(['-', '_']);
+    let first = parts.next()?;
+    let keyword = our_keywords().find(|keyword| keyword.eq_ignore_ascii_case(first))?;
+    let (between, text) = head.rest.split_once_str(":")?;
+    let is_joined = first != head.word && between.trim_ascii().is_empty();
+    let is_one_word = first == keyword && between.fields().count() == 1;
+    let is_remark = parts.any(|part| REMARKS.split(' ').any(|remark| remark == part));
+    let written = text.trim_ascii().to_str_lossy();
+    let is_meant = fits(scope, keyword, &written, false) || first == keyword && !is_prose(text);
+    ((is_joined || is_one_word || head.after_brackets().is_some()) && is_meant && !is_remark)
+        .then(|| respelt(head, Fault::Qualified(keyword.into()), head.start..head.span_of(text).start, keyword))
+}
+
+/// A finding that puts `keyword` and its colon in the place of `span`.
+fn respelt(head: &Head, fault: Fault, span: Span, keyword: &str) -> Finding {
+    match head.rest[span.end - head.end()..].split_once_str("==").filter(|_| keyword == "EXPECT") {
+        Some((name, _)) => {
+            Finding::new(fault, span.start..span.end + name.len() + 2, format!("{keyword}:{}=", name.as_bstr()))
+        }
+        None => Finding::new(fault, span, format!("{keyword}:")),
+    }
+}
+
+/// An `END.` that is only the tail of a word or a sentence, and hides a keyword from lit.
+pub fn early_end(source: Text) -> Option<Finding> {
+    let bytes = source.bytes;
+    let keyword_in = |text: &[u8]| lit_keywords().find(|keyword| text.contains_str(format!("{keyword}:")));
+    let stops_lit = |&at: &usize| {
+        let is_last = bytes[at + 4..].iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n');
+        is_last && keyword_in(&bytes[source.line_at(at).start..at]).is_none()
+    };
+    let at = bytes.find_iter("END.").find(stops_lit).filter(|&at| !keywords::starts_comment(bytes, at))?;
+    let finding = Finding::new(Fault::EarlyEnd(keyword_in(&bytes[at..])?), at..at + 4, "END".into());
+    Some(finding.or("put `END.` in a comment of its own, if lit is to stop here"))
 }
 
 /// Whether `text` is what would follow `keyword`. A word that `is_likely` the keyword needs less to show for it.
@@ -107,7 +154,10 @@ fn fits(scope: &Scope, keyword: &str, text: &str, is_likely: bool) -> bool {
         "BUDGET" => crate::inspect::Budget::parse(text).is_ok(),
         "LAUNCH" => text.contains("<<<") && (is_likely || !is_prose(text.as_bytes())),
         "BUFFER" => text.split_whitespace().nth(1).is_some_and(|second| second.contains('[')),
-        "EXPECT" => text.split_whitespace().nth(1) == Some("=") && (is_likely || scope.test.matrix.is_some()),
+        "EXPECT" => {
+            let assigns = text.split_once('=').is_some_and(|(name, _)| name.split_whitespace().count() == 1);
+            assigns && (is_likely || scope.test.matrix.is_some())
+        }
         _ => is_likely && !is_prose(text.as_bytes()),
     }
 }

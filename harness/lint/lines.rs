@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::diagnostic::{Span, Text};
+use crate::parse::keywords::is_comment_opening;
 use crate::plan::Scope;
 
 pub struct Head<'a> {
@@ -16,9 +17,16 @@ pub struct Head<'a> {
     pub row: usize,
 }
 
-impl Head<'_> {
+impl<'a> Head<'a> {
     pub fn end(&self) -> usize {
         self.start + self.word.len()
+    }
+
+    /// What follows the colon, where a remark in brackets comes before it, as in `BUDGET(k):`.
+    pub fn after_brackets(&self) -> Option<&'a [u8]> {
+        let (between, text) = self.rest.split_once_str(":")?;
+        let is_bracketed = matches!(between.trim_ascii(), [b'(', .., b')'] | [b'[', .., b']'] | [b'<', .., b'>']);
+        (self.is_comment && is_bracketed && !between.contains_str("[[") && !text.starts_with(b":")).then_some(text)
     }
 
     /// Where `tail`, an end of `rest`, is in the file.
@@ -76,6 +84,5 @@ fn comment_in<'a>(line: &'a [u8], marker: &str) -> Option<&'a [u8]> {
         _ => memchr::memchr3_iter(b'/', b';', b'#', line).find(opens)?,
     };
     let is_quoted = memchr::memchr_iter(b'"', &line[..start]).count() % 2 == 1;
-    let opening = line[start..].iter().take_while(|byte| b"/*;#! \t".contains(byte)).count();
-    (!is_quoted).then(|| &line[start + opening..])
+    (!is_quoted).then(|| line[start..].trim_start_with(is_comment_opening))
 }

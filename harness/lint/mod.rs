@@ -1,16 +1,20 @@
 //! Finds dead checks: lines that are meant as directives, and that nothing reads.
 //!
 //! `lines` finds the first word of each comment, `calls` and `cells` say which prefixes are on, `directives` and
-//! `keywords` judge the words, and `evidence` tells a pattern from prose. Starts no process. May depend on `plan`,
-//! `parse`, `shell`, `filecheck` and `matcher`.
+//! `keywords` judge the words, and `evidence` tells a pattern from prose. `negatives`, `conditions` and `variables`
+//! find lines that are read and still check nothing. Starts no process. May depend on `plan`, `parse`,
+//! `shell`, `filecheck` and `matcher`.
 
 mod calls;
 mod cells;
+mod conditions;
 mod directives;
 mod evidence;
 mod finding;
 mod keywords;
 mod lines;
+mod negatives;
+mod variables;
 mod vocabulary;
 
 pub use lines::comment_marker;
@@ -34,7 +38,17 @@ pub struct Survey(Vec<Finding>);
 
 impl Survey {
     pub fn new(scope: &Scope, source: &[u8]) -> Self {
-        let survey = |vocabulary: &Vocabulary| directives::findings(scope, source, vocabulary);
+        let (text, marker) = (Text { name: "", bytes: source }, comment_marker(scope, source));
+        let survey = |vocabulary: &Vocabulary| {
+            let mut findings = directives::findings(scope, source, vocabulary);
+            if !vocabulary.tests_the_matcher {
+                findings.extend(negatives::findings(scope, text, marker, vocabulary));
+            }
+            // The strings of a Python script hold the checks of the test that it writes.
+            let is_comment = |at: usize| source[text.line_at(at).start..=at].contains(&b'#');
+            findings.retain(|finding| scope.language != "py" || is_comment(finding.span.start));
+            findings
+        };
         let mut findings = match &scope.test.matrix {
             Some(matrix) => {
                 let mut findings = survey(&Vocabulary::of_matrix(matrix));
@@ -47,6 +61,10 @@ impl Survey {
                 if likely.is_empty() { likely } else { survey(&Vocabulary::of_script(scope, &Calls::all(scope))) }
             }
         };
+        findings.extend(keywords::early_end(text));
+        if !scope.test.lit.xfail.is_empty() {
+            findings.extend(variables::findings(source, &matcher_options(scope)));
+        }
         findings.sort_by_key(|finding| finding.span.start);
         Self(findings)
     }

@@ -14,7 +14,9 @@ use crate::spelling::{distance, nearest};
 pub struct Vocabulary {
     pub prefixes: BTreeSet<String>,
     pub comments: BTreeSet<String>,
-    has_never: bool,
+    pub has_never: bool,
+    /// The prefixes whose -NEVER lines are matched. `None` for all.
+    with_never: Option<BTreeSet<String>>,
     /// Prefixes that are not listed may be read too.
     pub is_open: bool,
     /// The file holds malformed directives on purpose.
@@ -33,7 +35,11 @@ impl Vocabulary {
         let options = || calls.calls.iter().map(|call| &call.options);
         let unseen = calls.is_open.then(|| scope.test.lit.words().chain(["CHECK"])).into_iter().flatten();
         let unseen = unseen.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
+        let prefixes_where = |never: bool| -> BTreeSet<_> {
+            options().filter(|it| it.never == never).flat_map(|it| it.check_prefixes()).map(str::to_owned).collect()
+        };
         Self {
+            with_never: Some(&prefixes_where(true) - &prefixes_where(false)),
             prefixes: options().flat_map(|it| it.check_prefixes()).chain(unseen).map(str::to_owned).collect(),
             comments: options().flat_map(|it| it.comment_prefixes.iter().cloned()).chain(["COM".into()]).collect(),
             has_never: scope.test.has_never_suffix(),
@@ -45,6 +51,10 @@ impl Vocabulary {
     pub fn reads(&self, word: &str) -> bool {
         self.prefixes.contains(word)
             || self.prefixes.contains(without_suffix(word)) && (self.has_never || !word.ends_with("-NEVER"))
+    }
+
+    pub fn honours_never(&self, prefix: &str) -> bool {
+        self.with_never.as_ref().is_none_or(|prefixes| prefixes.contains(prefix))
     }
 
     /// The directive nearest to `word`, and the number of edits to it.

@@ -1,5 +1,7 @@
 //! warpcheck's own keywords, which count only at the start of a comment.
 
+use bstr::ByteSlice;
+
 use super::trimmed;
 use crate::diagnostic::{Span, Text};
 
@@ -58,11 +60,15 @@ pub fn scan(file: Text) -> Vec<Directive> {
 
 /// Whether the word at `offset` is the first of a comment, or of its line inside a block comment.
 pub fn starts_comment(bytes: &[u8], offset: usize) -> bool {
-    let blanks = bytes[..offset].iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    let before = &bytes[..offset - blanks];
-    let before = before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before);
-    let markers = ["\n", "//", "/*", " *", "//!", ";", "#"];
-    before.is_empty() || markers.iter().any(|marker| before.ends_with(marker.as_bytes())) && !is_in_directive(before)
+    let before = bytes[..offset].trim_end_with(is_comment_opening);
+    let opening = &bytes[before.len()..offset];
+    before.last().is_none_or(|&byte| byte == b'\n')
+        || ["//", "/*", ";", "#"].iter().any(|marker| opening.contains_str(marker)) && !is_in_directive(before)
+}
+
+/// Whether this may come before the first word of a comment: a part of a marker such as `/**<`, or any kind of blank.
+pub fn is_comment_opening(c: char) -> bool {
+    matches!(c, '/' | '*' | ';' | '#' | '!' | '<' | '\u{200b}' | '\u{feff}') || c.is_whitespace() && c != '\n'
 }
 
 /// A marker inside another directive's text, such as `CHECK: ; FLAGS: 1`, opens no comment.

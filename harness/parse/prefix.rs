@@ -39,10 +39,7 @@ pub enum Limit {
 }
 
 pub(super) fn scan(file: Text, targets: &[Target], settings: &Settings) -> Result<Vec<Prefix>, Diagnostic> {
-    // The test's own backends come first, so that they decide what a word means.
-    let known = settings.backends();
-    let backends: Vec<&Backend> =
-        targets.iter().map(|target| &target.backend).chain(known.values()).map(|it| &**it).collect();
+    let backends = backends(targets, settings);
     let mut seen = HashSet::new();
     let mut prefixes = Vec::new();
     for word in DIRECTIVE.captures_iter(file.bytes).filter_map(|found| found.get(1)) {
@@ -57,6 +54,16 @@ pub(super) fn scan(file: Text, targets: &[Target], settings: &Settings) -> Resul
         }
     }
     Ok(prefixes)
+}
+
+/// The test's own come first, so that they decide what a word means.
+fn backends<'a>(targets: &'a [Target], settings: &'a Settings) -> Vec<&'a Backend> {
+    targets.iter().map(|target| &target.backend).chain(settings.backends().values()).map(|it| &**it).collect()
+}
+
+/// Whether `written`, which starts with `CHECK`, would be a directive before a colon.
+pub fn is_valid(written: &str, targets: &[Target], settings: &Settings) -> bool {
+    Prefix::parse(without_suffix(written), "", 0..0, &backends(targets, settings)).is_ok()
 }
 
 pub fn without_suffix(written: &str) -> &str {
