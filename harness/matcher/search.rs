@@ -134,6 +134,9 @@ impl Search<'_, '_> {
         let cased = &self.names.output.text[..range.end];
         let subject = Subject { program, holes: self, text, cased, start: range.start };
         machine.begin(&subject);
+        if let Some(start) = subject.late_start(from, clock)? {
+            return machine.find(&subject, start..starts.end.min(range.end + 1), clock);
+        }
         if anchor.is_empty() {
             return machine.find(&subject, from..starts.end.min(range.end + 1), clock);
         }
@@ -173,6 +176,12 @@ impl Holes for Search<'_, '_> {
             Piece::Name(_) if text.is_empty() => self.names.end(self.pattern, id, at, slots, self.rules),
             _ => Some(end),
         }
+    }
+
+    fn fixed_text(&self, id: usize) -> Option<&[u8]> {
+        let is_fixed =
+            matches!(self.pattern.pieces[id], Piece::Text(_) | Piece::Number(_) | Piece::Use { whole: false, .. });
+        is_fixed.then(|| self.texts.of(id))
     }
 
     fn first_byte(&self, id: usize) -> Option<u8> {

@@ -38,6 +38,11 @@ fn captures() {
 }
 
 #[test]
+fn alternations_that_may_be_empty() {
+    compare(generate::empty_alternations, 1);
+}
+
+#[test]
 fn regex_syntax() {
     compare(generate::regex_syntax, 1);
 }

@@ -56,6 +56,17 @@ pub fn captures(random: &mut Rng) -> Case {
         };
         pieces.insert(random.usize(..=pieces.len()), piece);
     }
+    probing(random, &(pieces.concat() + again))
+}
+
+/// FileCheck may start such a match after the alternation's last branch.
+pub fn empty_alternations(random: &mut Rng) -> Case {
+    let (empty, last) = (pick(random, "b?~a*~(ab)?~b?b?"), pick(random, "a~[ab]~ba~a{2}~a{1,2}b~a*b~(a)~^a~a+"));
+    let rest = pick(random, "b~ab~{{b+}}~{{a|bb}}~{{.}}a~");
+    probing(random, &format!("[[X:{empty}|{last}]]{rest}"))
+}
+
+fn probing(random: &mut Rng, pattern: &str) -> Case {
     let (line, probe) = (words(random, 8, "a~b"), pick(random, "X~X~REST"));
     let mut input = format!("{line}\n");
     for span in (0..=line.len()).flat_map(|end| (0..=end).map(move |start| start..end)) {
@@ -67,7 +78,7 @@ pub fn captures(random: &mut Rng) -> Case {
             input += &format!("<{}>\n", &line[span]);
         }
     }
-    let checks = format!("CHECK: {}{again}\nCHECK-SAME: [[REST:.*]]\nCHECK: <[[{probe}]]>\n", pieces.concat());
+    let checks = format!("CHECK: {pattern}\nCHECK-SAME: [[REST:.*]]\nCHECK: <[[{probe}]]>\n");
     Case { checks, input, flags: Vec::new() }
 }
 

@@ -17,6 +17,8 @@ pub trait Holes {
     fn end(&self, id: usize, at: usize, slots: &Slots) -> Option<usize>;
     /// The byte that the hole must start with, if there is just one.
     fn first_byte(&self, id: usize) -> Option<u8>;
+    /// The hole's text, if it is nothing more than that.
+    fn fixed_text(&self, id: usize) -> Option<&[u8]>;
 }
 
 /// One program on one stretch of text. The ends of the stretch count as ends of lines.
@@ -224,7 +226,7 @@ impl Machine {
 }
 
 impl<H: Holes> Subject<'_, H> {
-    fn holds(&self, look: Look, at: usize) -> bool {
+    pub(super) fn holds(&self, look: Look, at: usize) -> bool {
         let (before, after) = (self.text[self.start..at].last(), self.text.get(at));
         let in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match look {

@@ -5,6 +5,7 @@
 //! it runs. May depend on the matcher's clock alone.
 
 mod bracket;
+mod late_start;
 mod machine;
 mod program;
 mod set;

@@ -1,5 +1,6 @@
 //! Joins regexes, holes and captures into the one program that stands for a pattern.
 
+use super::late_start;
 use super::set::ByteSet;
 use super::syntax::{Look, Node, Regex};
 
@@ -38,6 +39,8 @@ pub struct Program {
     pub(super) part_ends: Vec<usize>,
     /// The bytes that a match can start with, when the program alone decides that.
     pub(super) first: Option<ByteSet>,
+    /// The steps after which LLVM forgets that a match has begun. Until `finish`, each alternation's last atom.
+    pub(super) forgetful: Vec<usize>,
 }
 
 impl Program {
@@ -102,6 +105,7 @@ impl Builder {
         if !self.captures_after_unordered || self.program.stateless_from > 0 {
             self.program.part_ends = Vec::new();
         }
+        self.program.forgetful = late_start::forgetful(&self.program.steps, self.program.forgetful);
         self.program.first = first_bytes(&self.program.steps);
         self.program
     }
@@ -171,6 +175,13 @@ impl Builder {
             });
         }
         self.sequence(last, first_group, false);
+        let atom = match last.last() {
+            Some(Node::Repeat { node, min: 1.., max: Some(_) }) => Some(&**node),
+            other => other,
+        };
+        if matches!(atom, Some(Node::Byte(_) | Node::Set(_))) {
+            self.program.forgetful.push(self.here() - 1);
+        }
         for exit in exits {
             self.program.steps[exit] = Step::Jump(self.here());
         }
