@@ -47,9 +47,8 @@ pub fn exists(scope: &Scope, cell: &Declared) -> bool {
 /// `None` where it depends on the machine.
 fn answer(scope: &Scope, cell: &Declared, condition: &Condition) -> Option<bool> {
     let combined = |parts: &[Condition], deciding: bool| {
-        parts.iter().map(|part| answer(scope, cell, part)).fold(Some(!deciding), |so_far, next| {
-            if so_far == Some(deciding) || next == Some(deciding) { Some(deciding) } else { so_far.and(next) }
-        })
+        let answers: Vec<_> = parts.iter().map(|part| answer(scope, cell, part)).collect();
+        if answers.contains(&Some(deciding)) { Some(deciding) } else { (!answers.contains(&None)).then_some(!deciding) }
     };
     match condition {
         Condition::Always => Some(true),
