@@ -7,8 +7,8 @@ use serde_json::Value;
 pub const SIGNATURE_CU: &[u8] = include_bytes!("inputs/signature.cu");
 pub const SIGNATURE_CL: &[u8] = include_bytes!("inputs/signature.cl");
 pub const AMDGPU_LL: &[u8] = include_bytes!("inputs/amdgpu.ll");
-pub const DRIVER_REFUSES: &[u8] = include_bytes!("inputs/driver-refuses.ll");
-pub const UNRESOLVED_EXTERN: &[u8] = include_bytes!("inputs/unresolved-extern.ll");
+pub const DRIVER_REFUSES: &[u8] = include_bytes!("../cases/driver-refuses.ll");
+pub const UNRESOLVED_EXTERN: &[u8] = include_bytes!("../cases/unresolved-extern.ll");
 
 #[derive(Debug)]
 pub struct Outcome {

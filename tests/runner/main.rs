@@ -15,7 +15,7 @@ mod reports;
 mod repro;
 mod selection;
 
-const PASS_MANAGER_NAMES: &str = include_str!("inputs/pass-manager-names.cu");
+const PASS_MANAGER_NAMES: &str = include_str!("../cases/pass-manager-names.cu");
 
 /// Typed pointers, which every LLVM reads.
 const STORE_IR: &str = "define ptx_kernel void @k(i32* %p) {\n  store i32 7, i32* %p\n  ret void\n}\n";

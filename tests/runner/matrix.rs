@@ -87,7 +87,8 @@ fn inspection_runs_unasked_and_can_be_waived() {
         let test = format!("; MATRIX: nvptx arch=sm_70 opt=O2\n; CHECK: define\n{directives}\n{source}");
         Project::new(&[("t.ll", &test)]).warpcheck("run --llvm 19 --device none --axis pm=new")
     };
-    let (refused, unresolved) = (include_str!("inputs/driver-refuses.ll"), include_str!("inputs/unresolved-extern.ll"));
+    let (refused, unresolved) =
+        (include_str!("../cases/driver-refuses.ll"), include_str!("inputs/unresolved-extern.ll"));
     run(refused, "").exits(1).says("`suq.array_size` in `count_layers`");
     run(refused, "; WAIVE: known-bad because this test is about the driver").exits(0);
     run(refused, "; WAIVE: known-bad suq.depth because it is another one").exits(1);
@@ -97,7 +98,7 @@ fn inspection_runs_unasked_and_can_be_waived() {
         .says("undefined function `runtime_set_profiler`")
         .gives("t.ll::llvm19-new-sm_70-O2::validate", "FAIL");
     run(unresolved, "; XFAIL: inspect || validate").exits(0).gives("t.ll::llvm19-new-sm_70-O2::validate", "XFAIL");
-    let mangled = Project::new(&[("t.cu", include_str!("inputs/mangled-export.cu"))]);
+    let mangled = Project::new(&[("t.cu", include_str!("../cases/mangled-export.cu"))]);
     mangled.warpcheck("run --llvm 22 --axis arch=sm_70 --axis opt=O2").exits(1).says("_Z20runtime_set_profilerPPvS_");
 }
 
