@@ -27,6 +27,7 @@ mod lint;
 mod repro;
 
 // What the stages stand on.
+mod comment;
 mod config;
 mod demangle;
 mod diagnostic;

@@ -47,7 +47,7 @@ conda_install() {
         install "$tools/micromamba" "$tools/bin/micromamba"
     fi
     echo "installing from conda-forge into .tools: ${*:2}"
-    micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" > /dev/null
+    micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}"
 }
 
 # pip_install PROGRAM PACKAGE...

@@ -262,7 +262,6 @@ fn corrects_a_line_of_a_matrix_test() {
         ("// CHECK(k): bogus", "// CHECK: bogus"),
         ("/* CHECK-PTX-NEVER: mul */", "// CHECK-PTX-NEVER: mul"),
         ("/* CHECK-NOT: store */", "// CHECK-NOT: store"),
-        ("///< CHECK-NEVER: store", "// CHECK-NEVER: store"),
         ("// CHECK-O2-NEVER: ld.global", "// CHECK-PTX-O2-NEVER: ld.global"),
         ("// UNSUPPORTED: !sm70", "// UNSUPPORTED: !sm_70"),
     ] {

@@ -126,7 +126,7 @@ pub fn early_end(source: Text) -> Option<Finding> {
         let is_last = bytes[at + 4..].iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n');
         is_last && keyword_in(&bytes[source.line_at(at).start..at]).is_none()
     };
-    let at = bytes.find_iter("END.").find(stops_lit).filter(|&at| !keywords::starts_comment(bytes, at))?;
+    let at = bytes.find_iter("END.").find(stops_lit).filter(|&at| !crate::comment::starts_comment(bytes, at))?;
     let finding = Finding::new(Fault::EarlyEnd(keyword_in(&bytes[at..])?), at..at + 4, "END".into());
     Some(finding.or("put `END.` in a comment of its own, if lit is to stop here"))
 }

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
+use crate::comment::is_comment_opening;
 use crate::diagnostic::{Span, Text};
-use crate::parse::keywords::is_comment_opening;
 use crate::plan::Scope;
 
 pub struct Head<'a> {

@@ -8,6 +8,7 @@ use memchr::memmem::Finder;
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
 use super::{Options, lossy, whitespace};
+use crate::comment::starts_comment;
 use crate::diagnostic::Span;
 
 /// What may follow a prefix. `-COUNT-` takes a number, and `-NEVER` counts only with [`Options::never`].
@@ -191,8 +192,7 @@ impl Scanner<'_> {
             kind
         };
         let literal = modifiers(cursor)?;
-        (kind != Kind::Never || self.options.never && starts_comment(&self.file[..start]))
-            .then_some(Ok((kind, literal)))
+        (kind != Kind::Never || self.options.never && starts_comment(self.file, start)).then_some(Ok((kind, literal)))
     }
 }
 
@@ -210,14 +210,4 @@ fn modifiers(cursor: &mut Cursor) -> Option<bool> {
             return cursor.eat("}:").then_some(true);
         }
     }
-}
-
-/// Whether what follows `before` is the first word of a comment or of a line.
-fn starts_comment(before: &[u8]) -> bool {
-    let line = &before[memchr::memrchr(b'\n', before).map_or(0, |at| at + 1)..];
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-    let markers: [&[u8]; 4] = [b"//", b"/*", b";", b"#"];
-    let is_comment_line = line.starts_with(b"* ") || markers.iter().any(|marker| line.starts_with(marker));
-    line.iter().all(|byte| b"/*;#! \t".contains(byte))
-        || !is_comment_line && markers.iter().any(|marker| line.ends_with(marker))
 }

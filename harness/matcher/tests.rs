@@ -26,7 +26,7 @@ fn never_bans_text_everywhere() {
 fn never_counts_only_at_the_start_of_a_comment() {
     let options = Options { never: true, ..Options::default() };
     let counts = |start: &str| scan(format!("{start}CHECK-NEVER: a\n").as_bytes(), &options).count() == 1;
-    for start in ["", "// ", "\u{feff};; ", "\t# ", "/* ", " * ", "f(); // "] {
+    for start in ["", "// ", "\u{feff};; ", "\t# ", "/* ", " * ", "f(); // ", "///< "] {
         assert!(counts(start), "{start}");
     }
     for start in ["// as for ", "// see; ", "puts(\""] {

@@ -1,8 +1,7 @@
 //! warpcheck's own keywords, which count only at the start of a comment.
 
-use bstr::ByteSlice;
-
 use super::trimmed;
+use crate::comment::starts_comment;
 use crate::diagnostic::{Span, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,26 +55,6 @@ pub fn scan(file: Text) -> Vec<Directive> {
         }
     }
     found
-}
-
-/// Whether the word at `offset` is the first of a comment, or of its line inside a block comment.
-pub fn starts_comment(bytes: &[u8], offset: usize) -> bool {
-    let before = bytes[..offset].trim_end_with(is_comment_opening);
-    let opening = &bytes[before.len()..offset];
-    before.last().is_none_or(|&byte| byte == b'\n')
-        || ["//", "/*", ";", "#"].iter().any(|marker| opening.contains_str(marker)) && !is_in_directive(before)
-}
-
-/// Whether this may come before the first word of a comment: a part of a marker such as `/**<`, or any kind of blank.
-pub fn is_comment_opening(c: char) -> bool {
-    matches!(c, '/' | '*' | ';' | '#' | '!' | '<' | '\u{200b}' | '\u{feff}') || c.is_whitespace() && c != '\n'
-}
-
-/// A marker inside another directive's text, such as `CHECK: ; FLAGS: 1`, opens no comment.
-fn is_in_directive(before: &[u8]) -> bool {
-    let line = before.iter().rev().take(4096).take_while(|&&byte| byte != b'\n').count();
-    let line = &before[before.len() - line..];
-    ["CHECK", "COM:", "RUN:"].iter().any(|word| memchr::memmem::find(line, word.as_bytes()).is_some())
 }
 
 #[cfg(test)]

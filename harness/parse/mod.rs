@@ -91,7 +91,7 @@ fn not_a_test(file: Text) -> Diagnostic {
         let near = ["RUN", "MATRIX"].into_iter().find(|keyword| crate::spelling::distance(name, keyword) <= 1);
         let is_shouted = word.ends_with(':') || !name.contains(char::is_lowercase);
         if let Some(keyword) = near.filter(|keyword| {
-            word != format!("{keyword}:") && is_shouted && keywords::starts_comment(file.bytes, span.start)
+            word != format!("{keyword}:") && is_shouted && crate::comment::starts_comment(file.bytes, span.start)
         }) {
             return error.at(file, span, "").help(format!("did you mean `{keyword}:`?"));
         }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::keywords::starts_comment;
 use super::matrix::Target;
+use crate::comment::starts_comment;
 use crate::config::{Backend, Settings};
 use crate::diagnostic::{Diagnostic, Span, Text};
 

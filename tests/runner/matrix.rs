@@ -88,7 +88,7 @@ fn inspection_runs_unasked_and_can_be_waived() {
         Project::new(&[("t.ll", &test)]).warpcheck("run --llvm 19 --device none --axis pm=new")
     };
     let (refused, unresolved) =
-        (include_str!("../cases/driver-refuses.ll"), include_str!("inputs/unresolved-extern.ll"));
+        (include_str!("../cases/driver-refuses.ll"), include_str!("../cases/unresolved-extern.ll"));
     run(refused, "").exits(1).says("`suq.array_size` in `count_layers`");
     run(refused, "; WAIVE: known-bad because this test is about the driver").exits(0);
     run(refused, "; WAIVE: known-bad suq.depth because it is another one").exits(1);
