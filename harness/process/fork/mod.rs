@@ -90,6 +90,8 @@ impl Loaded {
         env.insert(protocol::INITIALISERS.to_str().ok()?.into(), tool::initialisers(&command.program)?.into());
         // The library is the new process's standard output, so it needs no file and no folder that allows code.
         env.extend([("LD_PRELOAD".into(), "/proc/self/fd/1".into()), ("LD_BIND_NOW".into(), "1".into())]);
+        // A heap in huge pages spares a long compile most of its page faults.
+        env.insert("GLIBC_TUNABLES".into(), "glibc.malloc.hugetlb=1".into());
         let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         library.write_all(PRELOAD).ok()?;
         let (socket, theirs) = UnixStream::pair().ok()?;

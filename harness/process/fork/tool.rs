@@ -12,7 +12,7 @@ const INSTRUMENTATION: [&str; 8] =
     ["__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__memprof_", "__gcov_"];
 
 /// Options whose effects depend on exit handlers from before `main`, or that load more code.
-const UNFORKABLE_OPTIONS: [&str; 4] = ["debug-counter", "debug-buffer-size", "-load", "plugin"];
+const UNFORKABLE_OPTIONS: [&str; 3] = ["debug-counter", "debug-buffer-size", "plugin"];
 
 /// Variables that the loader, the allocator or a profiler reads before `main`.
 const STARTUP_VARIABLES: [&str; 4] = ["LD_", "GLIBC_TUNABLES", "MALLOC_", "LLVM_PROFILE_FILE"];
@@ -25,7 +25,9 @@ pub fn suits(command: &Command) -> bool {
         arg.starts_with(b"-") && UNFORKABLE_OPTIONS.iter().any(|it| memchr::memmem::find(arg, it.as_bytes()).is_some())
     };
     // A response file may hold any option.
-    let is_odd_argument = |arg: &[u8]| is_odd_option(arg) || arg.starts_with(b"@") || arg.contains(&0);
+    let loads_code = |arg: &[u8]| matches!(arg.split(|&byte| byte == b'=').next(), Some(b"-load" | b"--load"));
+    let is_odd_argument =
+        |arg: &[u8]| is_odd_option(arg) || loads_code(arg) || arg.starts_with(b"@") || arg.contains(&0);
     let is_odd_variable = |(name, value): (&std::ffi::OsString, &std::ffi::OsString)| match name.to_str() {
         Some("LD_LIBRARY_PATH") => !std::env::split_paths(value).all(|folder| folder.is_absolute()),
         name => name.is_some_and(|name| STARTUP_VARIABLES.iter().any(|start| name.starts_with(start))),

@@ -109,7 +109,7 @@ unsafe fn prepare() {
             initialise.iter().for_each(|initialise| initialise(registry()));
             name = name.add(length + 1);
         }
-        for variable in [protocol::INITIALISERS, c"LD_PRELOAD", c"LD_BIND_NOW"] {
+        for variable in [protocol::INITIALISERS, c"LD_PRELOAD", c"LD_BIND_NOW", c"GLIBC_TUNABLES"] {
             c::unsetenv(variable.as_ptr());
         }
         // A short-lived process gains nothing from growing its heap in small steps, or from giving any back.
