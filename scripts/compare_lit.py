@@ -11,6 +11,7 @@ import ctypes
 import json
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -60,8 +61,9 @@ def measure(command: list[str], scratch: str, watch_memory: bool) -> Cost:
 
     def watch() -> None:
         nonlocal peak
+        program = os.path.realpath(shutil.which(command[0]) or command[0])
         while runner.returncode is None:
-            peak = max(peak, own_memory(runner.pid, os.path.realpath(f"/proc/{runner.pid}/exe")))
+            peak = max(peak, own_memory(runner.pid, program))
             time.sleep(MEMORY_SAMPLE_SECONDS)
 
     if watch_memory:
