@@ -68,16 +68,11 @@ pub unsafe fn record() {
         let Some(usage) = USAGE.filter(|usage| usage.samples.load(Relaxed) < SAMPLES) else { return };
         usage.samples.fetch_add(1, Relaxed);
         let page_map = c::open(c"/proc/self/pagemap".as_ptr(), 0);
-        for index in 0..CHUNK_COUNT {
+        for (chunk, pages) in chunks().iter().zip(&usage.pages) {
             let mut entries = [0_u64; HUGE / PAGE];
-            c::pread(
-                page_map,
-                entries.as_mut_ptr().cast(),
-                size_of_val(&entries),
-                (CHUNKS[index].start / PAGE * 8) as i64,
-            );
+            c::pread(page_map, entries.as_mut_ptr().cast(), size_of_val(&entries), (chunk.start / PAGE * 8) as i64);
             // The top bit says that the page is present.
-            usage.pages[index].fetch_add(entries.iter().map(|entry| (entry >> 63) as u32).sum(), Relaxed);
+            pages.fetch_add(entries.iter().map(|entry| (entry >> 63) as u32).sum(), Relaxed);
         }
     }
 }
@@ -88,8 +83,8 @@ pub unsafe fn pin() {
     unsafe {
         let Some(usage) = USAGE else { return };
         let least = HOT_PAGES * usage.samples.load(Relaxed).max(1);
-        for index in (0..CHUNK_COUNT).filter(|&index| usage.pages[index].swap(0, Relaxed) >= least) {
-            let Chunk { start, protection } = CHUNKS[index];
+        let hot = chunks().iter().zip(&usage.pages).filter(|(_, pages)| pages.swap(0, Relaxed) >= least);
+        for (&Chunk { start, protection }, _) in hot {
             let Some(room) = map(2 * HUGE, c::MAP_PRIVATE) else { return };
             let copy = room.byte_add(room.cast::<u8>().align_offset(HUGE));
             c::madvise(copy, HUGE, c::MADV_HUGEPAGE);
@@ -104,6 +99,11 @@ pub unsafe fn pin() {
             }
         }
     }
+}
+
+fn chunks() -> &'static [Chunk] {
+    // SAFETY: only `prepare` writes these, before anything reads them.
+    unsafe { core::slice::from_raw_parts((&raw const CHUNKS).cast(), CHUNK_COUNT) }
 }
 
 fn map(length: usize, sharing: c_int) -> Option<*mut c_void> {
