@@ -35,7 +35,19 @@ cp Cargo.lock "$work/kernels"
     cd "$work/kernels"
     "$work/git/bin/warpcheck" init
     cargo add --quiet --dev warpcheck --path "$work/clone"
-    cargo test --quiet --target-dir "$checkout/target/install" --test gpu
+    run_tests() { cargo test --quiet --target-dir "$checkout/target/install" --test gpu -- "$@"; }
+    # fails_with MESSAGE ARGUMENT...
+    fails_with() {
+        local said
+        if said=$(run_tests "${@:2}" 2>&1) || [[ $said != *"$1"* ]]; then fail "cargo test ${*:2} did not say: $1"; fi
+    }
+    run_tests
+    run_tests matches-nothing
+    fails_with 'every test was skipped' llvm19-legacy
+    printf '// MATRIX: nvptx\n// CHECK: define\nnot CUDA\n' > tests/gpu/broken.cu
+    fails_with 'FAIL: broken.cu' ::validate
+    echo '// MATRIX: nvtpx' > tests/gpu/broken.cu
+    fails_with 'unknown backend' sm_70
 )
 
 echo "== nextest, in two partitions from an archive"
