@@ -9,7 +9,7 @@ use crate::filecheck::{self, Invocation};
 use crate::matcher::Checks;
 use crate::plan::Scope;
 use crate::shell::Host;
-use crate::streams::Streams;
+use crate::streams::{Streams, is_stdin};
 
 pub struct Hosted<'a> {
     scope: Scope<'a>,
@@ -20,12 +20,11 @@ pub struct Hosted<'a> {
     pub matched: Vec<Matched>,
     /// What each hosted command reported, in the order in which they ran.
     pub failures: Vec<Vec<Failure>>,
-    pub notes: Vec<String>,
 }
 
 impl<'a> Hosted<'a> {
     pub fn new(scope: Scope<'a>) -> Self {
-        Self { scope, only_records: false, line: 0, matched: Vec::new(), failures: Vec::new(), notes: Vec::new() }
+        Self { scope, only_records: false, line: 0, matched: Vec::new(), failures: Vec::new() }
     }
 
     fn check(&mut self, args: &[OsString], streams: &mut Streams, is_negated: bool) -> (u8, Vec<Failure>) {
@@ -37,7 +36,7 @@ impl<'a> Hosted<'a> {
         let mut run = invocation.run(streams);
         if self.only_records && run.input.is_empty() {
             // A call stops before it reads its input if the file has no checks yet.
-            match invocation.input_file.as_ref().filter(|path| path.as_os_str() != "-") {
+            match invocation.input_file.as_ref().filter(|path| !is_stdin(path)) {
                 Some(path) => run.input = std::fs::read(streams.folder.join(path)).unwrap_or_default(),
                 None => drop(streams.stdin.read_to_end(&mut run.input)),
             }
@@ -49,8 +48,9 @@ impl<'a> Hosted<'a> {
         };
         let is_dead = run.status == 2 && !self.scope.allows_dead_checks() && is_malformed();
         let kind = if is_dead { FailureKind::Dead } else { FailureKind::Mismatch };
-        let earlier = self.matched.iter().filter(|call| call.label.ends_with(&format!(" line {}", self.line))).count();
-        let label = format!("check {} of line {}", earlier + 1, self.line);
+        let of_line = format!(" of line {}", self.line);
+        let earlier = self.matched.iter().rev().take_while(|call| call.label.ends_with(&of_line)).count();
+        let label = format!("check {}{of_line}", earlier + 1);
         self.matched.push(Matched {
             label,
             check_file,

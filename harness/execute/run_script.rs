@@ -10,8 +10,8 @@ use bstr::ByteSlice;
 use super::hosted::Hosted;
 use super::outcome::{Failure, FailureKind, Outcome, quoting};
 use crate::diagnostic::{Diagnostic, Excerpt, Text};
+use crate::parse;
 use crate::parse::lit::ScriptLine;
-use crate::parse::{self};
 use crate::plan::{Scope, Script};
 use crate::process::{Command, Environment, Status};
 use crate::shell::syntax::Line;
@@ -74,7 +74,7 @@ impl ScriptRun<'_> {
             shell.host.line = directive.line;
             shell.host.failures.clear();
             outcome.commands.push(bash::source(line, |word| {
-                shell.host.find(&word.text, &search_path).filter(|_| is_tool(&self.scope, &word.text))
+                is_tool(&self.scope, &word.text).then(|| shell.host.find(&word.text, &search_path)).flatten()
             }));
             let failures = match shell.run(line) {
                 Ok(true) => Vec::new(),
@@ -89,7 +89,7 @@ impl ScriptRun<'_> {
                 break;
             }
         }
-        Outcome { matched: shell.host.matched, notes: shell.host.notes, ..outcome }
+        Outcome { matched: shell.host.matched, ..outcome }
     }
 
     fn run_bash(&self, lines: &[(&ScriptLine, String)], env: Arc<Environment>) -> Outcome {
