@@ -31,19 +31,28 @@ pub fn remove_scratch() {
 
 /// The folder `name` in the user's cache, or among the temporary files where the user has no home to write to.
 pub fn kept(name: &str) -> io::Result<PathBuf> {
-    let create = |folder: &Path| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let in_cache = cache.filter(|cache| cache.is_absolute()).map(|cache| cache.join("warpcheck").join(name));
     if let Some(folder) = in_cache.filter(|folder| create(folder).is_ok()) {
         return Ok(folder);
     }
-    let user = rustix::process::getuid().as_raw();
-    let root = env::temp_dir().join(format!("warpcheck-user-{user}"));
-    create(&root)?;
-    if root.symlink_metadata()?.uid() != user {
-        return Err(io::Error::other(format!("{} belongs to another user", root.display())));
-    }
+    let root = env::temp_dir().join(format!("warpcheck-user-{}", rustix::process::geteuid().as_raw()));
+    make_private(&root).map_err(|cause| io::Error::other(format!("{}: {cause}", root.display())))?;
     create(&root.join(name)).map(|()| root.join(name))
+}
+
+fn create(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Makes a folder in a place that all users can write to, and refuses one that another put there.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    create(folder)?;
+    let found = folder.symlink_metadata()?;
+    if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
+        return Err(io::Error::other("it is a link, or belongs to another user"));
+    }
+    Ok(())
 }
 
 /// A file that holds `bytes` and outlives the run, so that a printed command which names it can be pasted.

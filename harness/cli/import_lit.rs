@@ -9,7 +9,7 @@ use crate::config::{self, Settings};
 use crate::diagnostic::Diagnostic;
 use crate::execute::quoting;
 use crate::process::{self, Command};
-use crate::report::terminal;
+use crate::report::{terminal, unwritable};
 use crate::{folders, toolchain};
 
 const HEADING: &str = "# Written by `warpcheck import-lit` from this folder's lit config.\n\n";
@@ -50,8 +50,7 @@ impl ImportLit {
                 terminal::print(&format!("# {}\n{text}\n", path.display()));
                 continue;
             }
-            std::fs::write(&path, text)
-                .map_err(|cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display())))?;
+            std::fs::write(&path, text).map_err(|cause| unwritable(&path, &cause))?;
             terminal::print(&format!("wrote {}\n", path.display()));
         }
         // A pattern that only Python can read is better found now than in the first run.

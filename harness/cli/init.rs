@@ -1,10 +1,10 @@
 //! `warpcheck init`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::diagnostic::Diagnostic;
 use crate::process::quote;
-use crate::report::terminal;
+use crate::report::{terminal, unwritable};
 use crate::{config, folders};
 
 const CONFIG: &str = "# Settings for the tests in and under this folder. Their names start here.\n";
@@ -34,7 +34,6 @@ impl Init {
             return Err(Diagnostic::new(format!("{} exists already, so nothing was written", taken.display())));
         }
         files.extend(Some((suite.join(config::FILE_NAME), CONFIG)).filter(|(path, _)| !path.exists()));
-        let unwritable = |path: &Path, cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display()));
         let mut next = format!("next: warpcheck run {}\n", quote(suite.components().collect::<PathBuf>()));
         if let Some((text, parsed)) = package {
             let extended =
@@ -46,7 +45,7 @@ impl Init {
                 return Err(Diagnostic::new("Cargo.toml has no room for a [[test]] named gpu, so nothing was written"));
             }
             folders::write_atomically(&manifest_path, extended.as_bytes())
-                .map_err(|cause| unwritable(&manifest_path, cause))?;
+                .map_err(|cause| unwritable(&manifest_path, &cause))?;
             terminal::print(&format!("added the test target `gpu` to {}\n", manifest_path.display()));
             if parsed.get("dev-dependencies").and_then(|list| list.get("warpcheck")).is_none() {
                 next += "for cargo: cargo add --dev warpcheck --git URL (or --path FOLDER), with the source that you installed from\n";
@@ -56,7 +55,7 @@ impl Init {
         for (path, text) in files {
             std::fs::create_dir_all(&suite)
                 .and_then(|()| std::fs::write(&path, text))
-                .map_err(|cause| unwritable(&path, cause))?;
+                .map_err(|cause| unwritable(&path, &cause))?;
             terminal::print(&format!("wrote {}\n", path.display()));
         }
         terminal::print(&next);

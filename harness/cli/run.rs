@@ -115,7 +115,7 @@ impl Run {
             path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| report::unwritable(path, &cause))?;
             bundle.not_compiled.sort();
             bundle.steps.sort_by(|left, right| left.name.cmp(&right.name));
-            bundle.write(path).map_err(|cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display())))?;
+            bundle.write(path).map_err(|cause| report::unwritable(path, &cause))?;
             terminal::print(&format!("saved {} device steps in {}\n", bundle.steps.len(), path.display()));
         }
         run.exit_status()

@@ -1,12 +1,12 @@
 //! Hands jobs to workers: within the concurrency limit, each distinct job once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::worker::{Request, Verdict, Worker};
 use super::{Api, Description, Job, Outcome, slots};
 use crate::diagnostic::Diagnostic;
+use crate::memo::{Memo, lock};
 
 /// Every device of this machine. Dropping it ends its workers.
 pub struct Devices {
@@ -22,11 +22,7 @@ type Key = (Arc<Request>, Duration);
 struct Device {
     description: OnceLock<Result<Description, String>>,
     idle: Mutex<Vec<Worker>>,
-    verdicts: Mutex<HashMap<Key, Arc<OnceLock<Verdict>>>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    verdicts: Memo<Key, Verdict>,
 }
 
 impl Devices {
@@ -59,12 +55,11 @@ impl Devices {
             return Outcome::Skipped(reason);
         }
         let request = Arc::new(Request::from(job));
-        let verdict = lock(&self.device(job.api).verdicts).entry((request.clone(), timeout)).or_default().clone();
         let run = || {
             let verdict = self.run_in_turn(job.api, &request, timeout);
             verdict.unwrap_or_else(|why| Verdict::Fault(vec![Diagnostic::new(why).into()]))
         };
-        match verdict.get_or_init(run).clone() {
+        match self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run) {
             Verdict::Passed => Outcome::Passed,
             Verdict::Skipped(reason) => Outcome::Skipped(reason),
             Verdict::TimedOut => Outcome::TimedOut,

@@ -2,9 +2,8 @@
 //!
 //! A slot is a lock on a file, which the system releases however its holder ends.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -28,11 +27,7 @@ pub fn folder() -> PathBuf {
 
 /// Waits for one of `count` slots.
 pub fn acquire(folder: &Path, api: Api, count: usize) -> io::Result<Slot> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let found = fs::symlink_metadata(folder)?;
-    if !found.is_dir() || found.uid() != rustix::process::geteuid().as_raw() {
-        return Err(io::Error::other("it is a link, or belongs to another user"));
-    }
+    crate::folders::make_private(folder)?;
     let open = |name: &str| File::options().create(true).append(true).open(folder.join(format!("{api}-{name}")));
     let head_of_queue = Slot(open("queue")?);
     head_of_queue.0.lock()?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Scope;
 use crate::parse::condition::Features;
-use crate::process::Command;
+use crate::process::{Command, base_name};
 use crate::shell::Call;
 use crate::shell::syntax::{Simple, Word};
 use crate::toolchain;
@@ -49,7 +49,7 @@ impl Scope<'_> {
             args.iter().any(|arg| arg.starts_with('-') && arg.trim_start_matches('-').split('=').next() == Some(name))
         };
         let is_legacy = self.cell.value("pm") == Some("legacy");
-        let tool = toolchain::base_name(call.program());
+        let tool = base_name(call.program());
         let chooses_itself = match tool {
             "clang" if has_any(&STOPS_EARLY) || args.first() == Some(&"-cc1") && !has_any(&MAKES_CODE) => return None,
             "clang" => args.iter().any(|arg| arg.ends_with("legacy-pass-manager") || arg.ends_with("new-pass-manager")),

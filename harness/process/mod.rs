@@ -121,6 +121,11 @@ pub fn quote_all(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
+/// A program's name without its version: `clang` for `clang++-19`.
+pub fn base_name(program: &str) -> &str {
+    program.trim_end_matches(|c: char| c.is_ascii_digit() || "-+.".contains(c))
+}
+
 pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }

@@ -3,32 +3,30 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, RwLock};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::memo::lock;
 
 static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
 /// Read while a process starts or is released. An interrupt takes it for good, so that nothing starts behind its back.
 static GATE: RwLock<()> = RwLock::new(());
 
-fn groups() -> std::sync::MutexGuard<'static, BTreeSet<i32>> {
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Calls `start`, which makes a process that leads its own group, and remembers that group.
 pub fn register<T>(start: impl FnOnce() -> io::Result<(i32, T)>) -> io::Result<(i32, T)> {
     let _open = GATE.read();
     let (pid, started) = start()?;
-    groups().insert(pid);
+    lock(&GROUPS).insert(pid);
     Ok((pid, started))
 }
 
 /// Kills what is left of a group, and forgets it.
 pub fn release(leader: i32, leader_is_running: bool) {
     let _open = GATE.read();
-    groups().remove(&leader);
+    lock(&GROUPS).remove(&leader);
     kill(leader, leader_is_running);
 }
 
@@ -57,7 +55,7 @@ fn children(parent: i32) -> Vec<i32> {
 /// Kills every child, and blocks whoever tries to start another. The caller must end the process.
 pub fn kill_all_for_good() {
     std::mem::forget(GATE.write());
-    groups().iter().for_each(|&leader| kill(leader, true));
+    lock(&GROUPS).iter().for_each(|&leader| kill(leader, true));
 }
 
 /// On Ctrl-C, a hang-up or a termination request: kills every child, calls `clean_up`, and dies of that signal.

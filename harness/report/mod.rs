@@ -105,7 +105,7 @@ pub fn check_replaceable(path: &std::path::Path, start: &str) -> Result<(), Diag
     Err(error.help("name another file for the output, or remove this one"))
 }
 
-pub fn unwritable(path: &std::path::Path, cause: &io::Error) -> Diagnostic {
+pub fn unwritable(path: &std::path::Path, cause: &dyn std::fmt::Display) -> Diagnostic {
     Diagnostic::new(format!("cannot write {}: {cause}", path.display()))
 }
 

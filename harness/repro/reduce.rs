@@ -8,9 +8,8 @@ use bstr::ByteSlice;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Failure, FailureKind, quoting};
 use crate::plan::Scope;
-use crate::process::{Command, Finished, Status, quote};
+use crate::process::{Command, Finished, Status, base_name, quote};
 use crate::shell::{Executed, bash};
-use crate::toolchain;
 
 const FULL: &str = "unreduced.ll";
 const REDUCED: &str = "reduced.ll";
@@ -123,7 +122,7 @@ fn fault_in(chain: &[Executed]) -> Result<Fault, Diagnostic> {
         return Err(Diagnostic::new("no compiler ran"));
     };
     first.folder = first.folder.take().filter(|folder| folder.exists());
-    let is_clang = toolchain::base_name(&step.program()) == "clang";
+    let is_clang = base_name(&step.program()) == "clang";
     if is_clang && first.args.first().is_none_or(|arg| arg != "-cc1") {
         let jobs = finish(&first.clone().args(["-###"]), b"")?.stderr;
         let job = jobs

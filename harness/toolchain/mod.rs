@@ -92,11 +92,6 @@ pub fn is_llvm_tool(name: &str) -> bool {
     COMPILERS.contains(&name) || name.starts_with("llvm-") && name != "llvm-spirv"
 }
 
-/// A program's name without its version: `clang` for `clang++-19`.
-pub fn base_name(program: &str) -> &str {
-    program.trim_end_matches(|c: char| c.is_ascii_digit() || "-+.".contains(c))
-}
-
 pub fn system_path() -> OsString {
     std::env::var_os("PATH").unwrap_or_default()
 }

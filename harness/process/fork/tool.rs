@@ -5,7 +5,7 @@ use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::process::Command;
+use crate::process::{Command, base_name};
 
 /// Runtimes that start threads, map shadow memory or write files at exit.
 const INSTRUMENTATION: [&str; 8] =
@@ -41,7 +41,7 @@ pub fn suits(command: &Command) -> bool {
 
 fn has_llvm_name(program: &Path) -> bool {
     let name = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || "-+.".contains(c));
+    let name = base_name(name);
     matches!(name, "clang" | "llc" | "opt") || name.starts_with("llvm-")
 }
 
