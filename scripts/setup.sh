@@ -37,15 +37,24 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null || exit
 }
 
+install_micromamba() {
+    local version=2.9.0-0 platform checksum
+    case $(uname -m) in
+        x86_64) platform=linux-64 checksum=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3 ;;
+        aarch64) platform=linux-aarch64 checksum=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7 ;;
+        *) echo "no micromamba is pinned for $(uname -m); put one on PATH" >&2 && exit 1 ;;
+    esac
+    echo "installing micromamba $version into .tools"
+    apt_install ca-certificates curl
+    curl -fsSL -o "$tools/micromamba" \
+        "https://github.com/mamba-org/micromamba-releases/releases/download/$version/micromamba-$platform" || exit
+    sha256sum --check --quiet <<< "$checksum  $tools/micromamba" || exit
+    install "$tools/micromamba" "$tools/bin/micromamba"
+}
+
 # conda_install FOLDER PACKAGE...
 conda_install() {
-    if ! has micromamba; then
-        echo "installing micromamba into .tools"
-        apt_install ca-certificates curl
-        curl -fsSL -o "$tools/micromamba" \
-            "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-linux-$(uname -m | sed s/x86_64/64/)"
-        install "$tools/micromamba" "$tools/bin/micromamba"
-    fi
+    has micromamba || install_micromamba
     echo "installing from conda-forge into .tools: ${*:2}"
     micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}"
 }
