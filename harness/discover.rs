@@ -113,8 +113,9 @@ impl Discovery {
     }
 }
 
+/// A file that cannot be read counts as a test, which then fails with the cause.
 fn has_run_comment(path: &Path) -> bool {
-    let text = std::fs::read(path).unwrap_or_default();
+    let Ok(text) = std::fs::read(path) else { return path.exists() };
     text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:"))
 }
 

@@ -1,7 +1,7 @@
 //! Where warpcheck writes: scratch folders that go with the run, and a per-user folder that stays.
 
 use std::hash::{Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -9,19 +9,26 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
+use crate::files;
 use crate::memo::lock;
 
 static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
 
 /// A fresh, empty folder, removed when dropped.
 pub fn scratch() -> io::Result<TempDir> {
+    TempDir::with_prefix_in("t", scratch_root()?)
+}
+
+/// The folder that holds all of this run's scratch folders.
+pub fn scratch_root() -> io::Result<PathBuf> {
     let mut root = lock(&SCRATCH_ROOT);
-    let path = match &mut *root {
-        Some(root) => root.path().to_owned(),
-        None => root.insert(TempDir::with_prefix_in("warpcheck-", env::temp_dir().canonicalize()?)?).path().to_owned(),
-    };
-    drop(root);
-    TempDir::with_prefix_in("t", path)
+    if let Some(root) = &*root {
+        return Ok(root.path().to_owned());
+    }
+    let parent = env::temp_dir();
+    let named = |cause| io::Error::other(format!("{}: {cause}", parent.display()));
+    let made = TempDir::with_prefix_in("warpcheck-", parent.canonicalize().map_err(named)?)?;
+    Ok(root.insert(made).path().to_owned())
 }
 
 /// Removes every scratch folder, in use or not.
@@ -33,7 +40,10 @@ pub fn remove_scratch() {
 pub fn kept(name: &str) -> io::Result<PathBuf> {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let in_cache = cache.filter(|cache| cache.is_absolute()).map(|cache| cache.join("warpcheck").join(name));
-    if let Some(folder) = in_cache.filter(|folder| create(folder).is_ok()) {
+    if let Some(folder) = in_cache
+        && create(&folder).is_ok()
+        && rustix::fs::access(&folder, rustix::fs::Access::WRITE_OK).is_ok()
+    {
         return Ok(folder);
     }
     let root = env::temp_dir().join(format!("warpcheck-user-{}", rustix::process::geteuid().as_raw()));
@@ -59,7 +69,7 @@ pub fn make_private(folder: &Path) -> io::Result<()> {
 pub fn kept_copy(suffix: &str, bytes: &[u8]) -> io::Result<PathBuf> {
     let path = kept("sources")?.join(name_for(bytes)).with_extension(suffix);
     if !fs::read(&path).is_ok_and(|kept| kept == bytes) {
-        write_atomically(&path, bytes)?;
+        files::write_own(&path, bytes)?;
     }
     Ok(path)
 }
@@ -71,13 +81,7 @@ pub fn name_for(key: impl Hash) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-/// Replaces the file at `path` so that no reader sees half of it.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(bytes)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(path)?;
-    Ok(())
+/// Whether [`name_for`] could have made this name.
+pub fn is_made_name(name: &std::ffi::OsStr) -> bool {
+    name.len() == 16 && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
 }

@@ -2,12 +2,37 @@
 
 use std::sync::Mutex;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 use crate::memo::lock;
 
 /// As on the main thread, so that deep input behaves the same on either.
 const STACK_SIZE: usize = 8 << 20;
 
-pub fn available() -> usize {
+/// Enough for a pipeline of eight commands, and a fork server of each tool.
+const DESCRIPTORS_PER_WORKER: u64 = 32;
+const OTHER_DESCRIPTORS: u64 = 32;
+
+/// How many workers to use where the user `asked` for this many. Holds back where descriptors would run out.
+pub fn count(asked: Option<usize>) -> usize {
+    let wanted = asked.unwrap_or_else(available);
+    let needed = DESCRIPTORS_PER_WORKER.saturating_mul(wanted as u64).saturating_add(OTHER_DESCRIPTORS);
+    let room = raise_descriptor_limit(needed).saturating_sub(OTHER_DESCRIPTORS) / DESCRIPTORS_PER_WORKER;
+    wanted.min(room as usize).max(1)
+}
+
+/// Returns the limit. Tests inherit it, so it is raised no further than `needed`.
+fn raise_descriptor_limit(needed: u64) -> u64 {
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.unwrap_or(u64::MAX);
+    let raised = needed.min(limit.maximum.unwrap_or(u64::MAX));
+    if raised > current && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..limit }).is_ok() {
+        return raised;
+    }
+    current
+}
+
+fn available() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 

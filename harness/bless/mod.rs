@@ -23,9 +23,9 @@ use regex::Regex;
 use crate::diagnostic::{Diagnostic, Text};
 use crate::discover::TestFile;
 use crate::lint::{self, Survey};
+use crate::matcher;
 use crate::parse::{self, Test};
 use crate::plan::{Plan, PlannedFile, Request, Scope, Selection};
-use crate::{folders, matcher};
 use sample::Sample;
 
 /// Why a file is left as it is.
@@ -130,9 +130,9 @@ impl Job<'_> {
         if std::fs::read(&path).map_err(Refusal::Io)? != blessing.old {
             return Err(Refusal::Changed);
         }
-        folders::write_atomically(&path, &blessing.new).map_err(Refusal::Io)?;
+        crate::files::write_own(&path, &blessing.new).map_err(Refusal::Io)?;
         self.confirm(&blessing.new).or_else(|refusal| {
-            folders::write_atomically(&path, &blessing.old).map_err(Refusal::Io)?;
+            crate::files::write_own(&path, &blessing.old).map_err(Refusal::Io)?;
             Err(refusal)
         })
     }

@@ -1,7 +1,6 @@
 //! What `run`, `repro` and the library entry share: running the cases of a plan, and describing them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use super::options::Options;
@@ -9,7 +8,7 @@ use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::parse::condition::Features;
 use crate::plan::{Fate, Plan, PlannedFile, Request, Stage};
 use crate::report::{Record, Run};
-use crate::repro;
+use crate::repro::{self, TestFolder};
 use crate::shell::Executed;
 
 pub struct Batch {
@@ -28,14 +27,14 @@ impl Batch {
     }
 
     /// Leaves the case's files and script in `folder`, if it ran anything. Also returns its commands.
-    pub fn run_keeping(&self, ticket: Ticket, folder: &Path) -> (Record, Vec<Executed>) {
+    pub fn run_keeping(&self, ticket: Ticket, folder: &TestFolder) -> (Record, Vec<Executed>) {
         let planned = &self.schedule.plan.files[ticket.file];
         let case = &planned.cases[ticket.case];
-        let (mut outcome, steps) = self.runner.run_keeping(planned, case, folder.join("scratch"));
-        if let Some(scope) = planned.scope(&self.runner.request, case).filter(|_| !outcome.commands.is_empty())
-            && let Err(cause) = repro::keep(folder, &case.name, &scope, &outcome, &steps)
+        let (mut outcome, steps) = self.runner.run_keeping(planned, case, folder.scratch.clone());
+        if let Some(scope) = planned.scope(&self.runner.request, case)
+            && let Err(cause) = folder.keep(&case.name, &scope, &outcome, &steps)
         {
-            outcome.failures.push(FailureKind::Malformed.with(repro::unwritable(folder, &cause)));
+            outcome.failures.push(FailureKind::Malformed.with(repro::unwritable(&folder.path, &cause)));
             outcome = outcome.judged(&[]);
         }
         (self.record(ticket, outcome), steps)
@@ -51,11 +50,11 @@ impl Batch {
         let is_reproducible = outcome.code.is_failure() && !matches!(case.fate, Fate::Malformed(_));
         Record {
             name: case.name.clone(),
-            path: outcome.code.is_failure().then(|| planned.file.path.clone()),
+            path: outcome.code.is_unsettled().then(|| planned.file.path.clone()),
             coordinates: case.cell.coordinates(),
             outcome,
             explanation: String::new(),
-            repro: is_reproducible.then(|| self.options.repro_command(&case.name, &planned.file, &case.cell)),
+            repro: is_reproducible.then(|| self.options.repro_command(&self.runner.request, planned, case)),
         }
     }
 

@@ -49,8 +49,9 @@ fn one_line_regex(text: &str) -> Result<Regex, String> {
 impl Bless {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let request = Options { device: DeviceChoice::None, ..self.options.clone() }.resolve()?;
-        let threads = self.jobs.map_or_else(workers::available, usize::from);
+        let threads = workers::count(self.jobs.map(usize::from));
         let plan = Plan::new(&request, test_files(self.paths.clone())?, &Selection::default(), threads)?;
+        self.options.check_tools(&[], &request, &plan)?;
         let threads_each = threads.div_ceil(plan.files.len());
         let fates = workers::map(plan.files.iter().collect(), threads, |planned| {
             self.bless(&Job { request: &request, planned, only: self.only.as_ref(), threads: threads_each })

@@ -13,8 +13,9 @@ use crate::report::terminal;
 use crate::{folders, workers};
 
 /// How to get what a skip's reason speaks of. The first that fits is used.
-const REMEDIES: [(&str, &str); 10] = [
+const REMEDIES: [(&str, &str); 11] = [
     ("no LLVM", "apt-get install clang-19 llvm-19, or name a build with --llvm BINDIR"),
+    (" has no clang in", "apt-get install clang-N, or build it"),
     (" for llvm", "apt-get install clang-N llvm-N"),
     ("ptxas is not", "pip install nvidia-cuda-nvcc-cu12, and put its nvidia/cuda_nvcc/bin on PATH"),
     ("libdevice", "pip install nvidia-cuda-nvcc-cu12, and set CUDA_PATH to its nvidia/cuda_nvcc"),
@@ -49,15 +50,18 @@ impl Doctor {
                 samples.push(TestFile { name: format!(".{language}"), path, settings: Arc::clone(&settings) });
             }
         }
-        let plan = Plan::new(&request, samples, &Selection::default(), workers::available())?;
+        let plan = Plan::new(&request, samples, &Selection::default(), workers::count(None))?;
         // By toolchain, backend and heading, what would run.
         let mut runs = BTreeMap::<String, BTreeMap<&str, BTreeMap<&str, BTreeSet<&str>>>>::new();
-        let (mut steps, mut obstacles) = (BTreeSet::new(), BTreeSet::new());
+        let (mut steps, mut obstacles, mut broken) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for (file, case) in plan.files.iter().flat_map(|file| file.cases.iter().map(move |case| (file, case))) {
+            if let Fate::Malformed(error) = &case.fate {
+                broken.insert([std::slice::from_ref(&error.title), &error.notes].concat().join("\n    "));
+            }
             let (Some(backend), Some(scope)) = (&case.cell.backend, file.scope(&request, case)) else { continue };
             match (&case.fate, case.stage) {
                 (Fate::Skip(reason) | Fate::BundleOnly(reason), _) => _ = obstacles.insert(reason.clone()),
-                (Fate::Malformed(error), _) => _ = obstacles.insert(error.title.clone()),
+                (Fate::Malformed(_), _) => {}
                 (Fate::Run, Stage::Validate) => steps.extend(
                     backend
                         .validator
@@ -97,6 +101,7 @@ impl Doctor {
             request.toolchains.for_run_tests(&settings)?.iter().map(|toolchain| toolchain.describe()).collect(),
         );
         section("Validators and devices", steps.into_iter().collect());
+        section("Broken", broken.into_iter().collect());
         let remedy =
             |reason: &String| REMEDIES.iter().find(|(sign, _)| reason.contains(sign)).map(|(_, remedy)| remedy);
         section(

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use crate::config::{self, Settings};
+use crate::destination::{self, Destination};
 use crate::diagnostic::Diagnostic;
 use crate::execute::quoting;
 use crate::process::{self, Command};
-use crate::report::{terminal, unwritable};
+use crate::report::terminal;
 use crate::{folders, toolchain};
 
 const HEADING: &str = "# Written by `warpcheck import-lit` from this folder's lit config.\n\n";
@@ -21,7 +22,7 @@ pub struct ImportLit {
     /// A parameter for lit; repeatable
     #[arg(short = 'D', long, value_name = "NAME=VALUE")]
     param: Vec<String>,
-    /// Replace warpcheck.toml files that exist
+    /// Replace the warpcheck.toml files of an earlier import
     #[arg(long)]
     force: bool,
     /// Print the files, and write none
@@ -42,16 +43,21 @@ impl ImportLit {
         let mut paths = imported.files.keys().map(|folder| folder.join(config::FILE_NAME));
         if let Some(taken) = paths.find(|path| path.exists() && !self.force && !self.dry_run) {
             return Err(Diagnostic::new(format!("{} exists already, so nothing was written", taken.display()))
-                .help("--force replaces it"));
+                .help("--force replaces it, if an import wrote it"));
         }
+        let mut checked = Vec::new();
         for (folder, table) in &imported.files {
             let (path, text) = (folder.join(config::FILE_NAME), format!("{HEADING}{}", spell(table)));
             if self.dry_run {
                 terminal::print(&format!("# {}\n{text}\n", path.display()));
                 continue;
             }
-            std::fs::write(&path, text).map_err(|cause| unwritable(&path, &cause))?;
-            terminal::print(&format!("wrote {}\n", path.display()));
+            let file = Destination::new(&path, |file| destination::starts_with(file, HEADING.as_bytes()))?;
+            checked.push((file, text));
+        }
+        for (file, text) in checked {
+            file.write(text.as_bytes())?;
+            terminal::print(&format!("wrote {}\n", file.path.display()));
         }
         // A pattern that only Python can read is better found now than in the first run.
         imported

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::config;
 use crate::diagnostic::Diagnostic;
+use crate::files::{self, unwritable};
 use crate::process::quote;
-use crate::report::{terminal, unwritable};
-use crate::{config, folders};
+use crate::report::terminal;
 
 const CONFIG: &str = "# Settings for the tests in and under this folder. Their names start here.\n";
 const ENTRY: &str = "fn main() -> std::process::ExitCode {\n    warpcheck::Suite::new(\"tests/gpu\").run()\n}\n";
@@ -33,7 +34,8 @@ impl Init {
         if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
             return Err(Diagnostic::new(format!("{} exists already, so nothing was written", taken.display())));
         }
-        files.extend(Some((suite.join(config::FILE_NAME), CONFIG)).filter(|(path, _)| !path.exists()));
+        files
+            .extend(Some((suite.join(config::FILE_NAME), CONFIG)).filter(|(path, _)| path.symlink_metadata().is_err()));
         let mut next = format!("next: warpcheck run {}\n", quote(suite.components().collect::<PathBuf>()));
         if let Some((text, parsed)) = package {
             let extended =
@@ -44,7 +46,7 @@ impl Init {
             {
                 return Err(Diagnostic::new("Cargo.toml has no room for a [[test]] named gpu, so nothing was written"));
             }
-            folders::write_atomically(&manifest_path, extended.as_bytes())
+            files::edit(&manifest_path, text.as_bytes(), extended.as_bytes())
                 .map_err(|cause| unwritable(&manifest_path, &cause))?;
             terminal::print(&format!("added the test target `gpu` to {}\n", manifest_path.display()));
             if parsed.get("dev-dependencies").and_then(|list| list.get("warpcheck")).is_none() {
@@ -54,7 +56,7 @@ impl Init {
         }
         for (path, text) in files {
             std::fs::create_dir_all(&suite)
-                .and_then(|()| std::fs::write(&path, text))
+                .and_then(|()| files::create(&path, text.as_bytes(), files::PLAIN))
                 .map_err(|cause| unwritable(&path, &cause))?;
             terminal::print(&format!("wrote {}\n", path.display()));
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::options::Options;
 use crate::execute::Code;
 use crate::report::Record;
-use crate::{discover, folders};
+use crate::{discover, files, folders};
 
 /// Fields may be added, with defaults, so that every later release reads what this one wrote.
 #[derive(Default, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ use crate::{discover, folders};
 pub struct LastFailures {
     version: u32,
     pub options: Options,
-    /// The file of each failed test, by the test's name.
+    /// The file of each test that failed or that an interruption kept from running, by the test's name.
     pub tests: BTreeMap<String, PathBuf>,
 }
 
@@ -33,7 +33,7 @@ impl LastFailures {
 
     /// After a rerun, a failure that did not run again is still one. A run never fails for want of a place for this.
     pub fn save(options: &Options, records: &[Record], is_rerun: bool) {
-        let failed = records.iter().filter(|record| record.code().is_failure());
+        let failed = records.iter().filter(|record| record.code().is_unsettled());
         let mut tests = if is_rerun { Self::load().tests } else { BTreeMap::new() };
         for record in records.iter().filter(|record| record.code() != Code::Unsupported) {
             tests.remove(&record.name);
@@ -44,7 +44,7 @@ impl LastFailures {
         if tests.is_empty() {
             let _ = std::fs::remove_file(path);
         } else if let Ok(bytes) = serde_json::to_vec(&Self { version: 1, options: options.clone(), tests }) {
-            let _ = folders::write_atomically(&path, &bytes);
+            let _ = files::write_own(&path, &bytes);
         }
     }
 }

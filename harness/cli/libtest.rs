@@ -12,7 +12,7 @@ use super::options::Options;
 use crate::config::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, Ticket};
-use crate::plan::{Case, Fate, Plan, PlannedFile, Request, Selection};
+use crate::plan::{self, Case, Fate, Plan, PlannedFile, Request, Selection};
 use crate::{discover, report, workers};
 
 /// Test files and folders to run under `cargo test` or `cargo nextest`, one named test for each file and cell.
@@ -65,7 +65,7 @@ impl Suite {
 
     fn run_trials(self, mut arguments: Arguments) -> Result<u8, Diagnostic> {
         // libtest-mimic waits for ever on no threads.
-        arguments.test_threads = arguments.test_threads.filter(|&threads| threads > 0);
+        arguments.test_threads = Some(workers::count(arguments.test_threads.filter(|&threads| threads > 0)));
         let options = self.options()?;
         let request = options.resolve()?;
         let mut plan = self.plan(&request, &arguments)?;
@@ -126,10 +126,11 @@ impl Suite {
             }
         }
         let plan =
-            Plan::new(request, discover::discover(&self.paths)?.files, &Selection::default(), workers::available())?;
+            Plan::new(request, discover::discover(&self.paths)?.files, &Selection::default(), workers::count(None))?;
         if plan.matched == 0 {
             return Err(Diagnostic::new(format!("found no tests in {}", crate::process::quote_all(&self.paths))));
         }
+        plan::check_tools(request, &plan, self.tools.iter().map(|(name, _)| name.as_str()))?;
         // nextest takes a test that is not found for one that passed.
         let listed = arguments
             .filter
@@ -185,7 +186,12 @@ fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool, under_nextest: b
             code if code.is_failure() => {
                 Err(format!("{}: {}\n{}", code.name(), record.name, record.text(false)).into())
             }
-            _ => Ok(Completion::Completed),
+            _ => {
+                if let Some(note) = &record.outcome.unsteadiness {
+                    eprintln!("note: {}: {note}", record.name);
+                }
+                Ok(Completion::Completed)
+            }
         }
     };
     Trial::ignorable_test(&case.name, run).with_ignored_flag(flags_skips && matches!(case.fate, Fate::Skip(_)))

@@ -1,7 +1,6 @@
 //! `warpcheck lint`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::options::Options;
 use crate::diagnostic::{Diagnostic, Text};
@@ -26,7 +25,7 @@ impl Lint {
         let request = Options { param: self.param, ..Options::default() }.resolve()?;
         let files = test_files(self.paths)?;
         let (total, coloured) = (files.len(), terminal::is_coloured(&std::io::stdout()));
-        let mut faults = workers::map(files, workers::available(), |file| {
+        let mut faults = workers::map(files, workers::count(None), |file| {
             faults_in(&request, &file).unwrap_or_else(|error| vec![error])
         });
         faults.retain(|faults| !faults.is_empty());
@@ -57,8 +56,7 @@ fn faults_in(request: &Request, file: &TestFile) -> Result<Vec<Diagnostic>, Diag
     let bytes = parse::read(file)?;
     let source = Text { name: &file.name, bytes: &bytes };
     let test = Test::parse(source, &file.settings)?;
-    let toolchain = Arc::clone(&request.toolchains.on_path);
-    let cell = Cell { name: String::new(), backend: None, toolchain, values: Vec::new() };
+    let cell = Cell::unnamed(&request.toolchains.on_path);
     let scope = Scope::new(request, file, &test, &cell);
     let mut faults = lint::malformed_checks(&scope, source);
     faults.extend(Survey::new(&scope, &bytes).diagnostics(source, &[], &faults.iter().collect::<Vec<_>>()));

@@ -4,6 +4,7 @@
 
 mod batch;
 mod bless;
+mod bundle_file;
 mod doctor;
 mod import_lit;
 mod init;
@@ -23,11 +24,12 @@ use clap::{CommandFactory, Parser};
 
 pub use libtest::Suite;
 
+use self::bundle_file::BundleFile;
 use crate::diagnostic::Diagnostic;
 use crate::report::terminal;
 use crate::shell::utilities;
 use crate::streams::Streams;
-use crate::{device, filecheck, folders, inspect, process};
+use crate::{device, ending, filecheck, inspect};
 
 type Program = fn(&[OsString], &mut Streams) -> u8;
 
@@ -73,19 +75,32 @@ pub fn main() -> ExitCode {
             (|args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams), 1)
         }
         Some("check") => (filecheck::main, 2),
-        Some("inspect") => (inspect::main, 2),
+        Some("inspect") => return conclude(|| Ok(Streams::with_own(|streams| inspect::main(&args[2..], streams)))),
         Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
             (|_, streams| filecheck::main(&["--help".into()], streams), 0)
         }
         Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
             (|_, streams| inspect::main(&["--help".into()], streams), 0)
         }
-        _ => return conclude(|| Subcommand::parse().main()),
+        _ => {
+            let subcommand = Subcommand::parse_or_exit(&args);
+            return conclude(|| subcommand.main());
+        }
     };
     ExitCode::from(Streams::with_own(|streams| command(&args[skipped..], streams)))
 }
 
 impl Subcommand {
+    fn parse_or_exit(args: &[OsString]) -> Self {
+        Self::try_parse_from(args).unwrap_or_else(|error| {
+            let is_mistake = error.use_stderr();
+            if is_mistake {
+                BundleFile::supersede_any_in(args);
+            }
+            error.exit()
+        })
+    }
+
     fn main(self) -> Result<u8, Diagnostic> {
         match self {
             Self::Run(command) => command.main(),
@@ -117,10 +132,8 @@ fn as_another_program() -> Option<ExitCode> {
 
 /// Runs a command that starts children and makes scratch folders, and leaves none of either behind.
 fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
-    let watching = process::on_interrupt(folders::remove_scratch);
-    let result =
-        watching.map_err(|cause| Diagnostic::new(format!("cannot watch for Ctrl-C: {cause}"))).and_then(|()| command());
-    folders::remove_scratch();
+    let unsupervised = |cause| Err(Diagnostic::new(format!("cannot watch over the run's processes: {cause}")));
+    let result = ending::supervise(command).unwrap_or_else(unsupervised);
     ExitCode::from(result.unwrap_or_else(|error| {
         eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
         COULD_NOT_RUN

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::Devices;
 use crate::diagnostic::Diagnostic;
-use crate::discover::{self, TestFile};
-use crate::plan::{Cell, DeviceChoice, Request, Toolchains};
-use crate::{process, toolchain};
+use crate::obstacle::Obstacle;
+use crate::plan::{self, Case, DeviceChoice, Plan, PlannedFile, Request, Toolchains};
+use crate::{discover, process, toolchain};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Matrix")]
@@ -75,12 +75,19 @@ impl Options {
             may_fork: !self.no_fork,
             saves_bundle: false,
         };
-        match self.device.demanded().and_then(|api| Some((api, request.device_obstacle(api, None)?))) {
-            Some((api, reason)) => {
-                Err(Diagnostic::new(format!("the {api} device was asked for, and there is none")).note(reason))
-            }
-            None => Ok(request),
-        }
+        let Some(api) = self.device.demanded() else { return Ok(request) };
+        let (state, cause) = match request.check_device(api, None) {
+            Ok(()) => return Ok(request),
+            Err(Obstacle::Unsupported(reason)) => ("there is none", reason),
+            Err(Obstacle::Broken(cause)) => ("it is broken", cause),
+        };
+        Err(Diagnostic::new(format!("the {api} device was asked for, and {state}")).note(cause))
+    }
+
+    /// Refuses a `--tool` that no test could call. Those that `earlier` had were checked in that run.
+    pub fn check_tools(&self, earlier: &[String], request: &Request, plan: &Plan) -> Result<(), Diagnostic> {
+        let new = self.tool.iter().filter(|tool| !earlier.contains(tool));
+        plan::check_tools(request, plan, new.map(|tool| tool_name(tool)))
     }
 
     /// These options, with those of an `earlier` run for whatever they leave open.
@@ -99,7 +106,8 @@ impl Options {
     }
 
     /// The command that runs one case again by itself, from the working folder.
-    pub fn repro_command(&self, name: &str, file: &TestFile, cell: &Cell) -> String {
+    pub fn repro_command(&self, request: &Request, planned: &PlannedFile, case: &Case) -> String {
+        let (name, file, cell) = (&case.name, &planned.file, &case.cell);
         let mut words = vec!["warpcheck".to_owned(), "repro".into(), name.into()];
         let mut add = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
         let root = file.settings.root.as_ref().filter(|root| root.join(&file.name) == file.path);
@@ -118,7 +126,9 @@ impl Options {
             .for_each(|(axis, value)| add("--axis", format!("{axis}={value}")));
         self.timeout.iter().for_each(|seconds| add("--timeout", seconds.to_string()));
         self.param.iter().for_each(|param| add("-D", param.clone()));
-        self.tool.iter().for_each(|tool| add("--tool", tool.clone()));
+        for tool in self.tool.iter().filter(|tool| plan::could_call(request, planned, tool_name(tool))) {
+            add("--tool", tool.clone());
+        }
         let switches = [("--any-names", self.any_names), ("--allow-dead-checks", self.allow_dead_checks)];
         words.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
         process::quote_all(words)
@@ -127,6 +137,10 @@ impl Options {
 
 fn pair<'a>(flag: &str, form: &str, text: &'a str) -> Result<(&'a str, &'a str), Diagnostic> {
     text.split_once('=').ok_or_else(|| Diagnostic::new(format!("`{flag} {text}` is not of the form {form}")))
+}
+
+fn tool_name(tool: &str) -> &str {
+    tool.split('=').next().unwrap_or_default()
 }
 
 fn resolve_tool(tool: &str) -> Result<(String, PathBuf), Diagnostic> {

@@ -1,19 +1,20 @@
 //! `warpcheck replay`: runs the device steps of a bundle, with no compiler.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use regex::Regex;
 
 use super::options::Options;
 use crate::config::Settings;
-use crate::device::{Bundle, Step};
+use crate::device::{Bundle, Missing, Step};
 use crate::diagnostic::Diagnostic;
 use crate::execute::{self, FailureKind, Outcome};
 use crate::plan::{DeviceChoice, Request};
-use crate::report::{Outputs, Record, Reporter, Run, terminal};
+use crate::report::{Outputs, Record, Reporter, Roster, Run, terminal};
 use crate::{process, workers};
 
 #[derive(clap::Args)]
@@ -35,71 +36,129 @@ pub struct Replay {
     /// Print the names of the steps, and run none
     #[arg(long)]
     list: bool,
+    /// Replay a bundle that a later run set out to replace, and did not
+    #[arg(long)]
+    allow_stale: bool,
     #[command(flatten)]
     outputs: Outputs,
 }
 
+/// The steps to replay, by the file of their test.
+struct Selected {
+    bundle: PathBuf,
+    files: Vec<Vec<Entry>>,
+}
+
+enum Entry {
+    Present(Step),
+    Missing(Missing),
+}
+
 impl Replay {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let reports = (!self.list).then(|| self.outputs.open()).transpose()?;
-        let bundle = Bundle::read(&self.bundle)
-            .map_err(|cause| Diagnostic::new(format!("{}: {cause}", self.bundle.display())))?;
-        let steps = bundle.steps.iter().map(|step| (step.name.as_str(), Some(step)));
-        let steps = steps.chain(bundle.not_compiled.iter().map(|name| (name.as_str(), None)));
-        let mut files = BTreeMap::<&str, Vec<(&str, Option<&Step>)>>::new();
-        for step in steps.filter(|(name, _)| self.filter.as_ref().is_none_or(|filter| filter.is_match(name))) {
-            files.entry(step.0.split("::").next().unwrap_or_default()).or_default().push(step);
-        }
+        let reports = (!self.list).then(|| self.outputs.files(None)).transpose()?;
+        let selected = Arc::new(self.select()?);
+        let entries = || selected.files.iter().flatten();
         let Some(reports) = reports else {
-            terminal::print(&files.values().flatten().flat_map(|(name, _)| [name, "\n"]).collect::<String>());
+            terminal::print(&entries().flat_map(|entry| [entry.name(), "\n"]).collect::<String>());
             return Ok(0);
         };
-        if files.is_empty() {
+        if selected.files.is_empty() {
             return Err(Diagnostic::new(format!("found no device steps to run in {}", self.bundle.display())));
         }
         let options =
             Options { device: self.device, device_jobs: self.device_jobs, timeout: self.timeout, ..Options::default() };
         let request = options.resolve()?;
-        let apis: BTreeMap<_, _> = files
-            .values()
-            .flatten()
-            .filter_map(|(_, step)| step.map(|it| (it.job.api.to_string(), it.job.api)))
-            .collect();
-        let usable = apis.into_values().filter(|&api| request.device_obstacle(api, None).is_none());
+        let apis: BTreeSet<_> = entries().filter_map(Entry::step).map(|step| step.job.api).collect();
+        let usable = apis.into_iter().filter(|&api| request.check_device(api, None).is_ok());
         let setup = usable.filter_map(|api| Some(format!("{api}: {}", request.devices.probe(api).ok()?))).collect();
-        let sizes: Vec<_> = files.values().map(Vec::len).collect();
-        let cost = sizes.iter().sum::<usize>() as u64;
-        let reporter = Reporter::new(self.outputs.display, reports, Run { setup, ..Run::default() }, &sizes, cost);
-        let tickets = files
-            .values()
-            .enumerate()
-            .flat_map(|(file, steps)| steps.iter().enumerate().map(move |(place, step)| (file, place, step)));
-        workers::map(tickets.collect(), self.device_jobs.map_or(1, usize::from), |(file, place, &(name, step))| {
-            reporter.add(file, place, self.replay(&request, name, step), 1);
+        let threads = workers::count(Some(self.device_jobs.map_or(1, usize::from)));
+        let opening = Run { setup, ..Run::default() };
+        let reporter = Reporter::start(selected.clone(), self.outputs.display, reports, opening)?;
+        let mut tickets = Vec::new();
+        for (file, entries) in selected.files.iter().enumerate() {
+            tickets.extend((0..entries.len()).map(|place| (file, place)));
+        }
+        workers::map(tickets, threads, |(file, place)| {
+            let start = Instant::now();
+            let outcome = selected.files[file][place].replay(&request);
+            let outcome = Outcome { elapsed: start.elapsed(), ..outcome };
+            reporter.add(file, place, selected.record(file, place, outcome), 1);
         });
         reporter.finish()?.exit_status()
     }
 
-    fn replay(&self, request: &Request, name: &str, step: Option<&Step>) -> Record {
-        let start = Instant::now();
-        let outcome = match step.map(|step| (step, request.device_obstacle(step.job.api, None))) {
-            None => {
-                let error = Diagnostic::new("this test was malformed or did not compile when the bundle was made");
-                Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[])
+    fn select(&self) -> Result<Selected, Diagnostic> {
+        let error = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", self.bundle.display()));
+        let bundle = Bundle::read(&self.bundle).map_err(|cause| error(&cause))?;
+        if bundle.is_stale && !self.allow_stale && !self.list {
+            let stale = error(&"the bundle is stale: a later `run --bundle` set out to replace it, and did not");
+            return Err(stale.help("make it again, or replay the earlier steps with --allow-stale"));
+        }
+        let present = bundle.steps.into_iter().map(Entry::Present);
+        let missing = bundle.missing.into_iter().map(Entry::Missing);
+        let mut files = BTreeMap::<String, Vec<Entry>>::new();
+        for entry in present.chain(missing) {
+            if self.filter.as_ref().is_none_or(|filter| filter.is_match(entry.name())) {
+                let file = entry.name().split("::").next().unwrap_or_default();
+                files.entry(file.to_owned()).or_default().push(entry);
             }
-            Some((_, Some(reason))) => Outcome::skipped(reason),
-            Some((step, None)) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults()))
-                .judged(if step.expect_failure { &[FailureKind::Finding] } else { &[] }),
+        }
+        Ok(Selected { bundle: self.bundle.clone(), files: files.into_values().collect() })
+    }
+}
+
+impl Entry {
+    fn name(&self) -> &str {
+        match self {
+            Self::Present(step) => &step.name,
+            Self::Missing(step) => &step.name,
+        }
+    }
+
+    fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Present(step) => Some(step),
+            Self::Missing(_) => None,
+        }
+    }
+
+    fn replay(&self, request: &Request) -> Outcome {
+        let step = match self {
+            Self::Present(step) => step,
+            Self::Missing(Missing { reason, .. }) => {
+                let error = Diagnostic::new(format!("the bundle lacks this step: {reason}"));
+                return Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[]);
+            }
         };
-        let filter = format!("^{}$", regex::escape(name));
+        let outcome = match request.check_device(step.job.api, None) {
+            Ok(()) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults())),
+            Err(obstacle) => Outcome::blocked(obstacle),
+        };
+        outcome.judged(if step.expect_failure { &[FailureKind::Finding] } else { &[] })
+    }
+}
+
+impl Roster for Selected {
+    fn sizes(&self) -> Vec<usize> {
+        self.files.iter().map(Vec::len).collect()
+    }
+
+    fn cost(&self) -> u64 {
+        self.files.iter().flatten().count() as u64
+    }
+
+    fn record(&self, file: usize, place: usize, outcome: Outcome) -> Record {
+        let entry = &self.files[file][place];
+        let filter = format!("^{}$", regex::escape(entry.name()));
         let again =
             ["warpcheck".as_ref(), "replay".as_ref(), self.bundle.as_os_str(), "--filter".as_ref(), filter.as_ref()];
         Record {
-            name: name.to_owned(),
+            name: entry.name().to_owned(),
             path: None,
-            coordinates: step.map(|step| step.coordinates.clone()).unwrap_or_default(),
+            coordinates: entry.step().map(|step| step.coordinates.clone()).unwrap_or_default(),
             repro: outcome.code.is_failure().then(|| process::quote_all(again)),
-            outcome: Outcome { elapsed: start.elapsed(), ..outcome },
+            outcome,
             explanation: String::new(),
         }
     }

@@ -12,7 +12,8 @@ use crate::execute::{Code, MODULE_FILE};
 use crate::plan::{Plan, Selection, Stage};
 use crate::process::quote;
 use crate::report::{self, terminal};
-use crate::{config, discover, repro};
+use crate::repro::{self, KeptFolder, TestFolder};
+use crate::{config, discover};
 
 /// How far below the working folder to look for the suite that a name belongs to.
 const SUITE_DEPTH: usize = 4;
@@ -53,8 +54,10 @@ impl Repro {
             let title = if plan.matched == 0 { "there is no test" } else { "name one cell of" };
             return Err(Diagnostic::new(format!("{title} {name}")).suggest(&name, all.cases().map(|case| &case.name)));
         }
+        self.options.check_tools(&last.options.tool, &request, &plan)?;
         let shown = self.keep.clone().unwrap_or_else(|| Path::new("warpcheck-repro").join(repro::folder_name(&name)));
-        let folder = repro::empty_folder(&shown)?;
+        let kept = KeptFolder::open(&shown, [path.as_path()].into_iter())?;
+        let folder = TestFolder::new(&kept, kept.root.clone());
         let batch = Batch::new(options, request, plan);
         let ticket = batch.schedule.order()[0];
         let (record, steps) = batch.run_keeping(ticket, &folder);
@@ -72,7 +75,7 @@ impl Repro {
         } else {
             Ok(record.code().is_failure().into())
         };
-        let Some(scope) = file.scope(request, case).filter(|_| folder.join(repro::SCRIPT).exists()) else {
+        let Some(scope) = file.scope(request, case).filter(|_| folder.path.join(repro::SCRIPT).exists()) else {
             return status;
         };
         let script = quote(shown.join(repro::SCRIPT));

@@ -2,20 +2,22 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use regex::Regex;
 
 use super::batch::Batch;
+use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
 use super::options::Options;
 use crate::diagnostic::Diagnostic;
 use crate::discover::{self, Discovery};
-use crate::execute::Outcome;
-use crate::memo::lock;
+use crate::execute::{Outcome, Ticket};
 use crate::plan::{Plan, Selection, Shard};
-use crate::report::{self, Outputs, Reporter, terminal};
-use crate::{config, repro, toolchain, workers};
+use crate::report::{self, Outputs, Record, Reporter, Roster, terminal};
+use crate::repro::{self, KeptFolder, TestFolder};
+use crate::{config, toolchain, workers};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -39,7 +41,7 @@ pub struct Run {
     /// With --num-shards, lit's spelling of --shard
     #[arg(long, value_name = "K", env = "LIT_RUN_SHARD", requires = "num_shards")]
     run_shard: Option<NonZeroU32>,
-    /// Run the tests that failed in the last run from this folder
+    /// Run the tests that failed, or that an interruption cut off, in the last run from this folder
     #[arg(long, conflicts_with = "paths")]
     failed: bool,
     /// Skip the remaining tests after this many failures
@@ -62,16 +64,21 @@ pub struct Run {
 
 impl Run {
     pub fn main(mut self) -> Result<u8, Diagnostic> {
+        let bundle = match &self.bundle {
+            Some(path) if !self.list => Some(BundleFile::supersede(path)?),
+            _ => None,
+        };
         let selection = self.selection()?;
-        self.bundle.iter().try_for_each(|path| report::check_replaceable(path, "warpcheck bundle"))?;
-        let reports = (!self.list).then(|| self.outputs.open()).transpose()?;
+        let reports = (!self.list).then(|| self.outputs.files(bundle.as_ref().map(|file| &file.0))).transpose()?;
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
-        let threads = self.jobs.map_or_else(workers::available, usize::from);
+        let threads = workers::count(self.jobs.map(usize::from));
         let discovery = discover::discover(&self.paths)?;
         self.warn_of_unread_settings(&discovery);
         let has_files = !discovery.files.is_empty();
         let plan = Plan::new(&request, discovery.files, &selection, threads)?;
+        let checked_tools = if self.failed { LastFailures::load().options.tool } else { Vec::new() };
+        self.options.check_tools(&checked_tools, &request, &plan)?;
         let Some(reports) = reports else {
             terminal::print(&plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect::<String>());
             // Freeing a large plan takes as long as a good part of making it.
@@ -87,38 +94,32 @@ impl Run {
             };
             return Err(Diagnostic::new(format!("found no tests in {paths}")).note(cause));
         }
-        let kept = self.keep.as_deref().map(repro::empty_folder).transpose()?;
-        let batch = Batch::new(self.options, request, plan);
-        let (schedule, order) = (&batch.schedule, batch.schedule.order());
-        let sizes: Vec<_> = schedule.plan.files.iter().map(|file| file.cases.len()).collect();
-        let cost = order.iter().map(|&ticket| schedule.cost(ticket)).sum();
+        let tests = plan.files.iter().map(|planned| planned.file.path.as_path());
+        let kept = self.keep.as_deref().map(|folder| KeptFolder::open(folder, tests)).transpose()?;
+        if let Some(bundle) = &bundle {
+            bundle.0.prepare()?;
+        }
+        let started =
+            Arc::new(Started { batch: Batch::new(self.options, request, plan), bundle, is_rerun: self.failed });
+        let batch = &started.batch;
         let opening = batch.opening(selection.keeps_all());
-        let reporter = Reporter::new(self.outputs.display, reports, opening, &sizes, cost);
+        let reporter = Reporter::start(started.clone(), self.outputs.display, reports, opening)?;
         let failures = AtomicUsize::new(0);
-        workers::map(order, threads, |ticket| {
-            let record = match self.max_failures.filter(|most| failures.load(Ordering::Relaxed) >= most.get()) {
-                Some(most) => {
+        workers::map(batch.schedule.order(), threads, |ticket| {
+            let record = match (self.max_failures, &kept) {
+                (Some(most), _) if failures.load(Ordering::Relaxed) >= most.get() => {
                     batch.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
                 }
-                None => match &kept {
-                    Some(kept) => batch.run_keeping(ticket, &kept.join(repro::folder_name(batch.name(ticket)))).0,
-                    None => batch.run(ticket),
-                },
+                (_, Some(kept)) => {
+                    let folder = TestFolder::new(kept, kept.root.join(repro::folder_name(batch.name(ticket))));
+                    batch.run_keeping(ticket, &folder).0
+                }
+                (_, None) => batch.run(ticket),
             };
             failures.fetch_add(record.code().is_failure().into(), Ordering::Relaxed);
-            reporter.add(ticket.file, ticket.case, record, schedule.cost(ticket));
+            reporter.add(ticket.file, ticket.case, record, batch.schedule.cost(ticket));
         });
-        let run = reporter.finish()?;
-        LastFailures::save(&batch.options, &run.records, self.failed);
-        if let Some(path) = &self.bundle {
-            let mut bundle = lock(&batch.runner.bundle);
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| report::unwritable(path, &cause))?;
-            bundle.not_compiled.sort();
-            bundle.steps.sort_by(|left, right| left.name.cmp(&right.name));
-            bundle.write(path).map_err(|cause| report::unwritable(path, &cause))?;
-            terminal::print(&format!("saved {} device steps in {}\n", bundle.steps.len(), path.display()));
-        }
-        run.exit_status()
+        reporter.finish()?.exit_status()
     }
 
     /// Also settles the paths and options that `--failed` stands for.
@@ -165,6 +166,35 @@ impl Run {
                     config::FILE_NAME
                 );
             }
+        }
+    }
+}
+
+/// A run whose arguments are checked, with all that it leaves besides its reports.
+struct Started {
+    batch: Batch,
+    bundle: Option<BundleFile>,
+    is_rerun: bool,
+}
+
+impl Roster for Started {
+    fn sizes(&self) -> Vec<usize> {
+        self.batch.schedule.plan.files.iter().map(|file| file.cases.len()).collect()
+    }
+
+    fn cost(&self) -> u64 {
+        self.batch.schedule.total_cost()
+    }
+
+    fn record(&self, file: usize, case: usize, outcome: Outcome) -> Record {
+        self.batch.record(Ticket { file, case }, outcome)
+    }
+
+    fn save(&self, run: &report::Run) -> Result<String, Diagnostic> {
+        LastFailures::save(&self.batch.options, &run.records, self.is_rerun);
+        match &self.bundle {
+            Some(bundle) => bundle.save(&self.batch, run),
+            None => Ok(String::new()),
         }
     }
 }

@@ -51,7 +51,7 @@ pub struct Backend {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Axis {
     pub name: String,
@@ -59,6 +59,12 @@ pub struct Axis {
     pub values: Vec<String>,
     #[serde(default)]
     pub default: Vec<String>,
+    /// Flags that choose a value, each with that value. A test's FLAGS may not choose another than its cell's.
+    #[serde(default)]
+    pub set_by: Vec<(Pattern, String)>,
+    /// The same for text in the test's source.
+    #[serde(default)]
+    pub set_in_source: Vec<(Pattern, String)>,
 }
 
 /// A feature that holds when all that the probe asks for does.
@@ -72,6 +78,8 @@ pub struct Probe {
     #[serde(default)]
     pub run: Vec<String>,
     pub prints: Option<String>,
+    /// The outputs of `run` that mean no. Any other answer but yes means that the tool is broken.
+    pub says_no: Option<Vec<Pattern>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -119,7 +127,7 @@ impl Backend {
             return Err(Diagnostic::new(format!("`{odd}` may have only letters, digits and `_`, to fit in a prefix")));
         }
         let index = self.axes.iter().position(|axis| axis.name == new.name).unwrap_or_else(|| {
-            self.axes.push(Axis { name: new.name.clone(), values: Vec::new(), default: new.values.clone() });
+            self.axes.push(Axis { name: new.name.clone(), default: new.values.clone(), ..Axis::default() });
             self.axes.len() - 1
         });
         for value in &new.values {
@@ -130,6 +138,8 @@ impl Backend {
             }
         }
         let axis = &mut self.axes[index];
+        axis.set_by.extend_from_slice(&new.set_by);
+        axis.set_in_source.extend_from_slice(&new.set_in_source);
         if !new.default.is_empty() || axis.default.is_empty() {
             axis.default.clone_from(if new.default.is_empty() { &new.values } else { &new.default });
         }

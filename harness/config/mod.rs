@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-pub use backend::{Backend, Backends, LLVM_BASE, Probe, Step};
+pub use backend::{Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Step};
 pub use pattern::Pattern;
 pub use template::{pieces, with_variables};
 

@@ -1,8 +1,9 @@
 //! A regular expression from a config file, in the dialect of lit's configs, which look behind and ahead.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use fancy_regex::Regex;
+use fancy_regex::{Captures, Regex};
 
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
@@ -42,10 +43,19 @@ impl Pattern {
         }
     }
 
+    /// Each match, with `template` filled in from its groups.
+    pub fn find_all(&self, haystack: &str, template: &str) -> Vec<(Range<usize>, String)> {
+        let Some(regex) = &self.regex else {
+            return haystack.match_indices(&self.text).map(|(at, it)| (at..at + it.len(), template.into())).collect();
+        };
+        let matches = regex.captures_iter(haystack).map_while(Result::ok);
+        matches.filter_map(|found| Some((found.get(0)?.range(), with_groups(template, &found)))).collect()
+    }
+
     /// Replaces every match, unless that makes more than `limit` bytes. `${1}` and so on stand for the groups.
     pub fn replace_all(&self, haystack: &str, replacement: &str, limit: usize) -> Result<String, String> {
         let (mut replaced, mut copied) = (String::new(), 0);
-        let mut put = |found: std::ops::Range<usize>, text: &str| {
+        let mut put = |found: Range<usize>, text: &str| {
             replaced.extend([&haystack[copied..found.start], text]);
             copied = found.end;
             if replaced.len() > limit { Err(format!("the line grows past {} MiB", limit >> 20)) } else { Ok(()) }
@@ -57,13 +67,19 @@ impl Pattern {
             Some(regex) => {
                 for found in regex.captures_iter(haystack) {
                     let found = found.map_err(|error| error.to_string())?;
-                    let text = (1..found.len()).fold(replacement.to_owned(), |text, group| {
-                        text.replace(&format!("${{{group}}}"), found.get(group).map_or("", |part| part.as_str()))
-                    });
+                    let text = with_groups(replacement, &found);
                     found.get(0).map_or(Ok(()), |whole| put(whole.range(), &text))?;
                 }
             }
         }
         Ok(replaced + &haystack[copied..])
     }
+}
+
+fn with_groups(template: &str, found: &Captures<str>) -> String {
+    let mut text = template.to_owned();
+    for group in 1..found.len() {
+        text = text.replace(&format!("${{{group}}}"), found.get(group).map_or("", |part| part.as_str()));
+    }
+    text
 }

@@ -8,10 +8,11 @@ use super::script::{Action, Call, Evaluator, Expect, Finding, Program, differenc
 use super::worker::{Progress, Request, Verdict};
 use super::{Api, narrow};
 use crate::diagnostic::Diagnostic;
+use crate::obstacle::Obstacle;
 
 /// Why a script ended early.
 enum Stop {
-    Skip(String),
+    Blocked(Obstacle),
     Fault(Vec<Finding>),
 }
 
@@ -25,7 +26,8 @@ impl Stop {
     /// `place` says where a driver's error belongs.
     fn from_driver(error: Error, doing: &str, place: impl FnOnce(Diagnostic) -> Finding) -> Self {
         match error {
-            Error::Unsupported(reason) => Self::Skip(reason),
+            Error::Unsupported(reason) => Self::Blocked(Obstacle::Unsupported(reason)),
+            error if error.is_shortage() => Self::Blocked(Obstacle::Broken(format!("{doing}: {error}"))),
             error => place(describe(&error, doing)).into(),
         }
     }
@@ -46,13 +48,14 @@ fn failed(doing: &str) -> impl FnOnce(Error) -> Stop {
 pub fn execute(api: Api, driver: &mut dyn Driver, request: &Request, report: &dyn Fn(Progress)) -> Verdict {
     let mut mismatches = Vec::new();
     let mut ended = play(api, driver, request, report, &mut mismatches);
-    if !matches!(ended, Err(Stop::Fault(_))) {
+    if !matches!(ended, Err(Stop::Fault(_) | Stop::Blocked(Obstacle::Broken(_)))) {
         ended = driver.clear().map_err(failed("cannot free the module and its buffers")).and(ended);
     }
     match ended {
         Err(Stop::Fault(faults)) => Verdict::Fault(mismatches.into_iter().chain(faults).collect()),
+        Err(Stop::Blocked(broken @ Obstacle::Broken(_))) => Verdict::Blocked(broken),
         _ if !mismatches.is_empty() => Verdict::Differs(mismatches),
-        Err(Stop::Skip(reason)) => Verdict::Skipped(reason),
+        Err(Stop::Blocked(unsupported)) => Verdict::Blocked(unsupported),
         Ok(()) => Verdict::Passed,
     }
 }
@@ -64,7 +67,7 @@ fn play(
     report: &dyn Fn(Progress),
     mismatches: &mut Vec<Finding>,
 ) -> Result<(), Stop> {
-    driver.prepare().map_err(failed("cannot use the device"))?;
+    driver.prepare().map_err(|error| Stop::Blocked(Obstacle::Broken(format!("cannot use the device: {error}"))))?;
     report(Progress::Loading);
     let program = Program::parse(&request.directives)?;
     let mut calls = program.bind(&request.kernels)?.into_iter();

@@ -20,7 +20,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use bundle::{Bundle, Step};
+pub use bundle::{Bundle, Missing, Step};
 pub use description::Description;
 pub use pool::Devices;
 pub use script::{Keyword, Script};
@@ -28,6 +28,7 @@ pub use worker::serve_if_worker;
 
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Kernel;
+use crate::obstacle::Obstacle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,10 +57,16 @@ pub struct Job {
     pub script: Script,
 }
 
+pub struct Ran {
+    pub outcome: Outcome,
+    /// Says how the job's runs differed, if it ran more than once and they did.
+    pub unsteadiness: Option<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Passed,
-    Skipped(String),
+    Blocked(Obstacle),
     Failed(Vec<Diagnostic>),
     TimedOut,
 }

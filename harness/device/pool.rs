@@ -1,12 +1,17 @@
 //! Hands jobs to workers: within the concurrency limit, each distinct job once.
+//!
+//! A kernel can damage its worker or leave data in it, so a failure in a used worker is confirmed in a fresh one.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::worker::{Request, Verdict, Worker};
-use super::{Api, Description, Job, Outcome, slots};
-use crate::diagnostic::Diagnostic;
+use super::{Api, Description, Job, Outcome, Ran, slots};
 use crate::memo::{Memo, lock};
+use crate::obstacle::Obstacle;
+
+/// So many fresh workers must pass a job to overrule its failure, since one pass may be a race that went well.
+const CONFIRMATIONS: usize = 3;
 
 /// Every device of this machine. Dropping it ends its workers.
 pub struct Devices {
@@ -20,9 +25,9 @@ type Key = (Arc<Request>, Duration);
 
 #[derive(Default)]
 struct Device {
-    description: OnceLock<Result<Description, String>>,
+    description: OnceLock<Result<Description, Obstacle>>,
     idle: Mutex<Vec<Worker>>,
-    verdicts: Memo<Key, Verdict>,
+    verdicts: Memo<Key, (Verdict, Option<String>)>,
 }
 
 impl Devices {
@@ -39,7 +44,7 @@ impl Devices {
     }
 
     /// The device that jobs will run on, or the reason that there is none.
-    pub fn probe(&self, api: Api) -> Result<Description, String> {
+    pub fn probe(&self, api: Api) -> Result<Description, Obstacle> {
         let device = self.device(api);
         let start = || {
             let (worker, description) = Worker::start(api)?;
@@ -50,40 +55,80 @@ impl Devices {
     }
 
     /// Waiting for a turn, and starting a worker, do not count against `timeout`.
-    pub fn run(&self, job: &Job, timeout: Duration) -> Outcome {
-        if let Err(reason) = self.probe(job.api) {
-            return Outcome::Skipped(reason);
+    pub fn run(&self, job: &Job, timeout: Duration) -> Ran {
+        if let Err(obstacle) = self.probe(job.api) {
+            return Ran { outcome: Outcome::Blocked(obstacle), unsteadiness: None };
         }
         let request = Arc::new(Request::from(job));
-        let run = || {
-            let verdict = self.run_in_turn(job.api, &request, timeout);
-            verdict.unwrap_or_else(|why| Verdict::Fault(vec![Diagnostic::new(why).into()]))
-        };
-        match self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run) {
+        let run = || self.run_in_turn(job.api, &request, timeout);
+        let (verdict, unsteadiness) = self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run);
+        let outcome = match verdict {
             Verdict::Passed => Outcome::Passed,
-            Verdict::Skipped(reason) => Outcome::Skipped(reason),
+            Verdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
             Verdict::TimedOut => Outcome::TimedOut,
             Verdict::Differs(findings) | Verdict::Fault(findings) => {
                 Outcome::Failed(findings.into_iter().map(|finding| job.script.locate(finding)).collect())
             }
-        }
+        };
+        Ran { outcome, unsteadiness }
     }
 
-    fn run_in_turn(&self, api: Api, request: &Request, timeout: Duration) -> Result<Verdict, String> {
+    fn run_in_turn(&self, api: Api, request: &Request, timeout: Duration) -> (Verdict, Option<String>) {
         let folder = slots::folder();
-        // Declared before the worker, so that a runaway kernel is dead before the next job has its turn.
-        let _slot = slots::acquire(&folder, api, self.concurrency)
-            .map_err(|error| format!("cannot take a turn on the device in {}: {error}", folder.display()))?;
-        let idle = &self.device(api).idle;
-        let waiting = lock(idle).pop();
-        let mut worker = match waiting.and_then(|mut worker| worker.is_alive().then_some(worker)) {
-            Some(worker) => worker,
-            None => Worker::start(api)?.0,
+        // Held while any worker of this job lives, so that a runaway kernel is dead before the next job has its turn.
+        let _slot = match slots::acquire(&folder, api, self.concurrency) {
+            Ok(slot) => slot,
+            Err(error) => {
+                let cause = format!("cannot take a turn on the device in {}: {error}", folder.display());
+                return (Verdict::Blocked(Obstacle::Broken(cause)), None);
+            }
         };
-        let verdict = worker.run(request, timeout);
-        if !matches!(verdict, Verdict::Fault(_) | Verdict::TimedOut) {
-            lock(idle).push(worker);
+        let mut worker = lock(&self.device(api).idle).pop();
+        worker.take_if(|worker| !worker.is_alive());
+        let was_used = worker.as_ref().is_some_and(|worker| worker.is_used);
+        let mut result = (run_in(&mut worker, api, request, timeout), None);
+        if was_used && result.0.is_failure() {
+            result = confirm(&result.0, &mut worker, api, request, timeout);
         }
-        Ok(verdict)
+        lock(&self.device(api).idle).extend(worker);
+        result
     }
+}
+
+/// Runs a job that failed in a used worker again, each time in a fresh one.
+fn confirm(
+    first: &Verdict,
+    worker: &mut Option<Worker>,
+    api: Api,
+    request: &Request,
+    timeout: Duration,
+) -> (Verdict, Option<String>) {
+    for passes in 0..CONFIRMATIONS {
+        *worker = None;
+        let verdict = run_in(worker, api, request, timeout);
+        if !matches!(verdict, Verdict::Passed) {
+            let note = "the result varies: the same launches also passed, in another fresh worker";
+            return (verdict, (passes > 0).then(|| note.to_owned()));
+        }
+    }
+    let note = format!(
+        "the result varies: it passed in {CONFIRMATIONS} fresh workers, and failed in one that had run other kernels \
+         ({}). One of those may write out of bounds, or this one may read memory that it never wrote",
+        first.headline()
+    );
+    (Verdict::Passed, Some(note))
+}
+
+/// Starts a worker if there is none, and leaves none if the job may have harmed it.
+fn run_in(worker: &mut Option<Worker>, api: Api, request: &Request, timeout: Duration) -> Verdict {
+    let mut running = match worker.take().map_or_else(|| Worker::start(api).map(|(fresh, _)| fresh), Ok) {
+        Ok(running) => running,
+        // The device was there when it was probed, so even its absence is now a fault.
+        Err(obstacle) => return Verdict::Blocked(Obstacle::Broken(obstacle.reason().to_owned())),
+    };
+    let verdict = running.run(request, timeout);
+    if !verdict.is_failure() || matches!(verdict, Verdict::Differs(_)) {
+        *worker = Some(running);
+    }
+    verdict
 }

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use super::outcome::{Failure, FailureKind};
 use crate::diagnostic::Diagnostic;
-use crate::folders;
 use crate::memo::{Memo, lock};
 use crate::plan::{Action, INPUT_FILE, OUTPUT_FILE, Scope};
 use crate::process::{self, Command, quote};
 use crate::shell::Executed;
+use crate::{folders, inspect};
 
 pub type Bytes = Arc<Vec<u8>>;
 
@@ -38,10 +38,16 @@ impl Compiler {
         let line = one_line(&actions);
         commands.retain(|earlier| !line.starts_with(earlier));
         commands.push(line);
-        actions.iter().try_fold(Bytes::default(), |input, action| {
-            self.made
-                .get((action.command.clone(), Arc::clone(&input)), || self.run(action, &input, deadline).map(Arc::new))
-        })
+        let mut made = Bytes::default();
+        for action in &actions {
+            let key = (action.command.clone(), Arc::clone(&made));
+            made = self.made.get(key, || self.run(action, &made, deadline).map(Arc::new))?;
+            if action.makes == scope.module() {
+                inspect::check_target(&made, scope.backend().validator, scope.cell.value("arch"))
+                    .map_err(|cause| FailureKind::Broken.with(Diagnostic::new(cause)))?;
+            }
+        }
+        Ok(made)
     }
 
     /// Runs one action in a fresh folder.
@@ -55,7 +61,10 @@ impl Compiler {
         let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
         let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
         let product = if action.writes_file {
-            std::fs::read(scratch.path().join(OUTPUT_FILE)).unwrap_or_default()
+            match std::fs::read(scratch.path().join(OUTPUT_FILE)) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+                read => read.map_err(|error| interrupted(error.into()))?,
+            }
         } else {
             finished.stdout
         };
@@ -78,7 +87,7 @@ impl Compiler {
         // A test of nothing but -NOT lines would pass on it.
         if product.is_empty() {
             return Err(
-                FailureKind::Command.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
+                FailureKind::Broken.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
             );
         }
         Ok(product)

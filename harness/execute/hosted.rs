@@ -69,10 +69,13 @@ impl Host for Hosted<'_> {
         self.scope.program(program, search_path)
     }
 
+    fn replaces(&self, name: &str) -> bool {
+        self.scope.request.tool(self.scope.settings(), name).is_some()
+    }
+
     fn runs(&self, name: &str, args: &[OsString]) -> bool {
-        let is_replaced = self.scope.request.tool(self.scope.settings(), name).is_some();
-        name == "FileCheck" && !is_replaced
-            || name == "warpcheck" && args.first().is_some_and(|first| first == "check" || first == "inspect")
+        let is_own_command = args.first().is_some_and(|first| first == "check" || first == "inspect");
+        (name == "FileCheck" || name == "warpcheck" && is_own_command) && !self.replaces(name)
     }
 
     fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8 {

@@ -51,7 +51,7 @@ impl Attempt<'_> {
         let source = Text { name: &self.scope.file.name, bytes: &matrix.source };
         let failures = match validation {
             Err(failure) => vec![failure],
-            Ok(Validation::Unavailable(reason)) => return Outcome::skipped(reason),
+            Ok(Validation::Unavailable(obstacle)) => return Outcome { commands, ..Outcome::blocked(obstacle) },
             Ok(Validation::Refused(messages)) => {
                 vec![FailureKind::Finding.with(quoting(
                     Diagnostic::new(format!("{} refuses the module", validator.name())),
@@ -78,18 +78,15 @@ impl Attempt<'_> {
             Ok(Job { api, module: module.to_vec(), kernels: self.kernels(matrix)?, script: matrix.script.clone() })
         });
         let request = self.scope.request;
-        if request.saves_bundle {
-            let mut bundle = lock(&self.runner.bundle);
-            let (name, expect_failure) = (case.name.clone(), self.scope.at(case.stage).expects_failure());
-            match &job {
-                Ok(job) => bundle.steps.push(device::Step {
-                    name,
-                    coordinates: case.cell.coordinates(),
-                    job: job.clone(),
-                    expect_failure,
-                }),
-                Err(_) => bundle.not_compiled.push(name),
-            }
+        if let Ok(job) = &job
+            && request.saves_bundle
+        {
+            lock(&self.runner.bundled).push(device::Step {
+                name: case.name.clone(),
+                coordinates: case.cell.coordinates(),
+                job: job.clone(),
+                expect_failure: self.scope.at(case.stage).expects_failure(),
+            });
         }
         match (job, &case.fate) {
             (Err(failure), _) => self.without_module(failure, commands),
@@ -104,9 +101,10 @@ impl Attempt<'_> {
 /// An outcome that is yet to be judged.
 pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outcome {
     let timeout = timeout.unwrap_or(NO_LIMIT);
-    match devices.run(job, timeout) {
+    let ran = devices.run(job, timeout);
+    let outcome = match ran.outcome {
         device::Outcome::Passed => Outcome::default(),
-        device::Outcome::Skipped(reason) => Outcome::skipped(reason),
+        device::Outcome::Blocked(obstacle) => Outcome::blocked(obstacle),
         device::Outcome::Failed(faults) => {
             Outcome::failed(faults.into_iter().map(|fault| FailureKind::Finding.with(fault)))
         }
@@ -114,5 +112,6 @@ pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outco
             let title = format!("the device did not finish within {} s", timeout.as_secs());
             Outcome::failed([FailureKind::Timeout.with(Diagnostic::new(title))])
         }
-    }
+    };
+    Outcome { unsteadiness: ran.unsteadiness, ..outcome }
 }

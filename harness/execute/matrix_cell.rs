@@ -129,5 +129,5 @@ impl Attempt<'_> {
 }
 
 fn unreadable(error: inspect::ReadError) -> Failure {
-    FailureKind::Finding.with(Diagnostic::new(format!("the compiler's output cannot be inspected: {error}")))
+    FailureKind::Broken.with(Diagnostic::new(format!("the compiler's output cannot be inspected: {error}")))
 }

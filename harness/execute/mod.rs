@@ -3,6 +3,7 @@
 pub mod compile;
 mod hosted;
 mod later_steps;
+mod line_failures;
 mod matrix_cell;
 mod outcome;
 mod review;
@@ -19,13 +20,12 @@ pub use outcome::{Code, Failure, FailureKind, Matched, Outcome, quoting};
 pub use run_script::ScriptRun;
 pub use schedule::{Schedule, Ticket};
 
-use crate::device::Bundle;
 use crate::diagnostic::Diagnostic;
 use crate::inspect::Validation;
 use crate::memo::{Memo, lock};
 use crate::plan::{Case, Fate, PlannedFile, Request, Scope, Stage};
 use crate::shell::Executed;
-use crate::{folders, matcher};
+use crate::{device, folders, matcher};
 use compile::{Bytes, Compiler};
 
 /// What `XFAIL` excuses unless it names a later step.
@@ -33,7 +33,8 @@ const COMPILING_AND_MATCHING: [FailureKind; 3] = [FailureKind::Command, FailureK
 
 pub struct Runner {
     pub request: Request,
-    pub bundle: Mutex<Bundle>,
+    /// The device steps so far, where the run saves a bundle.
+    pub bundled: Mutex<Vec<device::Step>>,
 }
 
 /// Work that the cases of one file do only once.
@@ -81,7 +82,7 @@ struct Attempt<'a> {
 
 impl Runner {
     pub fn new(request: Request) -> Self {
-        Self { request, bundle: Mutex::default() }
+        Self { request, bundled: Mutex::default() }
     }
 
     /// Runs a case by itself, with `scratch` for its files, and returns every command with its streams.
@@ -95,10 +96,7 @@ impl Runner {
         let malformed = |diagnostic| Outcome::failed([FailureKind::Malformed.with(diagnostic)]).judged(&[]);
         let scope = match (&case.fate, file.scope(&self.request, case)) {
             (Fate::Skip(reason), _) => return Outcome::skipped(reason),
-            (Fate::Malformed(error), _) => {
-                lock(&self.bundle).not_compiled.extend(self.request.saves_bundle.then(|| case.name.clone()));
-                return malformed(Diagnostic::clone(error));
-            }
+            (Fate::Malformed(error), _) => return malformed(Diagnostic::clone(error)),
             (_, None) => return Outcome::default(),
             (_, Some(scope)) => scope,
         };
@@ -150,6 +148,10 @@ impl Attempt<'_> {
         }
         if scope.in_step(stage.name().unwrap_or("inspect")).expects_failure() {
             excused.push(FailureKind::Finding);
+        }
+        // XFAIL and `%if` ask their probes only now.
+        if let Some(error) = scope.cell.broken_probe() {
+            outcome.failures.insert(0, FailureKind::Malformed.with(error));
         }
         outcome.judged(&excused)
     }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
 use crate::matcher;
-use crate::process::{self, Status};
+use crate::obstacle::{self, Obstacle};
+use crate::process::{self, Status, trouble};
 
 /// How much of a command's output a message quotes.
 const QUOTED_LINES: usize = 40;
@@ -19,6 +20,8 @@ pub enum Code {
     FlakyPass,
     XFail,
     Unsupported,
+    /// The run ended before the test did.
+    NotRun,
     /// The default, so that an outcome which nothing decided is never a pass.
     #[default]
     Unresolved,
@@ -34,6 +37,7 @@ impl Code {
             Self::FlakyPass => "FLAKYPASS",
             Self::XFail => "XFAIL",
             Self::Unsupported => "UNSUPPORTED",
+            Self::NotRun => "SKIPPED",
             Self::Unresolved => "UNRESOLVED",
             Self::Timeout => "TIMEOUT",
             Self::Fail => "FAIL",
@@ -44,6 +48,11 @@ impl Code {
     pub fn is_failure(self) -> bool {
         self >= Self::Unresolved
     }
+
+    /// Whether `--failed` runs the test again.
+    pub fn is_unsettled(self) -> bool {
+        self.is_failure() || self == Self::NotRun
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +61,8 @@ pub enum FailureKind {
     Malformed,
     /// A check that checks nothing or cannot be read. XFAIL never excuses it.
     Dead,
+    /// A tool did not start, or made garbage. XFAIL never excuses it.
+    Broken,
     Command,
     Crash,
     Mismatch,
@@ -87,6 +98,8 @@ pub struct Outcome {
     pub commands: Vec<String>,
     /// What `-v` shows of a test that passed.
     pub notes: Vec<String>,
+    /// It gave different results in different runs, for this reason. Every report shows it.
+    pub unsteadiness: Option<String>,
     pub matched: Vec<Matched>,
     pub elapsed: Duration,
 }
@@ -106,8 +119,16 @@ impl Failure {
                     .help("--timeout sets the limit"),
             ),
             process::Error::Io(_) => FailureKind::Malformed.with(Diagnostic::new(error.to_string())),
-            _ => FailureKind::Command.with(Diagnostic::new(format!("`{command}` was stopped: {error}"))),
+            process::Error::Start { .. } => FailureKind::Broken.with(Diagnostic::new(error.to_string())),
+            process::Error::TooMuchOutput => {
+                FailureKind::Command.with(Diagnostic::new(format!("`{command}` was stopped: {error}")))
+            }
         }
+    }
+
+    pub fn not_started(command: &str, status: Status, messages: &[u8]) -> Self {
+        let title = format!("`{command}` failed with {status}, as a program could not start");
+        FailureKind::Broken.with(quoting(Diagnostic::new(title), "it said", messages))
     }
 
     /// A command that ended badly.
@@ -117,6 +138,10 @@ impl Failure {
             .iter()
             .any(|sign| memchr::memmem::find(messages, sign.as_bytes()).is_some());
         let (kind, title) = match status {
+            _ if !status.success() && trouble::reports_shortage(messages) => {
+                (FailureKind::Malformed, format!("`{command}` ran out of a resource of this machine, with {status}"))
+            }
+            _ if trouble::failed_to_start(status, messages) => return Self::not_started(command, status, messages),
             Status::Signalled(signal) if signal != libc::SIGPIPE => {
                 (FailureKind::Crash, format!("`{command}` crashed with {status}"))
             }
@@ -143,6 +168,18 @@ pub fn quoting(diagnostic: Diagnostic, heading: &str, text: &[u8]) -> Diagnostic
 impl Outcome {
     pub fn skipped(reason: impl Into<String>) -> Self {
         Self { code: Code::Unsupported, skip_reason: Some(reason.into()), ..Self::default() }
+    }
+
+    /// An outcome that is yet to be judged, for a step that could not be taken.
+    pub fn blocked(obstacle: Obstacle) -> Self {
+        match obstacle {
+            Obstacle::Unsupported(reason) => Self::skipped(reason),
+            Obstacle::Broken(cause) => Self::failed([FailureKind::Malformed.with(obstacle::broken(&cause))]),
+        }
+    }
+
+    pub fn not_run(cause: &str) -> Self {
+        Self { code: Code::NotRun, skip_reason: Some(format!("not run: {cause}")), ..Self::default() }
     }
 
     pub fn failed(failures: impl IntoIterator<Item = Failure>) -> Self {

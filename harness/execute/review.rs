@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::{Failure, FailureKind, Matched, Outcome};
 use crate::bless::rename;
-use crate::diagnostic::Text;
+use crate::diagnostic::{Diagnostic, Text};
 use crate::lint::Survey;
 use crate::memo::Memo;
 use crate::plan::Scope;
@@ -37,8 +37,11 @@ pub(super) fn review(scope: &Scope, outcome: &mut Outcome) {
 
 /// Adds to the message of a call that would pass with other value names.
 fn explain_names(scope: &Scope, call: &Matched, failures: &mut [Failure]) -> Option<()> {
-    let bytes =
-        if call.check_file == scope.file.path { source(scope) } else { std::fs::read(&call.check_file).ok()?.into() };
+    let bytes = if call.check_file == scope.file.path {
+        source(scope).ok()?
+    } else {
+        std::fs::read(&call.check_file).ok()?.into()
+    };
     let line = Text { name: "", bytes: &bytes }.line_number(call.failures[0].pattern.start);
     let is_own = |failure: &&mut Failure| {
         failure.kind == FailureKind::Mismatch && failure.diagnostic.excerpts.first().is_some_and(|it| it.line == line)
@@ -58,17 +61,20 @@ fn explain_names(scope: &Scope, call: &Matched, failures: &mut [Failure]) -> Opt
     Some(())
 }
 
-fn source<'a>(scope: &Scope<'a>) -> Cow<'a, [u8]> {
+fn source<'a>(scope: &Scope<'a>) -> Result<Cow<'a, [u8]>, Diagnostic> {
     match &scope.test.matrix {
-        Some(matrix) => Cow::Borrowed(&matrix.source),
-        None => Cow::Owned(parse::read(scope.file).unwrap_or_default()),
+        Some(matrix) => Ok(Cow::Borrowed(&matrix.source)),
+        None => parse::read(scope.file).map(Cow::Owned),
     }
 }
 
 fn find_dead_checks(scope: &Scope, outcome: &mut Outcome) {
     /// A MATRIX test has many cells, and its text is the same in all.
     static SURVEYS: LazyLock<Memo<PathBuf, Arc<Survey>>> = LazyLock::new(Memo::default);
-    let bytes = source(scope);
+    let bytes = match source(scope) {
+        Ok(bytes) => bytes,
+        Err(error) => return outcome.failures.push(FailureKind::Malformed.with(error)),
+    };
     let survey = || Arc::new(Survey::new(scope, &bytes));
     let survey = if scope.test.matrix.is_some() { SURVEYS.get(scope.file.path.clone(), survey) } else { survey() };
     if survey.is_clean() {

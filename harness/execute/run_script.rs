@@ -8,14 +8,15 @@ use std::time::Instant;
 use bstr::ByteSlice;
 
 use super::hosted::Hosted;
-use super::outcome::{Failure, FailureKind, Outcome, quoting};
+use super::line_failures::{failures_in, shell_failure, trouble_in};
+use super::outcome::{Failure, FailureKind, Outcome};
 use crate::diagnostic::{Diagnostic, Excerpt, Text};
 use crate::parse;
 use crate::parse::lit::ScriptLine;
 use crate::plan::{Scope, Script};
-use crate::process::{Command, Environment, Status};
+use crate::process::{Command, Environment};
 use crate::shell::syntax::Line;
-use crate::shell::{Call, Executed, Host, Shell, ShellError, bash, program_of, protect};
+use crate::shell::{Call, Executed, Host, Shell, bash, program_of, protect};
 
 /// A test that calls one of these may be looking for output that varies with the address layout, which forks share.
 const COMPARERS: [&str; 5] = ["diff", "cmp", "llvm-diff", "md5sum", "sha256sum"];
@@ -55,7 +56,7 @@ impl ScriptRun<'_> {
     pub fn environment(&self) -> Result<Environment, String> {
         let mut env = self.scope.environment()?;
         let search_path = env.entry("PATH".into()).or_default();
-        *search_path = self.scope.with_stand_ins(std::mem::take(search_path));
+        *search_path = self.scope.with_stand_ins(search_path)?;
         if self.scope.any_names() {
             env.entry("FILECHECK_OPTS".into()).or_default().push(" --any-names");
         }
@@ -76,11 +77,13 @@ impl ScriptRun<'_> {
             outcome.commands.push(bash::source(line, |word| {
                 is_tool(&self.scope, &word.text).then(|| shell.host.find(&word.text, &search_path)).flatten()
             }));
-            let failures = match shell.run(line) {
-                Ok(true) => Vec::new(),
-                Ok(false) => failures_in(&shell.log, &mut shell.host),
-                Err(ShellError::Process(error)) => vec![Failure::interrupted(&program_of(&shell.running), &error)],
-                Err(error) => vec![FailureKind::Command.with(Diagnostic::new(error.to_string()))],
+            let result = shell.run(line);
+            let trouble = trouble_in(&shell.log, &shell.host, &outcome.commands);
+            let failures = match (trouble, result) {
+                (Some(trouble), _) => vec![trouble],
+                (None, Ok(true)) => Vec::new(),
+                (None, Ok(false)) => failures_in(&shell.log, &mut shell.host),
+                (None, Err(error)) => vec![shell_failure(&error, &program_of(&shell.running))],
             };
             outcome.failures.extend(failures.into_iter().map(|failure| self.located(failure, directive)));
             let log = std::mem::take(&mut shell.log);
@@ -93,7 +96,10 @@ impl ScriptRun<'_> {
     }
 
     fn run_bash(&self, lines: &[(&ScriptLine, String)], env: Arc<Environment>) -> Outcome {
-        let source = parse::read(self.scope.file).unwrap_or_default();
+        let source = match parse::read(self.scope.file) {
+            Ok(source) => source,
+            Err(error) => return Outcome::failed([FailureKind::Malformed.with(error)]),
+        };
         if self.scope.test.has_never_suffix()
             && let Some(at) = source.find("-NEVER:")
         {
@@ -158,39 +164,4 @@ fn is_tool(scope: &Scope, name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| {
         crate::toolchain::is_llvm_tool(name) || scope.request.tool(scope.settings(), name).is_some()
     })
-}
-
-/// Explains a line that failed. Never empty.
-fn failures_in(log: &[Executed], hosted: &mut Hosted) -> Vec<Failure> {
-    let mut reported = std::mem::take(&mut hosted.failures).into_iter();
-    let mut failures = Vec::new();
-    for command in log {
-        let is_hosted =
-            command.words.split_first().is_some_and(|(name, args)| hosted.runs(&name.to_string_lossy(), args));
-        let own = is_hosted.then(|| reported.next()).flatten().unwrap_or_default();
-        let name = command.program();
-        if command.accepted {
-            continue;
-        } else if command.is_negated && matches!(command.status, Status::Exited(_)) {
-            let expected = if command.status.success() { "fail" } else { "end in another way" };
-            let title = format!("`{name}` ended with {}, and the test expects it to {expected}", command.status);
-            failures.push(FailureKind::Command.with(quoting(Diagnostic::new(title), "it said", &command.stderr)));
-        } else if own.is_empty() {
-            // After `2>&1`, what a command said went down the pipe.
-            let piped =
-                hosted.matched.last().filter(|_| command.stderr.is_empty() && command.joins_streams && !is_hosted);
-            let mut failure =
-                Failure::of_command(&name, command.status, piped.map_or(&command.stderr, |call| &call.input));
-            failure.diagnostic = quoting(failure.diagnostic, "it printed", &command.stdout);
-            failures.push(failure);
-        } else {
-            // A check of the output of a command that failed says nothing new, unless the check itself is at fault.
-            let is_first = failures.is_empty();
-            failures.extend(own.into_iter().filter(|failure| is_first || failure.kind == FailureKind::Dead));
-        }
-    }
-    if failures.is_empty() {
-        failures.push(FailureKind::Command.with(Diagnostic::new("the line failed")));
-    }
-    failures
 }

@@ -35,11 +35,18 @@ impl Schedule {
         Self { files: plan.files.iter().map(state).collect(), plan }
     }
 
+    fn tickets(&self) -> impl Iterator<Item = Ticket> {
+        let files = self.plan.files.iter().enumerate();
+        files.flat_map(|(file, planned)| (0..planned.cases.len()).map(move |case| Ticket { file, case }))
+    }
+
+    pub fn total_cost(&self) -> u64 {
+        self.tickets().map(|ticket| self.cost(ticket)).sum()
+    }
+
     /// The longest files first, so that no worker is left with one at the end.
     pub fn order(&self) -> Vec<Ticket> {
-        let files = self.plan.files.iter().enumerate();
-        let mut tickets: Vec<_> =
-            files.flat_map(|(file, planned)| (0..planned.cases.len()).map(move |case| Ticket { file, case })).collect();
+        let mut tickets: Vec<_> = self.tickets().collect();
         // Later steps come after all cells of their file, so that no worker waits for another's compile.
         tickets.sort_by_cached_key(|ticket| {
             let file = &self.plan.files[ticket.file];

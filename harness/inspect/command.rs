@@ -121,7 +121,8 @@ fn inspect(file: &Path, arguments: &Arguments, settings: &Settings, streams: &mu
         .ptxas
         .clone()
         .or_else(|| streams.variable("LLVM_PTXAS_EXECUTABLE").filter(|path| !path.is_empty()).map(PathBuf::from));
-    let tools = Tools { search_path: streams.variable("PATH").unwrap_or_default(), ptxas, deadline: streams.deadline };
+    let search_path = streams.variable("PATH").unwrap_or_default();
+    let tools = Tools { search_path, ptxas, deadline: streams.deadline, ..Tools::default() };
     let rules = arguments.rules(path, settings, streams);
 
     let mut module = Module::read(&bytes, &tools).map_err(|error| error.diagnostic(text))?;
@@ -218,7 +219,7 @@ impl Arguments {
             let name = validator.name();
             match validator.run(bytes, tools).map_err(|error| format!("cannot validate with {name}: {error}"))? {
                 Validation::Accepted(usage) => module.usage = usage,
-                Validation::Unavailable(reason) => return Err(format!("cannot validate: {reason}")),
+                Validation::Unavailable(obstacle) => return Err(format!("cannot validate: {}", obstacle.reason())),
                 Validation::Refused(said) => {
                     findings.push(Finding::new(rules::VALIDATE, name, format!("{name} refuses the module")).note(said));
                     return Ok(());

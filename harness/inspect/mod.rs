@@ -18,6 +18,7 @@ mod read;
 mod report;
 mod rules;
 mod spirv;
+mod target;
 mod tools;
 mod validator;
 
@@ -28,5 +29,6 @@ pub use fuzzing::fuzz;
 pub use module::{Format, Module};
 pub use read::ReadError;
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
+pub use target::check_target;
 pub use tools::Tools;
 pub use validator::{Validation, Validator};

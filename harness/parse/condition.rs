@@ -49,6 +49,23 @@ impl Condition {
         }
     }
 
+    /// Whether it holds, where only some features are known. `None` if that depends on the others.
+    pub fn decide(&self, known: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
+        let (parts, decisive) = match self {
+            Self::Always => return Some(true),
+            Self::Feature(name) => return known(name),
+            Self::Pattern(_) => return None,
+            Self::Not(inner) => return inner.decide(known).map(|holds| !holds),
+            Self::All(parts) => (parts, false),
+            Self::Any(parts) => (parts, true),
+        };
+        let answers: Vec<_> = parts.iter().map(|part| part.decide(known)).collect();
+        if answers.contains(&Some(decisive)) {
+            return Some(decisive);
+        }
+        if answers.contains(&None) { None } else { Some(!decisive) }
+    }
+
     /// The features that it names in full.
     pub fn names(&self) -> Vec<&str> {
         match self {

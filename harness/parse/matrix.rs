@@ -12,7 +12,8 @@ use crate::{device, inspect};
 pub struct MatrixTest {
     pub source: Vec<u8>,
     pub targets: Vec<Target>,
-    pub flags: Vec<String>,
+    /// Each with the text of its directive.
+    pub flags: Vec<(String, Span)>,
     pub prefixes: Vec<Prefix>,
     pub exports: Vec<String>,
     pub waivers: Vec<inspect::Waiver>,
@@ -45,7 +46,8 @@ impl MatrixTest {
                     targets.push(target);
                 }
                 Keyword::Flags => {
-                    flags.extend(shlex::split(&text).ok_or_else(|| error("FLAGS has an unclosed quote".into()))?);
+                    let words = shlex::split(&text).ok_or_else(|| error("FLAGS has an unclosed quote".into()))?;
+                    flags.extend(words.into_iter().map(|word| (word, span.clone())));
                 }
                 Keyword::Exports if text.ends_with(',') => {
                     return Err(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cell::{Values, product};
 use super::recipe::RecipeError;
-use super::{Case, Cell, Fate, Request, Scope, Stage};
+use super::{Case, Cell, Fate, Request, Scope, Stage, contradiction};
 use crate::diagnostic::{Diagnostic, Text};
 use crate::discover::TestFile;
 use crate::parse::Test;
@@ -68,12 +68,7 @@ pub fn cases(
                 let parts = is_ambiguous(target, matrix).then_some(backend.name.as_str()).into_iter().chain(label);
                 let parts: Vec<_> = parts.chain(values.iter().map(|(_, value)| value.as_str())).collect();
                 let name = if parts.is_empty() { backend.name.clone() } else { parts.join("-") };
-                let cell = Arc::new(Cell {
-                    name,
-                    backend: Some(Arc::clone(backend)),
-                    toolchain: Arc::clone(&toolchain),
-                    values: values.clone(),
-                });
+                let cell = Arc::new(Cell::new(name, Some(Arc::clone(backend)), Arc::clone(&toolchain), values.clone()));
                 cases.extend(cases_of_cell(Scope::new(request, file, test, &cell), &cell, matrix, target));
             }
         }
@@ -112,7 +107,7 @@ fn is_ambiguous(target: &Target, matrix: &MatrixTest) -> bool {
 
 fn cases_of_cell(scope: Scope, cell: &Arc<Cell>, matrix: &MatrixTest, target: &Target) -> Vec<Case> {
     let case = |stage, fate| Case::new(scope.file, cell, stage, fate);
-    let fate = fate_of_cell(scope, matrix, target);
+    let fate = fate_of_cell(scope, matrix, target).unless_broken(cell);
     let runs = matches!(fate, Fate::Run);
     let mut cases = vec![case(Stage::Main, fate)];
     let backend = scope.backend();
@@ -124,7 +119,7 @@ fn cases_of_cell(scope: Scope, cell: &Arc<Cell>, matrix: &MatrixTest, target: &T
         let is_excused = scope.expects_failure() && !scope.at(stage).expects_failure();
         let reason =
             scope.at(stage).unsupported().or_else(|| is_excused.then(|| "the cell is expected to fail".into()));
-        cases.push(case(stage, reason.map_or(Fate::Run, Fate::Skip)));
+        cases.push(case(stage, reason.map_or(Fate::Run, Fate::Skip).unless_broken(cell)));
     }
     cases
 }
@@ -136,14 +131,18 @@ fn fate_of_cell(scope: Scope, matrix: &MatrixTest, target: &Target) -> Fate {
     if scope.backend().uses_llvm() && scope.cell.toolchain.bindir.is_none() {
         return Fate::Skip("no LLVM is installed; see `warpcheck doctor`".into());
     }
-    if let Some(reason) = scope.unsupported().or_else(|| scope.matrix_skip()) {
+    // The probes of a compiler that is missing all say no, which would give a false reason.
+    let reason = scope.unsupported().or_else(|| scope.missing_compiler(matrix)).or_else(|| scope.matrix_skip());
+    if let Some(reason) = reason {
         return Fate::Skip(reason);
     }
-    let can_launch = matrix.script.launches() && scope.backend().device.is_some();
+    if let Some(contradiction) = contradiction::find(&scope, matrix) {
+        return Fate::Malformed(Box::new(contradiction));
+    }
     if !matrix.flags.is_empty() && !scope.backend().uses("flags") {
         return Fate::Malformed(Box::new(error(format!("no step of {} takes the test's FLAGS", scope.backend().name))));
     }
-    if scope.prefixes(matrix).next().is_none() && matrix.exports.is_empty() && !can_launch {
+    if scope.checks_nothing(matrix) {
         let spellings: Vec<_> =
             scope.backend().outputs.iter().map(|output| format!("`CHECK-{output}:`").replace("-IR:", ":")).collect();
         let help = format!(

@@ -2,10 +2,14 @@
 //!
 //! May depend on `discover`, `parse`, `config`, `toolchain` and `shell`, and asks `inspect` and `device` what exists.
 
+mod callable;
 mod cell;
+mod contradiction;
 mod demands;
 mod matrix_cases;
 mod needs;
+mod probes;
+mod programs;
 mod recipe;
 mod request;
 mod run_cases;
@@ -16,6 +20,7 @@ mod sweep;
 
 use std::sync::Arc;
 
+pub use callable::{check_tools, could_call};
 pub use cell::{Cell, Values};
 pub use matrix_cases::cell_values;
 pub use recipe::{Action, INPUT_FILE, OUTPUT_FILE, RecipeError, prelude};
@@ -26,6 +31,7 @@ pub use selection::{Selection, Shard};
 
 use crate::diagnostic::{Diagnostic, Text};
 use crate::discover::TestFile;
+use crate::obstacle::{self, Obstacle};
 use crate::parse::{self, Test};
 use crate::workers;
 
@@ -67,7 +73,18 @@ pub enum Fate {
     Skip(String),
     /// A device step that is skipped here, for this reason, and still goes into the bundle.
     BundleOnly(String),
+    /// The test is malformed, or a tool or device that it needs is broken.
     Malformed(Box<Diagnostic>),
+}
+
+impl Fate {
+    /// Call it after the conditions that decided this fate were evaluated.
+    fn unless_broken(self, cell: &Cell) -> Self {
+        match cell.broken_probe() {
+            Some(error) => Self::Malformed(Box::new(error)),
+            None => self,
+        }
+    }
 }
 
 impl Stage {
@@ -119,14 +136,11 @@ impl PlannedFile {
             Ok((Some(test), cases))
         });
         let (test, mut cases) = parsed.unwrap_or_else(|error| {
-            let toolchain = Arc::clone(&request.toolchains.on_path);
-            let cell = Arc::new(Cell { name: String::new(), backend: None, toolchain, values: Vec::new() });
+            let cell = Arc::new(Cell::unnamed(&request.toolchains.on_path));
             // As in lit, nothing in an unsupported folder is an error.
             let skip = Scope::new(request, &file, &Test::default(), &cell).unsupported();
-            (
-                None,
-                vec![Case::new(&file, &cell, Stage::Main, skip.map_or(Fate::Malformed(Box::new(error)), Fate::Skip))],
-            )
+            let fate = skip.map_or(Fate::Malformed(Box::new(error)), Fate::Skip).unless_broken(&cell);
+            (None, vec![Case::new(&file, &cell, Stage::Main, fate)])
         });
         let has_no_cell = cases.is_empty();
         let hides_cells = test.is_none() && bytes.is_ok_and(|bytes| memchr::memmem::find(&bytes, b"MATRIX:").is_some());
@@ -136,13 +150,15 @@ impl PlannedFile {
         let matched = cases.len();
         cases.retain(|case| selection.is_in_shard(case));
         for case in cases.iter_mut().filter(|case| case.stage != Stage::Main && matches!(case.fate, Fate::Run)) {
-            if let Some(reason) =
-                test.as_ref().and_then(|test| Scope::new(request, &file, test, &case.cell).obstacle(case.stage))
-            {
-                let has_device = case.cell.backend.as_ref().is_some_and(|backend| backend.device.is_some());
-                let is_saved = request.saves_bundle && case.stage == Stage::Device && has_device;
-                case.fate = if is_saved { Fate::BundleOnly(reason) } else { Fate::Skip(reason) };
-            }
+            let Some(test) = &test else { break };
+            let has_device = case.cell.backend.as_ref().is_some_and(|backend| backend.device.is_some());
+            let is_saved = request.saves_bundle && case.stage == Stage::Device && has_device;
+            case.fate = match Scope::new(request, &file, test, &case.cell).check_step(case.stage) {
+                Ok(()) => Fate::Run,
+                Err(Obstacle::Unsupported(reason)) if is_saved => Fate::BundleOnly(reason),
+                Err(Obstacle::Unsupported(reason)) => Fate::Skip(reason),
+                Err(Obstacle::Broken(cause)) => Fate::Malformed(Box::new(obstacle::broken(&cause))),
+            };
         }
         (Self { file, test, cases, has_no_cell, hides_cells }, matched)
     }

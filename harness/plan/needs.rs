@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use super::{Scope, Stage};
 use crate::inspect::{Tools, Validator};
 use crate::memo::Memo;
+use crate::obstacle::Obstacle;
 use crate::parse::matrix::MatrixTest;
 use crate::parse::prefix::{DEFAULT_OUTPUT, Prefix};
-use crate::toolchain;
 
 impl<'a> Scope<'a> {
     /// The prefixes that are on in this cell.
@@ -36,37 +36,34 @@ impl<'a> Scope<'a> {
         backend.module.as_ref().or(backend.outputs.last()).map_or(DEFAULT_OUTPUT, String::as_str)
     }
 
-    pub fn tools(&self) -> Tools {
-        let mut search_path = self.cell.toolchain.before(toolchain::system_path());
-        if !self.request.tools.is_empty() || !self.settings().tools.is_empty() {
-            search_path = self.with_stand_ins(search_path);
-        }
-        Tools { search_path, ptxas: self.ptxas(), deadline: None }
+    pub fn checks_nothing(&self, matrix: &'a MatrixTest) -> bool {
+        let can_launch = matrix.script.launches() && self.backend().device.is_some();
+        self.prefixes(matrix).next().is_none() && matrix.exports.is_empty() && !can_launch
     }
 
-    /// Why this machine cannot take the step. It may start a program, so it is asked only of cases that are kept.
-    pub(super) fn obstacle(&self, stage: Stage) -> Option<String> {
-        type Question = (Validator, Option<String>, std::ffi::OsString, Option<std::path::PathBuf>);
-        static ANSWERS: LazyLock<Memo<Question, Option<String>>> = LazyLock::new(Memo::default);
-        let (backend, architecture) = (self.backend(), self.cell.value("arch"));
+    /// Whether this machine can take the step. It may start a program, so it is asked only of cases that are kept.
+    pub(super) fn check_step(&self, stage: Stage) -> Result<(), Obstacle> {
+        let backend = self.backend();
+        let architecture = self.cell.value("arch");
         match (stage, backend.validator, backend.device) {
-            (Stage::Main, ..) => None,
-            (Stage::Validate, None, _) => Some(format!("{} has no validator", backend.name)),
-            (Stage::Device, _, None) => Some(format!("{} has no device to run on", backend.name)),
-            (Stage::Device, _, Some(api)) => self.request.device_obstacle(api, architecture),
-            (Stage::Validate, Some(validator), _) => {
-                let tools = self.tools();
-                let ask = || match (validator.locate(&tools), architecture) {
-                    (None, _) => Some(format!("{} is not installed", validator.name())),
-                    (_, Some(arch)) if !validator.knows(arch, &tools) => {
-                        Some(format!("{} does not know {arch}", validator.name()))
-                    }
-                    _ => None,
-                };
-                let question =
-                    (validator, architecture.map(str::to_owned), tools.search_path.clone(), tools.ptxas.clone());
-                ANSWERS.get(question.clone(), || toolchain::probe::once_per_run(question, ask))
-            }
+            (Stage::Main, ..) => Ok(()),
+            (Stage::Validate, None, _) => Err(Obstacle::Unsupported(format!("{} has no validator", backend.name))),
+            (Stage::Device, _, None) => Err(Obstacle::Unsupported(format!("{} has no device to run on", backend.name))),
+            (Stage::Validate, Some(validator), _) => self.check_validator(validator, architecture),
+            (Stage::Device, _, Some(api)) => self.request.check_device(api, architecture),
         }
+    }
+
+    fn check_validator(&self, validator: Validator, architecture: Option<&str>) -> Result<(), Obstacle> {
+        type Answers = Memo<(Validator, Option<String>, Tools), Result<(), Obstacle>>;
+        static ANSWERS: LazyLock<Answers> = LazyLock::new(Memo::default);
+        let tools = self.tools();
+        if let Some(named) = self.request.tool(self.settings(), validator.name())
+            && validator.locate(&tools).is_none()
+        {
+            return Err(Obstacle::Broken(format!("{} is not a program that can be run", named.display())));
+        }
+        let question = (validator, architecture.map(str::to_owned), tools.clone());
+        ANSWERS.get(question, || validator.check(architecture, &tools))
     }
 }

@@ -1,13 +1,13 @@
-//! Fills in a matrix file's templates for one cell: its probes, its flags, and the commands that make each output.
+//! Fills in a matrix file's templates for one cell: its flags, and the commands that make each output.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use super::Scope;
-use crate::config::{self, Probe, Step};
-use crate::memo::Memo;
-use crate::process::Command;
+use crate::config::{self, Step};
+use crate::parse::matrix::MatrixTest;
+use crate::process::{Command, Environment};
 use crate::{folders, toolchain};
 
 const DEPTH_LIMIT: usize = 16;
@@ -38,31 +38,50 @@ pub enum RecipeError {
 impl<'a> Scope<'a> {
     /// The commands that make `product`, in order.
     pub fn recipe(&self, product: &str) -> Result<Vec<Action>, RecipeError> {
-        let backend = self.backend();
         let env = Arc::new(self.environment().map_err(RecipeError::Invalid)?);
         let mut actions = Vec::new();
-        let mut wanted = Some(product);
-        while let Some(product) = wanted {
-            let step = backend.steps.iter().find(|step| step.makes == product && step.when.holds(self));
-            let Some(Step { makes, run, input, .. }) = step.filter(|_| actions.len() < DEPTH_LIMIT) else {
-                return Err(RecipeError::Invalid(format!(
-                    "no chain of steps in {} makes {product} for this cell",
-                    backend.name
-                )));
-            };
-            let command = self.command(run, None, &env[std::ffi::OsStr::new("PATH")])?;
-            let command = Command { env: Some(Arc::clone(&env)), may_fork: self.request.may_fork, ..command };
+        for Step { makes, run, .. } in self.steps(product)? {
+            let command = self.command(run, None, &env)?;
             let names = |placeholder| run.iter().any(|word| word.contains(placeholder));
             actions.push(Action {
                 makes: makes.clone(),
-                command,
+                command: Command { may_fork: self.request.may_fork, ..command },
                 reads_file: names("{input}"),
                 writes_file: names("{output}"),
             });
-            wanted = input.as_deref();
         }
-        actions.reverse();
         Ok(actions)
+    }
+
+    fn steps(&self, product: &str) -> Result<Vec<&'a Step>, RecipeError> {
+        let backend = self.backend();
+        let mut steps = Vec::new();
+        let mut wanted = Some(product);
+        while let Some(product) = wanted {
+            let step = backend.steps.iter().find(|step| step.makes == product && step.when.holds(self));
+            let Some(step) = step.filter(|_| steps.len() < DEPTH_LIMIT) else {
+                let cause = format!("no chain of steps in {} makes {product} for this cell", backend.name);
+                return Err(RecipeError::Invalid(cause));
+            };
+            steps.push(step);
+            wanted = step.input.as_deref();
+        }
+        steps.reverse();
+        Ok(steps)
+    }
+
+    /// Says which compiler the cell needs and its toolchain lacks.
+    pub(super) fn missing_compiler(&self, matrix: &'a MatrixTest) -> Option<String> {
+        let toolchain = &self.cell.toolchain;
+        let is_missing = |name: &str| {
+            toolchain::COMPILERS.contains(&name)
+                && toolchain.tool(name).is_none()
+                && self.request.tool(self.settings(), name).is_none()
+                && !self.request.params.contains_key(name)
+        };
+        let steps = self.products(matrix).into_iter().flat_map(|product| self.steps(product).unwrap_or_default());
+        let missing = steps.filter_map(|step| step.run[0].strip_prefix("{llvm}/")).find(|name| is_missing(name))?;
+        Some(format!("{} has no {missing} in {}", toolchain.label(), toolchain.bindir.as_ref()?.display()))
     }
 
     /// Why the matrix file rules this cell out.
@@ -79,58 +98,13 @@ impl<'a> Scope<'a> {
         inner.all_words(applying.flat_map(|flags| &flags.add), None)
     }
 
-    pub(super) fn probe_named(&self, name: &str) -> Option<&'a Probe> {
-        self.backend().probes.iter().find(|probe| probe.feature == name)
-    }
-
-    /// `Some` where the probe holds, with the file that it found if it looks for one.
-    pub(super) fn probe(&self, probe: &Probe) -> Option<PathBuf> {
-        static MATCHES: LazyLock<Memo<OsString, Arc<[PathBuf]>>> = LazyLock::new(Memo::default);
-        let inner = self.deeper(&probe.feature).ok()?;
-        let source = || String::from_utf8_lossy(self.test.matrix.as_ref().map_or(&[], |matrix| &matrix.source));
-        if probe.source.as_ref().is_some_and(|pattern| !pattern.is_match(&source())) {
-            return None;
-        }
-        if probe.files.is_empty() {
-            return inner.passes(probe, None).then(PathBuf::new);
-        }
-        // A pattern that names an unset variable is left out.
-        let mut patterns = probe.files.iter().flat_map(|pattern| inner.words(pattern, None).unwrap_or_default());
-        patterns.find_map(|pattern| {
-            let files = MATCHES.get(pattern.clone(), || {
-                glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().collect()
-            });
-            files.iter().find(|file| inner.passes(probe, Some(file))).and_then(|file| std::path::absolute(file).ok())
-        })
-    }
-
-    fn passes(&self, probe: &Probe, file: Option<&Path>) -> bool {
-        if probe.run.is_empty() {
-            return true;
-        }
-        let command = match self.command(&probe.run, file, &toolchain::system_path()) {
-            Ok(command) => command,
-            // A program that the user named is for the step to report.
-            Err(error) => return matches!(error, RecipeError::Invalid(_)),
-        };
-        let answer = toolchain::probe::ask(&command);
-        // A compiler that crashes on a probe must fail its tests, not skip them.
-        answer.broke
-            || match &probe.prints {
-                None => answer.succeeded,
-                Some(word) => {
-                    let words = self.words(word, file).unwrap_or_default();
-                    answer.text.split_whitespace().any(|printed| words.iter().any(|word| word == printed))
-                }
-            }
-    }
-
-    fn command(
+    pub(super) fn command(
         &self,
         run: &[String],
         file: Option<&Path>,
-        search_path: &std::ffi::OsStr,
+        env: &Arc<Environment>,
     ) -> Result<Command, RecipeError> {
+        let search_path = &env[OsStr::new("PATH")];
         let mut words = self.all_words(run, file)?;
         let of_llvm = run[0].strip_prefix("{llvm}/");
         if let Some(tool) = of_llvm {
@@ -157,10 +131,17 @@ impl<'a> Scope<'a> {
                 RecipeError::Missing(name)
             }
         };
-        Ok(Command::new(program.map_err(error)?).args(args))
+        let program = program.map_err(error)?;
+        let mut env = Arc::clone(env);
+        // A script may call the compilers by name. A tool that replaces one must still reach the real one.
+        if of_llvm.is_none() && self.request.tool(self.settings(), &shown).is_none() && self.has_stand_ins() {
+            let search_path = self.with_stand_ins(search_path).map_err(RecipeError::Invalid)?;
+            Arc::make_mut(&mut env).insert("PATH".into(), search_path);
+        }
+        Ok(Command { env: Some(env), ..Command::new(program).args(args) })
     }
 
-    fn deeper(&self, name: &str) -> Result<Self, RecipeError> {
+    pub(super) fn deeper(&self, name: &str) -> Result<Self, RecipeError> {
         if self.depth < DEPTH_LIMIT {
             Ok(Self { depth: self.depth + 1, ..*self })
         } else {
@@ -180,14 +161,13 @@ impl<'a> Scope<'a> {
     }
 
     /// One word for each value of the placeholders in `template`, so that a list may give none or several.
-    fn words(&self, template: &str, file: Option<&Path>) -> Result<Vec<OsString>, RecipeError> {
+    pub(super) fn words(&self, template: &str, file: Option<&Path>) -> Result<Vec<OsString>, RecipeError> {
         let mut words = vec![OsString::new()];
         for (text, placeholder) in config::pieces(template) {
             words.iter_mut().for_each(|word| word.push(text));
             if let Some(name) = placeholder {
                 let values = self.placeholder(name, file)?;
-                let joined =
-                    |word: &OsString, value: &OsString| [word.as_os_str(), value].join("".as_ref() as &std::ffi::OsStr);
+                let joined = |word: &OsString, value: &OsString| [word.as_os_str(), value].join("".as_ref() as &OsStr);
                 words = words.iter().flat_map(|word| values.iter().map(|value| joined(word, value))).collect();
             }
         }
@@ -218,7 +198,7 @@ impl<'a> Scope<'a> {
             "flags" => {
                 let folder = self.file.path.parent().unwrap_or(Path::new("")).to_string_lossy();
                 let flags = self.test.matrix.iter().flat_map(|matrix| &matrix.flags);
-                return Ok(flags.map(|flag| flag.replace("%S", &folder).into()).collect());
+                return Ok(flags.map(|(flag, _)| flag.replace("%S", &folder).into()).collect());
             }
             _ => match (name.strip_prefix("env:"), self.cell.value(name), self.probe_named(name)) {
                 (Some(variable), ..) => std::env::var_os(variable).ok_or_else(missing)?,

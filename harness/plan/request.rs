@@ -9,6 +9,7 @@ use crate::config::Settings;
 use crate::device::{Api, Devices};
 use crate::diagnostic::Diagnostic;
 use crate::memo::Memo;
+use crate::obstacle::Obstacle;
 use crate::toolchain::{self, Toolchain};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -41,7 +42,7 @@ type List = Arc<[Arc<Toolchain>]>;
 pub struct Toolchains {
     named: List,
     configured: Memo<Vec<String>, Result<List, Diagnostic>>,
-    installed: OnceLock<List>,
+    installed: OnceLock<Result<List, Diagnostic>>,
     pub on_path: Arc<Toolchain>,
 }
 
@@ -56,8 +57,8 @@ impl Toolchains {
     }
 
     pub fn for_matrix_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
-        self.chosen(settings)
-            .unwrap_or_else(|| Ok(Arc::clone(self.installed.get_or_init(|| toolchain::installed().into()))))
+        let installed = || self.installed.get_or_init(|| toolchain::installed().map(List::from)).clone();
+        self.chosen(settings).unwrap_or_else(installed)
     }
 
     pub fn for_run_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
@@ -91,15 +92,18 @@ impl DeviceChoice {
 }
 
 impl Request {
-    /// Why nothing for `api`, or for this architecture of it, can run here.
-    pub fn device_obstacle(&self, api: Api, architecture: Option<&str>) -> Option<String> {
-        match self.device.demanded() {
-            None if self.device == DeviceChoice::None => Some("devices are switched off".into()),
-            Some(other) if other != api => Some(format!("only the {other} device was asked for")),
-            _ => match toolchain::probe::once_per_run(api.to_string(), || self.devices.probe(api)) {
-                Ok(device) => device.cannot_run(architecture?),
-                Err(reason) => Some(reason),
-            },
+    /// Whether code for `api`, and for this architecture of it, can run here.
+    pub fn check_device(&self, api: Api, architecture: Option<&str>) -> Result<(), Obstacle> {
+        if self.device == DeviceChoice::None {
+            return Err(Obstacle::Unsupported("devices are switched off".into()));
+        }
+        if let Some(other) = self.device.demanded().filter(|&other| other != api) {
+            return Err(Obstacle::Unsupported(format!("only the {other} device was asked for")));
+        }
+        let device = toolchain::probe::once_per_run(api.to_string(), || self.devices.probe(api))?;
+        match architecture.and_then(|architecture| device.cannot_run(architecture)) {
+            Some(reason) => Err(Obstacle::Unsupported(reason)),
+            None => Ok(()),
         }
     }
 

@@ -22,10 +22,10 @@ pub fn cases(request: &Request, file: &TestFile, test: &Test) -> Result<Vec<Case
         for values in &all_values {
             let name = || values.iter().fold(toolchain.label().to_owned(), |name, (_, value)| name + "-" + value);
             let name = if has_one_cell { String::new() } else { name() };
-            let cell = Arc::new(Cell { name, backend: None, toolchain: Arc::clone(toolchain), values: values.clone() });
+            let cell = Arc::new(Cell::new(name, None, Arc::clone(toolchain), values.clone()));
             let scope = Scope::new(request, file, test, &cell);
             let reason = scope.unsupported().or_else(|| has_no_command(&scope)).or_else(|| scope.sweep_obstacle());
-            cases.push(Case::new(file, &cell, Stage::Main, reason.map_or(Fate::Run, Fate::Skip)));
+            cases.push(Case::new(file, &cell, Stage::Main, reason.map_or(Fate::Run, Fate::Skip).unless_broken(&cell)));
         }
     }
     Ok(cases)

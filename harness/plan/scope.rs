@@ -1,18 +1,16 @@
-//! What a test sees in one cell: its features, its environment and its programs.
+//! What a test sees in one cell: its features and its environment.
 
-use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{Cell, Request, Stage};
 use crate::config::{self, Backend, Settings};
 use crate::discover::TestFile;
-use crate::memo::Memo;
 use crate::parse::Test;
 use crate::parse::condition::Features;
-use crate::process::{self, Environment};
-use crate::shell::bash;
-use crate::toolchain::{self, ptxas};
+use crate::process::Environment;
+use crate::toolchain::{self, Facts, ptxas};
 
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
@@ -106,38 +104,6 @@ impl<'a> Scope<'a> {
         Ok(env)
     }
 
-    /// `search_path` behind a folder that makes a script find the same programs as a RUN line does.
-    pub fn with_stand_ins(&self, search_path: OsString) -> OsString {
-        let replaced = self.request.tools.keys().chain(self.settings().tools.keys()).map(String::as_str);
-        let toolchain = &self.cell.toolchain;
-        let is_elsewhere = |name: &&str| {
-            toolchain.bindir.as_ref().is_some_and(|bindir| toolchain.tool(name) != Some(bindir.join(name)))
-        };
-        let names = replaced.chain(toolchain::COMPILERS.into_iter().filter(is_elsewhere));
-        let stand_ins = names.map(|name| (name.to_owned(), self.program(name.as_ref(), &search_path))).collect();
-        match bash::utility_folder(stand_ins) {
-            Some(folder) => [folder.as_os_str(), &search_path].join(":".as_ref()),
-            None => search_path,
-        }
-    }
-
-    /// Where the command `name` is.
-    pub fn program(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
-        static FOUND: LazyLock<Memo<(PathBuf, OsString), Option<PathBuf>>> = LazyLock::new(Memo::default);
-        let text = name.to_str().unwrap_or_default();
-        let toolchain = &self.cell.toolchain;
-        let name = match self.request.tool(self.settings(), text) {
-            Some(tool) => tool,
-            None if toolchain.bindir.is_some() && toolchain::is_llvm_tool(text) => return toolchain.tool(text),
-            None => Path::new(name),
-        };
-        // A RUN test may put a program of its own on its PATH at any time.
-        if self.cell.backend.is_none() {
-            return process::which(name, search_path);
-        }
-        FOUND.get((name.to_owned(), search_path.to_owned()), || process::which(name, search_path))
-    }
-
     /// Whether another cell, toolchain or machine could have this feature, so that it is no typo.
     pub fn could_have(&self, name: &str) -> bool {
         let of_backend = |backend: &Arc<Backend>| {
@@ -161,6 +127,12 @@ impl<'a> Scope<'a> {
             || self.settings().backends().values().any(of_backend)
     }
 
+    /// For an answer that rests on what the toolchain says of itself. Only the one on `PATH` gets this far broken.
+    pub(super) fn note_broken_toolchain(&self) {
+        let broken = self.cell.toolchain.facts().broken.clone();
+        self.cell.note(broken.map_or(Ok(()), Err));
+    }
+
     /// The features that cost nothing to list.
     fn plain_features(&self) -> impl Iterator<Item = String> {
         let pairs = self.cell.values.iter().map(|(axis, value)| (axis.as_str(), value));
@@ -179,22 +151,33 @@ pub fn missing_param(name: &str) -> String {
 
 impl Features for Scope<'_> {
     fn has(&self, name: &str) -> bool {
+        let is_axis_value = self.cell.values.iter().any(|(_, value)| value == name);
+        if is_axis_value || self.settings().features.iter().any(|feature| feature == name) {
+            return true;
+        }
+        if name.starts_with("ptxas") {
+            return self.ptxas().is_some_and(|ptxas| self.cell.note(ptxas::has_feature(&ptxas, name)));
+        }
         let may_probe = self.cell.backend.is_some() || !self.cell.values.is_empty();
-        self.cell.values.iter().any(|(_, value)| value == name)
-            || self.settings().features.iter().any(|feature| feature == name)
-            || if name.starts_with("ptxas") {
-                self.ptxas().is_some_and(|ptxas| ptxas::has_feature(&ptxas, name))
-            } else if let Some(probe) = may_probe.then(|| self.probe_named(name)).flatten() {
-                self.probe(probe).is_some()
-            } else {
-                self.cell.toolchain.facts().features.contains(name)
-                    || self.plain_features().any(|feature| feature == name)
-            }
+        if may_probe && let Some(probe) = self.probe_named(name) {
+            return self.probe(probe).is_some();
+        }
+        let facts = self.cell.toolchain.facts();
+        if facts.features.contains(name) || self.plain_features().any(|feature| feature == name) {
+            return true;
+        }
+        if Facts::could_give(name) {
+            self.note_broken_toolchain();
+        }
+        false
     }
 
     fn has_match(&self, pattern: &regex::Regex) -> bool {
-        let listed = self.settings().features.iter().chain(&self.cell.toolchain.facts().features);
-        self.plain_features().any(|feature| pattern.is_match(&feature)) || { listed }
-            .any(|feature| pattern.is_match(feature))
+        let mut listed = self.settings().features.iter().chain(&self.cell.toolchain.facts().features);
+        if self.plain_features().any(|it| pattern.is_match(&it)) || listed.any(|it| pattern.is_match(it)) {
+            return true;
+        }
+        self.note_broken_toolchain();
+        false
     }
 }

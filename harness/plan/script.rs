@@ -69,15 +69,21 @@ impl<'a> Scope<'a> {
         let toolchain = &self.cell.toolchain;
         let machine = || toolchain.facts().triple.split('-').next().filter(|machine| machine.starts_with("x86"));
         let no_ptxas = "ptxas is off; name it in LLVM_PTXAS_EXECUTABLE, or with `ptxas` in warpcheck.toml";
+        if matches!(name, "triple" | "ms-triple") {
+            self.note_broken_toolchain();
+        }
         Ok(match name {
             "clang" => "clang".into(),
-            // Without clang the command fails as not found, which says more than an error here would.
-            "clang-include" => protect(toolchain.clang_include().unwrap_or_else(|| "include".into())),
+            "clang-include" => match self.program("clang".as_ref(), &toolchain::system_path()) {
+                Some(clang) => protect(toolchain::clang_include(&clang)?),
+                // The command then fails as not found, which says more than an error here would.
+                None => "include".into(),
+            },
             "llvm-bin" => protect(toolchain.bindir.as_ref().ok_or("`${llvm-bin}` needs --llvm")?),
             "triple" => toolchain.facts().triple.clone(),
             "ms-triple" => format!("{}-pc-windows-msvc", machine().unwrap_or("i686")),
             "ptxas" => protect(self.ptxas().ok_or(no_ptxas)?),
-            "ptxas-arch" => ptxas::default_architecture(&self.ptxas().ok_or(no_ptxas)?).into(),
+            "ptxas-arch" => ptxas::default_architecture(&self.ptxas().ok_or(no_ptxas)?)?.into(),
             _ => match name.strip_prefix("env:") {
                 Some(variable) => protect(std::env::var_os(variable).unwrap_or_default()),
                 None => self.param(name).cloned().ok_or_else(|| missing_param(name))?,

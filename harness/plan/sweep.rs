@@ -63,7 +63,9 @@ impl Scope<'_> {
         if chooses_itself {
             return Some(Err(format!("the test chooses {tool}'s pass manager itself")));
         }
-        if is_legacy && !self.has(&format!("{tool}-has-legacy")) {
+        // A tool that is missing fails its command, and says nothing of pass managers.
+        let is_missing = self.program(tool.as_ref(), &toolchain::system_path()).is_none();
+        if is_legacy && !is_missing && !self.has(&format!("{tool}-has-legacy")) {
             return Some(Err(format!("{tool} of {} has no legacy pass manager", self.cell.toolchain.label())));
         }
         if tool == "opt" && !is_legacy && self.has("opt-has-legacy") && self.opt_insists_on_legacy(&args) {
@@ -81,7 +83,7 @@ impl Scope<'_> {
 
     /// opt falls back to the legacy manager, without a word, for a pass that has not been ported.
     fn opt_insists_on_legacy(&self, args: &[&str]) -> bool {
-        let Some(opt) = self.cell.toolchain.tool("opt") else { return false };
+        let Some(opt) = self.program("opt".as_ref(), &toolchain::system_path()) else { return false };
         // Anything that may name a file is left out, so that the question reads and writes nothing.
         let is_plain = |arg: &&&str| {
             !arg.contains(['/', '.'])
@@ -92,6 +94,7 @@ impl Scope<'_> {
         let flags = args.iter().filter(is_plain).filter(|arg| arg.starts_with('-') && !arg.starts_with("-o=")).copied();
         let question =
             Command::new(opt).args(["-enable-new-pm=1", "-debug-pass=Arguments", "-disable-output"]).args(flags);
-        toolchain::probe::ask(&question).text.contains("Pass Arguments:")
+        // Where opt fails on the test's own flags, the test runs and shows that.
+        toolchain::probe::ask(&question).is_ok_and(|answer| answer.text.contains("Pass Arguments:"))
     }
 }

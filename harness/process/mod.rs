@@ -7,6 +7,7 @@ mod child;
 mod fork;
 mod pipeline;
 mod tree;
+pub mod trouble;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -19,7 +20,7 @@ use std::time::Instant;
 
 pub use child::Child;
 pub use pipeline::{Input, Output, Stage, run_pipeline};
-pub use tree::{kill_all_for_good, on_interrupt};
+pub use tree::kill_all_for_good;
 
 /// The most that one command may write to one stream or redirected file.
 pub const OUTPUT_LIMIT: u64 = 512 << 20;

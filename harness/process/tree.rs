@@ -1,4 +1,4 @@
-//! Kills process trees: one on a timeout, and all of them on Ctrl-C.
+//! Kills process trees: one on a timeout, and all of them on an interruption.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,7 +6,6 @@ use std::os::fd::OwnedFd;
 use std::sync::{Mutex, RwLock};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::memo::lock;
 
@@ -56,19 +55,6 @@ fn children(parent: i32) -> Vec<i32> {
 pub fn kill_all_for_good() {
     std::mem::forget(GATE.write());
     lock(&GROUPS).iter().for_each(|&leader| kill(leader, true));
-}
-
-/// On Ctrl-C, a hang-up or a termination request: kills every child, calls `clean_up`, and dies of that signal.
-pub fn on_interrupt(clean_up: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            kill_all_for_good();
-            clean_up();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    })?;
-    Ok(())
 }
 
 #[cfg(target_os = "linux")]

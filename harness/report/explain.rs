@@ -33,7 +33,9 @@ pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
         };
         let others: Vec<_> = records.iter().enumerate().filter(ran).map(|(_, record)| record).collect();
         let failing: Vec<_> = group.iter().map(|&index| &records[index]).collect();
-        let separation = separation(&failing, &others);
+        // Where results vary, chance decides which cells fail, and no axis does.
+        let varies = failing.iter().chain(&others).any(|record| record.outcome.unsteadiness.is_some());
+        let separation = if varies { String::new() } else { separation(&failing, &others) };
         let explanations: Vec<_> =
             failing.iter().map(|it| separation.clone() + &difference(it, &others).unwrap_or_default()).collect();
         group.iter().zip(explanations).for_each(|(&index, explanation)| records[index].explanation = explanation);

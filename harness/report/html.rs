@@ -9,6 +9,13 @@ use crate::execute::Code;
 
 type Rows<'a> = BTreeMap<&'a str, Vec<(usize, &'a Record)>>;
 
+const OPENING: &str = "<!doctype html>\n<html lang=en><meta charset=utf-8>\
+    <meta name=viewport content=\"width=device-width\"><title>warpcheck: ";
+
+pub fn is_own(file: &mut std::fs::File) -> io::Result<bool> {
+    crate::destination::starts_with(file, OPENING.as_bytes())
+}
+
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let mut sections = BTreeMap::<&str, Rows>::new();
     for (index, record) in run.records.iter().enumerate() {
@@ -16,15 +23,11 @@ pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         section.entry(record.parts().0).or_default().push((index, record));
     }
     let counts = Counts::of(&run.records);
-    write!(
-        out,
-        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">"
-    )?;
-    writeln!(out, "<title>warpcheck: {counts}</title><style>{}</style>", include_str!("page.css"))?;
+    writeln!(out, "{OPENING}{counts}</title><style>{}</style>", include_str!("page.css"))?;
     writeln!(
         out,
         "<header><h1>warpcheck</h1><p class={}>{counts}</p>",
-        if counts.failed > 0 { "red" } else { "plain" }
+        if counts.failed + counts.not_run > 0 { "red" } else { "plain" }
     )?;
     writeln!(out, "<p class=setup>{}</p></header>", escape(&run.setup.join("\n")))?;
     write!(
@@ -91,7 +94,7 @@ fn section(name: &str, rows: &Rows, out: &mut dyn io::Write) -> io::Result<()> {
 }
 
 fn has_details(record: &Record) -> bool {
-    record.code().is_failure() || record.code() == Code::XFail
+    record.code().is_failure() || record.code() == Code::XFail || record.outcome.unsteadiness.is_some()
 }
 
 /// A class for the colour, and a sign for those who cannot tell colours apart.
@@ -100,6 +103,7 @@ fn mark(code: Code) -> (&'static str, &'static str) {
         Code::Pass | Code::FlakyPass => ("pass", "✓"),
         Code::XFail => ("xfail", "x"),
         Code::Unsupported => ("skip", "–"),
+        Code::NotRun => ("skip", "?"),
         _ => ("fail", "✗"),
     }
 }

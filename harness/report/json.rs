@@ -1,29 +1,44 @@
 //! Results as JSON, in lit's shape.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufReader, Seek};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Run;
+use crate::destination;
 
-#[derive(Serialize)]
-struct Results<'a> {
+const OPENING: &str = "{\n  \"elapsed\": ";
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Results {
     elapsed: f64,
-    tests: Vec<Test<'a>>,
+    tests: Vec<Test>,
 }
 
-#[derive(Serialize)]
-struct Test<'a> {
-    name: &'a str,
-    code: &'static str,
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Test {
+    name: String,
+    code: String,
     elapsed: f64,
     output: String,
 }
 
+/// The report does not name warpcheck, so it is known by its layout and its exact keys. lit's own has more.
+pub fn is_own(file: &mut File) -> io::Result<bool> {
+    if !destination::starts_with(file, OPENING.as_bytes())? {
+        return Ok(false);
+    }
+    file.rewind()?;
+    Ok(serde_json::from_reader::<_, Results>(BufReader::new(file)).is_ok())
+}
+
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let tests = run.records.iter().map(|record| Test {
-        name: &record.name,
-        code: record.code().name(),
+        name: record.name.clone(),
+        code: record.code().name().to_owned(),
         elapsed: record.elapsed().as_secs_f64(),
         output: record.text(false),
     });

@@ -8,6 +8,12 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::{Record, Run};
 use crate::execute::Code;
 
+const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"warpcheck\" ";
+
+pub fn is_own(file: &mut std::fs::File) -> io::Result<bool> {
+    crate::destination::starts_with(file, OPENING.as_bytes())
+}
+
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let mut suites = BTreeMap::<&str, Vec<&Record>>::new();
     for record in &run.records {
@@ -29,7 +35,7 @@ fn test_case(record: &Record) -> TestCase {
     let code = record.code();
     let mut status = match code {
         Code::Pass | Code::FlakyPass | Code::XFail => TestCaseStatus::success(),
-        Code::Unsupported => TestCaseStatus::skipped(),
+        Code::Unsupported | Code::NotRun => TestCaseStatus::skipped(),
         Code::Fail | Code::XPass => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Code::Unresolved | Code::Timeout => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
@@ -38,6 +44,9 @@ fn test_case(record: &Record) -> TestCase {
         status.set_type(code.name()).set_description(record.text(false));
     }
     let mut case = TestCase::new(&record.name, status);
+    if let Some(note) = &record.outcome.unsteadiness {
+        case.set_system_out(note);
+    }
     case.set_classname(record.parts().0).set_time(record.elapsed()).add_property(("code", code.name()));
     case.add_properties(record.coordinates.iter().map(|(axis, value)| (axis.as_str(), value.as_str())));
     case

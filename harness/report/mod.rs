@@ -6,22 +6,23 @@ mod html;
 mod json;
 mod junit;
 mod record;
+mod reporter;
 mod summary;
 pub mod terminal;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use record::Record;
+pub use reporter::{Reporter, Roster};
 
+use crate::destination::{self, Destination, Recogniser};
 use crate::diagnostic::Diagnostic;
 use crate::execute::Code;
-use crate::memo::lock;
-use terminal::{Display, Terminal};
+use crate::files::unwritable;
+use terminal::Display;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -53,120 +54,51 @@ pub struct Run {
 
 type Format = fn(&Run, &mut dyn Write) -> io::Result<()>;
 
-/// The report files, opened before the run: a bad path then costs no run, and an old report cannot pass for a new one.
-pub struct ReportFiles(Vec<(PathBuf, File, Format)>);
-
-pub struct Reporter {
-    terminal: Terminal,
-    files: ReportFiles,
-    start: Instant,
-    /// The records of each test file.
-    by_file: Vec<Mutex<Gathered>>,
-    run: Run,
-}
-
-struct Gathered {
-    expected: usize,
-    /// Each with its place among the file's cases.
-    waiting: Vec<(usize, Record)>,
-    shown: Vec<Record>,
-}
+pub struct ReportFiles(Vec<(Destination, Format)>);
 
 impl Outputs {
-    pub fn open(&self) -> Result<ReportFiles, Diagnostic> {
-        let formats: [(_, _, Format); 3] = [
-            (&self.json, "{", json::write),
-            (&self.junit, "<?xml", junit::write),
-            (&self.html, "<!doctype", html::write),
+    /// Checks the paths, and writes nothing. `other` is an output that is no report.
+    pub fn files(&self, other: Option<&Destination>) -> Result<ReportFiles, Diagnostic> {
+        let kinds: [(_, Recogniser, Format); 3] = [
+            (&self.json, json::is_own, json::write),
+            (&self.junit, junit::is_own, junit::write),
+            (&self.html, html::is_own, html::write),
         ];
-        let asked = || formats.iter().filter_map(|&(path, start, format)| Some((path.as_ref()?, start, format)));
-        asked().try_for_each(|(path, start, _)| check_replaceable(path, start))?;
-        let open = |(path, _, format): (&PathBuf, _, Format)| {
-            let file = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
-            Ok((path.clone(), file.map_err(|cause| unwritable(path, &cause))?, format))
-        };
-        asked().map(open).collect::<Result<_, _>>().map(ReportFiles)
+        let mut files = Vec::new();
+        for (path, is_own, format) in kinds {
+            if let Some(path) = path {
+                files.push((Destination::new(path, is_own)?, format));
+            }
+        }
+        destination::check_distinct(files.iter().map(|(file, _)| file).chain(other))?;
+        Ok(ReportFiles(files))
     }
 }
 
-/// Refuses to replace a file of another kind, as `--html *.cu` would. One of this kind begins with `start`.
-pub fn check_replaceable(path: &std::path::Path, start: &str) -> Result<(), Diagnostic> {
-    let mut found = Vec::new();
-    if path.is_file() && !path.starts_with("/dev") {
-        File::open(path)
-            .and_then(|file| file.take(start.len() as u64).read_to_end(&mut found))
-            .map_err(|cause| unwritable(path, &cause))?;
+impl ReportFiles {
+    /// Writes a first version of each report that can be replaced later. `run` is made only if there is one.
+    fn begin(&self, run: impl FnOnce() -> Run) -> Result<(), Diagnostic> {
+        let run = std::cell::LazyCell::new(run);
+        for (file, _) in &self.0 {
+            file.prepare()?;
+        }
+        for (file, format) in self.0.iter().filter(|(file, _)| !file.is_stream) {
+            write_report(file, *format, &run)?;
+        }
+        Ok(())
     }
-    if start.as_bytes().starts_with(&found) {
-        return Ok(());
+
+    /// One report that cannot be written does not cost the others.
+    fn write(&self, run: &Run) -> Result<(), Diagnostic> {
+        let results: Vec<_> = self.0.iter().map(|(file, format)| write_report(file, *format, run)).collect();
+        results.into_iter().collect()
     }
-    let error =
-        Diagnostic::new(format!("{} exists and is another kind of file, so it was not replaced", path.display()));
-    Err(error.help("name another file for the output, or remove this one"))
 }
 
-pub fn unwritable(path: &std::path::Path, cause: &dyn std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(format!("cannot write {}: {cause}", path.display()))
-}
-
-impl Reporter {
-    /// `sizes` gives the number of tests in each file, and `cost` the sum of their costs.
-    pub fn new(display: Display, files: ReportFiles, run: Run, sizes: &[usize], cost: u64) -> Self {
-        let total = sizes.iter().sum();
-        if !display.quiet {
-            let setup: String = run.setup.iter().flat_map(|line| [line, "\n"]).collect();
-            terminal::print(&format!("{setup}running {total} {}\n", if total == 1 { "test" } else { "tests" }));
-        }
-        let gathered = |&expected| Mutex::new(Gathered { expected, waiting: Vec::new(), shown: Vec::new() });
-        Self {
-            terminal: Terminal::new(display, total, cost),
-            files,
-            start: Instant::now(),
-            by_file: sizes.iter().map(gathered).collect(),
-            run,
-        }
-    }
-
-    /// Failures are shown once their whole file is done, so that its cells can be compared.
-    pub fn add(&self, file: usize, place: usize, mut record: Record, cost: u64) {
-        self.terminal.finished(&record, cost);
-        if !record.code().is_failure() && !self.terminal.display.show_all {
-            record.outcome.commands = Vec::new();
-        }
-        let mut gathered = lock(&self.by_file[file]);
-        gathered.waiting.push((place, record));
-        if gathered.waiting.len() == gathered.expected {
-            self.show_failures(&mut gathered);
-        }
-    }
-
-    fn show_failures(&self, gathered: &mut Gathered) {
-        let mut waiting = std::mem::take(&mut gathered.waiting);
-        waiting.sort_by_key(|(place, _)| *place);
-        let mut records: Vec<_> = waiting.into_iter().map(|(_, record)| record).collect();
-        for group in explain::explain(&mut records) {
-            self.terminal.failed_alike(&group.into_iter().map(|index| &records[index]).collect::<Vec<_>>());
-        }
-        records.iter_mut().for_each(|record| record.outcome.matched = Vec::new());
-        gathered.shown.append(&mut records);
-    }
-
-    /// Prints the summary and writes the reports.
-    pub fn finish(mut self) -> Result<Run, Diagnostic> {
-        self.terminal.close_bar();
-        for gathered in std::mem::take(&mut self.by_file) {
-            let mut gathered = lock(&gathered);
-            self.show_failures(&mut gathered);
-            self.run.records.append(&mut gathered.shown);
-        }
-        self.run.elapsed = self.start.elapsed();
-        for (path, file, format) in self.files.0 {
-            let mut out = BufWriter::new(file);
-            format(&self.run, &mut out).and_then(|()| out.flush()).map_err(|cause| unwritable(&path, &cause))?;
-        }
-        terminal::print(&summary::summary(&self.run, &self.terminal));
-        Ok(self.run)
-    }
+fn write_report(file: &Destination, format: Format, run: &Run) -> Result<(), Diagnostic> {
+    let mut bytes = Vec::new();
+    format(run, &mut bytes).map_err(|cause| unwritable(&file.path, &cause))?;
+    file.write(&bytes)
 }
 
 impl Run {

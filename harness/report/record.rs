@@ -69,7 +69,7 @@ impl Record {
             let _ = writeln!(text, "{}", failure.diagnostic.render(coloured));
         }
         text += &self.explanation;
-        for note in &self.outcome.notes {
+        for note in self.outcome.unsteadiness.iter().chain(&self.outcome.notes) {
             let _ = writeln!(text, "note: {note}");
         }
         if !self.outcome.commands.is_empty() {

@@ -15,6 +15,7 @@ pub struct Counts {
     pub failed: usize,
     pub skipped: usize,
     pub expected_failures: usize,
+    pub not_run: usize,
 }
 
 impl Counts {
@@ -29,6 +30,7 @@ impl Counts {
             Code::Pass | Code::FlakyPass => &mut self.passed,
             Code::XFail => &mut self.expected_failures,
             Code::Unsupported => &mut self.skipped,
+            Code::NotRun => &mut self.not_run,
             _ => &mut self.failed,
         } += 1;
     }
@@ -38,10 +40,12 @@ impl std::fmt::Display for Counts {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)?;
         if self.expected_failures > 0 {
-            write!(formatter, ", {} failed as expected", self.expected_failures)
-        } else {
-            Ok(())
+            write!(formatter, ", {} failed as expected", self.expected_failures)?;
         }
+        if self.not_run > 0 {
+            write!(formatter, ", {} not run", self.not_run)?;
+        }
+        Ok(())
     }
 }
 
@@ -83,6 +87,8 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
         text += &list("Failed as expected", with_code(Code::XFail).map(|record| record.name.clone()), usize::MAX);
     }
     text += &list("Passed only on a retry", with_code(Code::FlakyPass).map(|record| record.name.clone()), usize::MAX);
+    let unsteady = records.iter().filter_map(|it| Some(format!("{}: {}", it.name, it.outcome.unsteadiness.as_ref()?)));
+    text += &list("Results that vary", unsteady, usize::MAX);
     let failures = records.iter().filter(|record| record.code().is_failure());
     text += &list(
         "Failed",
@@ -90,7 +96,7 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
         usize::MAX,
     );
     let counts = Counts::of(records);
-    let code = if counts.failed > 0 {
+    let code = if counts.failed + counts.not_run > 0 {
         Code::Fail
     } else if counts.skipped == records.len() {
         Code::Unsupported

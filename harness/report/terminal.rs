@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Record;
+use crate::ending;
 use crate::execute::Code;
 
-/// The status of a process that died of SIGPIPE, as a shell shows it.
-const CLOSED_PIPE_STATUS: i32 = 141;
 const LISTED_CELLS: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -50,14 +49,17 @@ pub struct Terminal {
     done: AtomicUsize,
 }
 
-/// Writes to standard output. When nobody reads it any more, the run ends without a word.
+/// Writes to standard output, or ends the command if that fails.
 pub fn print(text: &str) {
-    let mut stdout = std::io::stdout().lock();
-    if stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_err() {
-        crate::process::kill_all_for_good();
-        crate::folders::remove_scratch();
-        std::process::exit(CLOSED_PIPE_STATUS);
+    if let Err(error) = try_print(text) {
+        ending::on_lost_output(&error);
     }
+}
+
+fn try_print(text: &str) -> std::io::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()
 }
 
 pub fn is_coloured(stream: &impl IsTerminal) -> bool {
@@ -66,7 +68,7 @@ pub fn is_coloured(stream: &impl IsTerminal) -> bool {
 }
 
 impl Terminal {
-    /// `cost` is the sum of what [`Terminal::finished`] will be given, and drives the estimate of the time left.
+    /// `cost` is the sum of what [`Terminal::advance`] will be given, and drives the estimate of the time left.
     pub fn new(display: Display, total: usize, cost: u64) -> Self {
         let has_bar = std::io::stdout().is_terminal() && !display.quiet && !display.no_progress_bar;
         let style = || ProgressStyle::with_template("[{bar:32}] {msg}, {eta} left").ok();
@@ -78,10 +80,19 @@ impl Terminal {
         Self { display, coloured: is_coloured(&std::io::stdout()), bar, total, done: AtomicUsize::new(0) }
     }
 
-    pub fn say(&self, text: &str) {
-        match &self.bar {
-            Some(bar) => bar.suspend(|| print(text)),
-            None => print(text),
+    /// Moves the bar on by one test, and prints `text` above it.
+    pub fn advance(&self, text: &str, cost: u64) {
+        if let Some(bar) = &self.bar {
+            bar.set_message(format!("{} of {}", self.done.load(Ordering::Relaxed), self.total));
+            bar.inc(cost);
+        }
+        let printed = match &self.bar {
+            _ if text.is_empty() => Ok(()),
+            Some(bar) => bar.suspend(|| try_print(text)),
+            None => try_print(text),
+        };
+        if let Err(error) = printed {
+            ending::on_lost_output(&error);
         }
     }
 
@@ -95,14 +106,11 @@ impl Terminal {
         format!("\x1b[{colour}m{text}\x1b[0m")
     }
 
-    pub fn finished(&self, record: &Record, cost: u64) {
+    /// Counts a test as done, and returns what to print of it at once.
+    pub fn result_line(&self, record: &Record) -> String {
         let Display { verbose, show_all, quiet, succinct, .. } = self.display;
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         let is_failure = record.code().is_failure();
-        if let Some(bar) = &self.bar {
-            bar.set_message(format!("{done} of {}", self.total));
-            bar.inc(cost);
-        }
         let mut text = String::new();
         if show_all || !quiet && if self.bar.is_some() { verbose > 0 && !succinct } else { is_failure || !succinct } {
             let code = self.paint(record.code(), record.code().name());
@@ -114,14 +122,12 @@ impl Terminal {
         } else if verbose > 0 && !is_failure {
             record.outcome.notes.iter().for_each(|note| _ = writeln!(text, "note: {}: {note}", record.name));
         }
-        if !text.is_empty() {
-            self.say(&text);
-        }
+        text
     }
 
     /// Shows tests that failed in the same way, once.
-    pub fn failed_alike(&self, records: &[&Record]) {
-        let [first, others @ ..] = records else { return };
+    pub fn failure_text(&self, records: &[&Record]) -> String {
+        let [first, others @ ..] = records else { return String::new() };
         let heading = self.paint(first.code(), &format!("---- {}: {} ----", first.code().name(), first.name));
         let mut text = format!("\n{heading}\n{}", first.text(self.coloured));
         if !others.is_empty() {
@@ -136,10 +142,12 @@ impl Terminal {
         if super::github::is_active() {
             text = super::github::annotated(&text, records);
         }
-        self.say(&(text + "\n"));
+        text + "\n"
     }
 
-    pub fn close_bar(&mut self) {
-        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+    pub fn close_bar(&self) {
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }

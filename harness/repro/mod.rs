@@ -2,14 +2,19 @@
 //!
 //! May depend on `plan`, `execute` and `shell`.
 
+mod kept;
 pub mod reduce;
 
 use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Diagnostic;
+use walkdir::WalkDir;
+
+pub use kept::{KeptFolder, unwritable};
+
 use crate::execute::Outcome;
+use crate::files::{EXECUTABLE, PLAIN};
 use crate::plan::Scope;
 use crate::process::quote;
 use crate::shell::{Executed, bash};
@@ -24,27 +29,11 @@ command -v FileCheck > /dev/null || {
 }
 "#;
 
-/// Makes `folder`, or empties it if warpcheck made it. Returns its absolute path.
-pub fn empty_folder(folder: &Path) -> Result<PathBuf, Diagnostic> {
-    const MARK: &str = ".warpcheck-repro";
-    let empty = || {
-        if folder.join(MARK).exists() {
-            std::fs::remove_dir_all(folder)?;
-        } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(io::Error::other("it already holds other files"));
-        }
-        std::fs::create_dir_all(folder)?;
-        std::fs::write(folder.join(MARK), "")?;
-        // Keeps the copies of tests from being found as tests.
-        std::fs::write(folder.join("CACHEDIR.TAG"), "")?;
-        folder.canonicalize()
-    };
-    empty().map_err(|cause| unwritable(folder, &cause))
-}
-
-pub fn unwritable(folder: &Path, cause: &io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot keep the files in {}: {cause}", folder.display()))
-}
+/// The steps of a MATRIX test write files with fixed names, so they get a folder of their own.
+const IN_A_NEW_FOLDER: &str = r#"kept=$PWD
+work=$(mktemp -d) && cd "$work" || exit
+trap 'rm -rf "$work"' EXIT
+"#;
 
 /// Where a test's files go, under the folder for all of them.
 pub fn folder_name(test: &str) -> PathBuf {
@@ -52,39 +41,98 @@ pub fn folder_name(test: &str) -> PathBuf {
     parts.map(|part| if part == ".." { "_" } else { part }).filter(|part| !part.is_empty()).collect()
 }
 
-pub fn keep(folder: &Path, name: &str, scope: &Scope, outcome: &Outcome, steps: &[Executed]) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    std::fs::copy(&scope.file.path, folder.join(Path::new("source").with_extension(scope.language)))?;
-    for (index, step) in steps.iter().enumerate() {
-        let streams = [("stdin", &step.stdin), ("stdout", &step.stdout), ("stderr", &step.stderr)];
-        for (stream, bytes) in streams.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            std::fs::write(folder.join(format!("{:02}-{}.{stream}", index + 1, step.program())), bytes)?;
+/// The place of one test's files.
+pub struct TestFolder<'a> {
+    kept: &'a KeptFolder,
+    pub path: PathBuf,
+    /// Where a RUN test works.
+    pub scratch: PathBuf,
+}
+
+impl<'a> TestFolder<'a> {
+    pub fn new(kept: &'a KeptFolder, path: PathBuf) -> Self {
+        Self { kept, scratch: kept.reserve_scratch(&path), path }
+    }
+
+    fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>, mode: u32) -> io::Result<()> {
+        self.kept.write(&self.path.join(name), bytes.as_ref(), mode)
+    }
+
+    /// Writes nothing for a test that ran no command.
+    pub fn keep(&self, name: &str, scope: &Scope, outcome: &Outcome, steps: &[Executed]) -> io::Result<()> {
+        self.kept.release_scratch(&self.scratch)?;
+        if outcome.commands.is_empty() {
+            return Ok(());
         }
+        // Keeps the copy of the test from being found as a test.
+        self.write("CACHEDIR.TAG", "", PLAIN)?;
+        self.write(Path::new("source").with_extension(scope.language), std::fs::read(&scope.file.path)?, PLAIN)?;
+        self.keep_streams(steps)?;
+        self.keep_script(name, scope, &outcome.commands)
     }
-    let status = |(index, step): (usize, &Executed)| format!("{:02}-{}: {}\n", index + 1, step.program(), step.status);
-    std::fs::write(folder.join("statuses"), steps.iter().enumerate().map(status).collect::<String>())?;
-    let mut script = format!("#!/bin/bash\n# {}\ncd \"$(dirname \"$0\")\" || exit\n", name.replace('\n', " "));
-    let env = scope.environment().map_err(io::Error::other)?;
-    for (variable, value) in env.iter().filter(|(variable, value)| std::env::var_os(variable).as_ref() != Some(value)) {
-        let _ = writeln!(script, "export {}={}", quote(variable), quote(value));
+
+    fn keep_streams(&self, steps: &[Executed]) -> io::Result<()> {
+        let mut statuses = String::new();
+        for (index, step) in steps.iter().enumerate() {
+            let name = format!("{:02}-{}", index + 1, step.program());
+            for (stream, bytes) in [("stdin", &step.stdin), ("stdout", &step.stdout), ("stderr", &step.stderr)] {
+                if !bytes.is_empty() {
+                    self.write(format!("{name}.{stream}"), bytes, PLAIN)?;
+                }
+            }
+            let _ = writeln!(statuses, "{name}: {}", step.status);
+        }
+        self.write("statuses", statuses, PLAIN)
     }
-    script += if scope.settings().pipefail || scope.test.matrix.is_some() { "set -o pipefail\n" } else { "" };
-    let mut commands = outcome
-        .commands
-        .iter()
-        .filter(|line| !line.is_empty())
-        .fold(String::new(), |all, line| all + "{ " + line + "\n} || exit\n");
-    if scope.test.matrix.is_none() {
-        std::fs::create_dir_all(folder.join("bin"))?;
-        bash::SCRIPTS.iter().try_for_each(|(name, text)| bash::write_script(&folder.join("bin").join(name), text))?;
-        script +=
-            &format!("PATH=$PATH:$PWD/bin\n{WITHOUT_FILECHECK}rm -rf scratch && mkdir scratch && cd scratch || exit\n");
-        commands += "exit $unchecked\n";
-    } else if let Ok(prelude) = crate::plan::prelude()
-        && commands.contains(&quote(prelude))
-    {
-        std::fs::copy(prelude, folder.join("prelude.h"))?;
-        commands = commands.replace(&quote(prelude), "prelude.h");
+
+    fn keep_script(&self, name: &str, scope: &Scope, lines: &[String]) -> io::Result<()> {
+        let mut script = format!("#!/bin/bash\n# {}\ncd \"$(dirname \"$0\")\" || exit\n", name.replace('\n', " "));
+        for (variable, value) in scope.environment().map_err(io::Error::other)? {
+            if std::env::var_os(&variable).as_ref() != Some(&value) {
+                let _ = writeln!(script, "export {}={}", quote(variable), quote(value));
+            }
+        }
+        if scope.settings().pipefail || scope.test.matrix.is_some() {
+            script += "set -o pipefail\n";
+        }
+        let mut commands = String::new();
+        for line in lines.iter().filter(|line| !line.is_empty()) {
+            let _ = writeln!(commands, "{{ {line}\n}} || exit");
+        }
+        if scope.test.matrix.is_some() {
+            script += IN_A_NEW_FOLDER;
+            script += &self.with_kept_prelude(commands)?;
+        } else {
+            for (utility, text) in bash::SCRIPTS {
+                self.write(Path::new("bin").join(utility), text, EXECUTABLE)?;
+            }
+            script += "PATH=$PATH:$PWD/bin\n";
+            script += WITHOUT_FILECHECK;
+            script += &self.entering_scratch();
+            script += &commands;
+            script += "exit $unchecked\n";
+        }
+        self.write(SCRIPT, script, EXECUTABLE)
     }
-    bash::write_script(&folder.join(SCRIPT), &(script + &commands))
+
+    fn with_kept_prelude(&self, commands: String) -> io::Result<String> {
+        let Ok(prelude) = crate::plan::prelude() else { return Ok(commands) };
+        if !commands.contains(&quote(prelude)) {
+            return Ok(commands);
+        }
+        self.write("prelude.h", std::fs::read(prelude)?, PLAIN)?;
+        Ok(commands.replace(&quote(prelude), "\"$kept/prelude.h\""))
+    }
+
+    /// The commands expect an empty folder. Only what they made is removed, since the user may have added files.
+    fn entering_scratch(&self) -> String {
+        let name = quote(self.scratch.file_name().unwrap_or_default());
+        let mut text = format!("mkdir -p {name} && cd {name} || exit\n");
+        let made = WalkDir::new(&self.scratch).min_depth(1).contents_first(true).sort_by_file_name();
+        for entry in made.into_iter().flatten() {
+            let Ok(path) = entry.path().strip_prefix(&self.scratch) else { continue };
+            let _ = writeln!(text, "rm -df -- {}", quote(path));
+        }
+        text
+    }
 }

@@ -1,15 +1,18 @@
 //! Shrinks the IR behind a compiler crash or a validator's refusal, with `llvm-reduce`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::TestFolder;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Failure, FailureKind, quoting};
+use crate::files::{EXECUTABLE, PLAIN};
 use crate::plan::Scope;
 use crate::process::{Command, Finished, Status, base_name, quote};
-use crate::shell::{Executed, bash};
+use crate::shell::Executed;
+use crate::{folders, toolchain};
 
 const FULL: &str = "unreduced.ll";
 const REDUCED: &str = "reduced.ll";
@@ -26,11 +29,12 @@ struct Fault {
 
 /// Returns the file of the reduced IR.
 pub fn reduce(
-    folder: &Path,
+    test_folder: &TestFolder,
     scope: &Scope,
     steps: &[Executed],
     validator: Option<Command>,
 ) -> Result<PathBuf, Diagnostic> {
+    let folder = &test_folder.path;
     let is_crash = |step: &Executed| {
         !step.accepted && Failure::of_command("", step.status, &step.stderr).kind == FailureKind::Crash
     };
@@ -60,7 +64,7 @@ pub fn reduce(
         export LLVM_DISABLE_SYMBOLIZATION=1 LLVM_DISABLE_CRASH_REPORT=1\nir=$(realpath \"$1\")\n\
         work=$(mktemp -d) && cd \"$work\" || exit 1\ntrap 'rm -rf \"$work\"' EXIT\n";
     let unwritable = |cause| super::unwritable(folder, &cause);
-    std::fs::write(folder.join(FULL), &fault.ir).map_err(unwritable)?;
+    test_folder.write(FULL, &fault.ir, PLAIN).map_err(unwritable)?;
     let in_folder = |command: Command| Command { folder: Some(folder.to_owned()), ..command };
     let first = finish(
         &in_folder(Command::new("bash").args([
@@ -75,20 +79,21 @@ pub fn reduce(
         return Err(Diagnostic::new(format!("the fault does not show when the compiler starts from the IR in {FULL}")));
     };
     let test = format!("{start}{run}\n[ $? -eq {status} ] && [[ $said == *{}* ]]\n", quote(message));
-    bash::write_script(&folder.join(TEST), &test).map_err(unwritable)?;
-    let reducer =
-        scope.cell.toolchain.tool("llvm-reduce").ok_or_else(|| Diagnostic::new("this toolchain has no llvm-reduce"))?;
-    let finished =
-        finish(&in_folder(Command::new(reducer).args([&format!("--test=./{TEST}"), FULL, "-o", REDUCED])), b"")?;
-    if finished.status.success() && folder.join(REDUCED).exists() {
-        Ok(folder.join(REDUCED))
-    } else {
-        Err(quoting(
-            Diagnostic::new(format!("llvm-reduce ended with {}", finished.status)),
-            "it said",
-            &finished.stderr,
-        ))
+    test_folder.write(TEST, test, EXECUTABLE).map_err(unwritable)?;
+    let reducer = scope.program("llvm-reduce".as_ref(), &toolchain::system_path());
+    let reducer = reducer.ok_or_else(|| Diagnostic::new("this toolchain has no llvm-reduce"))?;
+    // llvm-reduce would overwrite whatever has the name of its output.
+    let scratch = folders::scratch().map_err(unwritable)?;
+    let output = scratch.path().join(REDUCED);
+    let command = Command::new(reducer).args([&format!("--test=./{TEST}"), FULL, "-o"]).args([&output]);
+    let finished = finish(&in_folder(command), b"")?;
+    if !finished.status.success() || !output.exists() {
+        let error = Diagnostic::new(format!("llvm-reduce ended with {}", finished.status));
+        return Err(quoting(error, "it said", &finished.stderr));
     }
+    let reduced = std::fs::read(output).map_err(unwritable)?;
+    test_folder.write(REDUCED, reduced, PLAIN).map_err(unwritable)?;
+    Ok(folder.join(REDUCED))
 }
 
 /// The part of the messages that must stay the same, free of the names and lines that reducing changes.

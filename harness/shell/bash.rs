@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::syntax::{self, Connector, Line, Redirect, Stream, Word};
 use crate::memo::Memo;
-use crate::{folders, process};
+use crate::{files, folders, process};
 
 type StandIns = std::collections::BTreeMap<String, Option<PathBuf>>;
 
@@ -82,15 +82,15 @@ pub fn source(line: &Line, program: impl Fn(&Word) -> Option<PathBuf>) -> String
     parts.join(" ")
 }
 
-pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
-    folders::write_atomically(path, text.as_bytes())?;
+fn write_script(path: &Path, text: &str) -> io::Result<()> {
+    files::write_own(path, text.as_bytes())?;
     std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))
 }
 
 /// A folder for `PATH` with every utility that lit's shell has in process, and these programs under these names.
 /// A name with no program fails, so that no other program of that name is found further on.
-pub fn utility_folder(stand_ins: StandIns) -> Option<PathBuf> {
-    static FOLDERS: LazyLock<Memo<StandIns, Option<PathBuf>>> = LazyLock::new(Memo::default);
+pub fn utility_folder(stand_ins: StandIns) -> Result<PathBuf, String> {
+    static FOLDERS: LazyLock<Memo<StandIns, Result<PathBuf, String>>> = LazyLock::new(Memo::default);
     let create = || -> io::Result<PathBuf> {
         let binary = std::env::current_exe()?;
         let all = folders::kept("utilities")?;
@@ -106,9 +106,14 @@ pub fn utility_folder(stand_ins: StandIns) -> Option<PathBuf> {
                     program.as_ref().map_or_else(missing, |program| format!("exec {} \"$@\"", process::quote(program)));
                 write_script(&new.path().join(name), &format!("#!/bin/sh\n{line}\n"))?;
             }
-            let _ = std::fs::rename(new.path(), &folder);
+            if let Err(cause) = std::fs::rename(new.path(), &folder)
+                && !folder.exists()
+            {
+                return Err(cause);
+            }
         }
         Ok(folder)
     };
-    FOLDERS.get(stand_ins.clone(), || create().ok())
+    FOLDERS
+        .get(stand_ins.clone(), || create().map_err(|cause| format!("cannot write the utilities for scripts: {cause}")))
 }

@@ -29,6 +29,8 @@ const STATE_CHANGERS: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ul
 /// What the shell leaves to the test that it serves.
 pub trait Host {
     fn find(&self, program: &OsStr, search_path: &OsStr) -> Option<PathBuf>;
+    /// Whether the user has named a program for this command, which then wins over a utility.
+    fn replaces(&self, name: &str) -> bool;
     /// Whether this command is for [`Host::run`].
     fn runs(&self, name: &str, args: &[OsString]) -> bool;
     fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8;

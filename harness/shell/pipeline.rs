@@ -91,8 +91,8 @@ impl<H: Host> Shell<H> {
             }
             Some((_, args)) if self.host.runs(call.word(0), args) => Program::Hosted,
             Some((name, args)) => match utilities::find(call.word(0), args, is_piped) {
-                Some(utility) => Program::Utility(utility),
-                None => Program::Process(self.process(name, args, &env)?),
+                Some(utility) if !self.host.replaces(call.word(0)) => Program::Utility(utility),
+                _ => Program::Process(self.process(name, args, &env)?),
             },
         };
         Ok(Prepared { call, words, env, program })

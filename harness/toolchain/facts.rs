@@ -1,6 +1,7 @@
 //! What a toolchain says about itself, and the lit features that follow from it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::{Toolchain, probe};
 use crate::process::Command;
@@ -51,27 +52,40 @@ pub struct Facts {
     /// In lower case: `nvptx`, `x86`.
     pub targets: BTreeSet<String>,
     pub features: BTreeSet<String>,
+    /// Why nothing is known of a toolchain that is there.
+    pub broken: Option<String>,
 }
 
 impl Facts {
     pub(super) fn probe(toolchain: &Toolchain) -> Self {
-        let ask = |tool: &str, args: &[&str]| {
-            Some(probe::ask(&Command::new(toolchain.own_tool(tool)?).args(args))).filter(|answer| answer.succeeded)
-        };
-        // llvm-config answers without loading LLVM, but a build tree or a compiler package may lack it.
-        let mut facts = ask("llvm-config", &["--version", "--assertion-mode", "--host-target", "--targets-built"])
-            .and_then(|answer| Self::from_llvm_config(&answer.text))
-            .or_else(|| ask("llc", &["--version"]).map(|answer| Self::from_banner(&answer.text)))
-            .or_else(|| {
-                let targets = ask("clang", &["-print-targets"])?;
-                Some(Self::from_banner(&format!("{}{}", ask("clang", &["--version"])?.text, targets.text)))
-            })
-            .or_else(|| ask("opt", &["--version"]).map(|answer| Self::from_banner(&answer.text)))
-            .unwrap_or_default();
-        facts.major =
-            facts.version.split('.').next().and_then(|major| major.parse().ok()).filter(|&major| major < 1000);
+        let mut facts = Self::ask(toolchain).unwrap_or_else(|cause| Self { broken: Some(cause), ..Self::default() });
+        facts.major = major_of(&facts.version);
         facts.features = facts.implied_features();
         facts
+    }
+
+    /// Asks the first tool that the toolchain has. If that one misbehaves, no other speaks in its place.
+    fn ask(toolchain: &Toolchain) -> Result<Self, String> {
+        // llvm-config answers without loading LLVM, but a build tree or a compiler package may lack it.
+        let (answer, facts) = if let Some(config) = toolchain.own_tool("llvm-config") {
+            let questions = ["--version", "--assertion-mode", "--host-target", "--targets-built"];
+            let answer = probe::demand(&Command::new(config).args(questions))?;
+            let facts = Self::from_llvm_config(&answer.text);
+            (answer, facts.unwrap_or_default())
+        } else {
+            let mut tools = ["llc", "clang", "opt"].into_iter();
+            let Some((name, tool)) = tools.find_map(|name| Some((name, toolchain.own_tool(name)?))) else {
+                return Ok(Self::default());
+            };
+            let answer = probe::demand(&Command::new(&tool).args(["--version"]))?;
+            let targets = if name == "clang" { targets_of_clang(&tool)? } else { String::new() };
+            let facts = Self::from_banner(&format!("{}{targets}", answer.text));
+            (answer, facts)
+        };
+        if major_of(&facts.version).is_none() {
+            return Err(answer.unrecognised());
+        }
+        Ok(facts)
     }
 
     fn from_llvm_config(text: &str) -> Option<Self> {
@@ -103,6 +117,13 @@ impl Facts {
         }
     }
 
+    /// Whether a feature of this name may come from a toolchain's answers.
+    pub fn could_give(name: &str) -> bool {
+        ["asserts", "native", "default_triple"].contains(&name)
+            || ["llvm", "target=", "target-", "host="].iter().any(|start| name.starts_with(start))
+            || ["-registered-target", "-linux", "-darwin"].iter().any(|end| name.ends_with(end))
+    }
+
     fn implied_features(&self) -> BTreeSet<String> {
         let machine = self.triple.split('-').next().unwrap_or_default();
         let system = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
@@ -128,4 +149,20 @@ impl Facts {
         features.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.to_owned()));
         features
     }
+}
+
+fn major_of(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok().filter(|&major| major < 1000)
+}
+
+/// Empty for a clang that is too old to list them.
+fn targets_of_clang(clang: &Path) -> Result<String, String> {
+    let answer = probe::ask(&Command::new(clang).args(["-print-targets"]))?;
+    if answer.text.contains("Registered Targets:") {
+        return Ok(answer.text.clone());
+    }
+    if answer.text.contains("unknown argument") {
+        return Ok(String::new());
+    }
+    Err(answer.unrecognised())
 }

@@ -1,5 +1,6 @@
 //! Finds toolchains: all that are installed, or those that `--llvm` names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,18 +17,23 @@ const USUAL_PLACES: [&str; 5] = [
 ];
 
 /// One toolchain of each major version, oldest first. `PATH` decides between two of one version.
-pub fn installed() -> Vec<Arc<Toolchain>> {
+pub fn installed() -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
     let mut found: Vec<Toolchain> = Vec::new();
     for bindir in candidates(None) {
         let toolchain = Toolchain::new(Some(bindir));
-        if let Some(major) =
-            toolchain.facts().major.filter(|major| found.iter().all(|it| it.facts().major != Some(*major)))
-        {
-            found.push(Toolchain { spec: Some(major.to_string()), ..toolchain });
+        check_working(&toolchain).map_err(|error| error.help("mend it, or name the others with `--llvm`"))?;
+        let major = toolchain.facts().major;
+        if found.iter().all(|earlier| earlier.facts().major != major) {
+            found.push(Toolchain { spec: major.map(|major| major.to_string()), ..toolchain });
         }
     }
     found.sort_by_key(|toolchain| toolchain.facts().major);
-    found.into_iter().map(Arc::new).collect()
+    Ok(found.into_iter().map(Arc::new).collect())
+}
+
+fn check_working(toolchain: &Toolchain) -> Result<(), Diagnostic> {
+    let (Some(bindir), Some(cause)) = (&toolchain.bindir, &toolchain.facts().broken) else { return Ok(()) };
+    Err(Diagnostic::new(format!("the toolchain in {} is broken", bindir.display())).note(cause))
 }
 
 /// The toolchains that `specs` name, each `VERSION` or `[LABEL=]BINDIR`.
@@ -51,14 +57,28 @@ pub fn named(specs: &[String]) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
 }
 
 fn of_version(major: u32) -> Result<Toolchain, Diagnostic> {
-    let mut toolchains = candidates(Some(major)).map(|bindir| Toolchain::new(Some(bindir)));
-    let toolchain = toolchains.find(|toolchain| toolchain.facts().major == Some(major)).ok_or_else(|| {
-        let labels: Vec<_> = installed().iter().filter_map(|toolchain| toolchain.spec.clone()).collect();
-        Diagnostic::new(format!("LLVM {major} is not installed"))
-            .note(format!("found: {}", if labels.is_empty() { "none".into() } else { labels.join(", ") }))
-            .help(format!("run `apt-get install clang-{major} llvm-{major}`, or give its folder with `--llvm BINDIR`"))
-    })?;
-    Ok(Toolchain { spec: Some(major.to_string()), ..toolchain })
+    for bindir in candidates(Some(major)) {
+        let is_another = version_in_name(&bindir).is_some_and(|version| version != major);
+        let toolchain = Toolchain::new(Some(bindir));
+        // A broken build may be the very one that is meant, so the next one must not take its place.
+        if !is_another {
+            check_working(&toolchain).map_err(|error| error.help("mend it, or name a folder with `--llvm BINDIR`"))?;
+        }
+        if toolchain.facts().major == Some(major) {
+            return Ok(Toolchain { spec: Some(major.to_string()), ..toolchain });
+        }
+    }
+    let others = candidates(None).filter_map(|bindir| Toolchain::new(Some(bindir)).facts().major);
+    let labels: Vec<_> = others.collect::<BTreeSet<_>>().iter().map(u32::to_string).collect();
+    Err(Diagnostic::new(format!("LLVM {major} is not installed"))
+        .note(format!("found: {}", if labels.is_empty() { "none".into() } else { labels.join(", ") }))
+        .help(format!("run `apt-get install clang-{major} llvm-{major}`, or give its folder with `--llvm BINDIR`")))
+}
+
+/// 19 for a distribution's folder such as `/usr/lib/llvm-19/bin`.
+fn version_in_name(bindir: &Path) -> Option<u32> {
+    let name = bindir.parent()?.file_name()?.to_str()?;
+    name.trim_start_matches("llvm").trim_start_matches(['-', '@']).parse().ok()
 }
 
 fn in_folder(spec: &str) -> Result<Toolchain, Diagnostic> {
@@ -75,7 +95,8 @@ fn in_folder(spec: &str) -> Result<Toolchain, Diagnostic> {
             .help("give a major version, such as `19`, or `[LABEL=]BINDIR`")
     })?;
     let spec = label.map_or(String::new(), |label| format!("{label}=")) + &bindir.to_string_lossy();
-    let toolchain = Toolchain { spec: Some(spec), ..Toolchain::new(Some(bindir)) };
+    let toolchain = Toolchain { spec: Some(spec), is_folder: true, ..Toolchain::new(Some(bindir)) };
+    check_working(&toolchain)?;
     if let Some(label) = label {
         toolchain.label.get_or_init(|| label.to_owned());
     }

@@ -5,9 +5,10 @@ mod find;
 pub mod probe;
 pub mod ptxas;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub use facts::{BACKENDS, Facts};
 pub use find::{installed, named};
@@ -17,6 +18,21 @@ use crate::process::{self, Command};
 
 pub const COMPILERS: [&str; 5] = ["clang", "clang++", "llc", "opt", "lli"];
 
+const TOOL_FAMILIES: [&str; 3] = ["llvm-", "clang-", "mlir-"];
+const OTHER_TOOLS: [&str; 11] = [
+    "lld",
+    "ld.lld",
+    "bugpoint",
+    "dsymutil",
+    "obj2yaml",
+    "yaml2obj",
+    "verify-uselistorder",
+    "amdgpu-arch",
+    "nvptx-arch",
+    "offload-arch",
+    "flang",
+];
+
 pub struct Toolchain {
     /// As in a cell's name: `llvm19`, or what the user called it.
     label: OnceLock<String>,
@@ -24,13 +40,22 @@ pub struct Toolchain {
     pub bindir: Option<PathBuf>,
     /// The value of `--llvm` that selects it.
     pub spec: Option<String>,
+    /// The user named its folder, and not its version. It then has only what is in that folder.
+    pub is_folder: bool,
     facts: OnceLock<Facts>,
     tools: Memo<String, Option<PathBuf>>,
 }
 
 impl Toolchain {
     fn new(bindir: Option<PathBuf>) -> Self {
-        Self { label: OnceLock::new(), bindir, spec: None, facts: OnceLock::new(), tools: Memo::default() }
+        Self {
+            label: OnceLock::new(),
+            bindir,
+            spec: None,
+            is_folder: false,
+            facts: OnceLock::new(),
+            tools: Memo::default(),
+        }
     }
 
     pub fn on_path() -> Self {
@@ -48,8 +73,25 @@ impl Toolchain {
     /// One of this LLVM's own programs. Another version's never stands in for it.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.tools.get(name.to_owned(), || {
-            self.own_tool(name).or_else(|| process::which(format!("{name}-{}", self.facts().major?), &system_path()))
+            let own = self.own_tool(name);
+            if own.is_some() || self.is_folder {
+                return own;
+            }
+            // A distribution keeps some of a version's tools outside that version's folder.
+            process::which(format!("{name}-{}", self.facts().major?), &system_path())
         })
+    }
+
+    /// The names that a script must not be left to look up in the runner's `PATH`.
+    pub fn guarded_names(&self) -> Vec<&'static str> {
+        static ON_PATH: LazyLock<BTreeSet<String>> = LazyLock::new(project_tools_on_path);
+        let Some(bindir) = &self.bindir else { return Vec::new() };
+        let mut names = COMPILERS.to_vec();
+        if self.is_folder {
+            names.extend(ON_PATH.iter().map(String::as_str));
+        }
+        names.retain(|name| self.tool(name) != Some(bindir.join(name)));
+        names
     }
 
     fn own_tool(&self, name: &str) -> Option<PathBuf> {
@@ -70,15 +112,13 @@ impl Toolchain {
         [bindir.as_os_str(), &search_path].join(":".as_ref())
     }
 
-    /// The folder of clang's own headers.
-    pub fn clang_include(&self) -> Option<PathBuf> {
-        let answer = probe::ask(&Command::new(self.tool("clang")?).args(["-print-file-name=include"]));
-        answer.succeeded.then(|| answer.text.trim().into())
-    }
-
     pub fn describe(&self) -> String {
         let facts = self.facts();
-        let version = if facts.major.is_some() { format!("LLVM {}", facts.version) } else { "no LLVM".into() };
+        let version = match (facts.major, &facts.broken) {
+            (Some(_), _) => format!("LLVM {}", facts.version),
+            (None, Some(cause)) => format!("a broken LLVM ({cause})"),
+            (None, None) => "no LLVM".into(),
+        };
         let asserts = if facts.asserts { " with assertions" } else { "" };
         match &self.bindir {
             Some(bindir) => format!("{}: {version}{asserts} in {}", self.label(), bindir.display()),
@@ -90,6 +130,29 @@ impl Toolchain {
 /// Whether a command of this name must come from the toolchain under test.
 pub fn is_llvm_tool(name: &str) -> bool {
     COMPILERS.contains(&name) || name.starts_with("llvm-") && name != "llvm-spirv"
+}
+
+/// Whether a build of the LLVM project may have a program of this name. One with a version in its name is not meant:
+/// a test that calls `clang-19` has chosen for itself.
+pub fn is_project_tool(name: &str) -> bool {
+    let has_version = name.rsplit_once('-').is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
+    let is_of_family = TOOL_FAMILIES.iter().any(|start| name.starts_with(start));
+    COMPILERS.contains(&name) || OTHER_TOOLS.contains(&name) || is_of_family && !has_version
+}
+
+fn project_tools_on_path() -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for folder in std::env::split_paths(&system_path()) {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        names.extend(entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|it| is_project_tool(it)));
+    }
+    names
+}
+
+/// The folder of this clang's own headers.
+pub fn clang_include(clang: &Path) -> Result<PathBuf, String> {
+    let answer = probe::demand(&Command::new(clang).args(["-print-file-name=include"]))?;
+    Ok(answer.text.lines().next().ok_or_else(|| answer.unrecognised())?.into())
 }
 
 pub fn system_path() -> OsString {

@@ -10,13 +10,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Bundle, BundleError, MAX_BYTES, Step};
+use super::{Bundle, BundleError, MAX_BYTES, Missing, Step};
 use crate::device::script::{Directive, Line, Source};
 use crate::device::{Api, Job, Keyword, Script};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
 
 /// Of all steps together, each with its own copy of its module.
 const MAX_EXPANDED_BYTES: u64 = 4 * MAX_BYTES;
+
+const NOT_COMPILED: &str = "the test was malformed or did not compile";
 
 const APIS: [(&str, Api); 2] = [("cuda", Api::Cuda), ("opencl", Api::OpenCl)];
 const KEYWORDS: [(&str, Keyword); 3] =
@@ -33,7 +35,7 @@ const KINDS: [(&str, ParameterKind); 7] = [
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contents {
+pub struct Contents {
     modules: Vec<ByteBuf>,
     kernels: Vec<Vec<StoredKernel>>,
     scripts: Vec<StoredScript>,
@@ -72,7 +74,8 @@ struct StoredStep {
     expect_failure: bool,
 }
 
-pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
+/// The steps alone. Format 2 holds them in this form.
+pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
     check_expansion(bundle.steps.iter().map(|step| weight(&step.job.module, &step.job.kernels)))?;
     let jobs = || bundle.steps.iter().map(|step| &step.job);
     let (modules, module_of) = distinct(jobs().map(|job| &job.module));
@@ -87,19 +90,21 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
         script: script_of[index],
         expect_failure: step.expect_failure,
     });
-    let contents = Contents {
+    Ok(Contents {
         modules: modules.into_iter().cloned().map(ByteBuf::from).collect(),
         kernels: kernels.into_iter().map(|kernels| kernels.iter().map(StoredKernel::new).collect()).collect(),
         scripts: scripts.into_iter().map(|script| StoredScript::new(&script.source)).collect(),
         steps: steps.collect(),
-        not_compiled: bundle.not_compiled.clone(),
-    };
-    Ok(rmp_serde::to_vec_named(&contents).map_err(std::io::Error::other)?)
+        not_compiled: Vec::new(),
+    })
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let Contents { modules, kernels, scripts, steps, not_compiled } =
-        rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
+    restore(rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?)
+}
+
+pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
+    let Contents { modules, kernels, scripts, steps, not_compiled } = contents;
     let restore = |kernels: Vec<StoredKernel>| kernels.into_iter().map(StoredKernel::restore).collect();
     let kernels: Vec<Vec<Kernel>> = kernels.into_iter().map(restore).collect::<Result<_, _>>()?;
     let scripts: Vec<Script> = scripts.into_iter().map(StoredScript::restore).collect::<Result<_, _>>()?;
@@ -114,7 +119,9 @@ pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
         let job = Job { api, module: module.to_vec(), kernels: kernels.clone(), script: script.clone() };
         Ok(Step { name: step.name, coordinates: step.coordinates, job, expect_failure: step.expect_failure })
     });
-    Ok(Bundle { steps: steps.collect::<Result<_, BundleError>>()?, not_compiled })
+    let steps = steps.collect::<Result<_, BundleError>>()?;
+    let missing = not_compiled.into_iter().map(|name| Missing { name, reason: NOT_COMPILED.to_owned() }).collect();
+    Ok(Bundle { steps, missing, is_stale: false })
 }
 
 impl StoredKernel {

@@ -3,12 +3,12 @@
 //! The file is `MAGIC`, the format's number, a CRC-32 of the rest, and that format's contents, compressed with zlib.
 
 mod format1;
+mod format2;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use flate2::Compression;
@@ -17,15 +17,23 @@ use flate2::read::{ZlibDecoder, ZlibEncoder};
 use super::Job;
 
 const MAGIC: &[u8] = b"warpcheck bundle";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Of the file, and of its contents once they are decompressed.
 const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 1 << 30 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Bundle {
     pub steps: Vec<Step>,
-    /// Tests whose device step is missing because compiling or matching failed.
-    pub not_compiled: Vec<String>,
+    pub missing: Vec<Missing>,
+    /// A later run set out to replace it, and did not.
+    pub is_stale: bool,
+}
+
+/// A test whose device step belongs in the bundle, and is not there.
+#[derive(Clone, Debug)]
+pub struct Missing {
+    pub name: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +53,7 @@ pub enum BundleError {
     #[error("not a bundle; `warpcheck run --bundle FILE` makes one")]
     NotABundle,
     #[error(
-        "the bundle has format {0}, and this warpcheck reads format {FORMAT}; it is damaged, or needs a newer warpcheck"
+        "the bundle has format {0}, and this warpcheck reads formats 1 to {FORMAT}; it is damaged, or needs a newer warpcheck"
     )]
     UnknownFormat(u32),
     #[error("the bundle is damaged: {0}")]
@@ -55,19 +63,16 @@ pub enum BundleError {
 }
 
 impl Bundle {
-    /// Replaces `path` in one step, so that it never holds half a bundle.
-    pub fn write(&self, path: &Path) -> Result<(), BundleError> {
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        // Less the umask, as for any new file. A temporary file is otherwise private.
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(&pack(&format1::encode(self)?)?)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map_err(io::Error::from)?;
-        Ok(())
+    pub fn is_bundle(file: &mut File) -> io::Result<bool> {
+        crate::destination::starts_with(file, MAGIC)
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>, BundleError> {
+        pack(&format2::encode(self)?)
     }
 
     pub fn read(path: &Path) -> Result<Self, BundleError> {
-        format1::decode(&unpack(File::open(path)?)?)
+        unpack(File::open(path)?)
     }
 }
 
@@ -79,19 +84,21 @@ fn pack(contents: &[u8]) -> Result<Vec<u8>, BundleError> {
     Ok([MAGIC, &FORMAT.to_le_bytes(), &crc32fast::hash(&compressed).to_le_bytes(), &compressed].concat())
 }
 
-fn unpack(mut file: impl Read) -> Result<Vec<u8>, BundleError> {
+fn unpack(mut file: impl Read) -> Result<Bundle, BundleError> {
     let header = read_within_limit(file.by_ref().take(MAGIC.len() as u64 + 8))?;
     let &[format, checksum] = header.strip_prefix(MAGIC).ok_or(BundleError::NotABundle)?.as_chunks().0 else {
         return Err(BundleError::Damaged("it ends within its header".to_owned()));
     };
-    if u32::from_le_bytes(format) != FORMAT {
-        return Err(BundleError::UnknownFormat(u32::from_le_bytes(format)));
-    }
+    let decode = match u32::from_le_bytes(format) {
+        1 => format1::decode,
+        2 => format2::decode,
+        other => return Err(BundleError::UnknownFormat(other)),
+    };
     let compressed = read_within_limit(file)?;
     if crc32fast::hash(&compressed) != u32::from_le_bytes(checksum) {
         return Err(BundleError::Damaged("its checksum does not match, so it was cut short or changed".to_owned()));
     }
-    read_within_limit(ZlibDecoder::new(&compressed[..]))
+    decode(&read_within_limit(ZlibDecoder::new(&compressed[..]))?)
 }
 
 fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
@@ -104,7 +111,9 @@ fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
 #[cfg(any(fuzzing, test))]
 pub fn fuzz(data: &[u8]) {
     let _ = unpack(data);
-    for Step { job, .. } in format1::decode(data).map(|bundle| bundle.steps).unwrap_or_default() {
+    for Step { job, .. } in
+        format2::decode(data).or_else(|_| format1::decode(data)).map(|bundle| bundle.steps).unwrap_or_default()
+    {
         if let Err(diagnostic) = job.script.check_signatures(&job.kernels) {
             assert!(!diagnostic.to_string().is_empty());
         }

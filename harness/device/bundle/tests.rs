@@ -12,29 +12,26 @@ fn step(name: &str, module: &[u8]) -> Step {
 }
 
 fn sample() -> Bundle {
-    Bundle { steps: vec![step("a", b"one"), step("b", b"two"), step("c", b"one")], not_compiled: vec!["d".to_owned()] }
+    let steps = vec![step("a", b"one"), step("b", b"two"), step("c", b"one")];
+    Bundle { steps, missing: vec![Missing { name: "d".to_owned(), reason: "why".to_owned() }], is_stale: true }
 }
 
 #[test]
 fn what_is_written_is_read_back() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a.bundle");
-    std::fs::write(&path, "older").unwrap();
-    sample().write(&path).unwrap();
-    assert_eq!(format!("{:?}", Bundle::read(&path).unwrap()), format!("{:?}", sample()));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    let file = sample().to_bytes().unwrap();
+    assert_eq!(format!("{:?}", unpack(&file[..]).unwrap()), format!("{:?}", sample()));
 }
 
 #[test]
 fn equal_modules_are_stored_once() {
     let module = vec![7; 100_000];
     let steps = (0..50).map(|number| step(&number.to_string(), &module)).collect();
-    assert!(format1::encode(&Bundle { steps, ..Bundle::default() }).unwrap().len() < 2 * module.len());
+    assert!(format2::encode(&Bundle { steps, ..Bundle::default() }).unwrap().len() < 2 * module.len());
 }
 
 #[test]
 fn every_cut_and_every_flipped_bit_is_refused() {
-    let file = pack(&format1::encode(&sample()).unwrap()).unwrap();
+    let file = pack(&format2::encode(&sample()).unwrap()).unwrap();
     assert!(unpack(&file[..]).is_ok());
     assert!(unpack(&[&file[..], b"\n"].concat()[..]).is_err());
     for at in 0..file.len() {
@@ -49,9 +46,9 @@ fn every_cut_and_every_flipped_bit_is_refused() {
 
 #[test]
 fn contents_with_a_good_checksum_are_still_checked() {
-    let contents = format1::encode(&sample()).unwrap();
+    let contents = format2::encode(&sample()).unwrap();
     for at in 0..contents.len() {
-        assert!(format1::decode(&contents[..at]).is_err());
+        assert!(format2::decode(&contents[..at]).is_err());
         for byte in [0x09, 0xc6, 0xdd] {
             let mut changed = contents.clone();
             changed[at] = byte;

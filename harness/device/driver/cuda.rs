@@ -11,6 +11,7 @@ use super::library::{Handle, c_string, functions, text};
 use super::{Driver, Error};
 use crate::device::Description;
 use crate::device::script::{Call, POINTER_SIZE, Passed};
+use crate::obstacle::Obstacle;
 
 type Code = c_int;
 
@@ -91,9 +92,12 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    pub fn open() -> Result<Self, String> {
+    pub fn open() -> Result<Self, Obstacle> {
         let api = Functions::load()?;
-        let (device, description) = describe(&api).map_err(|error| error.to_string())?;
+        let (device, description) = match describe(&api) {
+            Err(error) if means_no_device(&error) => return Err(Obstacle::Unsupported(error.to_string())),
+            described => described?,
+        };
         let target = Regex::new(r"(?m-u)^\s*\.target\s+(sm_\w+)").expect("the pattern is valid");
         let (context, module) = (null_mut(), null_mut());
         Ok(Self { api, device, description, context, module, kernels: HashMap::new(), buffers: Vec::new(), target })
@@ -118,6 +122,12 @@ impl Cuda {
         };
         Some(format!("the module is PTX {}.{}, and driver {} {reads}", wanted.0, wanted.1, self.description.driver))
     }
+}
+
+/// A toolkit has a stub of the driver to link against, and that may be the one that is found.
+fn means_no_device(error: &Error) -> bool {
+    let no_device = ["CUDA_ERROR_NO_DEVICE", "CUDA_ERROR_STUB_LIBRARY", "error 34"];
+    matches!(error, Error::Refused { call, code, .. } if call == "cuInit" && no_device.contains(&code.as_str()))
 }
 
 fn describe(api: &Functions) -> Result<(c_int, Description), Error> {

@@ -1,8 +1,10 @@
 //! Loads a driver's functions at run time, so that warpcheck links against none.
 
 use std::ffi::{CString, c_void};
+use std::mem::ManuallyDrop;
 
 use super::Error;
+use crate::obstacle::Obstacle;
 
 /// An object of the driver's.
 pub type Handle = *mut c_void;
@@ -16,22 +18,42 @@ macro_rules! functions {
         }
 
         impl $table {
-            pub fn load() -> Result<Self, String> {
-                use $crate::device::driver::library::reason;
-                // SAFETY: a driver's initialisers are made to run in any process, and this one is a worker.
-                let library = unsafe { libloading::Library::new($file) }.map_err(reason)?;
-                // Never unloaded, so the functions stay valid.
-                let library = std::mem::ManuallyDrop::new(library);
+            pub fn load() -> Result<Self, $crate::obstacle::Obstacle> {
+                use $crate::device::driver::library::{missing_function, open};
+                let library = open($file)?;
                 // SAFETY: each type is the one that the API's header declares for that name.
-                unsafe { Ok(Self { $($name: *library.get(stringify!($name)).map_err(reason)?,)* }) }
+                unsafe { Ok(Self { $($name: *library.get(stringify!($name)).map_err(missing_function)?,)* }) }
             }
         }
     };
 }
 pub(super) use functions;
 
+/// A library that is not there is a no. One that is there and does not load is broken.
+pub fn open(file: &str) -> Result<ManuallyDrop<libloading::Library>, Obstacle> {
+    // SAFETY: a driver's initialisers are made to run in any process, and this one is a worker.
+    match unsafe { libloading::Library::new(file) }.map_err(reason) {
+        // Never unloaded, so its functions stay valid.
+        Ok(library) => Ok(ManuallyDrop::new(library)),
+        Err(reason) if is_absent(file, &reason) => Err(Obstacle::Unsupported(reason)),
+        Err(reason) => Err(Obstacle::Broken(format!("cannot load {file}: {reason}"))),
+    }
+}
+
+/// The loader says the same of a library that this one needs, but then begins with that one's name.
+fn is_absent(file: &str, reason: &str) -> bool {
+    let reason = reason.to_lowercase();
+    let file = file.to_lowercase();
+    let is_about_file = reason.starts_with(&format!("{file}: ")) || reason.starts_with(&format!("dlopen({file},"));
+    is_about_file && reason.contains("no such file")
+}
+
+pub fn missing_function(error: libloading::Error) -> Obstacle {
+    Obstacle::Broken(reason(error))
+}
+
 /// The loader's own words, which name the file or the symbol.
-pub fn reason(error: libloading::Error) -> String {
+fn reason(error: libloading::Error) -> String {
     std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
 }
 

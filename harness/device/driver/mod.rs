@@ -8,6 +8,10 @@ use std::ops::Range;
 
 use super::script::Call;
 use super::{Api, Description};
+use crate::obstacle::Obstacle;
+use crate::process::trouble;
+
+const SHORTAGES: [&str; 3] = ["CUDA_ERROR_OUT_OF_MEMORY", "CL_OUT_OF_HOST_MEMORY", "CL_MEM_OBJECT_ALLOCATION_FAILURE"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,6 +34,12 @@ pub enum Error {
 impl Error {
     fn refused(call: &str, code: String) -> Self {
         Self::Refused { call: call.to_owned(), code, log: String::new() }
+    }
+
+    /// Whether the machine ran out of something, which says nothing of the module.
+    pub fn is_shortage(&self) -> bool {
+        let Self::Refused { code, log, .. } = self else { return false };
+        SHORTAGES.contains(&code.as_str()) || trouble::reports_shortage(log.as_bytes())
     }
 }
 
@@ -55,10 +65,23 @@ pub trait Driver {
     fn clear(&mut self) -> Result<(), Error>;
 }
 
-/// The first device of this kind, or the reason that there is none.
-pub fn open(api: Api) -> Result<Box<dyn Driver>, String> {
-    Ok(match api {
-        Api::Cuda => Box::new(cuda::Cuda::open().map_err(|why| format!("no CUDA device: {why}"))?),
-        Api::OpenCl => Box::new(opencl::OpenCl::open().map_err(|why| format!("no OpenCL device: {why}"))?),
+/// The first device of this kind.
+pub fn open(api: Api) -> Result<Box<dyn Driver>, Obstacle> {
+    let (name, opened): (_, Result<Box<dyn Driver>, _>) = match api {
+        Api::Cuda => ("CUDA", cuda::Cuda::open().map(|driver| Box::new(driver) as _)),
+        Api::OpenCl => ("OpenCL", opencl::OpenCl::open().map(|driver| Box::new(driver) as _)),
+    };
+    opened.map_err(|obstacle| match obstacle {
+        Obstacle::Unsupported(reason) => Obstacle::Unsupported(format!("no {name} device: {reason}")),
+        Obstacle::Broken(cause) => Obstacle::Broken(format!("the {name} driver is broken: {cause}")),
     })
+}
+
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Unsupported(reason) => Self::Unsupported(reason),
+            error => Self::Broken(error.to_string()),
+        }
+    }
 }

@@ -11,6 +11,7 @@ use super::{MARKER, Progress, Reply, Request, Verdict, encode};
 use crate::device::script::Finding;
 use crate::device::{Api, Description};
 use crate::diagnostic::Diagnostic;
+use crate::obstacle::Obstacle;
 use crate::process::{Child, Command, Environment};
 
 /// For loading a driver, and again for making its context. Neither counts against a job's time.
@@ -24,23 +25,43 @@ const PRINTED_BYTES: usize = 2048;
 pub struct Worker {
     child: Child,
     link: BufReader<Link>,
+    /// It has been given a job.
+    pub is_used: bool,
 }
 
 impl Worker {
     /// Starts a worker and waits for it to find its device.
-    pub fn start(api: Api) -> Result<(Self, Description), String> {
-        let mut worker = Self::spawn(api).map_err(|error| format!("cannot start a worker for {api}: {error}"))?;
-        match worker.receive() {
-            Some(Reply::Opened(opened)) => opened.map(|description| (worker, description)),
-            _ => {
-                let failure = format!("the worker {} while it opened the {api} driver", worker.ending());
-                Err(worker.printed().map_or(failure.clone(), |printed| format!("{failure}: {printed}")))
-            }
+    pub fn start(api: Api) -> Result<(Self, Description), Obstacle> {
+        match Self::open(api, &[]) {
+            // PoCL gives its reason only when asked, and then also reports much that is harmless.
+            Err(Obstacle::Broken(_)) if api == Api::OpenCl => Self::open(api, &[("POCL_DEBUG", "err")]),
+            opened => opened,
         }
     }
 
-    fn spawn(api: Api) -> io::Result<Self> {
+    fn open(api: Api, variables: &[(&str, &str)]) -> Result<(Self, Description), Obstacle> {
+        let spawned = Self::spawn(api, variables);
+        let mut worker =
+            spawned.map_err(|error| Obstacle::Broken(format!("cannot start a worker for {api}: {error}")))?;
+        let cause = match worker.receive() {
+            Some(Reply::Opened(Ok(description))) => return Ok((worker, description)),
+            Some(Reply::Opened(Err(Obstacle::Broken(cause)))) => cause,
+            Some(Reply::Opened(Err(unsupported))) => return Err(unsupported),
+            _ => format!("the worker {} while it opened the {api} driver", worker.ending()),
+        };
+        Err(worker.broken(cause))
+    }
+
+    fn broken(&self, cause: String) -> Obstacle {
+        match self.printed() {
+            Some(printed) => Obstacle::Broken(format!("{cause}\nthe driver printed:\n{printed}")),
+            None => Obstacle::Broken(cause),
+        }
+    }
+
+    fn spawn(api: Api, variables: &[(&str, &str)]) -> io::Result<Self> {
         let mut env: Environment = std::env::vars_os().collect();
+        env.extend(variables.iter().map(|(name, value)| (name.into(), value.into())));
         if env.insert(MARKER.into(), api.to_string().into()).is_some() {
             return Err(io::Error::other("this program was started as a worker, and did not act as one"));
         }
@@ -53,15 +74,16 @@ impl Worker {
         let streams = [their_socket.into(), their_output.try_clone()?.into(), their_output.into()];
         let child = Child::start(&command, streams).map_err(io::Error::other)?;
         let link = Link { socket, output: Some(output), printed: Vec::new(), deadline: after(START_LIMIT) };
-        Ok(Self { child, link: BufReader::new(link) })
+        Ok(Self { child, link: BufReader::new(link), is_used: false })
     }
 
     pub fn is_alive(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// After a `Fault` or `TimedOut`, the worker must be dropped.
+    /// After any failure but `Differs`, the worker must be dropped.
     pub fn run(&mut self, request: &Request, timeout: Duration) -> Verdict {
+        self.is_used = true;
         let link = self.link.get_mut();
         link.printed.clear();
         link.deadline = after(START_LIMIT);
@@ -105,7 +127,10 @@ impl Worker {
             Some(Progress::Launching { directive, span, kernel }) => {
                 Finding::at(directive, &span, during(&format!("it ran `{kernel}`")))
             }
-            None => during("it made a context").into(),
+            None => {
+                let cause = during("it made a context").title;
+                return Verdict::Blocked(self.broken(cause));
+            }
         }])
     }
 

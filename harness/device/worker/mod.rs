@@ -13,6 +13,7 @@ use super::script::{Directive, Finding};
 use super::{Description, Job};
 use crate::diagnostic::Span;
 use crate::kernel::Kernel;
+use crate::obstacle::Obstacle;
 
 /// Set in a worker's environment, to the name of its API.
 const MARKER: &str = "WARPCHECK_DEVICE_WORKER";
@@ -36,12 +37,27 @@ impl From<&Job> for Request {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Verdict {
     Passed,
-    Skipped(String),
+    Blocked(Obstacle),
     /// Wrong results, from a worker that is still sound.
     Differs(Vec<Finding>),
     /// Anything after which the driver's state or the worker's memory is in doubt.
     Fault(Vec<Finding>),
     TimedOut,
+}
+
+impl Verdict {
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::Passed | Self::Blocked(Obstacle::Unsupported(_)))
+    }
+
+    pub fn headline(&self) -> &str {
+        match self {
+            Self::Passed => "it passed",
+            Self::Blocked(obstacle) => obstacle.reason(),
+            Self::Differs(findings) | Self::Fault(findings) => findings.first().map_or("", |it| &it.diagnostic.title),
+            Self::TimedOut => "it ran out of time",
+        }
+    }
 }
 
 /// What a worker is about to do, for the message if it never finishes.
@@ -61,7 +77,7 @@ pub enum Progress {
 #[derive(Serialize, Deserialize)]
 enum Reply {
     /// The first reply, which no request asks for.
-    Opened(Result<Description, String>),
+    Opened(Result<Description, Obstacle>),
     Progress(Progress),
     Finished(Verdict),
 }

@@ -1,9 +1,8 @@
-//! Runs the vendors' own validators, and tells a refusal from a validator that cannot judge.
+//! Runs the vendors' own validators, and tells a refusal from a validator that cannot judge or is broken.
 
 pub mod ptxas;
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -13,7 +12,13 @@ use super::module::Format;
 use super::names::lossy;
 use super::tools::Tools;
 use super::{amdgpu, ptx, spirv};
-use crate::process::{self, Command};
+use crate::folders;
+use crate::obstacle::Obstacle;
+use crate::process::{self, Command, Finished, trouble};
+use crate::toolchain::probe;
+
+/// No validator accepts this.
+const JUNK: &str = "not a module\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Validator {
@@ -30,8 +35,8 @@ pub enum Validation {
     Accepted(Vec<Usage>),
     /// With what the validator said.
     Refused(String),
-    /// The validator is missing, or does not know the module's target or version.
-    Unavailable(String),
+    /// The validator is missing, does not know the module's target or version, or is broken.
+    Unavailable(Obstacle),
 }
 
 /// The commands that validate one file.
@@ -62,6 +67,15 @@ impl Validator {
         }
     }
 
+    /// Every program that validating its modules may start.
+    pub fn programs(self) -> &'static [&'static str] {
+        match self {
+            Self::Ptxas => &["ptxas"],
+            Self::SpirvVal => &["spirv-val", "spirv-as", "spirv-dis"],
+            Self::AmdgpuAssembler => &["llvm-mc"],
+        }
+    }
+
     pub fn locate(self, tools: &Tools) -> Option<PathBuf> {
         match (self, &tools.ptxas) {
             (Self::Ptxas, Some(name)) if name.components().count() == 1 => process::which(name, &tools.search_path),
@@ -71,17 +85,30 @@ impl Validator {
         }
     }
 
-    /// Whether the validator is installed and takes code for `architecture`. Starts one short process.
-    pub fn knows(self, architecture: &str, tools: &Tools) -> bool {
-        let Some(program) = self.locate(tools) else { return false };
-        let args = match self {
-            Self::Ptxas => ptxas::arguments(Some(architecture)),
-            Self::SpirvVal => return true,
-            Self::AmdgpuAssembler => assembler_arguments(&format!("amdgcn-amd-amdhsa--{architecture}"), false),
+    /// Whether the validator is installed, works, and takes code for `architecture`. It is given junk, and must refuse it.
+    pub fn check(self, architecture: Option<&str>, tools: &Tools) -> Result<(), Obstacle> {
+        let name = self.name();
+        let program = self.locate(tools).ok_or_else(|| Obstacle::Unsupported(format!("{name} is not installed")))?;
+        let args = match (self, architecture) {
+            (Self::Ptxas, _) => ptxas::arguments(architecture),
+            (Self::AmdgpuAssembler, Some(processor)) => {
+                assembler_arguments(&format!("amdgcn-amd-amdhsa--{processor}"), false)
+            }
+            (Self::AmdgpuAssembler, None) | (Self::SpirvVal, _) => Vec::new(),
         };
-        // Any other complaint is about the empty input, or is for a real run to show.
-        let finished = Command::new(program).args(args).args(["/dev/null"]).output(b"", tools.deadline);
-        !finished.is_ok_and(|finished| self.ignorance(&lossy(&finished.stderr)).is_some())
+        let answer = probe::ask_about(&Command::new(program).args(args).args(["-"]), JUNK).map_err(Obstacle::Broken)?;
+        if let Some(architecture) = architecture
+            && self.ignorance(&answer.text).is_some()
+        {
+            return Err(Obstacle::Unsupported(format!("{name} does not know {architecture}")));
+        }
+        if answer.succeeded() {
+            return Err(Obstacle::Broken(format!("{name} accepts text that is no module: {}", answer.unrecognised())));
+        }
+        if !is_refusal(&answer.text) {
+            return Err(Obstacle::Broken(answer.unrecognised()));
+        }
+        Ok(())
     }
 
     /// The command that validates `module` once it is saved as `file`, or why there is none.
@@ -95,20 +122,38 @@ impl Validator {
     }
 
     pub fn run(self, module: &[u8], tools: &Tools) -> Result<Validation, process::Error> {
-        let mut file = tempfile::Builder::new().prefix("warpcheck-").tempfile()?;
-        file.write_all(&module[super::read::text_start(module)..])?;
-        let finished = match self.plan(module, file.path(), tools) {
-            Err(reason) => return Ok(Validation::Unavailable(reason)),
+        let scratch = folders::scratch()?;
+        let file = scratch.path().join("module");
+        std::fs::write(&file, &module[super::read::text_start(module)..])?;
+        let finished = match self.plan(module, &file, tools) {
+            Err(reason) => return Ok(Validation::Unavailable(Obstacle::Unsupported(reason))),
             Ok(Plan::Direct(command)) => command.output(b"", tools.deadline)?,
             Ok(Plan::Assembled { assemble, validate }) => match assemble.output(b"", tools.deadline)? {
                 binary if binary.status.success() => validate.output(&binary.stdout, tools.deadline)?,
                 failed => failed,
             },
         };
-        let said =
-            lossy(&[finished.stderr, finished.stdout].concat()).replace(&*file.path().to_string_lossy(), "<module>");
+        Ok(self.judge(module, &file, finished, tools))
+    }
+
+    fn judge(self, module: &[u8], file: &Path, finished: Finished, tools: &Tools) -> Validation {
+        let said = lossy(&[finished.stderr, finished.stdout].concat()).replace(&*file.to_string_lossy(), "<module>");
+        let is_understood = match (finished.status.success(), self) {
+            (false, _) => is_refusal(&said),
+            (true, Self::Ptxas) => said.contains("ptxas info"),
+            // The others accept in silence, as a program that does nothing would.
+            (true, _) => match self.check(None, tools) {
+                Err(broken @ Obstacle::Broken(_)) => return Validation::Unavailable(broken),
+                _ => true,
+            },
+        };
+        if !is_understood || trouble::prevented_an_answer(finished.status, said.as_bytes()) {
+            let said = if said.trim().is_empty() { "it printed nothing" } else { said.trim() };
+            let cause = format!("{} gave no verdict, and ended with {}: {said}", self.name(), finished.status);
+            return Validation::Unavailable(Obstacle::Broken(cause));
+        }
         if let Some(reason) = self.ignorance(&said) {
-            return Ok(Validation::Unavailable(reason));
+            return Validation::Unavailable(Obstacle::Unsupported(reason));
         }
         if !finished.status.success() || (self == Self::Ptxas && said.contains("Unresolved extern")) {
             let complaints: Vec<_> = said
@@ -116,14 +161,13 @@ impl Validator {
                 .lines()
                 .filter(|line| !line.starts_with("ptxas info") && !line.ends_with("bytes spill loads"))
                 .collect();
-            let silent = || format!("{} ended with {}", self.name(), finished.status);
-            return Ok(Validation::Refused(if complaints.is_empty() { silent() } else { complaints.join("\n") }));
+            return Validation::Refused(complaints.join("\n"));
         }
-        Ok(Validation::Accepted(match self {
+        Validation::Accepted(match self {
             Self::Ptxas => ptxas::usage(&said),
             Self::SpirvVal => Vec::new(),
             Self::AmdgpuAssembler => amdgpu::read(module).map(|module| module.usage).unwrap_or_default(),
-        }))
+        })
     }
 
     fn plan(self, module: &[u8], file: &Path, tools: &Tools) -> Result<Plan, String> {
@@ -167,6 +211,11 @@ impl Validator {
     }
 }
 
+/// Whether a validator's words are a complaint about its input.
+fn is_refusal(said: &str) -> bool {
+    said.contains("error") || said.contains("fatal")
+}
+
 /// `target` is spelt like `amdgcn-amd-amdhsa--gfx90a:xnack+`.
 fn assembler_arguments(target: &str, is_wave64: bool) -> Vec<String> {
     let amdgpu::Target { triple, processor, mut features } = amdgpu::Target::parse(target);
@@ -190,11 +239,12 @@ mod tests {
         for (validator, known, unknown) in
             [(Validator::Ptxas, "sm_90a", "sm_990"), (Validator::AmdgpuAssembler, "gfx90a", "gfx9999")]
         {
-            assert!(validator.knows(known, &tools()));
-            assert!(!validator.knows(unknown, &tools()));
-            assert!(!validator.knows(known, &Tools::default()));
+            assert_eq!(validator.check(Some(known), &tools()), Ok(()));
+            assert!(matches!(validator.check(Some(unknown), &tools()), Err(Obstacle::Unsupported(_))));
+            assert!(matches!(validator.check(Some(known), &Tools::default()), Err(Obstacle::Unsupported(_))));
         }
-        assert!(!Validator::Ptxas.knows("sm_90", &Tools { ptxas: Some("absent/ptxas".into()), ..tools() }));
+        let absent = Tools { ptxas: Some("absent/ptxas".into()), ..tools() };
+        assert!(Validator::Ptxas.check(Some("sm_90"), &absent).is_err());
     }
 
     #[test]

@@ -11,6 +11,7 @@ type Callback = *const c_void;
 
 functions!(Functions from "libOpenCL.so.1" {
     fn clGetPlatformIDs(u32, *mut Handle, *mut u32) -> Code;
+    fn clGetPlatformInfo(Handle, u32, usize, *mut u8, *mut usize) -> Code;
     fn clGetDeviceIDs(Handle, u64, u32, *mut Handle, *mut u32) -> Code;
     fn clGetDeviceInfo(Handle, u32, usize, *mut u8, *mut usize) -> Code;
     fn clCreateContext(*const isize, u32, *const Handle, Callback, *mut c_void, *mut Code) -> Handle;
@@ -34,6 +35,11 @@ functions!(Functions from "libOpenCL.so.1" {
     fn clReleaseProgram(Handle) -> Code;
 });
 
+pub const DEVICE_NOT_FOUND: Code = -1;
+pub const INVALID_VALUE: Code = -30;
+pub const PLATFORM_NOT_FOUND: Code = -1001;
+
+pub const PLATFORM_NAME: u32 = 0x0902;
 pub const DEVICE_TYPE_GPU: u64 = 1 << 2;
 pub const DEVICE_TYPE_ALL: u64 = 0xffff_ffff;
 pub const DEVICE_ADDRESS_BITS: u32 = 0x100d;
@@ -95,19 +101,30 @@ pub fn create(call: &str, make: impl FnOnce(*mut Code) -> Handle) -> Result<Hand
     check(call, code).map(|()| handle)
 }
 
-/// Asks for a string's size and then for the string. Empty if the query fails.
-pub fn query_text(query: impl Fn(usize, *mut u8, *mut usize) -> Code) -> String {
+/// Asks for a string's size and then for the string. Empty if the driver does not know the question.
+pub fn query_text(call: &str, query: impl Fn(usize, *mut u8, *mut usize) -> Code) -> Result<String, Error> {
     let mut size = 0;
-    query(0, null_mut(), &mut size);
+    match query(0, null_mut(), &mut size) {
+        INVALID_VALUE => return Ok(String::new()),
+        code => check(call, code)?,
+    }
     let mut bytes = vec![0; size];
-    query(size, bytes.as_mut_ptr(), null_mut());
-    text(&bytes)
+    if size > 0 {
+        check(call, query(size, bytes.as_mut_ptr(), null_mut()))?;
+    }
+    Ok(text(&bytes))
 }
 
-/// Asks for a list's length and then for the list. Empty if the query fails.
-pub fn query_handles(query: impl Fn(u32, *mut Handle, *mut u32) -> Code) -> Vec<Handle> {
+/// Asks for a list's length and then for the list.
+pub fn query_handles(call: &str, query: impl Fn(u32, *mut Handle, *mut u32) -> Code) -> Result<Vec<Handle>, Error> {
     let mut count = 0;
-    query(0, null_mut(), &mut count);
+    match query(0, null_mut(), &mut count) {
+        DEVICE_NOT_FOUND | PLATFORM_NOT_FOUND => return Ok(Vec::new()),
+        code => check(call, code)?,
+    }
     let mut handles = vec![null_mut(); count as usize];
-    if query(count, handles.as_mut_ptr(), null_mut()) == 0 { handles } else { Vec::new() }
+    if count > 0 {
+        check(call, query(count, handles.as_mut_ptr(), null_mut()))?;
+    }
+    Ok(handles)
 }

@@ -1,6 +1,7 @@
 //! OpenCL devices that take SPIR-V, through the ICD loader.
 
 mod api;
+mod find;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,11 +9,13 @@ use std::ptr::{null, null_mut};
 
 use spirv::{AddressingModel, Capability, Op};
 
-use self::api::{Functions, check, create, query_handles, query_text};
+use self::api::{Functions, check, create, query_text};
+use self::find::device_text;
 use super::library::{Handle, c_string};
 use super::{Driver, Error};
 use crate::device::Description;
 use crate::device::script::{Call, Passed};
+use crate::obstacle::Obstacle;
 
 const HEADER_WORDS: usize = 5;
 
@@ -40,11 +43,6 @@ pub struct OpenCl {
     buffers: Vec<Allocation>,
 }
 
-fn device_text(api: &Functions, device: Handle, name: u32) -> String {
-    // SAFETY: the device is one that the loader listed, and `query_text` gives a buffer of the size that it states.
-    query_text(|size, text, needed| unsafe { (api.clGetDeviceInfo)(device, name, size, text, needed) })
-}
-
 fn words(module: &[u8]) -> Vec<u32> {
     module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
@@ -63,33 +61,19 @@ fn preamble(module: &[u8], wanted: Op) -> Vec<u32> {
     found
 }
 
+fn is_about_the_module(error: &Error) -> bool {
+    let refusals = ["CL_BUILD_PROGRAM_FAILURE", "CL_INVALID_VALUE", "CL_INVALID_BINARY", "CL_INVALID_OPERATION"];
+    matches!(error, Error::Refused { code, .. } if refusals.contains(&code.as_str())) && !error.is_shortage()
+}
+
 impl OpenCl {
-    /// Opens the first GPU that takes SPIR-V, or else the first device of any kind that does.
-    pub fn open() -> Result<Self, String> {
-        let api = Functions::load()?;
-        // SAFETY: `query_handles` gives a list of the length that it states.
-        let platforms = query_handles(|length, list, count| unsafe { (api.clGetPlatformIDs)(length, list, count) });
-        let mut devices = Vec::new();
-        for kind in [api::DEVICE_TYPE_GPU, api::DEVICE_TYPE_ALL] {
-            for &platform in &platforms {
-                // SAFETY: as above.
-                let list = |length, list, count| unsafe { (api.clGetDeviceIDs)(platform, kind, length, list, count) };
-                devices.extend(query_handles(list));
-            }
-        }
-        let about = |device, name| device_text(&api, device, name);
-        let Some(&device) = devices.iter().find(|&&device| about(device, api::DEVICE_IL_VERSION).contains("SPIR-V"))
-        else {
-            return Err(match devices.first() {
-                Some(&device) => {
-                    format!("{} takes no SPIR-V, and no other device does", about(device, api::DEVICE_NAME))
-                }
-                None => "the loader finds no driver with a device (it looks where OCL_ICD_VENDORS points)".to_owned(),
-            });
-        };
-        let version = about(device, api::DEVICE_VERSION).split(' ').take(3).collect::<Vec<_>>().join(" ");
-        let driver = format!("{} ({version})", about(device, api::DRIVER_VERSION));
-        let description = Description { name: about(device, api::DEVICE_NAME), driver, capability: None };
+    pub fn open() -> Result<Self, Obstacle> {
+        let api = find::load()?;
+        let device = find::device(&api)?;
+        let about = |name| device_text(&api, device, name);
+        let version = about(api::DEVICE_VERSION)?.split(' ').take(3).collect::<Vec<_>>().join(" ");
+        let driver = format!("{} ({version})", about(api::DRIVER_VERSION)?);
+        let description = Description { name: about(api::DEVICE_NAME)?, driver, capability: None };
         let (context, queue, program) = (null_mut(), null_mut(), null_mut());
         Ok(Self { api, device, description, context, queue, program, kernels: HashMap::new(), buffers: Vec::new() })
     }
@@ -99,12 +83,12 @@ impl OpenCl {
         let [spirv::MAGIC_NUMBER, version, ..] = words(module)[..] else { return None };
         let name = &self.description.name;
         let [_, major, minor, _] = version.to_be_bytes();
-        let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION);
+        let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION).ok()?;
         let newest = versions.split(' ').filter_map(|version| version.strip_prefix("SPIR-V_")).max()?;
         if format!("{major}.{minor}").as_str() > newest {
             return Some(format!("the module is SPIR-V {major}.{minor}, and {name} reads SPIR-V up to {newest}"));
         }
-        let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS);
+        let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS).ok()?;
         preamble(module, Op::Capability).into_iter().find_map(|declared| {
             let (capability, extension) = OPTIONAL.into_iter().find(|(optional, _)| *optional as u32 == declared)?;
             let is_missing = !extensions.split(' ').any(|present| present == extension);
@@ -140,10 +124,14 @@ impl OpenCl {
             if code == 0 {
                 return Ok(());
             }
-            let log = query_text(|size, text, needed| {
+            let log = query_text("clGetProgramBuildInfo", |size, text, needed| {
                 (api.clGetProgramBuildInfo)(self.program, *device, api::PROGRAM_BUILD_LOG, size, text, needed)
             });
-            Err(Error::Refused { call: "clBuildProgram".to_owned(), code: api::name_of(code), log })
+            Err(Error::Refused {
+                call: "clBuildProgram".to_owned(),
+                code: api::name_of(code),
+                log: log.unwrap_or_default(),
+            })
         }
     }
 }
@@ -170,7 +158,12 @@ impl Driver for OpenCl {
     fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), Error> {
         self.check_address_size(module)?;
         // Drivers take more than they claim to, so what a device lacks only ever explains a refusal.
-        self.build(module).map_err(|error| self.lacks(module).map_or(error, Error::Unsupported))?;
+        match self.build(module) {
+            Err(error) if is_about_the_module(&error) => {
+                return Err(self.lacks(module).map_or(error, Error::Unsupported));
+            }
+            built => built?,
+        }
         for &name in kernels {
             let symbol = c_string(name)?;
             // SAFETY: the program is built and the name ends in NUL.
