@@ -34,6 +34,8 @@ fn main() {
         "-Cpanic=abort",
         "-Clto",
         "-Cstrip=symbols",
+        // Its constructor must run before those of the tool's libraries, which it watches.
+        "-Clink-arg=-Wl,-z,initfirst",
         &format!("{SOURCE_FOLDER}/lib.rs"),
         "-o",
         &library,

@@ -29,7 +29,7 @@ impl Child {
     /// Starts `command` with these as its standard input, output and error.
     pub fn start(command: &Command, streams: [OwnedFd; 3]) -> Result<Self, Error> {
         #[cfg(target_os = "linux")]
-        if let Some(mut fork) = fork::reserve(command)
+        if let Some(mut fork) = fork::reserve(command, streams[2].as_fd())
             && let Ok((pid, ())) = tree::register(|| Ok((fork.start(command, &streams)?, ())))
         {
             return Ok(Self { pid, origin: Origin::Forked(fork), status: None });
@@ -69,11 +69,6 @@ impl Child {
             Origin::Forked(fork) => fork.try_wait()?,
         };
         Ok(self.status)
-    }
-
-    #[cfg(target_os = "linux")]
-    pub(super) fn pid(&self) -> i32 {
-        self.pid
     }
 
     /// Becomes readable when the process ends. `None` where the system has no such thing.

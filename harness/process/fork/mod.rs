@@ -1,8 +1,9 @@
 //! Loads each LLVM tool once and forks it for each command, since loading takes longer than most tests' work.
 //!
-//! `tool` says which commands may be forked, and `preload` is the library that serves them. Whenever anything here
-//! gives `None`, the command is spawned plainly.
+//! `tool` says which commands may be forked, `preload` is the library that serves them, and `libraries` tells when a
+//! loaded tool is out of date. Whenever anything here gives `None`, the command is spawned plainly.
 
+mod libraries;
 #[path = "preload/protocol.rs"]
 mod protocol;
 mod tool;
@@ -17,17 +18,17 @@ use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::net::{RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
+use self::libraries::{Identity, Libraries};
 use super::{Child, Command, Environment, Status};
 use crate::memo::{Memo, lock};
 
@@ -40,7 +41,7 @@ const PIN_AFTER: usize = 24;
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
 /// A program's file as it is now, with the environment that it is loaded in.
-type Key = (PathBuf, [i64; 3], Arc<Environment>);
+type Key = (PathBuf, Identity, Arc<Environment>);
 
 #[derive(Default)]
 struct Tool {
@@ -52,7 +53,8 @@ struct Tool {
 /// The process that servers are forked from. It and they exit when their sockets close.
 struct Loaded {
     socket: Mutex<UnixStream>,
-    process: Child,
+    libraries: Libraries,
+    _process: Child,
 }
 
 struct Server {
@@ -68,16 +70,23 @@ pub struct Fork {
 }
 
 /// A server that is ready to fork for `command`.
-pub fn reserve(command: &Command) -> Option<Fork> {
-    static TOOLS: LazyLock<Memo<Key, Arc<Tool>>> = LazyLock::new(Memo::default);
-    if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command) {
+pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
+    static TOOLS: LazyLock<Memo<Key, Arc<Mutex<Arc<Tool>>>>> = LazyLock::new(Memo::default);
+    if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
         return None;
     }
-    let file = command.program.metadata().ok()?;
-    let identity = [file.ino().cast_signed(), file.ctime(), file.ctime_nsec()];
-    let tool = TOOLS.get((command.program.clone(), identity, command.env.clone()?), Arc::default);
+    let key = (command.program.clone(), libraries::identity(&command.program), command.env.clone()?);
+    let current = TOOLS.get(key, Arc::default);
+    let tool = Arc::clone(&lock(&current));
     let uses = tool.uses.fetch_add(1, Ordering::Relaxed);
-    let loaded = (uses >= SPAWNED_FIRST).then(|| tool.loaded.get_or_init(|| Loaded::start(command)))?.as_ref()?;
+    if uses < SPAWNED_FIRST {
+        return None;
+    }
+    let loaded = tool.loaded.get_or_init(|| Loaded::start(command)).as_ref()?;
+    if loaded.libraries.have_changed() {
+        *lock(&current) = Arc::default();
+        return None;
+    }
     let is_pinned = uses >= PIN_AFTER;
     let idle = std::iter::from_fn(|| lock(&tool.idle).pop()).find(|server| server.is_pinned || !is_pinned);
     let server = idle.or_else(|| loaded.new_server(is_pinned).ok())?;
@@ -86,32 +95,22 @@ pub fn reserve(command: &Command) -> Option<Fork> {
 
 impl Loaded {
     fn start(command: &Command) -> Option<Self> {
+        if !tool::can_serve(&command.program) {
+            return None;
+        }
         let mut env = Environment::clone(command.env.as_ref()?);
-        env.insert(protocol::INITIALISERS.to_str().ok()?.into(), tool::initialisers(&command.program)?.into());
-        // The library is the new process's standard output, so it needs no file and no folder that allows code.
-        env.extend([("LD_PRELOAD".into(), "/proc/self/fd/1".into()), ("LD_BIND_NOW".into(), "1".into())]);
-        // A heap in huge pages spares a long compile most of its page faults.
-        env.insert("GLIBC_TUNABLES".into(), "glibc.malloc.hugetlb=1".into());
+        let libraries = Libraries::of(&command.program, &env, Instant::now() + ANSWER_LIMIT)?;
+        env.extend(protocol::LOADER_VARIABLES.map(|(name, value)| (name.into(), value.into())));
         let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         library.write_all(PRELOAD).ok()?;
         let (socket, theirs) = UnixStream::pair().ok()?;
         // Should the preload fail, the tool only prints its version.
         let version = Command { folder: Some("/".into()), ..Command::new(&command.program).args(["--version"]) };
         let streams = [theirs.into(), library.into(), io::pipe().ok()?.1.into()];
-        let process = Child::start(&Command { env: Some(Arc::new(env)), ..version.clone() }, streams).ok()?;
-        let loaded = Self { socket: Mutex::new(socket), process };
-        loaded.works(&version).is_ok_and(|works| works).then_some(loaded)
-    }
-
-    /// Whether the process has one thread, and a fork of it flushes its output and exits well.
-    fn works(&self, version: &Command) -> io::Result<bool> {
-        let mut fork = Fork { tool: Arc::default(), server: Some(self.new_server(false)?) };
-        let (mut output, theirs) = UnixStream::pair()?;
-        output.set_read_timeout(Some(ANSWER_LIMIT))?;
-        fork.start(version, &[File::open("/dev/null")?.into(), theirs.into(), io::pipe()?.1.into()])?;
-        let has_output = output.read_to_end(&mut Vec::new())? > 0;
-        let threads = std::fs::read_dir(format!("/proc/{}/task", self.process.pid()))?.count();
-        Ok(fork.wait()?.success() && has_output && threads == 1)
+        let process = Child::start(&Command { env: Some(Arc::new(env)), ..version }, streams).ok()?;
+        socket.set_read_timeout(Some(ANSWER_LIMIT)).ok()?;
+        let is_ready = read_number(&socket).ok()? == protocol::READY;
+        is_ready.then(|| Self { socket: Mutex::new(socket), libraries, _process: process })
     }
 
     fn new_server(&self, is_pinned: bool) -> io::Result<Server> {
@@ -132,7 +131,7 @@ impl Fork {
         let text: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
         send(self.socket()?, command.args.len() as u32 + 1, &text, streams.each_ref().map(AsFd::as_fd))?;
         loop {
-            match self.read_number()? {
+            match read_number(self.socket()?)? {
                 -1 => return Err(io::Error::other("the fork did not start")),
                 pid @ ..-1 => return Ok(-pid),
                 // The status of a fork that was killed while it waited. The next one takes the request.
@@ -155,7 +154,7 @@ impl Fork {
 
     /// Waits for the command, and frees its server for the next one.
     pub fn wait(&mut self) -> io::Result<Status> {
-        let status = ExitStatus::from_raw(self.read_number()?);
+        let status = ExitStatus::from_raw(read_number(self.socket()?)?);
         lock(&self.tool.idle).extend(self.server.take());
         Ok(status.into())
     }
@@ -163,11 +162,12 @@ impl Fork {
     fn socket(&self) -> io::Result<&UnixStream> {
         self.server.as_ref().map(|server| &server.socket).ok_or_else(|| io::Error::other("the fork has ended"))
     }
+}
 
-    fn read_number(&self) -> io::Result<i32> {
-        let mut bytes = [0; 4];
-        self.socket()?.read_exact(&mut bytes).map(|()| i32::from_ne_bytes(bytes))
-    }
+fn read_number(mut socket: &UnixStream) -> io::Result<i32> {
+    let mut bytes = [0; 4];
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
 }
 
 fn send(mut socket: &UnixStream, count: u32, text: &[u8], streams: [BorrowedFd; 3]) -> io::Result<()> {

@@ -2,7 +2,6 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 pub const MSG_WAITALL: c_int = 0x100;
 pub const MSG_NOSIGNAL: c_int = 0x4000;
@@ -68,11 +67,13 @@ pub struct Segment {
 
 #[link(name = "c")]
 unsafe extern "C" {
-    pub static mut environ: *mut *mut c_char;
+    pub static mut program_invocation_name: *const c_char;
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn setpgid(pid: c_int, group: c_int) -> c_int;
     pub safe fn getpid() -> c_int;
-    pub fn fork() -> c_int;
+    /// Unlike `fork`, it calls none of the handlers that the tool has registered.
+    pub fn _Fork() -> c_int;
+    pub fn prctl(option: c_int, ...) -> c_int;
     pub fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
     pub fn close(descriptor: c_int) -> c_int;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
@@ -80,15 +81,13 @@ unsafe extern "C" {
     pub fn recv(socket: c_int, buffer: *mut c_void, length: usize, flags: c_int) -> isize;
     pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
     pub fn send(socket: c_int, buffer: *const c_void, length: usize, flags: c_int) -> isize;
-    pub fn getenv(name: *const c_char) -> *mut c_char;
-    pub fn unsetenv(name: *const c_char) -> c_int;
     pub fn strlen(text: *const c_char) -> usize;
     pub fn malloc(size: usize) -> *mut c_void;
+    pub fn free(memory: *mut c_void);
     pub fn mallopt(option: c_int, value: c_int) -> c_int;
     pub safe fn getpagesize() -> c_int;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn pread(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize;
-    pub fn fflush(stream: *mut c_void) -> c_int;
     pub fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dl_iterate_phdr(

@@ -74,6 +74,7 @@ pub unsafe fn record() {
             // The top bit says that the page is present.
             pages.fetch_add(entries.iter().map(|entry| (entry >> 63) as u32).sum(), Relaxed);
         }
+        c::close(page_map);
     }
 }
 

@@ -1,7 +1,10 @@
-//! Preloaded into an LLVM tool, this stops it just before `main` and forks it there for each command.
+//! Preloaded into an LLVM tool, this stops it where its own code begins, and forks it there for each command.
 //!
 //! `build.rs` compiles it apart from the rest, with no standard library. It is all calls into glibc, in a process
 //! that has one thread.
+//!
+//! A fork runs the program's constructors, `main` and every exit handler itself. Only loading and the libraries'
+//! constructors are shared, and `trial` makes sure that those would have done the same for any command.
 //!
 //! Standard input is a socket. A request is a [`protocol::Header`] with three descriptors attached, then a folder
 //! and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait status.
@@ -11,33 +14,63 @@
 mod c;
 mod hot_pages;
 mod protocol;
+mod trial;
 
-use core::ffi::{c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use protocol::Header;
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 type Start =
-    unsafe extern "C" fn(Main, c_int, *mut c_void, *mut c_void, *mut c_void, *mut c_void, *mut c_void) -> c_int;
+    unsafe extern "C" fn(Main, c_int, *mut *mut c_char, *mut c_void, *mut c_void, *mut c_void, *mut c_void) -> c_int;
 
 const SOCKET: c_int = 0;
 /// What a fork exits with when it cannot become the command, as a shell does.
 const CANNOT_START: c_int = 127;
 
-static mut REAL_MAIN: Option<Main> = None;
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = before_constructors;
 
 #[panic_handler]
 fn on_panic(_: &core::panic::PanicInfo) -> ! {
     c::_exit(CANNOT_START)
 }
 
-/// Takes the place of glibc's entry point, to put [`serve`] in the place of `main`.
+unsafe extern "C" fn before_constructors(_: c_int, args: *mut *mut c_char, env: *mut *mut c_char) {
+    // SAFETY: the loader passes the process's own arguments and environment, and no other code has run.
+    unsafe {
+        hide_loader_variables(env);
+        if !trial::passes(args) {
+            c::_exit(CANNOT_START);
+        }
+    }
+}
+
+/// glibc has yet to set up `environ`, so the list is edited in place.
+unsafe fn hide_loader_variables(env: *mut *mut c_char) {
+    // SAFETY: the list holds C strings, and ends in a null pointer.
+    unsafe {
+        let (mut from, mut to) = (env, env);
+        while !(*from).is_null() {
+            let name = CStr::from_ptr(*from).to_bytes().split(|&byte| byte == b'=').next();
+            if !protocol::LOADER_VARIABLES.iter().any(|(hidden, _)| name == Some(hidden.as_bytes())) {
+                *to = *from;
+                to = to.add(1);
+            }
+            from = from.add(1);
+        }
+        *to = null_mut();
+    }
+}
+
+/// Takes the place of glibc's entry point, and calls the real one in each fork, with that command's arguments.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __libc_start_main(
     main: Main,
-    count: c_int,
-    args: *mut c_void,
+    _count: c_int,
+    own_args: *mut *mut c_char,
     init: *mut c_void,
     fini: *mut c_void,
     loader_fini: *mut c_void,
@@ -45,17 +78,10 @@ unsafe extern "C" fn __libc_start_main(
 ) -> c_int {
     // SAFETY: the next definition of this symbol is glibc's, which has this signature.
     unsafe {
-        REAL_MAIN = Some(main);
+        trial::end_if_running(own_args);
         let start = core::mem::transmute::<*mut c_void, Start>(c::dlsym(c::RTLD_NEXT, c"__libc_start_main".as_ptr()));
-        start(serve, count, args, init, fini, loader_fini, stack_end)
-    }
-}
-
-unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -> c_int {
-    // SAFETY: this runs once, in place of `main`, with the tool fully loaded.
-    unsafe {
         let (count, args) = wait_for_command();
-        REAL_MAIN.map_or(CANNOT_START, |main| main(count, args, c::environ))
+        start(main, count, args, init, fini, loader_fini, stack_end)
     }
 }
 
@@ -65,13 +91,14 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
     // SAFETY: each call gets pointers that are valid for it, and no other thread exists.
     unsafe {
         prepare();
+        answer(protocol::READY);
         // The first process only makes servers, so that it is never busy when another is wanted.
         loop {
             let (header, descriptors) = receive();
             if header.count == protocol::PIN_HOT_PAGES {
                 hot_pages::pin();
             }
-            if c::fork() == 0 {
+            if c::_Fork() == 0 {
                 take_streams(descriptors);
                 break;
             }
@@ -80,7 +107,7 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
         // A server forks ahead of the next request, while the runner is still busy with the last output.
         loop {
             let mut status = 0;
-            match c::fork() {
+            match c::_Fork() {
                 0 => return become_command(),
                 pid if pid < 0 || c::waitpid(pid, &raw mut status, 0) != pid => c::_exit(1),
                 _ => answer(status),
@@ -89,45 +116,22 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
     }
 }
 
-/// Does once what each command would do for itself, and hides the signs of the preload.
 unsafe fn prepare() {
     const TRIM_THRESHOLD: c_int = -1;
     const TOP_PAD: c_int = -2;
-    // SAFETY: the names are imports of the tool: LLVM's initialisers, which take nothing or the pass registry,
-    // and do nothing when they are called again.
+    // SAFETY: no other thread exists, and the handler takes no argument.
     unsafe {
-        let registry = c::dlsym(c::RTLD_DEFAULT, c"_ZN4llvm12PassRegistry15getPassRegistryEv".as_ptr());
-        let registry = core::mem::transmute::<*mut c_void, Option<extern "C" fn() -> *mut c_void>>(registry);
-        let mut name = c::getenv(protocol::INITIALISERS.as_ptr());
-        while let Some(registry) = registry.filter(|_| !name.is_null() && *name != 0) {
-            let length = (0..).take_while(|&index| *name.add(index) as u8 != b' ').count();
-            *name.add(length) = 0;
-            let initialise = core::mem::transmute::<*mut c_void, Option<extern "C" fn(*mut c_void)>>(c::dlsym(
-                c::RTLD_DEFAULT,
-                name,
-            ));
-            initialise.iter().for_each(|initialise| initialise(registry()));
-            name = name.add(length + 1);
-        }
-        for variable in [protocol::INITIALISERS, c"LD_PRELOAD", c"LD_BIND_NOW", c"GLIBC_TUNABLES"] {
-            c::unsetenv(variable.as_ptr());
-        }
         // A short-lived process gains nothing from growing its heap in small steps, or from giving any back.
         c::mallopt(TOP_PAD, 16 << 20);
         c::mallopt(TRIM_THRESHOLD, 256 << 20);
         hot_pages::prepare();
-        c::on_exit(leave, null_mut());
+        c::on_exit(note_hot_pages, null_mut());
     }
 }
 
-/// Runs after every exit handler that `main` registered. Those left only free memory, at the cost of copying it.
-extern "C" fn leave(status: c_int, _: *mut c_void) {
-    // SAFETY: a null stream flushes them all.
-    unsafe {
-        c::fflush(null_mut());
-        hot_pages::record();
-    }
-    c::_exit(status)
+extern "C" fn note_hot_pages(_: c_int, _: *mut c_void) {
+    // SAFETY: `prepare` has run.
+    unsafe { hot_pages::record() }
 }
 
 unsafe fn become_command() -> (c_int, *mut *mut c_char) {
