@@ -30,8 +30,7 @@ impl Destination {
         let is_special = path.exists() && !path.is_file();
         let destination = Self { path: path.to_owned(), is_stream: is_descriptor || is_special, is_own };
         if !destination.is_stream {
-            let help = "name another file for the output, or remove this one";
-            destination.check_replaceable(path).map_err(|cause| unwritable(path, &cause).help(help))?;
+            destination.check_replaceable(path).map_err(|cause| destination.explain(&cause))?;
         }
         Ok(destination)
     }
@@ -54,7 +53,15 @@ impl Destination {
         } else {
             files::replace(&self.path, bytes, |file| self.check_replaceable(file))
         };
-        written.map_err(|cause| unwritable(&self.path, &cause))
+        written.map_err(|cause| self.explain(&cause))
+    }
+
+    fn explain(&self, cause: &io::Error) -> Diagnostic {
+        if cause.kind() != io::ErrorKind::AlreadyExists {
+            return unwritable(&self.path, cause);
+        }
+        let title = format!("{} exists and is another kind of file, so it was not replaced", self.path.display());
+        Diagnostic::new(title).help("name another file for the output, or remove this one")
     }
 
     fn check_replaceable(&self, path: &Path) -> io::Result<()> {
@@ -65,7 +72,7 @@ impl Destination {
         if file.metadata()?.len() == 0 || (self.is_own)(&mut file)? {
             return Ok(());
         }
-        Err(io::Error::other("it exists and is another kind of file, so it was not replaced"))
+        Err(io::ErrorKind::AlreadyExists.into())
     }
 
     /// The same for every spelling of the path.

@@ -2,7 +2,8 @@
 
 mod common;
 
-use common::Project;
+use common::{Project, signal};
+use rustix::process::Signal;
 
 const CELLS: &str = "; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n";
 const OPT: &str = "; RUN: opt -S < %s | FileCheck %s\n";
@@ -279,4 +280,159 @@ fn each_kind_of_refusal() {
         edited(OPT, "--llvm 19", "; warpcheck bless: begin first\n", ""),
     ];
     insta::assert_snapshot!(messages.join("--------\n"));
+}
+
+#[track_caller]
+fn assert_is_no_renaming(project: &Project, options: &str) {
+    assert!(refused(project, options).contains("a check fails on more than names"), "{}", project.read("t.ll"));
+    project.warpcheck(&format!("run {options}")).exits(1).never_says("only value names differ");
+}
+
+#[test]
+fn another_value_is_no_renaming() {
+    for test in [
+        include_str!("cases/operands-rotated.ll"),
+        include_str!("cases/other-value.ll"),
+        include_str!("cases/other-number.ll"),
+    ] {
+        assert_is_no_renaming(&Project::new(&[("t.ll", test)]), "--llvm 22");
+    }
+    let sums =
+        "define i32 @f(i32 %0, i32 %1) {\n  %add1 = add i32 %0, 1\n  %add2 = add i32 %0, 2\n  ret i32 %add2\n}\n";
+    let blocks =
+        "define i32 @f(i1 %c) {\n  br i1 %c, label %bb2, label %bb1\nbb1:\n  ret i32 1\nbb2:\n  ret i32 2\n}\n";
+    let loads =
+        "define i32 @f(ptr %p) {\n  %x.4 = load i32, ptr %p\n  %x.5 = load i32, ptr %p\n  %d = sub i32 %x.5, %x.4\n}\n";
+    let ptx =
+        ".visible .func f()\n{\n\tld.param.u32 %r1, [a];\n\tld.param.u32 %r2, [b];\n\tsub.s32 %r3, %r2, %r1;\n}\n";
+    for (checks, output) in [
+        ("ret i32 %add1", sums),
+        ("%add1 = add i32 | ret i32 %add1", sums),
+        ("add i32 %1, 1", sums),
+        ("add i32 %a, 1", sums),
+        ("ret i32 %product", sums),
+        ("label %bb1, label %bb2", blocks),
+        ("br i1 %c, label %bb1, | bb1:", blocks),
+        ("sub i32 %x.1, %x.2", loads),
+        ("sub.s32 %r3, %r1, %r2", ptx),
+        ("sub.s32 %r9, %r7, %r8", ptx),
+    ] {
+        let checks: String = checks.split(" | ").map(|pattern| format!("; CHECK: {pattern}\n")).collect();
+        assert_is_no_renaming(&matching(&checks, output), "");
+    }
+    let unordered = "; CHECK-DAG: %x.4 = load\n; CHECK-DAG: %x.5 = load\n; CHECK: sub i32 %x.4, %x.5\n";
+    assert_is_no_renaming(&matching(unordered, loads), "");
+}
+
+#[test]
+fn values_that_the_checks_define_may_shift_or_trade_names() {
+    let shifted =
+        "define i32 @f(i32 %a) {\n  %1 = xor i32 %a, 9\n  %2 = add i32 %a, 1\n  %3 = add i32 %2, 1\n  ret i32 %3\n}\n";
+    let traded =
+        ".visible .func f()\n{\n\tld.param.u32 %r2, [a];\n\tld.param.u32 %r1, [b];\n\tsub.s32 %r3, %r2, %r1;\n}\n";
+    for (checks, output) in [
+        ("; CHECK: %1 = add i32\n; CHECK: %2 = add i32 %1, 1\n; CHECK: ret i32 %2\n", shifted),
+        ("; CHECK: ld.param.u32 %r1, [a]\n; CHECK: ld.param.u32 %r2, [b]\n; CHECK: sub.s32 %r3, %r1, %r2\n", traded),
+    ] {
+        let project = matching(checks, output);
+        project.warpcheck("run").exits(1).says("only value names differ");
+        project.warpcheck("bless t.ll").exits(0);
+        project.warpcheck("run").exits(0);
+    }
+}
+
+#[test]
+fn a_cell_that_passes_shows_which_value_a_name_stands_for() {
+    let with_new_body = |body: &str| {
+        let function = |body: &str| format!("define i32 @f(i32 %a, i32 %b) {{\n{body}\n}}\n");
+        let runs = "; RUN: FileCheck %s < %S/Inputs/%if llvm19 %{old%} %else %{new%}\n; CHECK: ret i32 %sub1\n";
+        let old = function("  %sub1 = sub i32 %a, %b\n  ret i32 %sub1");
+        Project::new(&[("t.ll", runs), ("Inputs/old", &old), ("Inputs/new", &function(body))])
+    };
+    let same = with_new_body("  %sub1 = sub i32 %b, %a\n  %0 = sub nsw i32 %a, %b\n  ret i32 %0");
+    same.warpcheck("run --llvm 19,22").exits(1).says("only value names differ");
+    same.warpcheck("bless t.ll --llvm 19,22").exits(0);
+    assert_is_no_renaming(&with_new_body("  %sub2 = sub i32 %b, %a\n  ret i32 %sub2"), "--llvm 19,22");
+}
+
+#[test]
+fn a_swap_between_versions_shows_in_the_line_that_swaps() {
+    let project = Project::new(&[("t.cu", include_str!("cases/swap-between-versions.cu"))]);
+    project.warpcheck("bless t.cu --llvm 19").exits(0);
+    let diff = project.warpcheck("bless t.cu --diff --llvm 19,22").exits(0).text;
+    let line_of = |start: &str, words: &str| {
+        let found = diff.lines().find(|line| line.starts_with(start) && line.contains(words));
+        found.unwrap_or_else(|| panic!("no `{start}` line has `{words}` in:\n{diff}"))
+    };
+    assert!(line_of("+// CHECK-PTX-FROM", "diff_param_0").contains("[[R1:"), "{diff}");
+    assert!(line_of("+// CHECK-PTX-FROM", "sub.s32").ends_with("[[R2]], [[R1]];"), "{diff}");
+    assert!(line_of("+// CHECK-PTX-BEFORE", "sub.s32").ends_with("[[R1]], [[R2]];"), "{diff}");
+}
+
+#[test]
+fn a_variable_follows_its_value_when_definitions_or_branches_change_places() {
+    let project = blessed(OPT, "--llvm 19");
+    edit(&project, "label %yes, label %no", "label %no, label %yes");
+    let changed = changes(&project, "--llvm 19");
+    assert!(changed.len() == 2 && changed[1].contains("label %[[NO:[^ ,]+]], label %[[YES:"), "{changed:?}");
+    let loads = |first: &str, second: &str| {
+        format!(
+            "define i32 @f(ptr %p, ptr %q) {{\n  %1 = load i32, ptr %{first}\n  %2 = load i32, ptr %{second}\n  \
+             %3 = sub i32 %1, %2\n  ret i32 %3\n}}\n"
+        )
+    };
+    let project = matching("", &loads("p", "q"));
+    project.warpcheck("bless t.ll").exits(0);
+    project.write("Inputs/out", loads("q", "p"));
+    let changed = changes(&project, "");
+    assert!(
+        changed.iter().any(|line| line.starts_with('+') && line.contains("sub i32 [[TMP2]], [[TMP1]]")),
+        "{changed:?}"
+    );
+}
+
+/// A test whose second run, which confirms the new checks, waits for the file `go`.
+fn stopping_in_confirmation() -> Project {
+    let wait = "#!/bin/sh\ncd \"$(dirname \"$(realpath \"$0\")\")\"\nmkdir first 2> /dev/null && exit\n\
+        touch confirming\nuntil [ -e go ]; do sleep 0.05; done";
+    Project::new(&[("t.ll", &format!("; RUN: %S/wait\n{OPT}{FUNCTIONS}")), ("wait", wait)])
+}
+
+#[test]
+fn an_edit_that_is_saved_while_bless_confirms_stays() {
+    let project = stopping_in_confirmation();
+    let before = project.read("t.ll");
+    let mut bless = project.starting("bless t.ll --llvm 19").spawn().unwrap();
+    project.wait_for("confirming");
+    assert_eq!(project.read("t.ll"), before);
+    let edited = before + "; mine\n";
+    project.write("t.ll", &edited);
+    project.write("go", "");
+    assert_eq!(bless.wait().unwrap().code(), Some(1));
+    assert_eq!(project.read("t.ll"), edited);
+}
+
+#[test]
+fn no_signal_leaves_unconfirmed_checks() {
+    for sent in [Signal::INT, Signal::KILL] {
+        let project = stopping_in_confirmation();
+        let before = project.read("t.ll");
+        let mut bless = project.starting("bless t.ll --llvm 19").spawn().unwrap();
+        project.wait_for("confirming");
+        signal(&bless, sent);
+        assert!(!bless.wait().unwrap().success());
+        assert_eq!(project.read("t.ll"), before);
+        assert_eq!(project.folder.read_dir().unwrap().count(), 4);
+    }
+}
+
+#[test]
+fn checks_are_confirmed_with_the_tests_name_and_neighbours() {
+    let source = "// RUN: clang -O2 -S -emit-llvm %s -I %S/../Inputs -o - | FileCheck %s\n#include \"near.h\"\n\
+        #include \"far.h\"\nint size(void) { return sizeof(__FILE_NAME__) + NEAR + FAR; }\n";
+    let project =
+        Project::new(&[("sub/t.c", source), ("sub/near.h", "#define NEAR 10"), ("Inputs/far.h", "#define FAR 100")]);
+    project.warpcheck("bless sub --llvm 19").exits(0);
+    assert!(project.read("sub/t.c").contains("ret i32 114"));
+    assert_eq!(project.read("sub/near.h"), "#define NEAR 10");
 }

@@ -5,13 +5,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use bstr::ByteSlice;
 use regex::Regex;
 
+use super::Refusal;
+use super::adopt::adopt;
 use super::align::{Shared, grouped, merge, merged};
 use super::blocks::{Block, Directive};
 use super::cover::{Cover, cover};
 use super::draft::{Check, Style, draft};
 use super::functions::{Function, Line, Listing};
 use super::sample::Sample;
-use super::{Refusal, variables};
 use crate::matcher::Kind;
 use crate::parse::lit;
 
@@ -193,8 +194,7 @@ impl Generator<'_> {
         for ((draft, earlier), owners) in grouped(drafts) {
             let others = so_far.iter().map(|line| line.item.as_str()).collect();
             let models = [earlier.iter().map(String::as_str).collect(), others];
-            let lines =
-                variables::adopt(&draft.iter().map(String::as_str).collect::<Vec<_>>(), &models, &self.reserved);
+            let lines = adopt(&draft.iter().map(String::as_str).collect::<Vec<_>>(), &models, &self.reserved);
             so_far = merge(so_far, lines.clone(), &[]);
             named.extend(owners.into_iter().map(|owner| (owner, lines.clone())));
         }

@@ -1,19 +1,24 @@
 //! Writes and repairs a test's checks so that they hold in every cell.
 //!
-//! `sample` runs the cells. To write checks, `functions` splits each output, `draft` makes patterns, `variables` names
-//! their captures, `generate` merges them under the prefixes that `cover` finds, and `blocks` and `place` put them in
-//! the file. `rename` repairs hand-written checks. May depend on every stage before `report`, and on `lint`.
+//! `sample` runs the cells. To write checks, `functions` splits each output, `draft` makes patterns, `variables` and
+//! `adopt` name their captures, `generate` merges them under the prefixes that `cover` finds, and `blocks` and `place`
+//! put them in the file. `rename` repairs hand-written checks where `identity` finds that only names differ. New checks
+//! are confirmed in a `mirror`. May depend on every stage before `report`, and on `lint`.
 
+mod adopt;
 mod align;
 mod blocks;
 mod cover;
 mod draft;
 mod functions;
 mod generate;
+mod identity;
+mod mirror;
 mod place;
 pub mod rename;
 mod rewrite;
 mod sample;
+mod values;
 mod variables;
 
 use std::collections::HashSet;
@@ -23,9 +28,10 @@ use regex::Regex;
 use crate::diagnostic::{Diagnostic, Text};
 use crate::discover::TestFile;
 use crate::lint::{self, Survey};
-use crate::matcher;
 use crate::parse::{self, Test};
 use crate::plan::{Plan, PlannedFile, Request, Scope, Selection};
+use crate::{files, matcher};
+pub use mirror::Mirror;
 use sample::Sample;
 
 /// Why a file is left as it is.
@@ -83,6 +89,7 @@ pub struct Job<'a> {
     pub request: &'a Request,
     pub planned: &'a PlannedFile,
     pub only: Option<&'a Regex>,
+    pub mirror: &'a Mirror,
     pub threads: usize,
 }
 
@@ -117,35 +124,31 @@ impl Job<'_> {
         let outputs: Vec<_> = samples.iter().filter_map(|sample| Some(sample.input.as_ref()?.as_slice())).collect();
         let test = self.parse(&new)?;
         let survey = Survey::new(&Scope::new(self.request, file, &test, scope.cell), &new);
-        match survey.diagnostics(Text { name: &file.name, bytes: &new }, &outputs, &[]).into_iter().next() {
-            Some(dead) if !scope.allows_dead_checks() => Err(Refusal::Dead(Box::new(dead))),
-            _ => Ok(Blessing { old, new, notes }),
+        let dead = survey.diagnostics(Text { name: &file.name, bytes: &new }, &outputs, &[]).into_iter().next();
+        if let Some(dead) = dead.filter(|_| !scope.allows_dead_checks()) {
+            return Err(Refusal::Dead(Box::new(dead)));
         }
+        if new != old {
+            self.confirm(&new)?;
+        }
+        Ok(Blessing { old, new, notes })
     }
 
-    /// Replaces the file. As a comment can change what a script prints, the cells then run again on the file itself.
     pub fn write(&self, blessing: &Blessing) -> Result<(), Refusal> {
-        let file = &self.planned.file;
-        let path = file.path.canonicalize().map_err(Refusal::Io)?;
-        if std::fs::read(&path).map_err(Refusal::Io)? != blessing.old {
-            return Err(Refusal::Changed);
-        }
-        crate::files::write_own(&path, &blessing.new).map_err(Refusal::Io)?;
-        self.confirm(&blessing.new).or_else(|refusal| {
-            crate::files::write_own(&path, &blessing.old).map_err(Refusal::Io)?;
-            Err(refusal)
-        })
+        files::edit(&self.planned.file.path, &blessing.old, &blessing.new).map_err(Refusal::Io)
     }
 
+    /// Runs the cells again on a copy with the new checks, as a comment can change what a script prints.
     fn confirm(&self, source: &[u8]) -> Result<(), Refusal> {
         let TestFile { name, path, settings } = &self.planned.file;
-        let file = TestFile { name: name.clone(), path: path.clone(), settings: settings.clone() };
+        let copy = self.mirror.place(path, source).map_err(Refusal::Io)?;
+        let file = TestFile { name: name.clone(), path: copy, settings: settings.clone() };
         let plan = Plan::new(self.request, vec![file], &Selection::default(), 1);
         for planned in &plan.map_err(|error| Refusal::Malformed(Box::new(error)))?.files {
             if let Some(failure) =
                 self.first_failure(&distinct(sample::collect(self.request, planned, self.threads)?), source)
             {
-                let help = "the output varies between runs, or depends on the test's own comments";
+                let help = "the output varies between runs, or depends on the test's own comments or folder";
                 return Err(Refusal::Unverified(Box::new(failure.note(help))));
             }
         }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 
+use super::identity::{Reading, Witnesses, directive_at};
 use super::place::{apply, line_end};
 use super::variables::Namer;
 use crate::diagnostic::{Span, Text};
-use crate::matcher::{self, Binding, Checks, Directive, Kind, Options, Verdict};
+use crate::matcher::{self, Binding, Checks, Directive, Kind, Options};
 
 /// With more renamed values than this, no search is made for those that could stay as written.
 const MINIMISED_VALUES: usize = 16;
@@ -65,12 +66,18 @@ pub fn repair(source: &[u8], trials: &[Trial], others: &[Options]) -> Option<Rep
 
 fn values(source: &[u8], trials: &[Trial]) -> Option<Vec<Value>> {
     let (mut values, mut value_at) = (Vec::<Value>::new(), HashMap::<usize, usize>::new());
-    for &(options, output) in trials {
-        let fails = !passes(source, (options, output));
+    let mut witnesses = Witnesses::new();
+    let mut judged: Vec<_> = trials.iter().map(|&trial| (!passes(source, trial), trial)).collect();
+    // Those that pass go first, as they show what each name stands for.
+    judged.sort_by_key(|(fails, _)| *fails);
+    for (fails, (options, output)) in judged {
         let checks =
             Checks::parse(source, &Options { any_names: true, record_matches: true, ..options.clone() }).ok()?;
         let (verdict, directives) = (checks.run(output), checks.directives());
-        if fails && (!verdict.passed() || takes_another_value(source, &verdict, directives, output)) {
+        let reading = Reading::new(source, options, directives, &verdict, output);
+        if !fails {
+            reading.testify(&mut witnesses);
+        } else if !verdict.passed() || !reading.is_only_renamed(&witnesses) {
             return None;
         }
         let labels: Vec<_> = directives.iter().filter(|it| it.kind == Kind::Label).map(|it| it.span.start).collect();
@@ -91,7 +98,7 @@ fn values(source: &[u8], trials: &[Trial]) -> Option<Vec<Value>> {
             }
             current.insert(key, (index, is_definition || earlier.is_some_and(|(_, is_defined)| is_defined)));
             let value = &mut values[index];
-            value.places.insert(span.start, (span.clone(), directives[directive_at(directives, span)].clone()));
+            value.places.insert(span.start, (span.clone(), directives[directive_at(directives, span.start)].clone()));
             value.written = bare(written).to_owned();
             value.actual.insert(bare(actual).to_owned());
             if fails && written != actual {
@@ -100,47 +107,6 @@ fn values(source: &[u8], trials: &[Trial]) -> Option<Vec<Value>> {
         }
     }
     Some(values)
-}
-
-fn directive_at(directives: &[Directive], span: &Span) -> usize {
-    directives.partition_point(|directive| directive.span.start <= span.start).saturating_sub(1)
-}
-
-/// A name that the checks give once, or never define, binds to anything. It is no mere renaming if it changes places
-/// with another, or if its own value is still in the function, and the line now has a value of another kind.
-fn takes_another_value(source: &[u8], verdict: &Verdict, directives: &[Directive], output: &[u8]) -> bool {
-    let stem = |name: &str| bare(name).split(|c: char| c == '.' || c.is_ascii_digit()).next().map(str::to_owned);
-    let pairs: HashSet<_> =
-        verdict.bindings.iter().map(|it| (directive_at(directives, &it.span), &it.written, &it.actual)).collect();
-    let found: HashMap<_, _> = verdict.matches.iter().map(|found| (found.directive, found.input.start)).collect();
-    let starts: Vec<_> = [0].into_iter().chain(output.find_iter("\ndefine ")).chain([output.len()]).collect();
-    let mut names_by_function = HashMap::new();
-    let defines = |name: &&Binding| {
-        let directive = &directives[directive_at(directives, &name.span)];
-        let (before, after) = (&source[directive.pattern.start..name.span.start], &source[name.span.end..]);
-        // In assembly, the destination is the operand that follows the opcode.
-        let is_destination = before.fields().count() == 1 && before.contains(&b'.') && after.starts_with(b",");
-        is_destination
-            || after.starts_with(b" =")
-            || after.starts_with(b":")
-            || before.starts_with(b"define")
-            || directive.kind == Kind::Same
-    };
-    let defined: HashSet<_> = verdict.bindings.iter().filter(defines).map(|name| bare(&name.written)).collect();
-    let loose = verdict.bindings.iter().filter(|name| name.once || !defined.contains(bare(&name.written)));
-    loose.filter(|name| name.written != name.actual).any(|name| {
-        let directive = directive_at(directives, &name.span);
-        let at = found.get(&directive).copied().unwrap_or(0);
-        let function = starts.partition_point(|&start| start <= at).min(starts.len() - 1);
-        let names: &HashSet<_> = names_by_function.entry(function).or_insert_with(|| {
-            output[starts[function - 1]..starts[function]]
-                .fields_with(|c| c.is_whitespace() || ",()[]".contains(c))
-                .collect()
-        });
-        let is_named = !bare(&name.written).starts_with(|c: char| c.is_ascii_digit());
-        pairs.contains(&(directive, &name.actual, &name.written))
-            || is_named && stem(&name.written) != stem(&name.actual) && names.contains(name.written.as_bytes())
-    })
 }
 
 /// A -NOT that kept the old name would forbid nothing.

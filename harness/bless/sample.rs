@@ -103,15 +103,24 @@ pub fn collect(request: &Request, planned: &PlannedFile, threads: usize) -> Resu
     Some(samples).filter(|samples| !samples.is_empty()).ok_or_else(skip)
 }
 
+fn is_only_unchecked(scope: &Scope) -> bool {
+    scope.cell.broken_probe().is_none() && scope.test.matrix.as_ref().is_some_and(|matrix| scope.checks_nothing(matrix))
+}
+
 fn of_case(request: &Request, planned: &PlannedFile, case: &Case, compiler: &Compiler) -> Result<Vec<Sample>, Refusal> {
     let scope = match (&case.fate, planned.scope(request, case)) {
         (Fate::Skip(reason), _) => return Err(Refusal::Skipped(reason.clone())),
         // A cell that checks nothing is malformed too, and is what there is to cure.
+        (Fate::Malformed(_), Some(scope)) if is_only_unchecked(&scope) => scope,
+        (Fate::Malformed(error), _) => return Err(Refusal::Malformed(error.clone())),
         (_, Some(scope)) => scope,
-        (Fate::Malformed(error), None) => return Err(Refusal::Malformed(error.clone())),
         (_, None) => return Ok(Vec::new()),
     };
-    if scope.expects_failure() {
+    let expects_failure = scope.expects_failure();
+    if let Some(error) = case.cell.broken_probe() {
+        return Err(Refusal::CommandFailed(Box::new(error)));
+    }
+    if expects_failure {
         return Err(Refusal::Skipped("it is expected to fail".into()));
     }
     let deadline = request.timeout(scope.settings()).map(|limit| Instant::now() + limit);
@@ -123,6 +132,9 @@ fn of_case(request: &Request, planned: &PlannedFile, case: &Case, compiler: &Com
         let outcome = ScriptRun { scope, scratch: scratch.path(), deadline, only_records: true, transcript }.run();
         if let Some(failure) = outcome.failures.into_iter().next() {
             return Err(failed(failure));
+        }
+        if let Some(error) = case.cell.broken_probe() {
+            return Err(Refusal::CommandFailed(Box::new(error)));
         }
         // `not --crash`, `||` or a pipe without pipefail lets a script go on after a crash.
         if commands.iter().any(|it| Failure::of_command("", it.status, &it.stderr).kind == FailureKind::Crash) {

@@ -1,9 +1,7 @@
-//! Names the variables of generated checks, after those of other checks where the lines are alike.
+//! Names the variables of generated checks.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::align;
 use crate::diagnostic::Span;
 
 /// Hands out each name once.
@@ -22,6 +20,15 @@ impl<'a> Namer<'a> {
     /// Keeps clear of the variables that `text` has.
     pub fn avoid(&mut self, text: &str) {
         self.taken.extend(names_in(text).map(|span| text[span].to_owned()));
+    }
+
+    /// Whether `name` was still free.
+    pub fn take(&mut self, name: &str) -> bool {
+        self.taken.insert(name.to_owned())
+    }
+
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.taken.contains(name)
     }
 
     /// A name that recalls the value `written`.
@@ -47,55 +54,11 @@ impl<'a> Namer<'a> {
 }
 
 /// Where the name of each variable is.
-fn names_in(text: &str) -> impl Iterator<Item = Span> {
+pub fn names_in(text: &str) -> impl Iterator<Item = Span> {
     text.match_indices("[[").filter_map(|(at, _)| {
         let name = text[at..].trim_start_matches('[');
         let start = text.len() - name.len();
         let length = name.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
         (length > 0).then_some(start..start + length)
     })
-}
-
-fn renamed<'n>(pattern: &str, new_name: impl Fn(&str) -> &'n str) -> String {
-    let (mut result, mut copied) = (String::new(), 0);
-    for span in names_in(pattern) {
-        if span.start >= copied {
-            result.extend([&pattern[copied..span.start], new_name(&pattern[span.clone()])]);
-            copied = span.end;
-        }
-    }
-    result + &pattern[copied..]
-}
-
-/// Renames the variables of `patterns` so that they read like `models`, of which the first counts most.
-pub fn adopt(patterns: &[&str], models: &[Vec<&str>], reserved: &[String]) -> Vec<String> {
-    let shapes = |patterns: &[&str]| patterns.iter().map(|pattern| renamed(pattern, |_| "")).collect::<Vec<_>>();
-    let (own_shapes, mut names, mut namer) = (shapes(patterns), HashMap::new(), Namer::new(reserved));
-    for model in models {
-        // Every place where two lines of one shape have a variable is a vote that they are the same.
-        let mut votes = BTreeMap::<_, usize>::new();
-        for (own, other) in align::common(&own_shapes, &shapes(model)) {
-            for (old, new) in names_in(patterns[own]).zip(names_in(model[other])) {
-                *votes.entry((&patterns[own][old], &model[other][new])).or_default() += 1;
-            }
-        }
-        let mut votes: Vec<_> = votes.into_iter().collect();
-        votes.sort_by_key(|&((old, new), count)| (Reverse(count), old != new));
-        for ((old, new), _) in votes {
-            if !names.contains_key(old) && namer.taken.insert(new.to_owned()) {
-                names.insert(old, new.to_owned());
-            }
-        }
-    }
-    let all = || patterns.iter().flat_map(|pattern| names_in(pattern).map(|span| &pattern[span]));
-    // A name that is still free stays, which keeps it on a line that changed.
-    for old in all() {
-        if !names.contains_key(old) && namer.taken.insert(old.to_owned()) {
-            names.insert(old, old.to_owned());
-        }
-    }
-    for old in all() {
-        names.entry(old).or_insert_with(|| namer.fresh(old));
-    }
-    patterns.iter().map(|pattern| renamed(pattern, |old| &names[old])).collect()
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::lint::{counted, test_files};
 use super::options::Options;
-use crate::bless::{Blessing, Job, Refusal};
+use crate::bless::{Blessing, Job, Mirror, Refusal};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{DeviceChoice, Plan, Selection};
 use crate::report::terminal;
@@ -53,8 +53,15 @@ impl Bless {
         let plan = Plan::new(&request, test_files(self.paths.clone())?, &Selection::default(), threads)?;
         self.options.check_tools(&[], &request, &plan)?;
         let threads_each = threads.div_ceil(plan.files.len());
+        let mirror = Mirror::around(plan.files.iter().map(|planned| planned.file.path.as_path()));
         let fates = workers::map(plan.files.iter().collect(), threads, |planned| {
-            self.bless(&Job { request: &request, planned, only: self.only.as_ref(), threads: threads_each })
+            self.bless(&Job {
+                request: &request,
+                planned,
+                only: self.only.as_ref(),
+                mirror: &mirror,
+                threads: threads_each,
+            })
         });
         let count = |fate| fates.iter().filter(|it| **it == fate).count();
         self.say(&format!(

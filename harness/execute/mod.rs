@@ -5,6 +5,7 @@ mod hosted;
 mod later_steps;
 mod line_failures;
 mod matrix_cell;
+pub mod names_hint;
 mod outcome;
 mod review;
 mod run_script;

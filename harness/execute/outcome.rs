@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::names_hint::{Candidate, NamesHint};
 use crate::diagnostic::Diagnostic;
 use crate::matcher;
 use crate::obstacle::{self, Obstacle};
@@ -74,6 +75,8 @@ pub enum FailureKind {
 pub struct Failure {
     pub kind: FailureKind,
     pub diagnostic: Diagnostic,
+    /// Kept apart, since the other cells of the file may yet prove it wrong.
+    pub hint: Option<Box<NamesHint>>,
 }
 
 /// One call of the matcher.
@@ -101,16 +104,26 @@ pub struct Outcome {
     /// It gave different results in different runs, for this reason. Every report shows it.
     pub unsteadiness: Option<String>,
     pub matched: Vec<Matched>,
+    pub hint_candidates: Vec<Candidate>,
     pub elapsed: Duration,
 }
 
 impl FailureKind {
     pub fn with(self, diagnostic: Diagnostic) -> Failure {
-        Failure { kind: self, diagnostic }
+        Failure { kind: self, diagnostic, hint: None }
     }
 }
 
 impl Failure {
+    pub fn render(&self, coloured: bool) -> String {
+        let mut message = self.diagnostic.clone();
+        if let Some(hint) = &self.hint {
+            message.notes.push(hint.note.clone());
+            message.helps.extend_from_slice(&hint.helps);
+        }
+        message.render(coloured)
+    }
+
     /// A command that could not be run to its end.
     pub fn interrupted(command: &str, error: &process::Error) -> Self {
         match error {

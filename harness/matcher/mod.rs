@@ -30,6 +30,7 @@ pub use checks::Checks;
 pub use error::ParseErrorKind;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
+pub use listing::{Language, Listing, name_at};
 pub use numeric::parse_integer;
 pub use scan::{Directive, Kind, SUFFIXES, scan};
 pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};

@@ -98,6 +98,7 @@ pub struct Rules {
 struct Use<'a> {
     name: &'a WrittenName,
     actual: &'a [u8],
+    input: Span,
     function: usize,
     binds: bool,
 }
@@ -204,13 +205,13 @@ impl<'a> Names<'a> {
     pub fn bind(&mut self, pattern: &'a Pattern, slots: &Slots, choice: Option<usize>) {
         for name in pattern.names() {
             let Some(span) = slots.group(name.group).filter(|_| self.is_variable(name)) else { continue };
-            let (here, actual) = (self.output.function_at(span.start), without_sigil(&self.output.text[span]));
+            let (here, actual) = (self.output.function_at(span.start), without_sigil(&self.output.text[span.clone()]));
             let known = self.lookup(here, name).map(|(scope, ..)| scope);
             if known.is_none() {
                 self.bound.insert((here, name.key()), (actual, choice));
                 self.taken.insert((here, actual));
             }
-            self.uses.push(Use { name, actual, function: known.unwrap_or(here), binds: known.is_none() });
+            self.uses.push(Use { name, actual, input: span, function: known.unwrap_or(here), binds: known.is_none() });
         }
     }
 
@@ -249,6 +250,7 @@ impl<'a> Names<'a> {
             written: lossy(&used.name.text),
             actual: if used.name.is_label() { "" } else { "%" }.to_owned() + &lossy(used.actual),
             span: used.name.span.clone(),
+            input: used.input.clone(),
             once: counts[&(used.function, used.name.key())] == 1,
         };
         self.uses.iter().map(binding).collect()

@@ -34,6 +34,8 @@ pub struct Binding {
     pub actual: String,
     /// Of `written`, in the check file.
     pub span: Span,
+    /// Of `actual`.
+    pub input: Span,
     /// The name matched nowhere else in its function, so it constrains nothing.
     pub once: bool,
 }
@@ -124,7 +126,8 @@ impl Verdict {
             .failures
             .iter_mut()
             .flat_map(|it| [&mut it.input, &mut it.searched].into_iter().chain(&mut it.next_line));
-        for span in recorded.map(|found| &mut found.input).chain(failed) {
+        let bound = self.bindings.iter_mut().map(|binding| &mut binding.input);
+        for span in recorded.map(|found| &mut found.input).chain(failed).chain(bound) {
             *span = locate(span);
         }
     }

@@ -1,6 +1,6 @@
 //! Compares the cells of one file: which failed alike, which axis sets them apart, and how the outputs differ.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 use std::hash::Hash;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use similar::{ChangeTag, TextDiff};
 
 use super::Record;
-use crate::execute::{Code, FailureKind};
+use crate::execute::{Code, FailureKind, names_hint};
 
 /// Lines on each side of the failing one that are compared, and that are shown.
 const COMPARED_LINES: usize = 400;
@@ -18,6 +18,7 @@ const SHOWN_COLUMNS: usize = 240;
 
 /// Groups the failures that are the same, as indices into `records`, and writes each one's explanation.
 pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
+    reconsider_hints(records);
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut group_of = HashMap::new();
     for (index, record) in records.iter().enumerate().filter(|(_, record)| record.code().is_failure()) {
@@ -41,6 +42,23 @@ pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
         group.iter().zip(explanations).for_each(|(&index, explanation)| records[index].explanation = explanation);
     }
     groups
+}
+
+/// A cell that passes shows which value a name stands for.
+fn reconsider_hints(records: &mut [Record]) {
+    if records.len() < 2 || records.iter().all(|record| record.outcome.hint_candidates.is_empty()) {
+        return;
+    }
+    let mut seen = HashSet::new();
+    let calls = records.iter().flat_map(|record| &record.outcome.matched);
+    let passing = calls.filter(|call| call.failures.is_empty() && !call.is_negated);
+    let passing: Vec<_> = passing.filter(|call| seen.insert((&call.label, &call.input))).cloned().collect();
+    if passing.is_empty() {
+        return;
+    }
+    for record in records {
+        names_hint::update(&mut record.outcome, &passing);
+    }
 }
 
 /// A mismatch is the same where the directive is, whatever the outputs are. Other failures must say the same.

@@ -66,7 +66,7 @@ impl Record {
             let _ = writeln!(text, "cell: {}", self.cell());
         }
         for failure in &self.outcome.failures {
-            let _ = writeln!(text, "{}", failure.diagnostic.render(coloured));
+            let _ = writeln!(text, "{}", failure.render(coloured));
         }
         text += &self.explanation;
         for note in self.outcome.unsteadiness.iter().chain(&self.outcome.notes) {

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -72,6 +73,18 @@ impl Project {
         self.finish(self.command(BINARY).args(shlex::split(args).unwrap()))
     }
 
+    /// Starts `warpcheck` with every signal at its default, whichever the test runner inherited as ignored.
+    pub fn starting(&self, args: &str) -> Command {
+        let mut command = self.command("env");
+        command.args(["--default-signal", BINARY]).args(shlex::split(args).unwrap()).stdout(Stdio::null());
+        command
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, name: &str) {
+        assert!(eventually(|| self.path(name).exists()), "{name} never appeared");
+    }
+
     pub fn finish(&self, command: &mut Command) -> Ran {
         let results = self.outer.path().join("results.json");
         let _ = std::fs::remove_file(&results);
@@ -90,6 +103,20 @@ impl Project {
             .replace(self.outer.path().to_str().unwrap(), "$OUTER");
         Ran { status: output.status.code().unwrap_or(-1), text, codes: codes.collect() }
     }
+}
+
+pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    for _ in 0..3000 {
+        if holds() {
+            return true;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    false
+}
+
+pub fn signal(child: &Child, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
 }
 
 impl Ran {

@@ -1,8 +1,8 @@
 //! What only CUDA does, and what only a driver's own log can show, against `inputs/libcuda.c`.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
+use crate::common::{Ran, eventually};
 use crate::support::{Machine, NVPTX, codes, in_repository};
 
 impl Machine {
@@ -33,15 +33,6 @@ impl Machine {
 
     fn count(&self, wanted: &str) -> usize {
         self.log().iter().filter(|(event, _)| event == wanted).count()
-    }
-}
-
-#[track_caller]
-fn wait_until(mut happened: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(30), "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
@@ -89,7 +80,8 @@ fn a_worker_lasts_until_a_fault() {
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
     let report = machine.run("replay all").exits(1).says("cuCtxSynchronize returned CUDA_ERROR_ILLEGAL_ADDRESS");
     assert_eq!(codes(&report), ["PASS", "PASS", "FAIL", "PASS", "PASS"]);
-    assert_eq!(machine.count("init"), 2);
+    // The second worker confirms the fault, and the third takes the rest.
+    assert_eq!(machine.count("init"), 3);
 }
 
 #[test]
@@ -99,7 +91,8 @@ fn equal_jobs_run_once_and_each_shows_its_own_lines() {
     machine.add("a.cu", &format!("{script}1"), "k", "");
     machine.add("b.cu", &format!("a remark\n{script}1"), "k", "");
     machine.add("c.cu", &format!("{script}0"), "k", "");
-    let report = machine.run(&format!("run {NVPTX} --device-jobs 2")).exits(1).says("a.cu:5:").says("b.cu:6:");
+    machine.run(&format!("run {NVPTX} --device none --bundle all"));
+    let report = machine.run("replay all").exits(1).says("a.cu:5:").says("b.cu:6:");
     assert_eq!(codes(&report), ["FAIL", "FAIL", "PASS"]);
     assert_eq!(machine.count("enter"), 2);
 }
@@ -128,13 +121,13 @@ fn a_worker_dies_with_its_parent_in_mid_kernel() {
     machine.add("a.cu", "LAUNCH: k<<<60000, 1>>>(null)", "k", "");
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
     let mut replay = machine.start("replay all");
-    wait_until(|| machine.count("enter") == 1);
+    assert!(eventually(|| machine.count("enter") == 1));
     let command_line = format!("/proc/{}/cmdline", machine.log().pop().unwrap().1);
     let is_running = || std::fs::read(&command_line).is_ok_and(|words| !words.is_empty());
     assert!(is_running());
     replay.kill().unwrap();
     replay.wait().unwrap();
-    wait_until(|| !is_running());
+    assert!(eventually(|| !is_running()));
 }
 
 #[test]
@@ -142,4 +135,42 @@ fn a_driver_that_crashes_as_it_opens_is_reported() {
     let machine = Machine::with_stand_in(&["suites/nvptx/run/zero-copy.cu"]);
     let report = machine.env("DRIVER_CRASHES", "1").run("run --llvm 19 --device cuda");
     report.exits(2).says("the worker ended with SIGABRT while it opened the cuda driver");
+}
+
+#[test]
+fn only_a_driver_that_finds_no_gpu_makes_a_skip() {
+    let cases = [
+        ("INIT_RETURNS", "100", "UNSUPPORTED", "CUDA_ERROR_NO_DEVICE"),
+        ("INIT_RETURNS", "803", "UNRESOLVED", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"),
+        ("CONTEXT_RETURNS", "2", "UNRESOLVED", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("DRIVER_CRASHES", "1", "UNRESOLVED", "SIGABRT"),
+    ];
+    for (variable, value, code, said) in cases {
+        let machine = Machine::with_stand_in(&[]).env(variable, value);
+        machine.add("a.cu", "XFAIL: device", "k", "");
+        assert_eq!(codes(&machine.run(&format!("run {NVPTX}")).says(said)), [code]);
+        machine.project.write("libcuda.so.1", "not a library");
+        assert_eq!(codes(&machine.run(&format!("run {NVPTX}")).says("file too short")), ["UNRESOLVED"]);
+    }
+}
+
+fn replay_of_kernels(kernels: &[&str]) -> Ran {
+    let machine = Machine::with_stand_in(&[]);
+    for (file, kernel) in kernels.iter().enumerate() {
+        machine.add(&format!("{file}.cu"), &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"), kernel, "");
+    }
+    machine.run(&format!("run {NVPTX} --device none --bundle all"));
+    machine.run("replay all --quiet")
+}
+
+#[test]
+fn a_failure_that_no_fresh_worker_repeats_is_a_pass_with_a_note() {
+    let report = replay_of_kernels(&["poison", "victim"]).exits(0);
+    assert_eq!(codes(&report.says("Results that vary:\n  1.cu").says("ILLEGAL_ADDRESS")), ["PASS", "PASS"]);
+}
+
+#[test]
+fn one_lucky_run_does_not_overrule_a_failure() {
+    let report = replay_of_kernels(&["sound", "racy"]).exits(1);
+    assert_eq!(codes(&report.says("the result varies")), ["PASS", "FAIL"]);
 }

@@ -1,6 +1,6 @@
 //! Kernels that really run, on PoCL.
 
-use crate::support::{Machine, SPIRV, codes};
+use crate::support::{Machine, SPIRV, codes, in_repository};
 
 #[test]
 fn the_spirv_suite_executes_under_both_pass_managers() {
@@ -97,4 +97,51 @@ fn a_module_with_another_address_size_is_a_skip() {
     let report = machine.run(&format!("run {SPIRV} --axis arch=spirv32,spirv64")).exits(0);
     assert_eq!(codes(&report), ["UNSUPPORTED", "PASS"]);
     assert!(machine.transcript().contains("the module has 32-bit addresses"));
+}
+
+#[test]
+fn a_driver_that_cannot_write_its_cache_is_broken_and_not_absent() {
+    let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]).env("XDG_CACHE_HOME", "/dev/null/cache");
+    let report = machine.run(&format!("run {SPIRV}")).exits(1).says("Could not create top directory");
+    assert_eq!(codes(&report), ["UNRESOLVED"]);
+    machine.run(&format!("run {SPIRV} --device opencl")).exits(2).says("it is broken");
+    machine.run("doctor --llvm 22").says("Broken:");
+}
+
+#[test]
+fn a_listed_driver_is_absent_if_its_file_is_and_broken_if_that_does_not_load() {
+    let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]);
+    let (vendors, driver) = (machine.project.path("vendors"), machine.project.path("libdriver.so"));
+    machine.project.write("vendors/mine.icd", driver.to_str().unwrap());
+    let machine = machine.env("OCL_ICD_VENDORS", vendors);
+    assert_eq!(codes(&machine.run(&format!("run {SPIRV}"))), ["UNSUPPORTED"]);
+    machine.project.write("libdriver.so", "not a library");
+    assert_eq!(codes(&machine.run(&format!("run {SPIRV}")).says("file too short")), ["UNRESOLVED"]);
+}
+
+#[test]
+fn a_stray_write_fails_no_other_test() {
+    let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]);
+    let stray = std::fs::read_to_string(in_repository("tests/device/inputs/stray-write.cl")).unwrap();
+    machine.project.write("0-stray.cl", stray);
+    for length in 1..=6 {
+        let sound = format!(
+            "// MATRIX: spirv\n// BUFFER: x i32[{length}]\n// LAUNCH: k<<<1, {length}>>>(x)\n// EXPECT: x = 7\n\
+             kernel void k(global int *x) {{ x[get_global_id(0)] = 7; }}"
+        );
+        machine.project.write(&format!("sound-{length}.cl"), sound);
+    }
+    machine.run(&format!("run {SPIRV} --device none --bundle all"));
+    assert_eq!(codes(&machine.run("replay all"))[1..], ["PASS"; 7]);
+}
+
+#[test]
+fn local_memory_that_carries_over_blames_no_axis() {
+    let machine = Machine::with(&["tests/device/inputs/local-memory-carries-over.cl"]);
+    let alone = machine.run(&format!("run {SPIRV}")).codes.into_values().next().unwrap();
+    for _ in 0..3 {
+        let report = machine.run("run --llvm 14 --llvm 22 --filter ::device").never_says("only where");
+        let is_steady = codes(&report).iter().all(|code| *code == alone);
+        assert!(is_steady || report.text.contains("the result varies"), "{}", report.text);
+    }
 }

@@ -51,14 +51,6 @@ fn another_compiler_is_only_configuration_and_equal_commands_run_once() {
 }
 
 #[test]
-fn a_toolchain_without_llvm_config_is_probed_and_lends_no_tool_from_another() {
-    let project = Project::new(&[("a.test", "REQUIRES: nvptx-registered-target, llvm19\nRUN: llc --version")]);
-    project.write("bin/llc", "#!/bin/sh\nexec llc-19 \"$@\"");
-    project.write("b.test", "RUN: opt --version | grep 'version 19'");
-    project.warpcheck("run --llvm ./bin").exits(0).says("2 passed");
-}
-
-#[test]
 fn import_lit_carries_a_suite_over() {
     let config = r#"
 import lit.formats, os
@@ -94,4 +86,9 @@ config.substitutions += [("%{root}", os.path.dirname(__file__)), (ToolSubst("say
     let ran = project.warpcheck("run").exits(0).never_says("import-lit").says("2 passed, 0 failed, 1 skipped");
     ran.gives("off/b.t", "UNSUPPORTED");
     import(&["-Dgreeting=other"]).exits(2).says("exists already");
+    import(&["-Dgreeting=other", "--force"]).exits(0);
+    project.write("off/warpcheck.toml", "timeout = 5");
+    import(&["-Dgreeting=third", "--force"]).exits(2).says("it was not replaced");
+    assert_eq!(project.read("off/warpcheck.toml"), "timeout = 5");
+    assert!(project.read("warpcheck.toml").contains("other"));
 }

@@ -24,8 +24,10 @@ fn outputs_and_statuses_are_the_same() {
         "%clang_cc1 -E -dM %S/source.h",
         "not %clang_cc1 -DBROKEN %S/source.h",
     ];
-    let lines =
-        commands.iter().enumerate().map(|(index, command)| format!("; RUN: {command} >> %S/${{OUT}}.{index} 2>&1\n"));
+    let lines = commands
+        .iter()
+        .enumerate()
+        .map(|(index, command)| format!("; RUN: {command} 2>&1 | cat >> %S/${{OUT}}.{index}\n"));
     let warm = [warm_up("llc %s -mtriple=nvptx64"), warm_up("opt %s"), warm_up("%clang_cc1 -E %S/source.h")].concat();
     let script =
         format!("{warm}; RUN: cp %s relative.ll\n{}{}", lines.collect::<String>(), STORE_IR.replace("ptx_kernel", ""));
@@ -87,6 +89,7 @@ fn a_command_is_forked_only_where_that_cannot_show() {
     assert!(!is_forked(&format!("; RUN: export A=1\n{probe}"), "", None));
     assert!(!is_forked(&format!("{probe}; RUN: diff %t.0 %t.1"), "", None));
     assert!(!is_forked(&probe.repeat(2), "", None));
+    assert!(!is_forked(&probe.replace('\n', " 2> %t"), "", None));
 }
 
 #[test]
@@ -107,4 +110,113 @@ fn a_fork_that_crashes_or_hangs_fails_alone() {
     ]);
     let ran = project.warpcheck("run --llvm 19 -j1 --timeout 10").says("`llc` crashed with SIGABRT");
     ran.gives("crash.ll", "FAIL").gives("hang.ll", "TIMEOUT").gives("after.ll", "PASS");
+}
+
+/// Builds `source` in the project. The suffix of `name` says which language it is.
+fn build(project: &Project, name: &str, source: &str, flags: &str) {
+    project.write(name, source);
+    let compiler = if name.ends_with(".cc") { "clang++-19" } else { "cc" };
+    let line = format!("{compiler} {name} {flags}");
+    project.finish(project.command("sh").args(["-c", &line])).exits(0);
+}
+
+/// Calls `llvm-tool` often enough for it to be loaded, and then runs `script`.
+fn assert_forking_gives(project: &Project, first_flags: &str, script: &str, code: &str) {
+    let warm: String = (1..=3).map(|number| format!("RUN: %S/llvm-tool {first_flags} {number}\n")).collect();
+    project.write("t.test", format!("{warm}{script}"));
+    for flag in ["", "--no-fork"] {
+        project.warpcheck(&format!("run t.test {flag}")).gives("t.test", code);
+    }
+}
+
+/// Only a fork has its server's command line in /proc.
+const FAILS_IF_SPAWNED: &str = r#"
+    #include <stdio.h>
+    #include <string.h>
+    int value(void);
+    int main(int count, char **args) {
+      char line[4096] = "";
+      fread(line, 1, sizeof line - 1, fopen("/proc/self/cmdline", "r"));
+      if (!strcmp(args[1], "forked")) return strcmp(line + strlen(line) + 1, "--version") != 0;
+      return printf("value %d\n", value()) < 0;
+    }"#;
+
+fn tool_with_library(library: &str) -> Project {
+    let project = Project::new(&[("first/.keep", ""), ("lib/.keep", "")]);
+    build(&project, "library.c", library, "-shared -fPIC -o lib/libvalue.so");
+    build(&project, "tool.c", FAILS_IF_SPAWNED, "-Llib -lvalue -Wl,-rpath,$PWD/first:$PWD/lib -o llvm-tool");
+    project
+}
+
+#[test]
+fn exit_handlers_from_before_main_run() {
+    let project = Project::new(&[]);
+    let aborts = "#include <cstdlib>\nstruct S { bool dirty; ~S() { if (dirty) abort(); } } s;\n\
+        int main(int, char **args) { s.dirty = args[1][0] == 'x'; }";
+    build(&project, "tool.cc", aborts, "-o llvm-tool");
+    assert_forking_gives(&project, "", "RUN: %S/llvm-tool x", "FAIL");
+    let flushes = "#include <iostream>\nint main() { std::ios::sync_with_stdio(false); std::cout << \"ld.local\\n\"; }";
+    build(&project, "tool.cc", flushes, "-o llvm-tool");
+    assert_forking_gives(&project, "", "RUN: %S/llvm-tool x | not grep ld.local", "FAIL");
+}
+
+#[test]
+fn a_fork_has_no_target_that_its_command_did_not_initialise() {
+    let source = "#include <string.h>\nvoid LLVMInitializeNVPTXTargetInfo(void);\nvoid *LLVMGetTargetFromName(const char *);\n\
+        int main(int count, char **args) {\n\
+          if (!strcmp(args[1], \"--all\")) LLVMInitializeNVPTXTargetInfo();\n\
+          return !LLVMGetTargetFromName(\"nvptx64\");\n}";
+    let project = Project::new(&[]);
+    build(
+        &project,
+        "tool.c",
+        source,
+        "$(ldd \"$(realpath \"$(command -v llc-19)\")\" | grep -o '/[^ ]*libLLVM[^ ]*') -o llvm-tool",
+    );
+    assert_forking_gives(&project, "--all", "RUN: %S/llvm-tool --all x", "PASS");
+    assert_forking_gives(&project, "--all", "RUN: %S/llvm-tool x", "FAIL");
+}
+
+#[test]
+fn the_programs_constructors_see_each_command() {
+    let source = "#include <stdio.h>\n#include <unistd.h>\n\
+        __attribute__((constructor)) void start(int count, char **args) { printf(\"%s in %s\\n\", args[1], getcwd(0, 0)); }\n\
+        int main() {}";
+    let project = Project::new(&[]);
+    build(&project, "tool.c", source, "-o llvm-tool");
+    assert_forking_gives(&project, "", "RUN: cd %S\nRUN: %S/llvm-tool x | grep 'x in .*/work$'", "PASS");
+}
+
+#[test]
+fn a_library_whose_constructor_looks_outside_is_not_forked() {
+    let with_constructor = |body: &str| {
+        tool_with_library(&format!(
+            "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nlong kept;\nint value(void) {{ return 1; }}\n\
+            __attribute__((constructor)) void start(int count, char **args) {{ {body}; }}"
+        ))
+    };
+    let script = "RUN: %S/llvm-tool 1\nRUN: %S/llvm-tool 2\nRUN: %S/llvm-tool forked";
+    let is_forked = |body| {
+        let project = with_constructor(body);
+        project.write("t.test", script);
+        project.warpcheck("run t.test").status == 0
+    };
+    assert!(is_forked("kept = (long)malloc(1 << 24)"));
+    for body in ["kept = access(\"file\", 0)", "fputs(\"hello\", stderr)", "kept = args[1][0]", "kept = (long)args"] {
+        assert!(!is_forked(body), "{body}");
+    }
+}
+
+#[test]
+fn a_library_that_is_replaced_or_shadowed_is_noticed() {
+    let changes =
+        ["mv %S/new.so %S/lib/libvalue.so", "cp %S/new.so %S/lib/libvalue.so", "cp %S/new.so %S/first/libvalue.so"];
+    for change in changes {
+        let project = tool_with_library("int value(void) { return 1; }");
+        build(&project, "new.c", "int value(void) { return 2; }", "-shared -fPIC -o new.so");
+        let before = "RUN: %S/llvm-tool 1\nRUN: %S/llvm-tool 2\nRUN: %S/llvm-tool forked";
+        let after: String = (3..7).map(|number| format!("RUN: %S/llvm-tool {number} | grep 'value 2'\n")).collect();
+        project.write("t.test", format!("{before}\nRUN: {change}\n{after}RUN: %S/llvm-tool forked again"));
+        project.warpcheck("run t.test").exits(0);
+    }
 }

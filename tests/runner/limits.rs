@@ -1,42 +1,15 @@
-//! Timeouts, endless output, interrupts and scratch folders: one test's trouble stays its own.
-
-use std::path::Path;
-use std::process::Stdio;
-use std::time::Duration;
+//! Timeouts, endless output and scratch folders: one test's trouble stays its own.
 
 use crate::common::{BINARY, Project};
-
-/// Starts a grandchild outside the process group, and writes its pid beside the test.
-const LINGERS: &str = "RUN: sh -c 'setsid sleep 600 & echo $! > %S/pid.new; mv %S/pid.new %S/pid; wait'";
-
-fn eventually(mut holds: impl FnMut() -> bool) -> bool {
-    (0..3000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1)
-}
-
-fn assert_gone(project: &Project) {
-    let status = Path::new("/proc").join(project.read("pid").trim()).join("stat");
-    assert!(eventually(|| std::fs::read_to_string(&status).ok().is_none_or(|status| status.contains(") Z "))));
-}
+use crate::interruption::{LINGERS, assert_gone};
 
 #[test]
 fn a_timeout_kills_the_whole_tree_and_xfail_does_not_excuse_it() {
     let project = Project::new(&[("slow.test", &format!("XFAIL: *\n{LINGERS}")), ("quick.test", "RUN: true")]);
     let ran =
         project.warpcheck("run --timeout 3 -q").exits(1).gives("slow.test", "TIMEOUT").gives("quick.test", "PASS");
-    assert_gone(&project);
+    assert_gone(&project, "pid");
     insta::assert_snapshot!(ran.steady_text());
-}
-
-#[test]
-fn ctrl_c_leaves_no_process_and_no_scratch_folder() {
-    let project = Project::new(&[("slow.test", LINGERS), ("tmp/.keep", "")]);
-    let mut runner =
-        project.command(BINARY).arg("run").env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
-    assert!(eventually(|| project.path("pid").exists()));
-    rustix::process::kill_process(rustix::process::Pid::from_child(&runner), rustix::process::Signal::INT).unwrap();
-    assert!(!runner.wait().unwrap().success());
-    assert_gone(&project);
-    assert_eq!(project.path("tmp").read_dir().unwrap().count(), 1);
 }
 
 #[test]

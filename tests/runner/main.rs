@@ -3,9 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod broken;
 mod commands;
 mod configuration;
+mod files;
 mod forking;
+mod interruption;
 mod limits;
 mod lit_language;
 mod manual;
@@ -14,8 +17,11 @@ mod mistakes;
 mod reports;
 mod repro;
 mod selection;
+mod toolchains;
 
 const PASS_MANAGER_NAMES: &str = include_str!("../cases/pass-manager-names.cu");
+
+const SCALE: &str = include_str!("../cases/scale.cu");
 
 /// Typed pointers, which every LLVM reads.
 const STORE_IR: &str = "define ptx_kernel void @k(i32* %p) {\n  store i32 7, i32* %p\n  ret void\n}\n";

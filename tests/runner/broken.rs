@@ -1,0 +1,170 @@
+//! A tool, probe or validator that misbehaves, or a machine that runs out of something, is no skip and no pass.
+
+use crate::common::{BINARY, Project, Ran};
+use crate::{SCALE, STORE_IR};
+
+const CELL: &str = "t.cu::llvm19-new-sm_80-O2";
+const LOADER: &str = "echo 'tool: error while loading shared libraries: libLLVM.so' >&2; exit 127";
+
+/// Ways to misbehave, each with what the message must then quote.
+const FAULTS: [(&str, &str); 5] = [
+    (LOADER, "libLLVM.so"),
+    ("echo 'the licence has expired' >&2; exit 1", "the licence has expired"),
+    ("echo gibberish", "gibberish"),
+    ("kill -SEGV $$", "SIGSEGV"),
+    ("exit 0", "printed nothing"),
+];
+
+fn with_path(project: &Project, args: &str) -> Ran {
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    project.finish(project.command(BINARY).args(args.split(' ')).env("PATH", path))
+}
+
+#[test]
+fn a_named_toolchain_that_is_broken_stops_the_run() {
+    for (fault, quoted) in FAULTS {
+        let project = Project::new(&[("t.cu", SCALE), ("bin/clang", &format!("#!/bin/sh\n{fault}"))]);
+        project.warpcheck("run --llvm 22 --llvm patched=bin").exits(2).says(quoted).never_says("{version}");
+    }
+}
+
+#[test]
+fn a_broken_toolchain_on_path_is_not_passed_over() {
+    let project = Project::new(&[
+        ("t.cu", SCALE),
+        ("asks.test", "REQUIRES: nvptx-registered-target\nRUN: true"),
+        ("excused.test", "XFAIL: !asserts\nRUN: false"),
+        ("plain.test", "UNSUPPORTED: my-feature\nRUN: true"),
+        ("bin/clang", &format!("#!/bin/sh\n{LOADER}")),
+        ("bin/llvm-config", &format!("#!/bin/sh\n{LOADER}")),
+    ]);
+    let ran = with_path(&project, "run").says("libLLVM.so").gives("t.cu", "UNRESOLVED");
+    ran.gives("asks.test", "UNRESOLVED").gives("excused.test", "UNRESOLVED").gives("plain.test", "PASS");
+    with_path(&project, "run t.cu --llvm 19").exits(2).says("libLLVM.so");
+}
+
+#[test]
+fn a_probe_that_fails_for_an_unknown_reason_fails_its_cells() {
+    for (fault, quoted) in FAULTS {
+        let project = Project::new(&[("t.cu", SCALE), ("clang", &format!("#!/bin/sh\n{fault}"))]);
+        let ran = project.warpcheck("run --llvm 19 --tool clang=./clang").exits(1).says(quoted);
+        ran.gives(CELL, "UNRESOLVED").never_says("UNSUPPORTED");
+        project.warpcheck("bless t.cu --llvm 19 --tool clang=./clang").exits(1).says(quoted);
+    }
+}
+
+#[test]
+fn a_users_probe_says_no_in_the_usual_ways_or_in_its_own() {
+    let code = |script: &str, more: &str| {
+        let config = format!("[[backend.nvptx.probe]]\nfeature = 'mine'\nrun = ['sh', '-c', '{script}']\n{more}");
+        let project = Project::new(&[("warpcheck.toml", &config), ("t.cu", &format!("// REQUIRES: mine\n{SCALE}"))]);
+        project.warpcheck("run --llvm 19 --filter O2$").codes[CELL].clone()
+    };
+    assert_eq!(code("true", ""), "PASS");
+    assert_eq!(code("false", ""), "UNSUPPORTED");
+    assert_eq!(code("clang-19 -fno-such-flag", ""), "UNSUPPORTED");
+    assert_eq!(code("echo nope; exit 3", ""), "UNRESOLVED");
+    assert_eq!(code("echo nope; exit 3", "says_no = ['nope']"), "UNSUPPORTED");
+    assert_eq!(code("no-such-program", "says_no = ['']"), "UNRESOLVED");
+}
+
+#[test]
+fn a_validator_that_misbehaves_fails_even_where_a_refusal_is_expected() {
+    let tests = [
+        ("ptxas", "t.cu", SCALE),
+        ("spirv-val", "t.cl", "// MATRIX: spirv opt=O2\n// CHECK: define\nkernel void k() {}"),
+        ("llvm-mc", "t.hip", "// MATRIX: amdgpu arch=gfx90a opt=O2\n// CHECK: define\n__global__ void k() {}"),
+    ];
+    for (validator, file, test) in tests {
+        for (fault, quoted) in FAULTS {
+            let test = format!("// XFAIL: validate\n{test}");
+            let project = Project::new(&[(file, &test), ("fake", &format!("#!/bin/sh\n{fault}"))]);
+            let args = format!("run --llvm 22 --axis pm=new --filter validate --tool {validator}=./fake");
+            project.warpcheck(&args).exits(1).says(quoted).says("UNRESOLVED");
+        }
+    }
+}
+
+#[test]
+fn a_validator_that_misbehaves_only_on_the_module_fails() {
+    for (fault, quoted) in FAULTS {
+        let script = format!("#!/bin/sh\ncase $* in *module) {fault}; exit ;; esac\nexec ptxas \"$@\"");
+        let project = Project::new(&[("t.cu", &format!("// XFAIL: validate\n{SCALE}")), ("fake", &script)]);
+        let ran = project.warpcheck("run --llvm 19 --tool ptxas=./fake").says(quoted);
+        ran.gives(&format!("{CELL}::validate"), "UNRESOLVED");
+    }
+}
+
+#[test]
+fn a_broken_ptxas_switches_no_run_line_off() {
+    for (fault, quoted) in FAULTS {
+        let test = "RUN: true\nRUN: %if ptxas-sm_90 %{ false %}";
+        let project = Project::new(&[("t.test", test), ("fake", &format!("#!/bin/sh\n{fault}"))]);
+        project.warpcheck("run --tool ptxas=./fake").gives("t.test", "UNRESOLVED").says(quoted);
+    }
+}
+
+#[test]
+fn neither_not_nor_xfail_excuses_a_tool_that_cannot_start() {
+    let project = Project::new(&[
+        ("not.test", "RUN: not llc"),
+        ("piped.test", "RUN: not llc 2>&1 | FileCheck %s\nCHECK: error"),
+        ("xfail.test", "XFAIL: *\nRUN: llc"),
+        ("absent.test", "XFAIL: *\nRUN: no-such-program"),
+        ("program.test", "RUN: not %S/llc.sh 2>&1 | grep shared"),
+        ("llc.sh", &format!("#!/bin/sh\n{LOADER}")),
+    ]);
+    let ran = project.warpcheck("run --tool llc=./llc.sh").says("1 passed, 4 failed").says("libLLVM.so");
+    ran.gives("program.test", "PASS");
+}
+
+#[test]
+fn xfail_does_not_excuse_garbage() {
+    let test = format!("; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n; XFAIL: inspect\n; CHECK: define\n{STORE_IR}");
+    let llc = "#!/bin/sh\ncase $* in *help*) exec llc-19 \"$@\" ;; esac\necho gibberish";
+    let project = Project::new(&[("t.ll", &test), ("llc", llc)]);
+    project.warpcheck("run --llvm 19 --tool llc=./llc").gives("t.ll::llvm19-new-sm_70-O2", "FAIL");
+}
+
+#[test]
+fn running_out_of_space_is_no_expected_failure() {
+    let project = Project::new(&[
+        ("not.test", "RUN: not cp %s %S/full"),
+        ("xfail.test", "XFAIL: *\nRUN: cp %s %S/full"),
+        ("meant.test", "RUN: not cp %s /dev/full"),
+    ]);
+    std::os::unix::fs::symlink("/dev/full", project.path("full")).unwrap();
+    let ran = project.warpcheck("run").says("No space left on device").gives("meant.test", "PASS");
+    ran.gives("not.test", "UNRESOLVED").gives("xfail.test", "UNRESOLVED");
+    project.write("t.cu", SCALE);
+    let mut without_scratch = project.command(BINARY);
+    without_scratch.args(["run", "t.cu", "meant.test", "--llvm", "19"]).env("TMPDIR", "/dev/full/tmp");
+    project.finish(&mut without_scratch).exits(1).says("0 passed").says("Not a directory");
+    let script = "\"$0\" run meant.test > /dev/full";
+    project.finish(project.command("sh").args(["-c", script, BINARY])).exits(2).says("No space left on device");
+}
+
+fn with_descriptors(project: &Project, limit: &str, args: &str) -> Ran {
+    project.finish(project.command("sh").args(["-c", &format!("ulimit {limit} && exec \"$0\" {args}"), BINARY]))
+}
+
+#[test]
+fn many_workers_raise_the_descriptor_limit_or_hold_back() {
+    let project = Project::new(&[]);
+    for index in 0..60 {
+        project.write(&format!("{index}.test"), "RUN: sleep 0.05 | sort | uniq");
+    }
+    for limit in ["-Sn 40", "-n 100"] {
+        with_descriptors(&project, limit, "run -j 60").exits(0).says("60 passed");
+    }
+}
+
+#[test]
+fn too_few_descriptors_never_make_a_skip() {
+    let project = Project::new(&[("t.cu", SCALE), ("t.test", "REQUIRES: nvptx-registered-target\nRUN: not llc -x")]);
+    let codes = with_descriptors(&project, "-n 256", "run --llvm 19 --device none").exits(0).codes;
+    for limit in 5..24 {
+        let ran = with_descriptors(&project, &format!("-n {limit}"), "run --llvm 19 --device none");
+        assert!(ran.status != 0 && ran.text.contains("Too many open files") || ran.codes == codes, "{}", ran.text);
+    }
+}
