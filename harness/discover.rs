@@ -12,11 +12,25 @@ use crate::diagnostic::Diagnostic;
 const LIT_CONFIGS: [&str; 6] =
     ["lit.cfg", "lit.cfg.py", "lit.site.cfg", "lit.site.cfg.py", "lit.local.cfg", "lit.local.cfg.py"];
 
+#[derive(Clone)]
 pub struct TestFile {
     pub name: String,
     /// Absolute.
     pub path: PathBuf,
     pub settings: Arc<Settings>,
+    /// Where the test really is, if `path` is a copy on which bless tries new checks.
+    pub original: Option<PathBuf>,
+}
+
+impl TestFile {
+    pub fn new(name: String, path: PathBuf, settings: Arc<Settings>) -> Self {
+        Self { name, path, settings, original: None }
+    }
+
+    /// What `%S` stands for.
+    pub fn folder(&self) -> &Path {
+        self.original.as_ref().unwrap_or(&self.path).parent().unwrap_or(Path::new("/"))
+    }
 }
 
 #[derive(Default)]
@@ -76,7 +90,7 @@ impl Discovery {
                 // A broken link counts as a file, so that it fails if it is named like a test.
                 Err(error) => match error.path().filter(|path| !path.exists()) {
                     Some(path) => (path.to_owned(), error.depth().max(1), false),
-                    None => return Err(Diagnostic::new(format!("cannot search for tests: {error}"))),
+                    None => return Err(unsearchable(&error)),
                 },
             };
             settings_by_depth.truncate(depth);
@@ -102,7 +116,7 @@ impl Discovery {
 
     fn add(&mut self, path: PathBuf, settings: Arc<Settings>, here: &Path) {
         let name = relative(&path, settings.root.as_deref().unwrap_or(here)).to_string_lossy().into_owned();
-        self.files.push(TestFile { name, path, settings });
+        self.files.push(TestFile::new(name, path, settings));
     }
 
     fn note_lit_config_in(&mut self, folder: &Path) {
@@ -111,6 +125,12 @@ impl Discovery {
             self.unread_lit_config = config.filter(|_| !folder.join(config::FILE_NAME).exists());
         }
     }
+}
+
+fn unsearchable(error: &walkdir::Error) -> Diagnostic {
+    let path = error.path().unwrap_or(Path::new("")).display();
+    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+    Diagnostic::new(format!("cannot search for tests in {path}: {cause}"))
 }
 
 /// A file that cannot be read counts as a test, which then fails with the cause.

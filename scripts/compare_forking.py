@@ -17,6 +17,8 @@ from pathlib import Path
 
 WARPCHECK = os.environ.get("WARPCHECK", "target/release/warpcheck")
 REPEATS = 20
+# It lists the kept files in the order in which tests ended.
+LEDGER = ".warpcheck-repro"
 ADDRESS = re.compile(rb"0x0*[57][0-9a-f]{11}\b")
 
 
@@ -25,7 +27,7 @@ def kept_files(folder: Path, flags: list[str]) -> dict[str, bytes]:
     command = [WARPCHECK, "run", "--quiet", "--keep", str(folder), *flags, *sys.argv[1:]]
     if subprocess.run(command, capture_output=True, check=False).returncode not in (0, 1):
         sys.exit("warpcheck could not run the suite")
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != LEDGER)
     return {
         str(path.relative_to(folder)): hashlib.sha256(ADDRESS.sub(b"", path.read_bytes())).digest() for path in files
     }

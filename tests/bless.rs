@@ -311,6 +311,8 @@ fn another_value_is_no_renaming() {
         ("add i32 %1, 1", sums),
         ("add i32 %a, 1", sums),
         ("ret i32 %product", sums),
+        ("ret i32 %add3", sums),
+        ("%d = load i32 | sub i32 %x.5, %d", loads),
         ("label %bb1, label %bb2", blocks),
         ("br i1 %c, label %bb1, | bb1:", blocks),
         ("sub i32 %x.1, %x.2", loads),
@@ -435,4 +437,34 @@ fn checks_are_confirmed_with_the_tests_name_and_neighbours() {
     project.warpcheck("bless sub --llvm 19").exits(0);
     assert!(project.read("sub/t.c").contains("ret i32 114"));
     assert_eq!(project.read("sub/near.h"), "#define NEAR 10");
+}
+
+#[test]
+fn confirming_changes_none_of_the_tests_inputs() {
+    let runs = "; RUN: cp -r %S/Inputs %t && echo changed > %t/a && cp -a %s.in %t.in && echo changed > %t.in\n\
+        ; RUN: find %S/Inputs -name a | count 1\n; RUN: opt -S %s | FileCheck %S/t.ll\n";
+    let project = Project::new(&[("t.ll", &format!("{runs}{FUNCTIONS}")), ("Inputs/a", "mine"), ("t.ll.in", "mine")]);
+    project.warpcheck("bless t.ll --llvm 19").exits(0).says("1 file changed");
+    assert_eq!([project.read("Inputs/a"), project.read("t.ll.in")], ["mine"; 2]);
+}
+
+#[test]
+fn every_part_of_an_instruction_tells_two_values_apart() {
+    for (old, new) in [
+        ("fcmp fast olt float %f, 0.0", "fcmp fast ogt float %f, 0.0"),
+        ("atomicrmw add ptr %p, i32 1 monotonic", "atomicrmw sub ptr %p, i32 1 monotonic"),
+        ("getelementptr i32, ptr %p, i64 1", "getelementptr i8, ptr %p, i64 1"),
+        ("add i32 %a, %b", "add i32 %b, 1"),
+    ] {
+        let output = |name: &str, value: &str| {
+            format!(
+                "define void @f(i32 %a, i32 %b, float %f, ptr %p) {{\n  {name} = {value}\n  call void @use({name})\n}}\n"
+            )
+        };
+        for checks in ["; CHECK: @use(%v1)\n", "; CHECK: %v1 = \n; CHECK: @use(%v1)\n"] {
+            let project = matching(&format!("; RUN: FileCheck %s < %S/Inputs/new\n{checks}"), &output("%v1", old));
+            project.write("Inputs/new", output("%v2", new));
+            assert_is_no_renaming(&project, "");
+        }
+    }
 }

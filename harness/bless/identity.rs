@@ -83,22 +83,30 @@ impl<'a> Reading<'a> {
             let own = values.fingerprint(actual);
             let seen: HashSet<_> = places.iter().filter_map(|it| witnesses.get(&it.span.start)).flatten().collect();
             let is_witnessed = own.is_some_and(|own| seen.contains(&own));
-            if let Some(definition) = places.iter().find(|place| values.is_definition(place.input.start)) {
-                // The value that passes elsewhere is here too, and the checks have bound another.
-                if !is_witnessed && seen.iter().any(|&&other| values.count_with(other) > 0) {
-                    return false;
-                }
-                written_as.insert(actual, written);
-                if self.still_fits_as_written(definition) {
-                    contested.insert(written);
-                }
-            } else if !seen.is_empty() && !is_witnessed {
+            if !seen.is_empty() && !is_witnessed {
                 return false;
-            } else if !is_witnessed || own.is_some_and(|own| values.count_with(own) > 1) {
-                guessed.push(first);
+            }
+            let is_proved = is_witnessed && own.is_some_and(|own| values.count_with(own) == 1);
+            match places.iter().find(|place| values.is_definition(place.input.start)) {
+                Some(definition) => {
+                    written_as.insert(actual, written);
+                    if !is_proved && (self.keeps_its_meaning(definition) || self.still_fits_as_written(definition)) {
+                        contested.insert(written);
+                    }
+                }
+                None if is_proved => {}
+                None => guessed.push(first),
             }
         }
         have_all_moved(contested, &written_as) && self.names_alone_suffice(&guessed)
+    }
+
+    /// A name from the source, unlike a number, says which value it is. So it must not give way to another such name.
+    fn keeps_its_meaning(&self, definition: &Binding) -> bool {
+        let written_stem = stem(&definition.written);
+        let is_from_source = self.output.language() != Language::Assembly && !written_stem.is_empty();
+        let is_there = self.values_at(definition).mentions(bare(&definition.written));
+        is_from_source && is_there && written_stem != stem(&definition.actual)
     }
 
     /// Whether the value that still has the written name is defined by a line that this check would match too.
@@ -142,6 +150,14 @@ impl<'a> Reading<'a> {
         for binding in guessed {
             let written_stem = stem(&binding.written);
             if written_stem.is_empty() || written_stem != stem(&binding.actual) || self.is_still_there(binding) {
+                return false;
+            }
+            // The number of an inlined value is arbitrary. Any other counts values in the source, and tells them apart.
+            let is_inlined =
+                binding.written.split('.').skip(1).any(|part| part.trim_end_matches(char::is_numeric) == "i");
+            let mut names = self.values_at(binding).names().map(|name| String::from_utf8_lossy(name));
+            if !is_inlined && names.any(|name| stem(&name) == written_stem && name.as_bytes() != bare(&binding.actual))
+            {
                 return false;
             }
             by_stem.entry(written_stem).or_default().push((numbers(&binding.written), numbers(&binding.actual)));

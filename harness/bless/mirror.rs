@@ -1,6 +1,7 @@
 //! A copy of the tree around the tests, made of links, in which new checks are tried before any test is changed.
 //!
-//! A test there has its own name, and the same neighbours by every relative path.
+//! A test there has its own name, and finds its headers by every relative path. Only `%s` leads into the mirror: a
+//! command that copied a link from here could write through it.
 
 use std::collections::BTreeSet;
 use std::io;

@@ -140,9 +140,10 @@ impl Job<'_> {
 
     /// Runs the cells again on a copy with the new checks, as a comment can change what a script prints.
     fn confirm(&self, source: &[u8]) -> Result<(), Refusal> {
-        let TestFile { name, path, settings } = &self.planned.file;
+        let TestFile { name, path, settings, .. } = &self.planned.file;
         let copy = self.mirror.place(path, source).map_err(Refusal::Io)?;
-        let file = TestFile { name: name.clone(), path: copy, settings: settings.clone() };
+        let file =
+            TestFile { name: name.clone(), path: copy, settings: settings.clone(), original: Some(path.clone()) };
         let plan = Plan::new(self.request, vec![file], &Selection::default(), 1);
         for planned in &plan.map_err(|error| Refusal::Malformed(Box::new(error)))?.files {
             if let Some(failure) =

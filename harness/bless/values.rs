@@ -11,11 +11,17 @@ use crate::matcher::name_at;
 /// Instructions that pass their operand on. Which of them appear depends on the version of LLVM.
 const COPIES: [&str; 5] = ["bitcast", "addrspacecast", "freeze", "cvta", "mov"];
 const COMMUTATIVE: [&str; 7] = ["add", "mul", "and", "or", "xor", "fadd", "fmul"];
-const COMPARISONS: [&str; 3] = ["icmp", "fcmp", "setp"];
+/// In these PTX instructions, a type says only how wide the operands are.
+const PTX_COPYING: [&str; 4] = ["ld", "st", "mov", "selp"];
+/// In these, signed and unsigned integers give the same bits.
+const PTX_SIGNLESS: [&str; 7] = ["add", "sub", "and", "or", "xor", "not", "shl"];
 /// The first operand of these PTX instructions is read, not written.
 const WITHOUT_RESULT: [&str; 6] = ["bra", "brx", "call", "bar", "barrier", "nanosleep"];
-/// A number after one of these words is no operand.
-const BEFORE_OTHER_NUMBERS: [&str; 4] = ["align", "addrspace", "dereferenceable", "dereferenceable_or_null"];
+/// What a compiler has proved or assumes of a value. It changes with each version, and the value does not.
+const HINTS: &str = "nsw nuw nusw exact inbounds disjoint nneg samesign fast contract nnan ninf nsz arcp afn reassoc \
+    noundef nonnull nocapture noalias readonly writeonly readnone signext zeroext nofree immarg spir_func";
+/// These hints take the next word with them.
+const HINTS_WITH_A_VALUE: [&str; 4] = ["align", "dereferenceable", "dereferenceable_or_null", "captures"];
 
 /// Equal for two values that are computed in the same way from the same parameters and constants.
 pub type Fingerprint = u64;
@@ -58,6 +64,10 @@ impl<'a> Values<'a> {
 
     pub fn mentions(&self, name: &[u8]) -> bool {
         self.mentioned.contains(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.definitions.keys().copied()
     }
 
     /// Whether the name that starts at `offset` is being defined there.
@@ -108,41 +118,44 @@ impl<'a> Values<'a> {
         if COMMUTATIVE.contains(&instruction.opcode) {
             operands.sort_unstable();
         }
-        let copied = operands.first().filter(|_| COPIES.contains(&instruction.opcode));
-        let fingerprint = hash((instruction.opcode, instruction.predicate, &operands));
+        let copied = COPIES.contains(&instruction.opcode).then(|| self.copied(&instruction)).flatten();
+        let fingerprint = hash((instruction.opcode, &instruction.modifiers, &operands));
         for (position, (column, name)) in names(&line[..instruction.results.end]).enumerate() {
             if column < instruction.results.start {
                 continue;
             }
             self.define(name, column, span);
             match copied {
-                Some(&original) => _ = self.fingerprints.entry(name).or_insert(original),
+                Some(original) => _ = self.fingerprints.entry(name).or_insert(original),
                 None => self.set_fingerprint(name, hash((fingerprint, position))),
             }
         }
         if copied.is_some() { 0 } else { fingerprint }
     }
 
-    /// Types, flags and attributes are left out, as they differ between versions of LLVM.
+    fn copied(&self, instruction: &Instruction) -> Option<Fingerprint> {
+        names(instruction.operands.as_bytes()).find_map(|(_, name)| self.fingerprint(name))
+    }
+
+    /// Every word counts, but for those that differ between versions of LLVM while the value stays the same.
     fn operands(&self, instruction: &Instruction) -> Vec<Fingerprint> {
-        let words: Vec<_> = instruction.operands.split(is_separator).filter(|word| !word.is_empty()).collect();
+        let mut words = instruction.operands.split(is_separator).filter(|word| !word.is_empty()).peekable();
         let mut operands = Vec::new();
-        for (index, &word) in words.iter().enumerate() {
-            let before = if index > 0 { words[index - 1] } else { "" };
-            let after = words.get(index + 1).copied().unwrap_or_default();
-            if let Some(name) = word.strip_prefix('%') {
+        while let Some(word) = words.next() {
+            let is_operand = word.starts_with(|c: char| c.is_ascii_digit() || "%@-".contains(c));
+            // A pointer's type, for one, is spelt in several ways.
+            let is_type =
+                !is_operand && words.peek().is_some_and(|next| next.starts_with(['%', '@']) || *next == "addrspace");
+            if HINTS_WITH_A_VALUE.contains(&word) {
+                words.next();
+            } else if let Some(name) = word.strip_prefix('%') {
                 // A name that is not defined above is a type, a block, a value of a loop, or a special register.
                 let special = (instruction.opcode == "mov").then(|| hash(word));
                 operands.extend(self.fingerprint(name.as_bytes()).or(special));
             } else if let Some(global) = word.strip_prefix('@') {
                 // An intrinsic's name ends in its pointer types.
-                operands.push(hash(global.split(".p").next()));
-            } else if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-                let is_first_element = word == "0" && instruction.opcode == "getelementptr";
-                if !BEFORE_OTHER_NUMBERS.contains(&before) && after != "x" && !is_first_element {
-                    operands.push(hash(word));
-                }
-            } else if word.contains("_param_") || ["true", "false", "null", "undef", "poison"].contains(&word) {
+                operands.push(hash(global.split(".p0").next()));
+            } else if !word.starts_with(['!', '#']) && !HINTS.split(' ').any(|hint| hint == word) && !is_type {
                 operands.push(hash(word));
             }
         }
@@ -155,8 +168,7 @@ struct Instruction<'a> {
     results: Span,
     /// Without PTX's modifiers.
     opcode: &'a str,
-    /// Of a comparison.
-    predicate: Option<&'a str>,
+    modifiers: Vec<&'a str>,
     operands: &'a str,
 }
 
@@ -174,17 +186,29 @@ impl<'a> Instruction<'a> {
         }
         let (whole_opcode, operands) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
         let opcode = whole_opcode.split('.').next().filter(|opcode| opcode.starts_with(char::is_alphabetic))?;
-        let predicate = whole_opcode.split('.').nth(1).or_else(|| operands.split_whitespace().next());
-        let predicate = predicate.filter(|_| COMPARISONS.contains(&opcode));
+        let modifiers = whole_opcode.split('.').skip(1).map(|modifier| telling_part(opcode, modifier)).collect();
         let is_ptx = assignment.is_none() && line.ends_with(';');
         let first = operands.trim_start();
         if !is_ptx || WITHOUT_RESULT.contains(&opcode) || !first.starts_with(['%', '{']) {
-            return Some(Self { results: 0..assignment.unwrap_or(0), opcode, predicate, operands });
+            return Some(Self { results: 0..assignment.unwrap_or(0), opcode, modifiers, operands });
         }
         let length = first.find(if first.starts_with('{') { '}' } else { ',' }).unwrap_or(first.len());
         let start = line.len() - first.len();
-        Some(Self { results: start..start + length, opcode, predicate, operands: &first[length..] })
+        Some(Self { results: start..start + length, opcode, modifiers, operands: &first[length..] })
     }
+}
+
+/// `32` for the type `u32` in an instruction where `b32` would do the same.
+fn telling_part<'a>(opcode: &str, modifier: &'a str) -> &'a str {
+    let classes: &[char] = if PTX_COPYING.contains(&opcode) {
+        &['b', 'u', 's', 'f']
+    } else if PTX_SIGNLESS.contains(&opcode) {
+        &['b', 'u', 's']
+    } else {
+        &[]
+    };
+    // A narrow load extends by its sign.
+    modifier.strip_prefix(classes).filter(|width| ["32", "64"].contains(width)).unwrap_or(modifier)
 }
 
 fn is_separator(c: char) -> bool {

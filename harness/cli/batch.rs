@@ -40,6 +40,10 @@ impl Batch {
         (self.record(ticket, outcome), steps)
     }
 
+    pub fn is_planned_skip(&self, ticket: Ticket) -> bool {
+        matches!(self.schedule.plan.files[ticket.file].cases[ticket.case].fate, Fate::Skip(_))
+    }
+
     pub fn name(&self, ticket: Ticket) -> &str {
         &self.schedule.plan.files[ticket.file].cases[ticket.case].name
     }
@@ -50,7 +54,7 @@ impl Batch {
         let is_reproducible = outcome.code.is_failure() && !matches!(case.fate, Fate::Malformed(_));
         Record {
             name: case.name.clone(),
-            path: outcome.code.is_unsettled().then(|| planned.file.path.clone()),
+            path: outcome.is_unsettled().then(|| planned.file.path.clone()),
             coordinates: case.cell.coordinates(),
             outcome,
             explanation: String::new(),

@@ -14,20 +14,27 @@ use crate::memo::lock;
 use crate::plan::{Case, Fate, Stage};
 use crate::report::Run;
 
-pub struct BundleFile(pub Destination);
+pub struct BundleFile {
+    pub file: Destination,
+    /// The steps that the bundle had or lacked before this run.
+    earlier: Vec<String>,
+}
 
 impl BundleFile {
     /// Marks the bundle at `path` as stale, and keeps its steps. The run that is to replace it may fail in any way.
     pub fn supersede(path: &Path) -> Result<Self, Diagnostic> {
-        let file = Self(Destination::new(path, Bundle::is_bundle)?);
-        // One that cannot be read cannot be replayed either.
-        if !file.0.is_stream
-            && let Ok(old) = Bundle::read(path)
-            && !old.is_stale
-        {
-            file.write(&Bundle { is_stale: true, ..old })?;
+        let mut this = Self { file: Destination::new(path, Bundle::is_bundle)?, earlier: Vec::new() };
+        if this.file.is_stream {
+            return Ok(this);
         }
-        Ok(file)
+        // One that cannot be read cannot be replayed either.
+        let Ok(old) = Bundle::read(path) else { return Ok(this) };
+        this.earlier.extend(old.steps.iter().map(|step| step.name.clone()));
+        this.earlier.extend(old.missing.iter().map(|step| step.name.clone()));
+        if !old.is_stale {
+            this.write(&Bundle { is_stale: true, ..old })?;
+        }
+        Ok(this)
     }
 
     /// For a command line that cannot be parsed, after which a script would go on to replay the old bundle.
@@ -47,7 +54,7 @@ impl BundleFile {
     }
 
     /// Saves the steps of `batch`, and the names of those that it lacks. Returns what to say.
-    pub fn save(&self, batch: &Batch, run: &Run) -> Result<String, Diagnostic> {
+    pub fn save(&self, batch: &Batch, run: &Run, is_rerun: bool) -> Result<String, Diagnostic> {
         let mut steps = std::mem::take(&mut *lock(&batch.runner.bundled));
         steps.sort_by(|left, right| left.name.cmp(&right.name));
         let saved: HashSet<_> = steps.iter().map(|step| &step.name).collect();
@@ -57,7 +64,14 @@ impl BundleFile {
                 missing.push(Missing { name: case.name.clone(), reason: record.headline().to_owned() });
             }
         }
-        let mut said = format!("saved {} device steps in {}", steps.len(), self.0.path.display());
+        if is_rerun {
+            // A step that was missing as a whole file or cell is covered by any of its parts.
+            let planned: HashSet<_> = batch.schedule.plan.cases().flat_map(|case| with_prefixes(&case.name)).collect();
+            for name in self.earlier.iter().filter(|name| !planned.contains(name.as_str())) {
+                missing.push(Missing { name: name.clone(), reason: "`--failed` left it out".into() });
+            }
+        }
+        let mut said = format!("saved {} device steps in {}", steps.len(), self.file.path.display());
         if !missing.is_empty() {
             said += &format!("; it lacks {}, which will fail its replay", missing.len());
         }
@@ -66,8 +80,8 @@ impl BundleFile {
     }
 
     fn write(&self, bundle: &Bundle) -> Result<(), Diagnostic> {
-        let bytes = bundle.to_bytes().map_err(|cause| unwritable(&self.0.path, &cause))?;
-        self.0.write(&bytes)
+        let bytes = bundle.to_bytes().map_err(|cause| unwritable(&self.file.path, &cause))?;
+        self.file.write(&bytes)
     }
 }
 
@@ -78,4 +92,9 @@ fn belongs_in_bundle(case: &Case) -> bool {
         // A malformed test or cell stands for the device steps that it would have had.
         (Stage::Main, fate) => matches!(fate, Fate::Malformed(_)),
     }
+}
+
+/// `a`, `a::b` and `a::b::c` for the last.
+fn with_prefixes(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices("::").map(|(at, _)| &name[..at]).chain([name])
 }

@@ -47,7 +47,7 @@ impl Doctor {
                     backend.outputs.last().map_or("IR", String::as_str)
                 );
                 std::fs::write(&path, sample).map_err(unwritable)?;
-                samples.push(TestFile { name: format!(".{language}"), path, settings: Arc::clone(&settings) });
+                samples.push(TestFile::new(format!(".{language}"), path, Arc::clone(&settings)));
             }
         }
         let plan = Plan::new(&request, samples, &Selection::default(), workers::count(None))?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::options::Options;
+use crate::discover::TestFile;
 use crate::execute::Code;
 use crate::report::Record;
 use crate::{discover, files, folders};
@@ -16,7 +17,7 @@ use crate::{discover, files, folders};
 pub struct LastFailures {
     version: u32,
     pub options: Options,
-    /// The file of each test that failed or that an interruption kept from running, by the test's name.
+    /// The file of each test that failed or was cut off, by the test's name.
     pub tests: BTreeMap<String, PathBuf>,
 }
 
@@ -33,13 +34,22 @@ impl LastFailures {
 
     /// After a rerun, a failure that did not run again is still one. A run never fails for want of a place for this.
     pub fn save(options: &Options, records: &[Record], is_rerun: bool) {
-        let failed = records.iter().filter(|record| record.code().is_unsettled());
+        let failed = records.iter().filter(|record| record.outcome.is_unsettled());
         let mut tests = if is_rerun { Self::load().tests } else { BTreeMap::new() };
         for record in records.iter().filter(|record| record.code() != Code::Unsupported) {
             tests.remove(&record.name);
             tests.remove(record.parts().0);
         }
         tests.extend(failed.filter_map(|record| Some((record.name.clone(), record.path.clone()?))));
+        Self::store(options, tests);
+    }
+
+    /// Until a run has results, all of its files are unsettled. That is what stays if it is killed.
+    pub fn begin<'a>(options: &Options, files: impl Iterator<Item = &'a TestFile>) {
+        Self::store(options, files.map(|file| (file.name.clone(), file.path.clone())).collect());
+    }
+
+    fn store(options: &Options, tests: BTreeMap<String, PathBuf>) {
         let Some(path) = path() else { return };
         if tests.is_empty() {
             let _ = std::fs::remove_file(path);

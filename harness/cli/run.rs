@@ -2,8 +2,8 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use regex::Regex;
 
@@ -12,12 +12,13 @@ use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
 use super::options::Options;
 use crate::diagnostic::Diagnostic;
-use crate::discover::{self, Discovery};
+use crate::discover::{self, Discovery, TestFile};
 use crate::execute::{Outcome, Ticket};
+use crate::memo::lock;
 use crate::plan::{Plan, Selection, Shard};
-use crate::report::{self, Outputs, Record, Reporter, Roster, terminal};
+use crate::report::{self, Outputs, Record, ReportFiles, Reporter, Roster, terminal};
 use crate::repro::{self, KeptFolder, TestFolder};
-use crate::{config, toolchain, workers};
+use crate::{config, ending, toolchain, workers};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -41,7 +42,7 @@ pub struct Run {
     /// With --num-shards, lit's spelling of --shard
     #[arg(long, value_name = "K", env = "LIT_RUN_SHARD", requires = "num_shards")]
     run_shard: Option<NonZeroU32>,
-    /// Run the tests that failed, or that an interruption cut off, in the last run from this folder
+    /// Run the tests that failed or were cut off in the last run from this folder
     #[arg(long, conflicts_with = "paths")]
     failed: bool,
     /// Skip the remaining tests after this many failures
@@ -69,12 +70,14 @@ impl Run {
             _ => None,
         };
         let selection = self.selection()?;
-        let reports = (!self.list).then(|| self.outputs.files(bundle.as_ref().map(|file| &file.0))).transpose()?;
+        let reports =
+            (!self.list).then(|| self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file))).transpose()?;
+        let discovery = discover::discover(&self.paths)?;
+        self.warn_of_unread_settings(&discovery);
+        let reports = reports.map(|reports| self.cover_planning(reports, &discovery.files));
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
         let threads = workers::count(self.jobs.map(usize::from));
-        let discovery = discover::discover(&self.paths)?;
-        self.warn_of_unread_settings(&discovery);
         let has_files = !discovery.files.is_empty();
         let plan = Plan::new(&request, discovery.files, &selection, threads)?;
         let checked_tools = if self.failed { LastFailures::load().options.tool } else { Vec::new() };
@@ -97,18 +100,20 @@ impl Run {
         let tests = plan.files.iter().map(|planned| planned.file.path.as_path());
         let kept = self.keep.as_deref().map(|folder| KeptFolder::open(folder, tests)).transpose()?;
         if let Some(bundle) = &bundle {
-            bundle.0.prepare()?;
+            bundle.file.prepare()?;
         }
         let started =
             Arc::new(Started { batch: Batch::new(self.options, request, plan), bundle, is_rerun: self.failed });
         let batch = &started.batch;
         let opening = batch.opening(selection.keeps_all());
+        let Some(reports) = lock(&reports).take() else { ending::wait_for_the_end() };
         let reporter = Reporter::start(started.clone(), self.outputs.display, reports, opening)?;
         let failures = AtomicUsize::new(0);
         workers::map(batch.schedule.order(), threads, |ticket| {
             let record = match (self.max_failures, &kept) {
                 (Some(most), _) if failures.load(Ordering::Relaxed) >= most.get() => {
-                    batch.record(ticket, Outcome::skipped(format!("the run stopped at --max-failures {most}")))
+                    let outcome = Outcome::cut_off(format!("the run stopped at --max-failures {most}"));
+                    batch.record(ticket, Outcome { is_cut_off: !batch.is_planned_skip(ticket), ..outcome })
                 }
                 (_, Some(kept)) => {
                     let folder = TestFolder::new(kept, kept.root.join(repro::folder_name(batch.name(ticket))));
@@ -120,6 +125,22 @@ impl Run {
             reporter.add(ticket.file, ticket.case, record, batch.schedule.cost(ticket));
         });
         reporter.finish()?.exit_status()
+    }
+
+    /// Probing the toolchains takes time. If the run is interrupted before it takes the reports back, they name its files.
+    fn cover_planning(&self, reports: ReportFiles, files: &[TestFile]) -> Arc<Mutex<Option<ReportFiles>>> {
+        let reports = Arc::new(Mutex::new(Some(reports)));
+        let (waiting, files, options, is_rerun) =
+            (Arc::clone(&reports), files.to_vec(), self.options.clone(), self.failed);
+        ending::when_interrupted(move |cause| {
+            let Some(reports) = lock(&waiting).take() else { return String::new() };
+            if !is_rerun {
+                LastFailures::begin(&options, files.iter());
+            }
+            let written = reports.write_unplanned(files.into_iter().map(|file| file.name), cause);
+            written.err().map(|error| format!("{error}\n")).unwrap_or_default()
+        });
+        reports
     }
 
     /// Also settles the paths and options that `--failed` stands for.
@@ -190,10 +211,17 @@ impl Roster for Started {
         self.batch.record(Ticket { file, case }, outcome)
     }
 
+    fn begin(&self) {
+        if !self.is_rerun {
+            let files = self.batch.schedule.plan.files.iter().filter(|planned| !planned.cases.is_empty());
+            LastFailures::begin(&self.batch.options, files.map(|planned| &planned.file));
+        }
+    }
+
     fn save(&self, run: &report::Run) -> Result<String, Diagnostic> {
         LastFailures::save(&self.batch.options, &run.records, self.is_rerun);
         match &self.bundle {
-            Some(bundle) => bundle.save(&self.batch, run),
+            Some(bundle) => bundle.save(&self.batch, run, self.is_rerun),
             None => Ok(String::new()),
         }
     }

@@ -106,6 +106,8 @@ pub struct Step {
     pub when: Condition,
     pub input: Option<String>,
     pub run: Vec<String>,
+    /// What the product must be, so that no negative check passes on garbage.
+    pub format: Option<inspect::Format>,
 }
 
 impl Backend {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::worker::{Request, Verdict, Worker};
-use super::{Api, Description, Job, Outcome, Ran, slots};
+use super::{Api, Description, Job, Outcome, Ran, driver, slots};
 use crate::memo::{Memo, lock};
 use crate::obstacle::Obstacle;
 
@@ -84,7 +84,9 @@ impl Devices {
             }
         };
         let mut worker = lock(&self.device(api).idle).pop();
-        worker.take_if(|worker| !worker.is_alive());
+        // A CPU driver hands local memory on as it is, so a kernel could pass on what the one before it left there.
+        let needs_fresh = api == Api::OpenCl && driver::uses_local_memory(&request.module);
+        worker.take_if(|worker| !worker.is_alive() || worker.is_used && needs_fresh);
         let was_used = worker.as_ref().is_some_and(|worker| worker.is_used);
         let mut result = (run_in(&mut worker, api, request, timeout), None);
         if was_used && result.0.is_failure() {

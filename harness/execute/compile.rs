@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::outcome::{Failure, FailureKind};
+use super::outcome::{Failure, FailureKind, quoting};
 use crate::diagnostic::Diagnostic;
 use crate::memo::{Memo, lock};
 use crate::plan::{Action, INPUT_FILE, OUTPUT_FILE, Scope};
@@ -89,6 +89,10 @@ impl Compiler {
             return Err(
                 FailureKind::Broken.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
             );
+        }
+        if let Some(format) = action.format.filter(|&format| inspect::detect(&product).ok() != Some(format)) {
+            let error = Diagnostic::new(format!("`{name}` succeeded, and its {} is not {format}", action.makes));
+            return Err(FailureKind::Broken.with(quoting(error, "it made", &product)));
         }
         Ok(product)
     }

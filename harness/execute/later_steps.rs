@@ -23,7 +23,7 @@ impl Attempt<'_> {
     /// The cell's own test reports why it does not compile. A step that was asked for alone must say so itself.
     fn without_module(&self, failure: Failure, commands: Vec<String>) -> Outcome {
         if self.main_is_planned {
-            Outcome::skipped("the cell did not compile")
+            Outcome::cut_off("the cell did not compile")
         } else {
             Outcome { commands, ..Outcome::failed([failure]) }
         }

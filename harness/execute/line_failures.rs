@@ -1,36 +1,55 @@
 //! Explains a RUN line that failed, and fails one that succeeded only because something was broken.
 
+use bstr::ByteSlice;
+
 use super::hosted::Hosted;
 use super::outcome::{Failure, FailureKind, quoting};
 use crate::diagnostic::Diagnostic;
+use crate::discover::TestFile;
 use crate::process::{Status, trouble};
 use crate::shell::{Executed, Host, ShellError};
-use crate::toolchain;
+use crate::{parse, toolchain};
 
-/// A test with one of these in its commands runs out of something on purpose.
+/// A test with one of these in it runs out of something on purpose.
 const DELIBERATE_SHORTAGES: [&str; 3] = ["/dev/full", "ulimit", "prlimit"];
 
 /// A tool that did not start, or a machine that ran out of something. Neither is the failure that `not` expects.
-pub fn trouble_in(log: &[Executed], hosted: &Hosted, commands: &[String]) -> Option<Failure> {
-    let is_deliberate = || commands.iter().any(|line| DELIBERATE_SHORTAGES.iter().any(|sign| line.contains(sign)));
+pub fn trouble_in(log: &[Executed], hosted: &Hosted, file: &TestFile) -> Option<Failure> {
     for command in log.iter().filter(|command| !command.status.success()) {
-        let name = command.words.first().and_then(|word| word.to_str()).unwrap_or_default();
+        // A mismatch quotes its input, which may say anything.
+        if is_hosted(command, hosted) && command.status == Status::Exited(1) {
+            continue;
+        }
         let messages = messages_of(command, hosted);
-        // lli ends with the status of the program that it runs.
-        let is_compiler = toolchain::is_project_tool(&command.program()) && command.program() != "lli";
-        let did_not_start = trouble::failed_to_start(command.status, messages);
-        if is_compiler && trouble::is_start_failure_status(command.status)
-            || did_not_start && (is_compiler || hosted.replaces(name))
-        {
+        if did_not_start(command, messages, hosted) {
             return Some(Failure::not_started(&command.program(), command.status, messages));
         }
-        // A mismatch quotes its input, which may say anything.
-        let is_mismatch = is_hosted(command, hosted) && command.status == Status::Exited(1);
-        if !is_mismatch && trouble::reports_shortage(&command.stderr) && !is_deliberate() {
-            return Some(Failure::of_command(&command.program(), command.status, &command.stderr));
+        if trouble::shortage_in(messages).is_some_and(|shortage| !is_deliberate(shortage, file)) {
+            return Some(Failure::of_command(&command.program(), command.status, messages));
         }
     }
     None
+}
+
+/// Only a tool under test counts. A test may well check that a program of its own does not load.
+fn did_not_start(command: &Executed, messages: &[u8], hosted: &Hosted) -> bool {
+    // lli ends with the status of the program that it runs.
+    let is_compiler = |name: &str| toolchain::is_project_tool(name) && name != "lli";
+    let is_under_test = |name: &str| is_compiler(name) || hosted.replaces(name);
+    let name = command.words.first().and_then(|word| word.to_str()).unwrap_or_default();
+    if trouble::is_start_failure_status(command.status) {
+        // A shell or a wrapper passes on the status and the message of the tool that it calls.
+        let named = trouble::unstarted_program(messages).or_else(|| trouble::unstarted_program(&command.stdout));
+        if is_compiler(&command.program()) || named.is_some_and(is_under_test) {
+            return true;
+        }
+    }
+    (is_compiler(&command.program()) || hosted.replaces(name)) && trouble::failed_to_start(command.status, messages)
+}
+
+fn is_deliberate(shortage: &str, file: &TestFile) -> bool {
+    let source = parse::read(file).unwrap_or_default().to_ascii_lowercase();
+    DELIBERATE_SHORTAGES.iter().chain([&shortage]).any(|words| source.contains_str(words))
 }
 
 /// `running` names the command that was started last.

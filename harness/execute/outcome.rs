@@ -49,11 +49,6 @@ impl Code {
     pub fn is_failure(self) -> bool {
         self >= Self::Unresolved
     }
-
-    /// Whether `--failed` runs the test again.
-    pub fn is_unsettled(self) -> bool {
-        self.is_failure() || self == Self::NotRun
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +92,8 @@ pub struct Outcome {
     pub code: Code,
     pub failures: Vec<Failure>,
     pub skip_reason: Option<String>,
+    /// It could have run, and another test's failure or an interruption kept it from that.
+    pub is_cut_off: bool,
     /// What ran, as lines to paste.
     pub commands: Vec<String>,
     /// What `-v` shows of a test that passed.
@@ -192,7 +189,16 @@ impl Outcome {
     }
 
     pub fn not_run(cause: &str) -> Self {
-        Self { code: Code::NotRun, skip_reason: Some(format!("not run: {cause}")), ..Self::default() }
+        Self { code: Code::NotRun, ..Self::cut_off(format!("not run: {cause}")) }
+    }
+
+    pub fn cut_off(reason: impl Into<String>) -> Self {
+        Self { is_cut_off: true, ..Self::skipped(reason) }
+    }
+
+    /// Whether `--failed` runs the test again.
+    pub fn is_unsettled(&self) -> bool {
+        self.code.is_failure() || self.is_cut_off
     }
 
     pub fn failed(failures: impl IntoIterator<Item = Failure>) -> Self {

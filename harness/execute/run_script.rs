@@ -1,5 +1,6 @@
 //! A RUN test: its script, line by line, in a scratch folder.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use crate::parse;
 use crate::parse::lit::ScriptLine;
 use crate::plan::{Scope, Script};
 use crate::process::{Command, Environment};
-use crate::shell::syntax::Line;
+use crate::shell::syntax::{Line, Simple};
 use crate::shell::{Call, Executed, Host, Shell, bash, program_of, protect};
 
 /// A test that calls one of these may be looking for output that varies with the address layout, which forks share.
@@ -46,9 +47,10 @@ impl ScriptRun<'_> {
             Ok(script) => script,
             Err((cause, line)) => return Outcome::failed([self.located(malformed(cause), line)]),
         };
-        let compares = script.commands_mut().any(|command| COMPARERS.contains(&Call::new(&command.words).program()));
+        let commands: Vec<_> = script.commands_mut().map(|command| &*command).collect();
+        let may_fork = self.scope.request.may_fork && !could_see_a_fork(&commands, self.scratch);
         match script {
-            Script::Lit(lines) => self.run_lines(&lines, env, self.scope.request.may_fork && !compares),
+            Script::Lit(lines) => self.run_lines(&lines, env, may_fork),
             Script::Bash(lines) => self.run_bash(&lines, env),
         }
     }
@@ -78,7 +80,7 @@ impl ScriptRun<'_> {
                 is_tool(&self.scope, &word.text).then(|| shell.host.find(&word.text, &search_path)).flatten()
             }));
             let result = shell.run(line);
-            let trouble = trouble_in(&shell.log, &shell.host, &outcome.commands);
+            let trouble = trouble_in(&shell.log, &shell.host, self.scope.file);
             let failures = match (trouble, result) {
                 (Some(trouble), _) => vec![trouble],
                 (None, Ok(true)) => Vec::new(),
@@ -164,4 +166,22 @@ fn is_tool(scope: &Scope, name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| {
         crate::toolchain::is_llvm_tool(name) || scope.request.tool(scope.settings(), name).is_some()
     })
+}
+
+fn could_see_a_fork(commands: &[&Simple], scratch: &Path) -> bool {
+    let mut programs = HashSet::new();
+    let mut arguments = Vec::new();
+    for command in commands {
+        let call = Call::new(&command.words);
+        if COMPARERS.contains(&call.program()) {
+            return true;
+        }
+        let Some((program, rest)) = call.words.split_first() else { continue };
+        programs.insert(Path::new(&program.text));
+        arguments.extend(rest.iter().chain(command.redirects.iter().map(|(_, target)| target)));
+    }
+    // A loaded tool keeps its file busy, so a test that may write to that file again must spawn it.
+    programs.retain(|program| program.components().count() > 1);
+    programs.iter().any(|program| program.starts_with(scratch))
+        || arguments.iter().any(|argument| programs.contains(Path::new(&argument.text)))
 }

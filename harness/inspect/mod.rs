@@ -27,7 +27,7 @@ pub use command::{main, main_with};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use module::{Format, Module};
-pub use read::ReadError;
+pub use read::{ReadError, detect};
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
 pub use target::check_target;
 pub use tools::Tools;

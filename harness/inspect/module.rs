@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::budget::Usage;
 use super::elf::Linkage;
@@ -11,7 +11,7 @@ use super::opcodes::Opcode;
 use crate::diagnostic::Span;
 use crate::kernel::Kernel;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     LlvmIr,

@@ -18,7 +18,6 @@ use crate::parse::{self, Test};
 use crate::plan::Scope;
 use crate::process::Environment;
 use crate::shell::Call as Command;
-use crate::shell::substitute::Expander;
 use crate::shell::syntax::{self, Connector, Simple};
 use crate::streams::Streams;
 
@@ -92,16 +91,7 @@ impl Calls {
     }
 
     fn add_script(&mut self, scope: &Scope, features: &dyn Features) {
-        // No toolchain is asked for a path, so that a missing one hides no call.
-        let expander = Expander {
-            source: &scope.file.path,
-            scratch: Path::new("/scratch"),
-            settings: scope.settings(),
-            features,
-            variable: &|name| Ok(scope.param(name).map_or_else(|| format!("${name}"), String::clone)),
-            overrides: &[],
-        };
-        let Ok(commands) = expander.expand(&scope.test.lit.script) else { return self.is_open = true };
+        let Ok(commands) = scope.expand_without_probing(features) else { return self.is_open = true };
         for (_, command) in commands {
             let Ok(line) = syntax::parse(&command) else {
                 self.is_open |= command.contains("FileCheck");
@@ -172,7 +162,7 @@ fn from_neighbours(scope: &Scope) -> Vec<Call> {
     static BY_FOLDER: LazyLock<Memo<PathBuf, Arc<ByCheckFile>>> = LazyLock::new(Memo::default);
     let folder = scope.file.path.parent().unwrap_or(Path::new("/"));
     let calls_in = |path: PathBuf| {
-        let file = TestFile { name: String::new(), path, settings: Arc::clone(&scope.file.settings) };
+        let file = TestFile::new(String::new(), path, Arc::clone(&scope.file.settings));
         let bytes = parse::read(&file).ok().filter(|bytes| bytes.contains_str("%S/") || bytes.contains_str("%p/"))?;
         let test = Test::parse(Text { name: "", bytes: &bytes }, &file.settings).ok()?;
         let calls = Calls::likely(&Scope::new(scope.request, &file, &test, scope.cell)).calls;

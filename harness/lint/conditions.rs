@@ -46,18 +46,7 @@ pub fn exists(scope: &Scope, cell: &Declared) -> bool {
 
 /// `None` where it depends on the machine.
 fn answer(scope: &Scope, cell: &Declared, condition: &Condition) -> Option<bool> {
-    let combined = |parts: &[Condition], deciding: bool| {
-        let answers: Vec<_> = parts.iter().map(|part| answer(scope, cell, part)).collect();
-        if answers.contains(&Some(deciding)) { Some(deciding) } else { (!answers.contains(&None)).then_some(!deciding) }
-    };
-    match condition {
-        Condition::Always => Some(true),
-        Condition::Pattern(_) => None,
-        Condition::Feature(name) => has(scope, cell, name),
-        Condition::Not(inner) => answer(scope, cell, inner).map(|holds| !holds),
-        Condition::All(parts) => combined(parts, false),
-        Condition::Any(parts) => combined(parts, true),
-    }
+    condition.decide(&|name| has(scope, cell, name))
 }
 
 fn has(scope: &Scope, cell: &Declared, name: &str) -> Option<bool> {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
 
 use super::{Cell, Plan, PlannedFile, Request, Scope};
 use crate::config::Backend;
@@ -10,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::inspect::Tools;
 use crate::parse::condition::Features;
 use crate::shell::protect;
+use crate::toolchain::Facts;
 use crate::{process, toolchain};
 
 /// The programs that the clang driver looks for on `PATH`.
@@ -66,9 +66,7 @@ pub fn could_call(request: &Request, file: &PlannedFile, name: &str) -> bool {
 fn words_of(request: &Request, planned: &PlannedFile) -> BTreeSet<String> {
     let Some(test) = &planned.test else { return BTreeSet::new() };
     let cell = Cell::unnamed(&request.toolchains.on_path);
-    // `${llvm-bin}` has a value only in a real cell.
-    let cell = planned.cases.first().map_or(&cell, |case| &case.cell);
-    let scope = Scope::new(request, &planned.file, test, cell);
+    let scope = Scope::new(request, &planned.file, test, &cell);
     let mut found = Words { scope, words: BTreeSet::new() };
     match &test.matrix {
         Some(matrix) => matrix.targets.iter().for_each(|target| found.add_backend(&target.backend)),
@@ -90,9 +88,15 @@ impl Words<'_> {
                 self.words.insert("ptxas".into());
             }
         }
+        let scope = self.scope;
         for features in [Always(true), Always(false)] {
-            for (_, command) in self.scope.expand(Path::new("/scratch"), &features).unwrap_or_default() {
+            for (_, command) in scope.expand_without_probing(&features).unwrap_or_default() {
                 self.add_text(&command);
+            }
+        }
+        for (tool, command) in &scope.request.params {
+            if toolchain::is_llvm_tool(tool) && self.words.contains(tool) {
+                self.add_text(command);
             }
         }
         if self.words.iter().any(|word| process::base_name(word) == "clang") {
@@ -104,18 +108,12 @@ impl Words<'_> {
     }
 
     fn add_backend(&mut self, backend: &Backend) {
-        let language = self.scope.language;
-        let known = |name: &str| backend.languages.iter().any(|it| it == name).then_some(name == language);
-        let mut made = Vec::new();
-        for step in &backend.steps {
-            let applies = step.when.decide(&known);
-            if applies == Some(false) || made.contains(&&step.makes) {
-                continue;
-            }
-            if applies == Some(true) {
-                made.push(&step.makes);
-            }
-            self.add_command(backend, &step.run);
+        let toolchains = self.scope.request.toolchains.for_matrix_tests(self.scope.settings()).unwrap_or_default();
+        if toolchains.is_empty() {
+            self.add_steps(backend, None);
+        }
+        for toolchain in toolchains.iter() {
+            self.add_steps(backend, Some(toolchain.facts()));
         }
         for probe in &backend.probes {
             // Replacing a compiler that is only probed compiles nothing with it.
@@ -124,6 +122,35 @@ impl Words<'_> {
             }
         }
         self.words.extend(backend.validator.iter().flat_map(|it| it.programs()).map(|name| name.to_string()));
+    }
+
+    /// The steps that may make an output or the module, for this file's language and this toolchain.
+    fn add_steps(&mut self, backend: &Backend, facts: Option<&Facts>) {
+        let language = self.scope.language;
+        let known = |name: &str| {
+            if backend.languages.iter().any(|known| known == name) {
+                return Some(name == language);
+            }
+            let facts = facts.filter(|_| name.ends_with("-registered-target"))?;
+            Some(facts.features.contains(name))
+        };
+        let mut wanted: Vec<_> = backend.outputs.iter().chain(&backend.module).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(product) = wanted.pop() {
+            if !seen.insert(product) {
+                continue;
+            }
+            for step in backend.steps.iter().filter(|step| step.makes == *product) {
+                let applies = step.when.decide(&known);
+                if applies != Some(false) {
+                    self.add_command(backend, &step.run);
+                    wanted.extend(&step.input);
+                }
+                if applies == Some(true) {
+                    break;
+                }
+            }
+        }
     }
 
     fn add_command(&mut self, backend: &Backend, run: &[String]) {

@@ -1,7 +1,5 @@
 //! Finds a test that overrides an axis, so that a cell would be compiled as another than its name says.
 
-use std::path::Path;
-
 use super::Scope;
 use crate::config::{Axis, Backend, Flags};
 use crate::diagnostic::{Diagnostic, Span, Text};
@@ -23,11 +21,13 @@ struct Choice {
 
 pub fn find(scope: &Scope, matrix: &MatrixTest) -> Option<Diagnostic> {
     let backend = scope.backend();
-    let folder = scope.file.path.parent().unwrap_or(Path::new("")).to_string_lossy();
+    let folder = scope.file.folder().to_string_lossy();
     let mut flags = Vec::new();
     for (flag, span) in &matrix.flags {
-        let expanded = with_response_files(flag.replace("%S", &folder), RESPONSE_FILE_DEPTH);
-        flags.extend(expanded.into_iter().map(|flag| (flag, span.clone())));
+        for flag in with_response_files(flag.replace("%S", &folder), RESPONSE_FILE_DEPTH) {
+            let forwarded = FORWARDING.iter().find_map(|start| flag.strip_prefix(start)?.strip_prefix('='));
+            flags.push((forwarded.unwrap_or(&flag).to_owned(), span.clone()));
+        }
     }
     for axis in &backend.axes {
         let Some(own) = scope.cell.value(&axis.name) else { continue };

@@ -63,6 +63,9 @@ impl<'a> Scope<'a> {
         {
             return Err(Obstacle::Broken(format!("{} is not a program that can be run", named.display())));
         }
+        if self.cell.toolchain.is_folder && tools.fixed.get(validator.name()) == Some(&None) {
+            return Err(Obstacle::Unsupported(self.cell.toolchain.lacks(validator.name())));
+        }
         let question = (validator, architecture.map(str::to_owned), tools.clone());
         ANSWERS.get(question, || validator.check(architecture, &tools))
     }

@@ -67,6 +67,10 @@ impl<'a> Scope<'a> {
 }
 
 fn is_no(probe: &Probe, answer: &Answer) -> bool {
+    // A list that breaks off may have been about to name the word.
+    if probe.prints.is_some() && answer.status != 0 && probe.says_no.is_some() {
+        return false;
+    }
     if let Some(patterns) = &probe.says_no {
         return patterns.iter().any(|pattern| pattern.is_match(&answer.text));
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Scope;
 use crate::config::{self, Step};
+use crate::inspect::Format;
 use crate::parse::matrix::MatrixTest;
 use crate::process::{Command, Environment};
 use crate::{folders, toolchain};
@@ -20,6 +21,7 @@ pub const OUTPUT_FILE: &str = "output";
 #[derive(Clone)]
 pub struct Action {
     pub makes: String,
+    pub format: Option<Format>,
     pub command: Command,
     /// It takes the product of the action before it from [`INPUT_FILE`], and not from standard input.
     pub reads_file: bool,
@@ -40,11 +42,12 @@ impl<'a> Scope<'a> {
     pub fn recipe(&self, product: &str) -> Result<Vec<Action>, RecipeError> {
         let env = Arc::new(self.environment().map_err(RecipeError::Invalid)?);
         let mut actions = Vec::new();
-        for Step { makes, run, .. } in self.steps(product)? {
+        for Step { makes, run, format, .. } in self.steps(product)? {
             let command = self.command(run, None, &env)?;
             let names = |placeholder| run.iter().any(|word| word.contains(placeholder));
             actions.push(Action {
                 makes: makes.clone(),
+                format: *format,
                 command: Command { may_fork: self.request.may_fork, ..command },
                 reads_file: names("{input}"),
                 writes_file: names("{output}"),
@@ -81,7 +84,7 @@ impl<'a> Scope<'a> {
         };
         let steps = self.products(matrix).into_iter().flat_map(|product| self.steps(product).unwrap_or_default());
         let missing = steps.filter_map(|step| step.run[0].strip_prefix("{llvm}/")).find(|name| is_missing(name))?;
-        Some(format!("{} has no {missing} in {}", toolchain.label(), toolchain.bindir.as_ref()?.display()))
+        Some(toolchain.lacks(missing))
     }
 
     /// Why the matrix file rules this cell out.
@@ -196,7 +199,7 @@ impl<'a> Scope<'a> {
             "output" => OUTPUT_FILE.into(),
             "file" => file.ok_or_else(missing)?.into(),
             "flags" => {
-                let folder = self.file.path.parent().unwrap_or(Path::new("")).to_string_lossy();
+                let folder = self.file.folder().to_string_lossy();
                 let flags = self.test.matrix.iter().flat_map(|matrix| &matrix.flags);
                 return Ok(flags.map(|(flag, _)| flag.replace("%S", &folder).into()).collect());
             }

@@ -42,11 +42,34 @@ impl<'a> Scope<'a> {
         });
         let expander = Expander {
             source: &self.file.path,
+            folder: self.file.folder(),
             scratch,
             settings: self.settings(),
             features,
             variable: &|name| self.variable(name),
             overrides: &overrides.collect::<Vec<_>>(),
+        };
+        expander.expand(&self.test.lit.script)
+    }
+
+    /// For reading a script without running it. No toolchain is asked for a path, so a missing one hides no command.
+    pub fn expand_without_probing(
+        &self,
+        features: &dyn Features,
+    ) -> Result<Vec<(&'a ScriptLine, String)>, ExpandError<'a>> {
+        let variable = |name: &str| match self.param(name) {
+            Some(value) => Ok(value.clone()),
+            None if name == "clang" => Ok(name.to_owned()),
+            None => Ok(format!("${name}")),
+        };
+        let expander = Expander {
+            source: &self.file.path,
+            folder: self.file.folder(),
+            scratch: Path::new("/scratch"),
+            settings: self.settings(),
+            features,
+            variable: &variable,
+            overrides: &[],
         };
         expander.expand(&self.test.lit.script)
     }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Status;
 
 /// How a message ends when the machine has run out of space, descriptors, processes or memory.
-const SHORTAGES: [&str; 7] = [
+const SHORTAGES: [&str; 9] = [
     "no space left on device",
     "disk quota exceeded",
     "too many open files",
@@ -13,6 +13,8 @@ const SHORTAGES: [&str; 7] = [
     "resource temporarily unavailable",
     "cannot fork",
     "cannot allocate memory",
+    "memory allocation failure",
+    "out of memory",
 ];
 
 /// What a loader, a shell or one of our stand-ins says of a program that it cannot start.
@@ -31,11 +33,24 @@ const OLD_LIBRARY: &str = "' not found (required by ";
 
 /// Whether a failed command's messages say that the machine ran out of something.
 pub fn reports_shortage(messages: &[u8]) -> bool {
-    messages.lines().any(|line| {
+    shortage_in(messages).is_some()
+}
+
+/// The words that tell of it, in lower case. They follow a colon, unlike the same words in a quoted line of source.
+pub fn shortage_in(messages: &[u8]) -> Option<&'static str> {
+    messages.lines().find_map(|line| {
         let line = line.rsplit_once_str(" (os error ").map_or(line, |(before, _)| before);
-        let line = line.trim_end_with(|c| !c.is_alphabetic()).to_ascii_lowercase();
-        SHORTAGES.iter().any(|ending| line.ends_with_str(ending))
+        let (_, last_part) = line.rsplit_once_str(": ")?;
+        let words = last_part.trim_with(|c| !c.is_alphabetic());
+        SHORTAGES.into_iter().find(|shortage| words.eq_ignore_ascii_case(shortage.as_bytes()))
     })
+}
+
+/// The program that the loader or a stand-in names as it gives up.
+pub fn unstarted_program(messages: &[u8]) -> Option<&str> {
+    let signs = [": error while loading shared libraries", ": symbol lookup error", " is not part of the toolchain"];
+    let before = messages.lines().find_map(|line| signs.iter().find_map(|sign| Some(line.split_once_str(sign)?.0)))?;
+    before.to_str().ok()?.rsplit('/').next()
 }
 
 /// Whether this is a status with which shells and the loader give up on a program.
@@ -70,7 +85,7 @@ mod tests {
     fn a_shortage_is_the_end_of_a_line() {
         assert!(reports_shortage(b"error: unable to open output file 'a': 'No space left on device'\n1 error"));
         assert!(reports_shortage(b"cat: error: a: Too many open files (os error 24)"));
-        assert!(!reports_shortage(b"  puts(\"Too many open files\", stream);"));
+        assert!(!reports_shortage(b"    2 | void f() { puts(\"Too many open files\"); }"));
     }
 
     #[test]

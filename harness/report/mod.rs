@@ -20,7 +20,7 @@ pub use reporter::{Reporter, Roster};
 
 use crate::destination::{self, Destination, Recogniser};
 use crate::diagnostic::Diagnostic;
-use crate::execute::Code;
+use crate::execute::{Code, Outcome};
 use crate::files::unwritable;
 use terminal::Display;
 
@@ -86,6 +86,19 @@ impl ReportFiles {
             write_report(file, *format, &run)?;
         }
         Ok(())
+    }
+
+    /// For a run that is interrupted before its tests are known. Each of its files stands for its tests.
+    pub fn write_unplanned(&self, files: impl Iterator<Item = String>, cause: &str) -> Result<(), Diagnostic> {
+        let records = files.map(|name| Record {
+            name,
+            path: None,
+            coordinates: Vec::new(),
+            outcome: Outcome::not_run(cause),
+            explanation: String::new(),
+            repro: None,
+        });
+        self.write(&Run { records: records.collect(), ..Run::default() })
     }
 
     /// One report that cannot be written does not cost the others.

@@ -22,6 +22,9 @@ pub trait Roster: Send + Sync + 'static {
 
     fn record(&self, file: usize, place: usize, outcome: Outcome) -> Record;
 
+    /// Called before the first test starts.
+    fn begin(&self) {}
+
     /// Saves what the run leaves besides its reports, and returns what to say of it.
     fn save(&self, _run: &Run) -> Result<String, Diagnostic> {
         Ok(String::new())
@@ -88,7 +91,9 @@ impl Reporter {
         self.files.begin(|| {
             let (records, _) = self.take_records("the run has not ended, or was killed");
             Run { setup: setup.to_vec(), records, ..Run::default() }
-        })
+        })?;
+        self.roster.begin();
+        Ok(())
     }
 
     /// Failures are shown once their whole file is done, so that its cells can be compared.

@@ -13,6 +13,8 @@ const NESTING_LIMIT: usize = 100;
 
 pub struct Expander<'a> {
     pub source: &'a Path,
+    /// The test's folder. `source` is elsewhere if it is a copy.
+    pub folder: &'a Path,
     pub scratch: &'a Path,
     pub settings: &'a Settings,
     pub features: &'a dyn Features,
@@ -118,9 +120,17 @@ impl Expander<'_> {
     /// The value of the standard substitution that `text` starts with, and the rest of `text`.
     fn standard<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
         let name = self.source.file_name()?;
+        // `%s.expected` is a neighbour of the test, and `%S/NAME` may be the test itself.
+        let is_neighbour = text.strip_prefix('s').is_some_and(|rest| rest.starts_with(['.', '-', '_']));
+        if let Some(rest) = text.strip_prefix("S/").and_then(|rest| rest.strip_prefix(name.to_str()?))
+            && rest.chars().next().is_none_or(char::is_whitespace)
+        {
+            return Some((protect(self.source), rest));
+        }
         let path = |letter: &str| match letter {
+            "s" if is_neighbour => Some(self.folder.join(name)),
             "s" => Some(self.source.to_owned()),
-            "S" | "p" => self.source.parent().map(Path::to_owned),
+            "S" | "p" => Some(self.folder.to_owned()),
             "t" => Some(self.scratch.join([name, ".tmp".as_ref()].join("".as_ref() as &std::ffi::OsStr))),
             "T" => Some(self.scratch.to_owned()),
             _ => None,

@@ -82,6 +82,11 @@ impl Toolchain {
         })
     }
 
+    /// The reason for a skip.
+    pub fn lacks(&self, tool: &str) -> String {
+        format!("{} has no {tool} in {}", self.label(), self.bindir.as_deref().unwrap_or("PATH".as_ref()).display())
+    }
+
     /// The names that a script must not be left to look up in the runner's `PATH`.
     pub fn guarded_names(&self) -> Vec<&'static str> {
         static ON_PATH: LazyLock<BTreeSet<String>> = LazyLock::new(project_tools_on_path);
@@ -96,6 +101,10 @@ impl Toolchain {
 
     fn own_tool(&self, name: &str) -> Option<PathBuf> {
         match &self.bindir {
+            // A dangling link, or a file that may not be run, is a broken tool and not a missing one.
+            Some(bindir) if self.is_folder => {
+                Some(bindir.join(name)).filter(|tool| tool.is_symlink() || tool.is_file())
+            }
             Some(bindir) => Some(bindir.join(name)).filter(|tool| process::is_executable(tool)),
             None => process::which(name, &system_path()),
         }

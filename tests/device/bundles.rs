@@ -88,3 +88,13 @@ fn an_interrupted_or_killed_run_leaves_no_bundle_that_passes() {
         machine.run("replay b").exits(status).says(said);
     }
 }
+
+#[test]
+fn a_rerun_of_the_failures_records_the_steps_that_it_leaves_out() {
+    let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]);
+    machine.project.write("mended.cl", "// MATRIX: sprv");
+    machine.run(&format!("run {SPIRV} --bundle b")).exits(1);
+    machine.project.write("mended.cl", machine.project.read("2-passes.cl"));
+    machine.run("run --failed --bundle b").exits(0);
+    assert_eq!(codes(&machine.run("replay b").exits(1).says("`--failed` left it out")), ["UNRESOLVED", "PASS"]);
+}

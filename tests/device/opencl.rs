@@ -136,12 +136,19 @@ fn a_stray_write_fails_no_other_test() {
 }
 
 #[test]
-fn local_memory_that_carries_over_blames_no_axis() {
-    let machine = Machine::with(&["tests/device/inputs/local-memory-carries-over.cl"]);
+fn local_memory_gives_the_same_verdict_alone_and_in_company() {
+    let machine =
+        Machine::with(&["tests/device/inputs/local-memory-carries-over.cl"]).env("POCL_MAX_PTHREAD_COUNT", "1");
     let alone = machine.run(&format!("run {SPIRV}")).codes.into_values().next().unwrap();
-    for _ in 0..3 {
-        let report = machine.run("run --llvm 14 --llvm 22 --filter ::device").never_says("only where");
-        let is_steady = codes(&report).iter().all(|code| *code == alone);
-        assert!(is_steady || report.text.contains("the result varies"), "{}", report.text);
-    }
+    let report = machine.run("run --llvm 14 --llvm 22 --filter ::device").never_says("only where");
+    assert_eq!(codes(&report), [alone.as_str(); 6]);
+    let kernel = |store: &str| {
+        format!(
+            "// MATRIX: spirv\n// BUFFER: d i32[64]\n// LAUNCH: k<<<1, 64>>>(d)\n// EXPECT: d = i + 77\n\
+             kernel void k(global int *d) {{ volatile local int t[64]; int i = get_local_id(0); {store} d[i] = t[i]; }}"
+        )
+    };
+    machine.project.write("a.cl", kernel("t[i] = i + 77;"));
+    machine.project.write("b.cl", kernel(""));
+    assert_eq!(codes(&machine.run(&format!("run a.cl b.cl -j1 {SPIRV}"))), ["PASS", "FAIL"]);
 }

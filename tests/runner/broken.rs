@@ -4,10 +4,11 @@ use crate::common::{BINARY, Project, Ran};
 use crate::{SCALE, STORE_IR};
 
 const CELL: &str = "t.cu::llvm19-new-sm_80-O2";
-const LOADER: &str = "echo 'tool: error while loading shared libraries: libLLVM.so' >&2; exit 127";
+const LOADER: &str = "echo 'llc: error while loading shared libraries: libLLVM.so' >&2; exit 127";
 
 /// Ways to misbehave, each with what the message must then quote.
-const FAULTS: [(&str, &str); 5] = [
+const FAULTS: [(&str, &str); 6] = [
+    ("echo 'tool fatal : Memory allocation failure' >&2; exit 255", "Memory allocation failure"),
     (LOADER, "libLLVM.so"),
     ("echo 'the licence has expired' >&2; exit 1", "the licence has expired"),
     ("echo gibberish", "gibberish"),
@@ -110,11 +111,13 @@ fn neither_not_nor_xfail_excuses_a_tool_that_cannot_start() {
         ("not.test", "RUN: not llc"),
         ("piped.test", "RUN: not llc 2>&1 | FileCheck %s\nCHECK: error"),
         ("xfail.test", "XFAIL: *\nRUN: llc"),
+        ("shell.test", "RUN: not sh -c 'llc 2>&1'"),
         ("absent.test", "XFAIL: *\nRUN: no-such-program"),
-        ("program.test", "RUN: not %S/llc.sh 2>&1 | grep shared"),
+        ("program.test", "RUN: not %S/mine 2>&1 | grep shared"),
+        ("mine", &format!("#!/bin/sh\n{}", LOADER.replace("llc", "mine"))),
         ("llc.sh", &format!("#!/bin/sh\n{LOADER}")),
     ]);
-    let ran = project.warpcheck("run --tool llc=./llc.sh").says("1 passed, 4 failed").says("libLLVM.so");
+    let ran = project.warpcheck("run --tool llc=./llc.sh").says("1 passed, 5 failed").says("libLLVM.so");
     ran.gives("program.test", "PASS");
 }
 
@@ -131,11 +134,14 @@ fn running_out_of_space_is_no_expected_failure() {
     let project = Project::new(&[
         ("not.test", "RUN: not cp %s %S/full"),
         ("xfail.test", "XFAIL: *\nRUN: cp %s %S/full"),
+        ("piped.test", "RUN: not cp %s %S/full 2>&1 | FileCheck %s\nCHECK: error"),
+        ("quoted.c", "// RUN: not clang-19 -fsyntax-only %s\n#error: Too many open files"),
         ("meant.test", "RUN: not cp %s /dev/full"),
     ]);
     std::os::unix::fs::symlink("/dev/full", project.path("full")).unwrap();
     let ran = project.warpcheck("run").says("No space left on device").gives("meant.test", "PASS");
-    ran.gives("not.test", "UNRESOLVED").gives("xfail.test", "UNRESOLVED");
+    let ran = ran.gives("not.test", "UNRESOLVED").gives("xfail.test", "UNRESOLVED");
+    ran.gives("piped.test", "UNRESOLVED").gives("quoted.c", "PASS");
     project.write("t.cu", SCALE);
     let mut without_scratch = project.command(BINARY);
     without_scratch.args(["run", "t.cu", "meant.test", "--llvm", "19"]).env("TMPDIR", "/dev/full/tmp");
@@ -167,4 +173,28 @@ fn too_few_descriptors_never_make_a_skip() {
         let ran = with_descriptors(&project, &format!("-n {limit}"), "run --llvm 19 --device none");
         assert!(ran.status != 0 && ran.text.contains("Too many open files") || ran.codes == codes, "{}", ran.text);
     }
+}
+
+#[test]
+fn a_tool_that_is_in_the_folder_and_cannot_be_run_is_broken() {
+    let project = Project::new(&[("t.cu", SCALE), ("bin/llc", "#!/bin/sh\nexec llc-19 \"$@\""), ("bin/clang", "data")]);
+    project.warpcheck("run --llvm ./bin").exits(1).says("Permission denied");
+    std::fs::remove_file(project.path("bin/clang")).unwrap();
+    std::os::unix::fs::symlink("gone", project.path("bin/clang")).unwrap();
+    project.warpcheck("run --llvm ./bin").exits(1).says("No such file");
+}
+
+#[test]
+fn a_list_that_breaks_off_is_no_answer() {
+    let clang =
+        "#!/bin/sh\ncase $* in *cpus*) echo 'Available CPUs for this target:'; exit 1 ;; esac\nexec clang-19 \"$@\"";
+    let project = Project::new(&[("t.cu", SCALE), ("clang", clang)]);
+    project.warpcheck("run --llvm 19 --tool clang=./clang").gives(CELL, "UNRESOLVED");
+}
+
+#[test]
+fn no_negative_check_passes_on_garbage() {
+    let test = "// MATRIX: spirv opt=O2 pm=new\n// CHECK-SPV-NEVER: OpFMul\nkernel void k() {}";
+    let project = Project::new(&[("t.cl", test), ("fake", "#!/bin/sh\necho gibberish")]);
+    project.warpcheck("run --llvm 22 --tool spirv-dis=./fake").exits(1).says("its SPV is not SPIR-V assembly");
 }

@@ -220,3 +220,12 @@ fn a_library_that_is_replaced_or_shadowed_is_noticed() {
         project.warpcheck("run t.test").exits(0);
     }
 }
+
+#[test]
+fn a_test_can_write_over_a_tool_that_it_has_run() {
+    for tool in ["%T/llvm-tool", "%S/llvm-tool"] {
+        let calls: String = (0..4).map(|number| format!("RUN: {tool} {number}\n")).collect();
+        let project = Project::new(&[("t.test", &format!("RUN: cp /bin/true {tool}\n{calls}").repeat(2))]);
+        project.warpcheck("run").exits(0);
+    }
+}

@@ -68,6 +68,8 @@ fn an_old_report_does_not_outlive_a_run_that_is_killed() {
     runner.kill().unwrap();
     runner.wait().unwrap();
     assert_eq!(codes(&project), ["SKIPPED"; 4]);
+    project.write("go", "");
+    project.warpcheck("run --failed").exits(0).says("4 passed");
 }
 
 #[test]
@@ -147,4 +149,28 @@ fn the_kept_files_of_an_interrupted_test_are_cleared_by_the_next_run() {
     project.write("go", "");
     project.warpcheck("repro t.test --keep kept").exits(0);
     assert!(project.path("kept/scratch/t.test.tmp").exists() && !project.path("kept/scratch-2").exists());
+}
+
+#[test]
+fn a_signal_during_planning_leaves_no_old_report() {
+    let project = Project::new(&[("t.cu", crate::SCALE), ("slow", "#!/bin/sh\ntouch \"$0.started\"\nsleep 600")]);
+    project.warpcheck("run --llvm 19 -o r.json").exits(0);
+    let mut runner = project.starting("run --llvm 19 -o r.json --tool clang=./slow").spawn().unwrap();
+    project.wait_for("slow.started");
+    signal(&runner, Signal::TERM);
+    runner.wait().unwrap();
+    assert_eq!(codes(&project), ["SKIPPED"]);
+    project.warpcheck("run --failed --tool clang=clang-19").exits(0).says("PASS: t.cu");
+}
+
+#[test]
+fn failed_runs_what_another_failure_kept_from_running() {
+    let project = four_tests();
+    project.warpcheck("run -j1 --max-failures 1").exits(1);
+    project.write("go", "");
+    project.warpcheck("run --failed").exits(0).says("3 passed");
+    project.write("t.cu", format!("{}not CUDA", crate::SCALE));
+    project.warpcheck("run t.cu --llvm 19").exits(1);
+    project.write("t.cu", crate::SCALE.replace("<= 32", "<= 1"));
+    project.warpcheck("run --failed").exits(1).gives("t.cu::llvm19-new-sm_80-O2::validate", "FAIL");
 }

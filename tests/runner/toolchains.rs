@@ -47,7 +47,7 @@ fn a_folder_lends_no_validator_and_no_translator() {
     let test = "// MATRIX: amdgpu arch=gfx90a opt=O2 pm=new\n// CHECK: define\n__global__ void k() {}";
     let project = with_build(Project::new(&[("t.hip", test)]), &["clang"]);
     let step = "t.hip::llvm19-new-gfx90a-O2::validate";
-    project.warpcheck("run --llvm ./bin").gives(step, "UNSUPPORTED").says("llvm-mc is not installed");
+    project.warpcheck("run --llvm ./bin").gives(step, "UNSUPPORTED").says("has no llvm-mc in");
     project.warpcheck("run --llvm ./bin --tool llvm-mc=llvm-mc-19").gives(step, "PASS");
     project.write("t.cl", "// MATRIX: spirv opt=O2 pm=new\n// CHECK: define\nkernel void k() {}");
     project.write("old/clang", "#!/bin/sh\nexec clang-14 \"$@\"");
@@ -96,6 +96,10 @@ fn a_tool_that_no_test_could_call_is_an_error() {
         project.warpcheck(&format!("{args}/bin/false --llvm 19")).exits(2).says("no test calls the tool");
     }
     project.warpcheck("run --llvm 19 --tool not=/bin/false").exits(2).says("part of the shell");
+    project.write("t.cl", "// MATRIX: spirv\n// CHECK: define\nkernel void k() {}");
+    for args in ["--llvm 22 --tool llvm-spirv=", "--llvm 14 --tool llc="] {
+        project.warpcheck(&format!("run t.cl {args}/bin/false")).exits(2).says("no test calls the tool");
+    }
 }
 
 #[test]
@@ -145,6 +149,7 @@ fn flags_cannot_contradict_the_cell() {
     for flags in [
         "-Os",
         "-Xclang -O0",
+        "-Xclang=-O0",
         "@%S/flags.rsp",
         "--cuda-gpu-arch=sm_70",
         "--offload-arch=sm_80,sm_70",

@@ -6,6 +6,7 @@ mod opencl;
 
 use std::ops::Range;
 
+pub use self::opencl::uses_local_memory;
 use super::script::Call;
 use super::{Api, Description};
 use crate::obstacle::Obstacle;

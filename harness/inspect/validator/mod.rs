@@ -17,8 +17,8 @@ use crate::obstacle::Obstacle;
 use crate::process::{self, Command, Finished, trouble};
 use crate::toolchain::probe;
 
-/// No validator accepts this.
-const JUNK: &str = "not a module\n";
+/// No validator accepts this. It is a whole number of SPIR-V words, so that spirv-val reads it.
+const JUNK: &str = "this is not any module!\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Validator {
@@ -105,7 +105,12 @@ impl Validator {
         if answer.succeeded() {
             return Err(Obstacle::Broken(format!("{name} accepts text that is no module: {}", answer.unrecognised())));
         }
-        if !is_refusal(&answer.text) {
+        let complaint = match self {
+            Self::Ptxas => ".version",
+            Self::SpirvVal => "SPIR-V",
+            Self::AmdgpuAssembler => "<stdin>:1:",
+        };
+        if !answer.text.contains(complaint) {
             return Err(Obstacle::Broken(answer.unrecognised()));
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 
-use spirv::{AddressingModel, Capability, Op};
+use spirv::{AddressingModel, Capability, Op, StorageClass};
 
 use self::api::{Functions, check, create, query_text};
 use self::find::device_text;
@@ -47,18 +47,22 @@ fn words(module: &[u8]) -> Vec<u32> {
     module.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
-/// The first operand of each `wanted` instruction, up to the memory model.
-fn preamble(module: &[u8], wanted: Op) -> Vec<u32> {
-    let (words, mut found, mut at) = (words(module), Vec::new(), HEADER_WORDS);
-    while let Some(&[head, operand]) = words.get(at..at + 2) {
-        let (opcode, length) = (head & 0xffff, head >> 16);
-        found.extend((opcode == wanted as u32).then_some(operand));
-        if opcode == Op::MemoryModel as u32 || length == 0 {
-            break;
+/// The operand at `position` of each `wanted` instruction.
+fn operands(module: &[u8], wanted: Op, position: usize) -> Vec<u32> {
+    let words = words(module);
+    let mut found = Vec::new();
+    let mut at = HEADER_WORDS;
+    while let Some(head) = words.get(at).filter(|&head| head >> 16 > 0) {
+        if head & 0xffff == wanted as u32 {
+            found.extend(words.get(at + 1 + position));
         }
-        at += length as usize;
+        at += (head >> 16) as usize;
     }
     found
+}
+
+pub fn uses_local_memory(module: &[u8]) -> bool {
+    operands(module, Op::TypePointer, 1).contains(&(StorageClass::Workgroup as u32))
 }
 
 fn is_about_the_module(error: &Error) -> bool {
@@ -89,7 +93,7 @@ impl OpenCl {
             return Some(format!("the module is SPIR-V {major}.{minor}, and {name} reads SPIR-V up to {newest}"));
         }
         let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS).ok()?;
-        preamble(module, Op::Capability).into_iter().find_map(|declared| {
+        operands(module, Op::Capability, 0).into_iter().find_map(|declared| {
             let (capability, extension) = OPTIONAL.into_iter().find(|(optional, _)| *optional as u32 == declared)?;
             let is_missing = !extensions.split(' ').any(|present| present == extension);
             is_missing.then(|| format!("the module needs {capability:?}, and {name} lacks {extension}"))
@@ -98,7 +102,7 @@ impl OpenCl {
 
     /// A driver may take a module with the wrong size of address, and then run it wrongly.
     fn check_address_size(&self, module: &[u8]) -> Result<(), Error> {
-        let wanted = match preamble(module, Op::MemoryModel).first().copied().and_then(AddressingModel::from_u32) {
+        let wanted = match operands(module, Op::MemoryModel, 0).first().copied().and_then(AddressingModel::from_u32) {
             Some(AddressingModel::Physical32) => 32,
             Some(AddressingModel::Physical64) => 64,
             _ => return Ok(()),
