@@ -23,6 +23,7 @@ pub fn test_file(data: &[u8]) {
     };
     let expander = Expander {
         source: Path::new("/a b/test.cu"),
+        folder: Path::new("/a b"),
         scratch: Path::new("/scratch"),
         settings: &settings,
         features: &["a", "b"],

@@ -60,7 +60,7 @@ pub enum Error {
     TimedOut,
     #[error("the output passed the limit of {} MiB", OUTPUT_LIMIT >> 20)]
     TooMuchOutput,
-    #[error("cannot talk to a child process: {0}")]
+    #[error("input or output failed: {0}")]
     Io(#[from] std::io::Error),
 }
 
