@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-const SOURCE_FOLDER: &str = "harness/process/fork/preload";
+const SOURCE_FOLDER: &str = "harness/ground/process/fork/preload";
 
 fn main() {
     println!("cargo::rerun-if-changed={SOURCE_FOLDER}");
@@ -19,8 +19,9 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     // Under `cargo clippy` the wrapper is clippy, which then lints this source too.
-    let mut words =
-        [variable("RUSTC_WORKSPACE_WRAPPER"), variable("RUSTC")].into_iter().filter(|word| !word.is_empty());
+    let mut words = [variable("RUSTC_WORKSPACE_WRAPPER"), variable("RUSTC")]
+        .into_iter()
+        .filter(|word| !word.is_empty());
     let mut rustc = Command::new(words.next().expect("cargo names rustc"));
     rustc.args(words).args([
         "--crate-type=cdylib",
@@ -41,5 +42,8 @@ fn main() {
         &library,
     ]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    assert!(rustc.status().is_ok_and(|status| status.success()), "cannot build {library}");
+    assert!(
+        rustc.status().is_ok_and(|status| status.success()),
+        "cannot build {library}"
+    );
 }

@@ -2,22 +2,28 @@
 
 use std::path::Path;
 
-use crate::config::Settings;
-use crate::diagnostic::Text;
-use crate::parse::Test;
-use crate::parse::condition::Condition;
-use crate::shell::substitute::Expander;
-use crate::shell::{Call, bash, protect, syntax};
+use crate::engines::shell::{Call, bash, protect, syntax};
+use crate::ground::condition::Condition;
+use crate::ground::diagnostic::Text;
+use crate::test_files::config::Settings;
+use crate::test_files::parse::Test;
+use crate::test_files::substitute::Expander;
 
-pub use crate::device::fuzz as device;
-pub use crate::filecheck::fuzz as filecheck;
-pub use crate::inspect::fuzz as inspect;
-pub use crate::matcher::fuzz as matcher;
+pub use crate::engines::device::fuzz as device;
+pub use crate::engines::filecheck::fuzz as filecheck;
+pub use crate::engines::inspect::fuzz as inspect;
+pub use crate::engines::matcher::fuzz as matcher;
 
 /// A whole test file: its keywords, conditions, prefixes, substitutions and shell syntax.
 pub fn test_file(data: &[u8]) {
     let settings = Settings::defaults();
-    let test = match Test::parse(Text { name: "test.cu", bytes: data }, &settings) {
+    let test = match Test::parse(
+        Text {
+            name: "test.cu",
+            bytes: data,
+        },
+        &settings,
+    ) {
         Ok(test) => test,
         Err(error) => return drop(error.to_string()),
     };
@@ -30,7 +36,11 @@ pub fn test_file(data: &[u8]) {
         variable: &|name| Ok(name.to_owned()),
         overrides: &[],
     };
-    expander.expand(&test.lit.script).into_iter().flatten().for_each(|(_, command)| shell(command.as_bytes()));
+    expander
+        .expand(&test.lit.script)
+        .into_iter()
+        .flatten()
+        .for_each(|(_, command)| shell(command.as_bytes()));
 }
 
 /// One line, as a command and as a condition.
@@ -40,6 +50,9 @@ pub fn shell(data: &[u8]) {
     let _ = (bash::is_needed_for(&line), protect::restore_for_bash(&line));
     if let Ok(parsed) = syntax::parse(&line) {
         bash::source(&parsed, |_| None);
-        parsed.iter().flat_map(|(_, pipeline)| pipeline).for_each(|command| _ = Call::new(&command.words).program());
+        parsed
+            .iter()
+            .flat_map(|(_, pipeline)| pipeline)
+            .for_each(|command| _ = Call::new(&command.words).program());
     }
 }

@@ -8,47 +8,28 @@
 //! them from the command line, and the manual in the package's `docs` folder describes how to write them.
 
 #![warn(missing_docs)]
+#![deny(unsafe_code)]
 
-// The path of a test, in order.
-mod device;
-mod discover;
-mod execute;
-mod inspect;
-mod matcher;
-mod parse;
-mod plan;
+// The layers, from the top. Each uses only those after it.
+
+mod commands;
+
 mod report;
 
-// Commands built on those stages.
-mod bless;
-mod cli;
-mod filecheck;
-mod lint;
-mod repro;
+mod execute;
 
-// What the stages stand on.
-mod comment;
-mod config;
-mod demangle;
-mod destination;
-mod diagnostic;
-mod ending;
-mod files;
-mod folders;
-mod kernel;
-mod memo;
-mod obstacle;
-mod process;
-mod shell;
-mod spelling;
-mod streams;
-mod toolchain;
-mod workers;
+mod plan;
+
+mod test_files;
+
+mod engines;
+
+mod ground;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
 
-pub use cli::Suite;
+pub use commands::cli::Suite;
 #[doc(hidden)]
-pub use cli::main as command_line;
+pub use commands::cli::main as command_line;

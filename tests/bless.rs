@@ -29,7 +29,10 @@ define i32 @second(i32 %x) {
 
 fn blessed(start: &str, options: &str) -> Project {
     let project = Project::new(&[("t.ll", &format!("{start}{FUNCTIONS}"))]);
-    project.warpcheck(&format!("bless t.ll {options}")).exits(0).says("1 file changed");
+    project
+        .warpcheck(&format!("bless t.ll {options}"))
+        .exits(0)
+        .says("1 file changed");
     project
 }
 
@@ -42,7 +45,11 @@ fn edit(project: &Project, old: &str, new: &str) {
 /// The lines that `warpcheck bless --diff` would take out and put in.
 fn changes(project: &Project, options: &str) -> Vec<String> {
     let diff = project.warpcheck(&format!("bless t.ll --diff {options}")).exits(0).text;
-    diff.lines().skip(2).filter(|line| line.starts_with(['-', '+'])).map(str::to_owned).collect()
+    diff.lines()
+        .skip(2)
+        .filter(|line| line.starts_with(['-', '+']))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[track_caller]
@@ -55,7 +62,10 @@ fn refused(project: &Project, options: &str) -> String {
 
 /// A test of `checks` against fixed text.
 fn matching(checks: &str, output: &str) -> Project {
-    Project::new(&[("t.ll", &format!("; RUN: FileCheck %s < %S/Inputs/out\n{checks}")), ("Inputs/out", output)])
+    Project::new(&[
+        ("t.ll", &format!("; RUN: FileCheck %s < %S/Inputs/out\n{checks}")),
+        ("Inputs/out", output),
+    ])
 }
 
 #[test]
@@ -63,18 +73,28 @@ fn writes_checks_that_filecheck_accepts_and_that_catch_a_change() {
     let project = blessed(OPT, "--llvm 19");
     let text = project.read("t.ll");
     insta::assert_snapshot!(text);
-    project.warpcheck("bless t.ll --llvm 19").exits(0).says("0 files changed, 1 unchanged");
+    project
+        .warpcheck("bless t.ll --llvm 19")
+        .exits(0)
+        .says("0 files changed, 1 unchanged");
     for version in [14, 22] {
         project.write("t.ll", text.replace("| FileCheck", &format!("| FileCheck-{version}")));
         project.warpcheck("run --llvm 19").exits(0);
     }
-    for (old, new) in
-        [("= sub i32 %a, %b", "= sub i32 %b, %a"), ("  ret i32 1\n", "  ret i32 10\n"), ("%1 = mul", "%1 = add")]
-    {
+    for (old, new) in [
+        ("= sub i32 %a, %b", "= sub i32 %b, %a"),
+        ("  ret i32 1\n", "  ret i32 10\n"),
+        ("%1 = mul", "%1 = add"),
+    ] {
         project.write("t.ll", text.replace(old, new));
         project.warpcheck("run --llvm 19").exits(1);
     }
-    project.write("t.ll", text.replace("%run", "%renamed").replace("%yes", "%then").replace("\nyes:", "\nthen:"));
+    project.write(
+        "t.ll",
+        text.replace("%run", "%renamed")
+            .replace("%yes", "%then")
+            .replace("\nyes:", "\nthen:"),
+    );
     project.warpcheck("run --llvm 19").exits(0);
 }
 
@@ -85,12 +105,24 @@ fn every_backend_passes_and_is_stable() {
     let project = Project::new(&[("k.cl", source)]);
     project.warpcheck("bless k.cl --llvm 14,19,22").exits(0);
     project.warpcheck("run --llvm 14,19,22 --device none").exits(0);
-    project.warpcheck("bless k.cl --llvm 14,19,22").exits(0).says("1 unchanged");
-    project.warpcheck("bless k.cl --llvm 19 --axis opt=O2").exits(0).says("1 unchanged");
+    project
+        .warpcheck("bless k.cl --llvm 14,19,22")
+        .exits(0)
+        .says("1 unchanged");
+    project
+        .warpcheck("bless k.cl --llvm 19 --axis opt=O2")
+        .exits(0)
+        .says("1 unchanged");
     let text = project.read("k.cl");
-    assert!(["CHECK-LABEL", "CHECK-PTX-LABEL", "CHECK-ISA-", "CHECK-SPV-LABEL"].iter().all(|it| text.contains(it)));
+    assert!(
+        ["CHECK-LABEL", "CHECK-PTX-LABEL", "CHECK-ISA-", "CHECK-SPV-LABEL"]
+            .iter()
+            .all(|it| text.contains(it))
+    );
     assert_eq!(
-        text.lines().filter(|line| !line.starts_with("// CHECK") && !line.contains("bless:")).collect::<Vec<_>>(),
+        text.lines()
+            .filter(|line| !line.starts_with("// CHECK") && !line.contains("bless:"))
+            .collect::<Vec<_>>(),
         Vec::from_iter(source.lines())
     );
 }
@@ -100,18 +132,31 @@ fn lines_that_hold_in_every_cell_are_written_once() {
     let source = "// MATRIX: nvptx arch=sm_70,sm_80,sm_90 opt=O2 pm=new\n\ntemplate <int N>\n__device__ __noinline__ int pick() { return N; }\n\n\
         __global__ void k(int *p) {\n  p[0] = __CUDA_ARCH__ < 900 ? pick<1>() : pick<2>();\n  p[2] = 5;\n}\n";
     let project = Project::new(&[("k.cu", source)]);
-    project.warpcheck("bless k.cu --llvm 19 --only '^(st\\.global|store|mov)'").exits(0);
+    project
+        .warpcheck("bless k.cu --llvm 19 --only '^(st\\.global|store|mov)'")
+        .exits(0);
     insta::assert_snapshot!(project.read("k.cu"));
     project.warpcheck("bless k.cu --llvm 19").exits(0).says("1 unchanged");
-    project.warpcheck("bless k.cu --llvm 19 --only ''").exits(0).says("1 file changed");
+    project
+        .warpcheck("bless k.cu --llvm 19 --only ''")
+        .exits(0)
+        .says("1 file changed");
     project.warpcheck("run --llvm 19 --device none").exits(0);
 }
 
 #[test]
 fn regenerating_shows_only_the_real_change() {
     let project = blessed(OPT, "--llvm 19");
-    edit(&project, "  %1 = mul i32 %x, 3\n  ret i32 %1", "  %1 = xor i32 %x, 9\n  %2 = mul i32 %x, 3\n  ret i32 %2");
-    edit(&project, "\n  %check = icmp eq i32 %run, 7\n  br i1 %check", "\n  %c = icmp eq i32 %run, 8\n  br i1 %c");
+    edit(
+        &project,
+        "  %1 = mul i32 %x, 3\n  ret i32 %1",
+        "  %1 = xor i32 %x, 9\n  %2 = mul i32 %x, 3\n  ret i32 %2",
+    );
+    edit(
+        &project,
+        "\n  %check = icmp eq i32 %run, 7\n  br i1 %check",
+        "\n  %c = icmp eq i32 %run, 8\n  br i1 %c",
+    );
     assert_eq!(
         changes(&project, "--llvm 19"),
         [
@@ -127,7 +172,10 @@ fn a_cell_that_cannot_run_keeps_its_checks() {
     let project = blessed(CELLS, "--llvm 14,19");
     let before = project.read("t.ll");
     edit(&project, "mul i32 %x, 3", "mul i32 %x, 5");
-    project.warpcheck("bless t.ll --llvm 19").exits(0).says("kept those of the cells that did not run");
+    project
+        .warpcheck("bless t.ll --llvm 19")
+        .exits(0)
+        .says("kept those of the cells that did not run");
     project.warpcheck("run --llvm 19 --device none").exits(0);
     project.warpcheck("run --llvm 14 --device none").exits(1);
     edit(&project, "mul i32 %x, 5", "mul i32 %x, 3");
@@ -142,19 +190,32 @@ fn run_lines_share_their_common_prefix() {
         ; RUN: llc < %s -mtriple=amdgcn -mcpu=gfx1100 | FileCheck %s --check-prefixes=ALL,NEW\n\
         ; RUN: %if rare %{ llc < %s -mtriple=nvptx64 | FileCheck %s --check-prefix=RARE %}\n\
         ; RUN: echo hello | FileCheck %s --check-prefix=HAND\n; HAND: hello\n";
-    let project = Project::new(&[("t.ll", &format!("{runs}{FUNCTIONS}")), ("warpcheck.toml", "features = ['rare']")]);
+    let project = Project::new(&[
+        ("t.ll", &format!("{runs}{FUNCTIONS}")),
+        ("warpcheck.toml", "features = ['rare']"),
+    ]);
     project.warpcheck("bless t.ll --llvm 19").exits(0);
     project.warpcheck("run --llvm 19").exits(0);
     let text = project.read("t.ll");
     assert!(
-        ["ALL-LABEL: {{^}}first:", "OLD-NEXT", "NEW-NEXT", "RARE-NEXT", "SPARE: {{.*}}"]
-            .iter()
-            .all(|it| text.contains(it)),
+        [
+            "ALL-LABEL: {{^}}first:",
+            "OLD-NEXT",
+            "NEW-NEXT",
+            "RARE-NEXT",
+            "SPARE: {{.*}}"
+        ]
+        .iter()
+        .all(|it| text.contains(it)),
         "{text}"
     );
     project.write("warpcheck.toml", "");
     project.warpcheck("bless t.ll --llvm 19").exits(0);
-    let rare = |text: &str| text.lines().filter(|line| line.starts_with("; RARE")).collect::<String>();
+    let rare = |text: &str| {
+        text.lines()
+            .filter(|line| line.starts_with("; RARE"))
+            .collect::<String>()
+    };
     assert_eq!(rare(&project.read("t.ll")), rare(&text));
 }
 
@@ -206,9 +267,15 @@ fn code_that_depends_on_its_line_numbers_does_not_move() {
 fn repairs_a_name_that_the_pass_manager_changes() {
     let source = include_str!("cases/pass-manager-names.cu");
     let project = Project::new(&[("t.cu", source)]);
-    project.warpcheck("run --llvm 14 --device none").exits(1).says("only value names differ");
+    project
+        .warpcheck("run --llvm 14 --device none")
+        .exits(1)
+        .says("only value names differ");
     project.warpcheck("bless t.cu --llvm 14,19,22").exits(0);
-    assert_eq!(project.read("t.cu"), source.replace("%add.ptr.i.i15, i32", "[[%add.ptr.i.i1*]], i32"));
+    assert_eq!(
+        project.read("t.cu"),
+        source.replace("%add.ptr.i.i15, i32", "[[%add.ptr.i.i1*]], i32")
+    );
     project.warpcheck("run --llvm 14,19,22 --device none").exits(0);
 }
 
@@ -218,7 +285,10 @@ fn a_repair_keeps_the_flow_of_values() {
         ; CHECK: br label %exit\n; CHECK: exit:\n; CHECK: ret i32 %sub1\n";
     let output = "define i32 @f(i32 %lhs.0, i32 %b) {\n  %sub7 = sub i32 %lhs.0, %b\n  br label %exit.i\nexit.i:\n  ret i32 %sub7\n}\n";
     let project = matching(checks, output);
-    insta::assert_snapshot!("names_differ", project.warpcheck("run --llvm 19").exits(1).steady_text());
+    insta::assert_snapshot!(
+        "names_differ",
+        project.warpcheck("run --llvm 19").exits(1).steady_text()
+    );
     insta::assert_snapshot!("repair", project.warpcheck("bless t.ll --diff").exits(0).text);
     project.warpcheck("bless t.ll").exits(0);
     project.warpcheck("run").exits(0);
@@ -244,7 +314,10 @@ fn never_loosens_a_check_beyond_names() {
     ];
     for checks in checks {
         let project = matching(checks, output);
-        assert!(refused(&project, "").contains("a check fails on more than names"), "{checks}");
+        assert!(
+            refused(&project, "").contains("a check fails on more than names"),
+            "{checks}"
+        );
         project.warpcheck("run").exits(1).never_says("only value names differ");
     }
 }
@@ -272,11 +345,19 @@ fn each_kind_of_refusal() {
         refused(&test("; RUN: echo text | FileCheck %s\n"), ""),
         refused(&test(&format!("{OPT}; CHECK: udiv\n")), "--llvm 19"),
         refused(&test(&format!("{OPT}; CHECK-NXT: ret\n")), "--llvm 19"),
-        refused(&test(&format!("{OPT}; RUN: opt -S < %s | sed 's/@/@x/' | FileCheck %s\n")), "--llvm 19"),
+        refused(
+            &test(&format!("{OPT}; RUN: opt -S < %s | sed 's/@/@x/' | FileCheck %s\n")),
+            "--llvm 19",
+        ),
         refused(&test(CELLS), "--llvm 19 --only wgmma"),
         refused(&test(varying), ""),
         edited(OPT, "--llvm 14,19", "%x, 3", "%x, 5"),
-        edited(OPT, "--llvm 19", "; warpcheck bless: end\n", "; CHECK-NOT: mine\n; warpcheck bless: end\n"),
+        edited(
+            OPT,
+            "--llvm 19",
+            "; warpcheck bless: end\n",
+            "; CHECK-NOT: mine\n; warpcheck bless: end\n",
+        ),
         edited(OPT, "--llvm 19", "; warpcheck bless: begin first\n", ""),
     ];
     insta::assert_snapshot!(messages.join("--------\n"));
@@ -284,8 +365,15 @@ fn each_kind_of_refusal() {
 
 #[track_caller]
 fn assert_is_no_renaming(project: &Project, options: &str) {
-    assert!(refused(project, options).contains("a check fails on more than names"), "{}", project.read("t.ll"));
-    project.warpcheck(&format!("run {options}")).exits(1).never_says("only value names differ");
+    assert!(
+        refused(project, options).contains("a check fails on more than names"),
+        "{}",
+        project.read("t.ll")
+    );
+    project
+        .warpcheck(&format!("run {options}"))
+        .exits(1)
+        .never_says("only value names differ");
 }
 
 #[test]
@@ -319,7 +407,10 @@ fn another_value_is_no_renaming() {
         ("sub.s32 %r3, %r1, %r2", ptx),
         ("sub.s32 %r9, %r7, %r8", ptx),
     ] {
-        let checks: String = checks.split(" | ").map(|pattern| format!("; CHECK: {pattern}\n")).collect();
+        let checks: String = checks
+            .split(" | ")
+            .map(|pattern| format!("; CHECK: {pattern}\n"))
+            .collect();
         assert_is_no_renaming(&matching(&checks, output), "");
     }
     let unordered = "; CHECK-DAG: %x.4 = load\n; CHECK-DAG: %x.5 = load\n; CHECK: sub i32 %x.4, %x.5\n";
@@ -333,8 +424,14 @@ fn values_that_the_checks_define_may_shift_or_trade_names() {
     let traded =
         ".visible .func f()\n{\n\tld.param.u32 %r2, [a];\n\tld.param.u32 %r1, [b];\n\tsub.s32 %r3, %r2, %r1;\n}\n";
     for (checks, output) in [
-        ("; CHECK: %1 = add i32\n; CHECK: %2 = add i32 %1, 1\n; CHECK: ret i32 %2\n", shifted),
-        ("; CHECK: ld.param.u32 %r1, [a]\n; CHECK: ld.param.u32 %r2, [b]\n; CHECK: sub.s32 %r3, %r1, %r2\n", traded),
+        (
+            "; CHECK: %1 = add i32\n; CHECK: %2 = add i32 %1, 1\n; CHECK: ret i32 %2\n",
+            shifted,
+        ),
+        (
+            "; CHECK: ld.param.u32 %r1, [a]\n; CHECK: ld.param.u32 %r2, [b]\n; CHECK: sub.s32 %r3, %r1, %r2\n",
+            traded,
+        ),
     ] {
         let project = matching(checks, output);
         project.warpcheck("run").exits(1).says("only value names differ");
@@ -352,9 +449,14 @@ fn a_cell_that_passes_shows_which_value_a_name_stands_for() {
         Project::new(&[("t.ll", runs), ("Inputs/old", &old), ("Inputs/new", &function(body))])
     };
     let same = with_new_body("  %sub1 = sub i32 %b, %a\n  %0 = sub nsw i32 %a, %b\n  ret i32 %0");
-    same.warpcheck("run --llvm 19,22").exits(1).says("only value names differ");
+    same.warpcheck("run --llvm 19,22")
+        .exits(1)
+        .says("only value names differ");
     same.warpcheck("bless t.ll --llvm 19,22").exits(0);
-    assert_is_no_renaming(&with_new_body("  %sub2 = sub i32 %b, %a\n  ret i32 %sub2"), "--llvm 19,22");
+    assert_is_no_renaming(
+        &with_new_body("  %sub2 = sub i32 %b, %a\n  ret i32 %sub2"),
+        "--llvm 19,22",
+    );
 }
 
 #[test]
@@ -363,12 +465,23 @@ fn a_swap_between_versions_shows_in_the_line_that_swaps() {
     project.warpcheck("bless t.cu --llvm 19").exits(0);
     let diff = project.warpcheck("bless t.cu --diff --llvm 19,22").exits(0).text;
     let line_of = |start: &str, words: &str| {
-        let found = diff.lines().find(|line| line.starts_with(start) && line.contains(words));
+        let found = diff
+            .lines()
+            .find(|line| line.starts_with(start) && line.contains(words));
         found.unwrap_or_else(|| panic!("no `{start}` line has `{words}` in:\n{diff}"))
     };
-    assert!(line_of("+// CHECK-PTX-FROM", "diff_param_0").contains("[[R1:"), "{diff}");
-    assert!(line_of("+// CHECK-PTX-FROM", "sub.s32").ends_with("[[R2]], [[R1]];"), "{diff}");
-    assert!(line_of("+// CHECK-PTX-BEFORE", "sub.s32").ends_with("[[R1]], [[R2]];"), "{diff}");
+    assert!(
+        line_of("+// CHECK-PTX-FROM", "diff_param_0").contains("[[R1:"),
+        "{diff}"
+    );
+    assert!(
+        line_of("+// CHECK-PTX-FROM", "sub.s32").ends_with("[[R2]], [[R1]];"),
+        "{diff}"
+    );
+    assert!(
+        line_of("+// CHECK-PTX-BEFORE", "sub.s32").ends_with("[[R1]], [[R2]];"),
+        "{diff}"
+    );
 }
 
 #[test]
@@ -376,7 +489,10 @@ fn a_variable_follows_its_value_when_definitions_or_branches_change_places() {
     let project = blessed(OPT, "--llvm 19");
     edit(&project, "label %yes, label %no", "label %no, label %yes");
     let changed = changes(&project, "--llvm 19");
-    assert!(changed.len() == 2 && changed[1].contains("label %[[NO:[^ ,]+]], label %[[YES:"), "{changed:?}");
+    assert!(
+        changed.len() == 2 && changed[1].contains("label %[[NO:[^ ,]+]], label %[[YES:"),
+        "{changed:?}"
+    );
     let loads = |first: &str, second: &str| {
         format!(
             "define i32 @f(ptr %p, ptr %q) {{\n  %1 = load i32, ptr %{first}\n  %2 = load i32, ptr %{second}\n  \
@@ -388,7 +504,9 @@ fn a_variable_follows_its_value_when_definitions_or_branches_change_places() {
     project.write("Inputs/out", loads("q", "p"));
     let changed = changes(&project, "");
     assert!(
-        changed.iter().any(|line| line.starts_with('+') && line.contains("sub i32 [[TMP2]], [[TMP1]]")),
+        changed
+            .iter()
+            .any(|line| line.starts_with('+') && line.contains("sub i32 [[TMP2]], [[TMP1]]")),
         "{changed:?}"
     );
 }
@@ -432,8 +550,11 @@ fn no_signal_leaves_unconfirmed_checks() {
 fn checks_are_confirmed_with_the_tests_name_and_neighbours() {
     let source = "// RUN: clang -O2 -S -emit-llvm %s -I %S/../Inputs -o - | FileCheck %s\n#include \"near.h\"\n\
         #include \"far.h\"\nint size(void) { return sizeof(__FILE_NAME__) + NEAR + FAR; }\n";
-    let project =
-        Project::new(&[("sub/t.c", source), ("sub/near.h", "#define NEAR 10"), ("Inputs/far.h", "#define FAR 100")]);
+    let project = Project::new(&[
+        ("sub/t.c", source),
+        ("sub/near.h", "#define NEAR 10"),
+        ("Inputs/far.h", "#define FAR 100"),
+    ]);
     project.warpcheck("bless sub --llvm 19").exits(0);
     assert!(project.read("sub/t.c").contains("ret i32 114"));
     assert_eq!(project.read("sub/near.h"), "#define NEAR 10");
@@ -443,8 +564,15 @@ fn checks_are_confirmed_with_the_tests_name_and_neighbours() {
 fn confirming_changes_none_of_the_tests_inputs() {
     let runs = "; RUN: cp -r %S/Inputs %t && echo changed > %t/a && cp -a %s.in %t.in && echo changed > %t.in\n\
         ; RUN: find %S/Inputs -name a | count 1\n; RUN: opt -S %s | FileCheck %S/t.ll\n";
-    let project = Project::new(&[("t.ll", &format!("{runs}{FUNCTIONS}")), ("Inputs/a", "mine"), ("t.ll.in", "mine")]);
-    project.warpcheck("bless t.ll --llvm 19").exits(0).says("1 file changed");
+    let project = Project::new(&[
+        ("t.ll", &format!("{runs}{FUNCTIONS}")),
+        ("Inputs/a", "mine"),
+        ("t.ll.in", "mine"),
+    ]);
+    project
+        .warpcheck("bless t.ll --llvm 19")
+        .exits(0)
+        .says("1 file changed");
     assert_eq!([project.read("Inputs/a"), project.read("t.ll.in")], ["mine"; 2]);
 }
 
@@ -452,7 +580,10 @@ fn confirming_changes_none_of_the_tests_inputs() {
 fn every_part_of_an_instruction_tells_two_values_apart() {
     for (old, new) in [
         ("fcmp fast olt float %f, 0.0", "fcmp fast ogt float %f, 0.0"),
-        ("atomicrmw add ptr %p, i32 1 monotonic", "atomicrmw sub ptr %p, i32 1 monotonic"),
+        (
+            "atomicrmw add ptr %p, i32 1 monotonic",
+            "atomicrmw sub ptr %p, i32 1 monotonic",
+        ),
         ("getelementptr i32, ptr %p, i64 1", "getelementptr i8, ptr %p, i64 1"),
         ("add i32 %a, %b", "add i32 %b, 1"),
     ] {
@@ -462,7 +593,10 @@ fn every_part_of_an_instruction_tells_two_values_apart() {
             )
         };
         for checks in ["; CHECK: @use(%v1)\n", "; CHECK: %v1 = \n; CHECK: @use(%v1)\n"] {
-            let project = matching(&format!("; RUN: FileCheck %s < %S/Inputs/new\n{checks}"), &output("%v1", old));
+            let project = matching(
+                &format!("; RUN: FileCheck %s < %S/Inputs/new\n{checks}"),
+                &output("%v1", old),
+            );
             project.write("Inputs/new", output("%v2", new));
             assert_is_no_renaming(&project, "");
         }

@@ -14,7 +14,10 @@ fn lint(name: &str, text: &str) -> common::Ran {
 #[track_caller]
 fn assert_corrected(start: &str, cases: &[(&str, &str)]) {
     for (dead, corrected) in cases {
-        lint("t.ll", &format!("{start}{dead}\n")).exits(1).says(&format!("write `{corrected}`")).says("1 fault in");
+        lint("t.ll", &format!("{start}{dead}\n"))
+            .exits(1)
+            .says(&format!("write `{corrected}`"))
+            .says("1 fault in");
         lint("t.ll", &format!("{start}{corrected}\n")).exits(0);
     }
 }
@@ -69,7 +72,10 @@ fn corrects_a_keyword() {
             ("; RUN llc < %s | FileCheck %s", "; RUN: llc < %s | FileCheck %s"),
             ("; REQUIRE: gpu", "; REQUIRES: gpu"),
             ("; Requires: asserts", "; REQUIRES: asserts"),
-            ("; REQUIRED: nvptx-registered-target", "; REQUIRES: nvptx-registered-target"),
+            (
+                "; REQUIRED: nvptx-registered-target",
+                "; REQUIRES: nvptx-registered-target",
+            ),
             ("; UNSUPORTED: system-windows", "; UNSUPPORTED: system-windows"),
             ("; XFAIL *", "; XFAIL: *"),
             ("; XFIAL: *", "; XFAIL: *"),
@@ -124,7 +130,9 @@ fn prose_and_lines_switched_off_on_purpose_are_no_fault() {
         "see CHECK-NXT: in the manual",
     ];
     for line in lines {
-        Project::new(&[("t.ll", &format!("{ECHO}; {line}\n"))]).warpcheck("run").exits(0);
+        Project::new(&[("t.ll", &format!("{ECHO}; {line}\n"))])
+            .warpcheck("run")
+            .exits(0);
     }
     let code = "// RUN: echo a | FileCheck %s\n// CHECK: a\nvoid f() {\nCHECK(x);\nCHECK_EQ(a, b);\nDONE: g(\"// CHEK: a\");\n}\n";
     lint("t.c", code).exits(0);
@@ -146,31 +154,60 @@ fn a_prefix_that_any_machine_could_enable_is_alive() {
         lint("t.ll", &format!("{ECHO}; {script}\n; RARE-LABEL: a\n")).exits(0);
     }
     let user = "; RUN: echo a | FileCheck %S/t.ll --check-prefix=RARE\n";
-    Project::new(&[("t.ll", &format!("{ECHO}; RARE-LABEL: a\n")), ("user.ll", user)]).warpcheck("lint").exits(0);
+    Project::new(&[("t.ll", &format!("{ECHO}; RARE-LABEL: a\n")), ("user.ll", user)])
+        .warpcheck("lint")
+        .exits(0);
     let after_failure = "; RUN: false\n; RUN: echo a | FileCheck %s\n; CHECK: a\n; XFAIL: *\n";
-    Project::new(&[("t.ll", after_failure)]).warpcheck("run").gives("t.ll", "XFAIL");
+    Project::new(&[("t.ll", after_failure)])
+        .warpcheck("run")
+        .gives("t.ll", "XFAIL");
 }
 
 #[test]
 fn a_matrix_prefix_needs_a_declared_cell() {
-    let test =
-        |line: &str, prefix: &str| lint("t.ll", &format!("; MATRIX: {line}\n; CHECK: ret\n; {prefix}: ret\n{KERNEL}"));
-    for prefix in ["CHECK-LLVM99", "CHECK-PTX-SM_35-SM_90", "CHECK-FROM_LLVM15-BEFORE_LLVM16", "CHECK-LEGACY-O0"] {
+    let test = |line: &str, prefix: &str| {
+        lint(
+            "t.ll",
+            &format!("; MATRIX: {line}\n; CHECK: ret\n; {prefix}: ret\n{KERNEL}"),
+        )
+    };
+    for prefix in [
+        "CHECK-LLVM99",
+        "CHECK-PTX-SM_35-SM_90",
+        "CHECK-FROM_LLVM15-BEFORE_LLVM16",
+        "CHECK-LEGACY-O0",
+    ] {
         test("nvptx", prefix).exits(0);
     }
-    test("nvptx", "CHECK-ISA").exits(1).says("add a MATRIX line for a backend that makes ISA");
-    test("nvptx", "CHECK-IR-AMDGPU").exits(1).says("add the line `MATRIX: amdgpu`");
-    test("nvptx arch=sm_70", "CHECK-PTX-SM_90").exits(1).says("give `arch` the value `sm_90`");
-    test("nvptx llvm=14,19", "CHECK-FROM_LLVM20").exits(1).says("no cell of this test enables");
-    test("nvptx", "CHECK-FROM_LLVM19-BEFORE_LLVM19").exits(1).says("no cell of this test enables");
+    test("nvptx", "CHECK-ISA")
+        .exits(1)
+        .says("add a MATRIX line for a backend that makes ISA");
+    test("nvptx", "CHECK-IR-AMDGPU")
+        .exits(1)
+        .says("add the line `MATRIX: amdgpu`");
+    test("nvptx arch=sm_70", "CHECK-PTX-SM_90")
+        .exits(1)
+        .says("give `arch` the value `sm_90`");
+    test("nvptx llvm=14,19", "CHECK-FROM_LLVM20")
+        .exits(1)
+        .says("no cell of this test enables");
+    test("nvptx", "CHECK-FROM_LLVM19-BEFORE_LLVM19")
+        .exits(1)
+        .says("no cell of this test enables");
 }
 
 #[test]
 fn a_dead_check_fails_a_run_unless_allowed() {
     let project = Project::new(&[
         ("dead.ll", &format!("{ECHO}; CHECK-NXT: ret\n")),
-        ("excused.ll", &format!("{ECHO}; CHECK: absent\n; CHECK-NXT: ret\n; XFAIL: *\n")),
-        ("cell.ll", &format!("; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n; CHECK: ret\n; CHECK-NOT trap\n{KERNEL}")),
+        (
+            "excused.ll",
+            &format!("{ECHO}; CHECK: absent\n; CHECK-NXT: ret\n; XFAIL: *\n"),
+        ),
+        (
+            "cell.ll",
+            &format!("; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n; CHECK: ret\n; CHECK-NOT trap\n{KERNEL}"),
+        ),
     ]);
     let cell = "cell.ll::llvm19-new-sm_70-O2";
     project
@@ -179,7 +216,11 @@ fn a_dead_check_fails_a_run_unless_allowed() {
         .gives("dead.ll", "FAIL")
         .gives("excused.ll", "FAIL")
         .gives(cell, "FAIL");
-    project.warpcheck("run --llvm 19 --allow-dead-checks").exits(0).gives("excused.ll", "XFAIL").gives(cell, "PASS");
+    project
+        .warpcheck("run --llvm 19 --allow-dead-checks")
+        .exits(0)
+        .gives("excused.ll", "XFAIL")
+        .gives(cell, "PASS");
     project.write("warpcheck.toml", "allow_dead_checks = true\n");
     project.warpcheck("run --llvm 19").exits(0);
     project.warpcheck("lint").exits(1).says("3 faults in 3 of 3 files");
@@ -192,7 +233,9 @@ fn a_bare_prefix_is_dead_only_if_its_text_is_in_the_output() {
     run("CHECK sub i32").exits(0);
     run("CHECK a").exits(0);
     lint("t.ll", &format!("{ECHO}; CHECK add i32\n")).exits(0);
-    Project::new(&[("t.ll", "; RUN: cat %s | FileCheck %s\n; CHECK: cat\n; CHECK x + y\n")]).warpcheck("run").exits(0);
+    Project::new(&[("t.ll", "; RUN: cat %s | FileCheck %s\n; CHECK: cat\n; CHECK x + y\n")])
+        .warpcheck("run")
+        .exits(0);
 }
 
 #[test]
@@ -209,9 +252,15 @@ fn each_kind_of_message() {
     let project = Project::new(&[
         ("directives.ll", &format!("{ECHO}{directives}")),
         ("malformed.ll", &format!("{ECHO}; CHECK_NEXT: ret\n")),
-        ("matrix.ll", &format!("; MATRIX: nvptx arch=sm_70\n; CHECK-PTX-SM_90: ret\n; GPU-NOT: trap\n{KERNEL}")),
+        (
+            "matrix.ll",
+            &format!("; MATRIX: nvptx arch=sm_70\n; CHECK-PTX-SM_90: ret\n; GPU-NOT: trap\n{KERNEL}"),
+        ),
         ("no-test.ll", "; RNU: llc < %s\n"),
-        ("underscore.ll", "; RUN: echo a | FileCheck %s --check-prefix=CHECK-A\n; CHECK-A: a\n; CHECK_A: b\n"),
+        (
+            "underscore.ll",
+            "; RUN: echo a | FileCheck %s --check-prefix=CHECK-A\n; CHECK-A: a\n; CHECK_A: b\n",
+        ),
         ("unmatched.ll", "; RUN: llc < %s\n; CHECK: ret\n"),
     ]);
     insta::assert_snapshot!(project.warpcheck("lint").exits(1).text);
@@ -230,13 +279,29 @@ fn never_is_dead_unless_the_built_in_matcher_reads_it() {
     let test = |call: &str, line: &str| {
         Project::new(&[("t.ll", &format!("; RUN: echo add ret | {call}\n; CHECK: add\n{line}\n"))])
     };
-    for call in ["timeout 5 FileCheck %s", "FileCheck-19 %s", "/bin/FileCheck %s", "sh -c 'FileCheck %s'"] {
-        test(call, "; CHECK-NEVER: ret").warpcheck("run").exits(1).says("other than the built-in one");
+    for call in [
+        "timeout 5 FileCheck %s",
+        "FileCheck-19 %s",
+        "/bin/FileCheck %s",
+        "sh -c 'FileCheck %s'",
+    ] {
+        test(call, "; CHECK-NEVER: ret")
+            .warpcheck("run")
+            .exits(1)
+            .says("other than the built-in one");
     }
-    test("FileCheck %s", "; CHECK-NEVER: ret").warpcheck("run --tool FileCheck=FileCheck-19").exits(1).says("built-in");
-    test("FileCheck %s", "; note CHECK-NEVER: ret").warpcheck("run").exits(1).says("write `; CHECK-NEVER: ret`");
+    test("FileCheck %s", "; CHECK-NEVER: ret")
+        .warpcheck("run --tool FileCheck=FileCheck-19")
+        .exits(1)
+        .says("built-in");
+    test("FileCheck %s", "; note CHECK-NEVER: ret")
+        .warpcheck("run")
+        .exits(1)
+        .says("write `; CHECK-NEVER: ret`");
     for call in ["FileCheck %s", "env A=1 FileCheck %s", "warpcheck check %s"] {
-        test(call, "; CHECK-NEVER: sub\n; COM: CHECK-NEVER: ret").warpcheck("run").exits(0);
+        test(call, "; CHECK-NEVER: sub\n; COM: CHECK-NEVER: ret")
+            .warpcheck("run")
+            .exits(0);
     }
     let untaken = "; RUN: %if gpu %{ echo a | FileCheck %s --check-prefix=GPU %}\n; GPU-NEVER: b";
     test("FileCheck %s", untaken).warpcheck("run").exits(0);
@@ -265,7 +330,10 @@ fn corrects_a_line_of_a_matrix_test() {
         ("// CHECK-O2-NEVER: ld.global", "// CHECK-PTX-O2-NEVER: ld.global"),
         ("// UNSUPPORTED: !sm70", "// UNSUPPORTED: !sm_70"),
     ] {
-        lint("t.cu", &format!("{start}{dead}\n")).exits(1).says(&format!("write `{corrected}`")).says("1 fault in");
+        lint("t.cu", &format!("{start}{dead}\n"))
+            .exits(1)
+            .says(&format!("write `{corrected}`"))
+            .says("1 fault in");
         lint("t.cu", &format!("{start}{corrected}\n")).exits(0);
     }
     for line in [
@@ -283,7 +351,12 @@ fn corrects_a_line_of_a_matrix_test() {
 
 #[test]
 fn a_keyword_counts_in_any_kind_of_comment() {
-    for line in ["/** EXPORTS: nope */", "/*! EXPORTS: nope */", "///< EXPORTS: nope", "//\u{a0}EXPORTS: nope"] {
+    for line in [
+        "/** EXPORTS: nope */",
+        "/*! EXPORTS: nope */",
+        "///< EXPORTS: nope",
+        "//\u{a0}EXPORTS: nope",
+    ] {
         run_scale(line).exits(1).says("nope");
         run_scale(&line.replace("nope", "k")).exits(0);
     }
@@ -291,7 +364,9 @@ fn a_keyword_counts_in_any_kind_of_comment() {
 
 #[test]
 fn a_comment_after_a_negative_check_is_dead_on_evidence() {
-    run_scale("// CHECK-PTX-NEVER: mul // no multiply").exits(1).says("write `// CHECK-PTX-NEVER: mul`");
+    run_scale("// CHECK-PTX-NEVER: mul // no multiply")
+        .exits(1)
+        .says("write `// CHECK-PTX-NEVER: mul`");
     run_scale("// CHECK-PTX-NEVER: // begin inline asm").exits(0);
 }
 
@@ -299,7 +374,9 @@ fn a_comment_after_a_negative_check_is_dead_on_evidence() {
 fn prose_must_not_end_the_script() {
     assert_corrected(&format!("{ECHO}; RUN: true\n"), &[("; RUN : false", "; RUN: false")]);
     let test = |line: &str| Project::new(&[("t.ll", &format!("{ECHO}; {line}\n; RUN: false\n"))]).warpcheck("run");
-    test("Now the other BACKEND.").exits(1).says("write `; Now the other BACKEND`");
+    test("Now the other BACKEND.")
+        .exits(1)
+        .says("write `; Now the other BACKEND`");
     test("This is the END.").exits(1).says("lit stops at this `END.`");
     test("END.").exits(0);
     lint("t.ll", &format!("{ECHO}; Nothing follows this BACKEND.\n")).exits(0);
@@ -307,19 +384,38 @@ fn prose_must_not_end_the_script() {
 
 #[test]
 fn a_check_needs_a_cell_that_some_machine_can_run() {
-    let test =
-        |name: &str, lines: &str| lint(name, &format!("// MATRIX: nvptx arch=sm_70,sm_80\n// CHECK: a\n{lines}\n"));
-    test("t.cu", "// CHECK-LEGACY-LLVM19: a").exits(1).says("skips such a cell on every machine");
+    let test = |name: &str, lines: &str| {
+        lint(
+            name,
+            &format!("// MATRIX: nvptx arch=sm_70,sm_80\n// CHECK: a\n{lines}\n"),
+        )
+    };
+    test("t.cu", "// CHECK-LEGACY-LLVM19: a")
+        .exits(1)
+        .says("skips such a cell on every machine");
     test("t.cu", "// CHECK-LEGACY-LLVM15: a").exits(1);
     test("t.ll", "// CHECK-LEGACY-LLVM16: a").exits(0);
     test("t.cu", "// CHECK-LEGACY: a\n// REQUIRES: llvm15+").exits(1);
-    test("t.cu", "// CHECK-SM_80: a\n// UNSUPPORTED: sm_80").exits(1).says("change the condition `sm_80`");
-    for condition in ["REQUIRES: sm_90", "REQUIRES: device", "UNSUPPORTED: nvptx", "REQUIRES: arch=sm_90 && asserts"] {
-        test("t.cu", &format!("// {condition}")).exits(1).says("leaves this test no cell").says("1 fault in");
+    test("t.cu", "// CHECK-SM_80: a\n// UNSUPPORTED: sm_80")
+        .exits(1)
+        .says("change the condition `sm_80`");
+    for condition in [
+        "REQUIRES: sm_90",
+        "REQUIRES: device",
+        "UNSUPPORTED: nvptx",
+        "REQUIRES: arch=sm_90 && asserts",
+    ] {
+        test("t.cu", &format!("// {condition}"))
+            .exits(1)
+            .says("leaves this test no cell")
+            .says("1 fault in");
     }
-    for condition in
-        ["REQUIRES: llvm99+", "REQUIRES: sm_90 || asserts", "UNSUPPORTED: sm_80 && O0, device", "UNSUPPORTED: true"]
-    {
+    for condition in [
+        "REQUIRES: llvm99+",
+        "REQUIRES: sm_90 || asserts",
+        "UNSUPPORTED: sm_80 && O0, device",
+        "UNSUPPORTED: true",
+    ] {
         test("t.cu", &format!("// CHECK-SM_80: a\n// {condition}")).exits(0);
     }
 }
@@ -327,13 +423,19 @@ fn a_check_needs_a_cell_that_some_machine_can_run() {
 #[test]
 fn xfail_does_not_excuse_a_variable_that_nothing_defines() {
     let test = |lines: &str| Project::new(&[("t.ll", &format!("{ECHO}; XFAIL: *\n{lines}\n"))]).warpcheck("run");
-    test("; CHECK: [[UNDEF]]").gives("t.ll", "FAIL").says("write `; CHECK: [[UNDEF:.*]]`");
-    test("; CHECK: absent [[#SIZE:]]\n; CHECK: [[#%x,SIEZ+1]]").gives("t.ll", "FAIL").says("[[#%x,SIZE+1]]");
+    test("; CHECK: [[UNDEF]]")
+        .gives("t.ll", "FAIL")
+        .says("write `; CHECK: [[UNDEF:.*]]`");
+    test("; CHECK: absent [[#SIZE:]]\n; CHECK: [[#%x,SIEZ+1]]")
+        .gives("t.ll", "FAIL")
+        .says("[[#%x,SIZE+1]]");
     test("; CHECK: absent [[A:.*]] [[B=%*]] [[#%.8X,N:]]\n; CHECK: [[A]] [[B]] [[#max(N,0x1)]] [[#@LINE]]")
         .gives("t.ll", "XFAIL");
     test("; CHECK{LITERAL}: [[A]]\n; RUN: echo a | FileCheck %s --check-prefix=B -DV=1\n; B: [[V]]")
         .gives("t.ll", "XFAIL");
-    run_scale("// XFAIL: *\n// CHECK: [[UNDEF]]").exits(1).says("nothing defines the variable");
+    run_scale("// XFAIL: *\n// CHECK: [[UNDEF]]")
+        .exits(1)
+        .says("nothing defines the variable");
 }
 
 #[test]

@@ -1,15 +1,18 @@
 //! Runs the commands that make a cell's outputs. Cells of one file share the commands that they have in common.
 
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::outcome::{Failure, FailureKind, quoting};
-use crate::diagnostic::Diagnostic;
-use crate::memo::{Memo, lock};
-use crate::plan::{Action, INPUT_FILE, OUTPUT_FILE, Scope};
-use crate::process::{self, Command, quote};
-use crate::shell::Executed;
-use crate::{folders, inspect};
+use super::{Failure, FailureKind, quoting};
+use crate::engines::inspect;
+use crate::engines::shell::Executed;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::folders;
+use crate::ground::memo::{Memo, lock};
+use crate::ground::process::{self, Command, Finished, quote};
+use crate::plan::{Action, Build, INPUT_FILE, OUTPUT_FILE, Product};
 
 pub type Bytes = Arc<Vec<u8>>;
 
@@ -22,52 +25,29 @@ pub struct Compiler {
 
 impl Compiler {
     pub(super) fn keeping_streams() -> Self {
-        Self { made: Memo::default(), transcript: Some(Mutex::default()) }
+        Self {
+            made: Memo::default(),
+            transcript: Some(Mutex::default()),
+        }
     }
 
-    /// Makes `product`, and adds the command line for it to `commands`.
-    pub fn make(
-        &self,
-        scope: &Scope,
-        product: &str,
-        deadline: Option<Instant>,
-        commands: &mut Vec<String>,
-    ) -> Result<Bytes, Failure> {
-        let actions =
-            scope.recipe(product).map_err(|error| FailureKind::Malformed.with(Diagnostic::new(error.to_string())))?;
-        let line = one_line(&actions);
-        commands.retain(|earlier| !line.starts_with(earlier));
-        commands.push(line);
+    pub fn make(&self, build: &Build, product: &Product, deadline: Option<Instant>) -> Result<Bytes, Failure> {
         let mut made = Bytes::default();
-        for action in &actions {
+        for action in &product.actions {
             let key = (action.command.clone(), Arc::clone(&made));
             made = self.made.get(key, || self.run(action, &made, deadline).map(Arc::new))?;
-            if action.makes == scope.module() {
-                inspect::check_target(&made, scope.backend().validator, scope.cell.value("arch"))
-                    .map_err(|cause| FailureKind::Broken.with(Diagnostic::new(cause)))?;
+            if action.makes == build.module().name {
+                inspect::check_target(&made, build.validator, build.architecture.as_deref())
+                    .map_err(|cause| FailureKind::Broken.saying(cause))?;
             }
         }
         Ok(made)
     }
 
-    /// Runs one action in a fresh folder.
     fn run(&self, action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
         let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
-        let interrupted = |error: process::Error| Failure::interrupted(&name, &error);
-        let scratch = folders::scratch().map_err(|error| interrupted(error.into()))?;
-        if action.reads_file {
-            std::fs::write(scratch.path().join(INPUT_FILE), input).map_err(|error| interrupted(error.into()))?;
-        }
-        let command = Command { folder: Some(scratch.path().to_owned()), ..action.command.clone() };
-        let finished = command.output(if action.reads_file { b"" } else { input }, deadline).map_err(interrupted)?;
-        let product = if action.writes_file {
-            match std::fs::read(scratch.path().join(OUTPUT_FILE)) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-                read => read.map_err(|error| interrupted(error.into()))?,
-            }
-        } else {
-            finished.stdout
-        };
+        let (command, finished) =
+            run_in_fresh_folder(action, input, deadline).map_err(|error| Failure::interrupted(&name, &error))?;
         if let Some(transcript) = &self.transcript {
             lock(transcript).push(Executed {
                 words: vec![command.program.clone().into()],
@@ -77,20 +57,21 @@ impl Compiler {
                 status: finished.status,
                 accepted: finished.status.success(),
                 stdin: input.to_vec(),
-                stdout: product.clone(),
+                stdout: finished.stdout.clone(),
                 stderr: finished.stderr.clone(),
             });
         }
         if !finished.status.success() {
             return Err(Failure::of_command(&name, finished.status, &finished.stderr));
         }
+        let product = finished.stdout;
         // A test of nothing but -NOT lines would pass on it.
         if product.is_empty() {
-            return Err(
-                FailureKind::Broken.with(Diagnostic::new(format!("`{name}` succeeded and made no {}", action.makes)))
-            );
+            return Err(FailureKind::Broken.saying(format!("`{name}` succeeded and made no {}", action.makes)));
         }
-        if let Some(format) = action.format.filter(|&format| inspect::detect(&product).ok() != Some(format)) {
+        if let Some(format) = action.format
+            && inspect::detect(&product).ok() != Some(format)
+        {
             let error = Diagnostic::new(format!("`{name}` succeeded, and its {} is not {format}", action.makes));
             return Err(FailureKind::Broken.with(quoting(error, "it made", &product)));
         }
@@ -98,15 +79,51 @@ impl Compiler {
     }
 }
 
-fn one_line(actions: &[Action]) -> String {
-    let spell = |action: &Action| {
-        let before = if action.reads_file { format!("cat > {INPUT_FILE} && ") } else { String::new() };
-        let after = if action.writes_file { format!(" && cat {}", quote(OUTPUT_FILE)) } else { String::new() };
-        if action.reads_file || action.writes_file {
-            format!("({before}{}{after})", action.command)
-        } else {
-            action.command.to_string()
-        }
+/// The product stands in the place of standard output, wherever the command left it.
+fn run_in_fresh_folder(
+    action: &Action,
+    input: &[u8],
+    deadline: Option<Instant>,
+) -> Result<(Command, Finished), process::Error> {
+    let scratch = folders::scratch()?;
+    let mut stdin = input;
+    if action.reads_file {
+        std::fs::write(scratch.path().join(INPUT_FILE), input)?;
+        stdin = b"";
+    }
+    let command = Command {
+        folder: Some(scratch.path().to_owned()),
+        ..action.command.clone()
     };
-    actions.iter().map(spell).collect::<Vec<_>>().join(" | ")
+    let mut finished = command.output(stdin, deadline)?;
+    if action.writes_file {
+        finished.stdout = read_if_there(&scratch.path().join(OUTPUT_FILE))?;
+    }
+    Ok((command, finished))
+}
+
+fn read_if_there(path: &Path) -> io::Result<Vec<u8>> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read,
+    }
+}
+
+/// The line that makes `product` in a shell.
+pub(super) fn command_line(product: &Product) -> String {
+    product.actions.iter().map(spelling).collect::<Vec<_>>().join(" | ")
+}
+
+fn spelling(action: &Action) -> String {
+    let mut text = action.command.to_string();
+    if action.reads_file {
+        text = format!("cat > {INPUT_FILE} && {text}");
+    }
+    if action.writes_file {
+        text = format!("{text} && cat {}", quote(OUTPUT_FILE));
+    }
+    if action.reads_file || action.writes_file {
+        text = format!("({text})");
+    }
+    text
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::{Failure, FailureKind, Matched, Outcome};
-use crate::bless::rename;
-use crate::diagnostic::Text;
-use crate::matcher::Options;
+use crate::engines::matcher::Options;
+use crate::engines::rename;
+use crate::ground::diagnostic::Text;
 
 /// An explanation is not worth a longer wait.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -38,9 +38,17 @@ pub struct Candidate {
 pub fn update(outcome: &mut Outcome, calls: &[Matched]) {
     for candidate in &outcome.hint_candidates {
         let call = &outcome.matched[candidate.call];
-        let line = Text { name: "", bytes: &candidate.checks }.line_number(call.failures[0].pattern.start);
+        let line = Text {
+            name: "",
+            bytes: &candidate.checks,
+        }
+        .line_number(call.failures[0].pattern.start);
         let is_of_call = |failure: &&mut Failure| {
-            let is_on_line = failure.diagnostic.excerpts.first().is_some_and(|excerpt| excerpt.line == line);
+            let is_on_line = failure
+                .diagnostic
+                .excerpts
+                .first()
+                .is_some_and(|excerpt| excerpt.line == line);
             failure.kind == FailureKind::Mismatch && is_on_line
         };
         if let Some(failure) = outcome.failures.iter_mut().find(is_of_call) {
@@ -53,23 +61,48 @@ pub fn update(outcome: &mut Outcome, calls: &[Matched]) {
 
 fn is_witness(other: &Matched, failed: &Matched) -> bool {
     let prefixes = failed.options.check_prefixes();
-    let shares_a_prefix = other.options.check_prefixes().iter().any(|prefix| prefixes.contains(prefix));
+    let shares_a_prefix = other
+        .options
+        .check_prefixes()
+        .iter()
+        .any(|prefix| prefixes.contains(prefix));
     other.failures.is_empty() && !other.is_negated && other.check_file == failed.check_file && shares_a_prefix
 }
 
 fn hint(candidate: &Candidate, calls: &[&Matched]) -> Option<NamesHint> {
     let deadline = Some(Instant::now() + TIME_LIMIT);
-    let options: Vec<_> = calls.iter().map(|call| Options { deadline, ..call.options.clone() }).collect();
-    let trials: Vec<_> = options.iter().zip(calls).map(|(options, call)| (options, call.input.as_slice())).collect();
+    let options: Vec<_> = calls
+        .iter()
+        .map(|call| Options {
+            deadline,
+            ..call.options.clone()
+        })
+        .collect();
+    let trials: Vec<_> = options
+        .iter()
+        .zip(calls)
+        .map(|(options, call)| (options, call.input.as_slice()))
+        .collect();
     let repair = rename::repair(&candidate.checks, &trials, &[])?;
     let renamed = rename::listed(repair.renamed.iter().map(|(old, new)| format!("`{old}` is `{new}`")));
     let old: HashSet<_> = candidate.checks.lines().collect();
     let changed: Vec<_> = repair.source.lines().filter(|line| !old.contains(line)).collect();
     let shown = changed.iter().take(SHOWN_LINES);
-    let mut helps: Vec<_> = shown.map(|line| format!("write `{}`", line.trim_ascii().as_bstr())).collect();
+    let mut helps: Vec<_> = shown
+        .map(|line| format!("write `{}`", line.trim_ascii().as_bstr()))
+        .collect();
     if candidate.is_own_file {
-        let what = if changed.len() > SHOWN_LINES { "these lines and the rest" } else { "it" };
-        helps.push(format!("`warpcheck bless` writes {what}, with wildcards that hold in every cell"));
+        let what = if changed.len() > SHOWN_LINES {
+            "these lines and the rest"
+        } else {
+            "it"
+        };
+        helps.push(format!(
+            "`warpcheck bless` writes {what}, with wildcards that hold in every cell"
+        ));
     }
-    Some(NamesHint { note: format!("only value names differ: {renamed}"), helps })
+    Some(NamesHint {
+        note: format!("only value names differ: {renamed}"),
+        helps,
+    })
 }

@@ -4,15 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::names_hint::{Candidate, NamesHint};
-use crate::diagnostic::Diagnostic;
-use crate::matcher;
-use crate::obstacle::{self, Obstacle};
-use crate::process::{self, Status, trouble};
-
-/// How much of a command's output a message quotes.
-const QUOTED_LINES: usize = 40;
-const QUOTED_COLUMNS: usize = 400;
+use super::names_hint::Candidate;
+use super::{Failure, FailureKind};
+use crate::engines::matcher;
+use crate::ground::obstacle::{self, Obstacle};
 
 /// lit's result codes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,30 +46,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FailureKind {
-    /// The test, its config or this machine is at fault, and nothing is known about the compiler.
-    Malformed,
-    /// A check that checks nothing or cannot be read. XFAIL never excuses it.
-    Dead,
-    /// A tool did not start, or made garbage. XFAIL never excuses it.
-    Broken,
-    Command,
-    Crash,
-    Mismatch,
-    Finding,
-    Timeout,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub kind: FailureKind,
-    pub diagnostic: Diagnostic,
-    /// Kept apart, since the other cells of the file may yet prove it wrong.
-    pub hint: Option<Box<NamesHint>>,
-}
-
-/// One call of the matcher.
+/// One call of the matcher: the evidence that the directives of its prefixes were evaluated, and on what.
 #[derive(Clone)]
 pub struct Matched {
     /// The same in every cell: the output's name, or the place of the call in the script.
@@ -83,6 +55,8 @@ pub struct Matched {
     pub options: matcher::Options,
     pub input: Arc<Vec<u8>>,
     pub failures: Vec<matcher::Failure>,
+    /// The patterns were well-formed, and all of them held.
+    pub passed: bool,
     /// The script expects this call to fail.
     pub is_negated: bool,
 }
@@ -105,79 +79,13 @@ pub struct Outcome {
     pub elapsed: Duration,
 }
 
-impl FailureKind {
-    pub fn with(self, diagnostic: Diagnostic) -> Failure {
-        Failure { kind: self, diagnostic, hint: None }
-    }
-}
-
-impl Failure {
-    pub fn render(&self, coloured: bool) -> String {
-        let mut message = self.diagnostic.clone();
-        if let Some(hint) = &self.hint {
-            message.notes.push(hint.note.clone());
-            message.helps.extend_from_slice(&hint.helps);
-        }
-        message.render(coloured)
-    }
-
-    /// A command that could not be run to its end.
-    pub fn interrupted(command: &str, error: &process::Error) -> Self {
-        match error {
-            process::Error::TimedOut => FailureKind::Timeout.with(
-                Diagnostic::new(format!("the time limit passed while `{command}` ran"))
-                    .help("--timeout sets the limit"),
-            ),
-            process::Error::Io(_) => FailureKind::Malformed.with(Diagnostic::new(error.to_string())),
-            process::Error::Start { .. } => FailureKind::Broken.with(Diagnostic::new(error.to_string())),
-            process::Error::TooMuchOutput => {
-                FailureKind::Command.with(Diagnostic::new(format!("`{command}` was stopped: {error}")))
-            }
-        }
-    }
-
-    pub fn not_started(command: &str, status: Status, messages: &[u8]) -> Self {
-        let title = format!("`{command}` failed with {status}, as a program could not start");
-        FailureKind::Broken.with(quoting(Diagnostic::new(title), "it said", messages))
-    }
-
-    /// A command that ended badly.
-    pub fn of_command(command: &str, status: Status, messages: &[u8]) -> Self {
-        // The clang driver catches a crash of its own compiler, and exits.
-        let says_so = ["PLEASE submit a bug report", "Stack dump:", "failed due to signal"]
-            .iter()
-            .any(|sign| memchr::memmem::find(messages, sign.as_bytes()).is_some());
-        let (kind, title) = match status {
-            _ if !status.success() && trouble::reports_shortage(messages) => {
-                (FailureKind::Malformed, format!("`{command}` ran out of a resource of this machine, with {status}"))
-            }
-            _ if trouble::failed_to_start(status, messages) => return Self::not_started(command, status, messages),
-            Status::Signalled(signal) if signal != libc::SIGPIPE => {
-                (FailureKind::Crash, format!("`{command}` crashed with {status}"))
-            }
-            _ if says_so => (FailureKind::Crash, format!("`{command}` crashed, with {status}")),
-            _ => (FailureKind::Command, format!("`{command}` failed with {status}")),
-        };
-        kind.with(quoting(Diagnostic::new(title), "it said", messages))
-    }
-}
-
-/// Adds the start of `text`, if there is any, as a note.
-pub fn quoting(diagnostic: Diagnostic, heading: &str, text: &[u8]) -> Diagnostic {
-    use bstr::ByteSlice;
-    let text = text.trim_ascii_end();
-    if text.is_empty() {
-        return diagnostic;
-    }
-    let lines = text.lines().take(QUOTED_LINES).map(|line| line[..line.len().min(QUOTED_COLUMNS)].to_str_lossy());
-    let more = text.lines().count().saturating_sub(QUOTED_LINES);
-    let more = (more > 0).then(|| format!("... and {more} more lines").into());
-    diagnostic.note(format!("{heading}:\n{}", lines.chain(more).collect::<Vec<_>>().join("\n")))
-}
-
 impl Outcome {
     pub fn skipped(reason: impl Into<String>) -> Self {
-        Self { code: Code::Unsupported, skip_reason: Some(reason.into()), ..Self::default() }
+        Self {
+            code: Code::Unsupported,
+            skip_reason: Some(reason.into()),
+            ..Self::default()
+        }
     }
 
     /// An outcome that is yet to be judged, for a step that could not be taken.
@@ -189,11 +97,17 @@ impl Outcome {
     }
 
     pub fn not_run(cause: &str) -> Self {
-        Self { code: Code::NotRun, ..Self::cut_off(format!("not run: {cause}")) }
+        Self {
+            code: Code::NotRun,
+            ..Self::cut_off(format!("not run: {cause}"))
+        }
     }
 
     pub fn cut_off(reason: impl Into<String>) -> Self {
-        Self { is_cut_off: true, ..Self::skipped(reason) }
+        Self {
+            is_cut_off: true,
+            ..Self::skipped(reason)
+        }
     }
 
     /// Whether `--failed` runs the test again.
@@ -202,7 +116,10 @@ impl Outcome {
     }
 
     pub fn failed(failures: impl IntoIterator<Item = Failure>) -> Self {
-        Self { failures: failures.into_iter().collect(), ..Self::default() }
+        Self {
+            failures: failures.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     /// Sets the code from the failures. `excused` are the kinds that the test expects, one of which must occur.

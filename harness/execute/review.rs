@@ -1,66 +1,114 @@
 //! Looks over a case that has run, for dead checks and for failures that are only about names.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
 
 use super::names_hint::{self, Candidate};
-use super::{FailureKind, Outcome};
-use crate::diagnostic::{Diagnostic, Text};
-use crate::lint::Survey;
-use crate::memo::Memo;
-use crate::parse;
-use crate::plan::Scope;
+use super::runner::Attempt;
+use super::{FailureKind, Matched, Outcome, evidence};
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::test_files::lint::Survey;
+use crate::test_files::{Subject, parse};
 
-pub(super) fn review(scope: &Scope, outcome: &mut Outcome) {
-    if !scope.allows_dead_checks() {
-        find_dead_checks(scope, outcome);
+pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
+    let subject = &attempt.subject;
+    let has_mismatch = outcome.matched.iter().any(|call| !call.failures.is_empty());
+    if subject.allows_dead_checks() && !has_mismatch {
+        return;
     }
-    if !scope.expects_failure() {
-        hint_at_names(scope, outcome);
+    let bytes = match source_of(subject) {
+        Ok(bytes) => bytes,
+        Err(error) => return outcome.failures.push(FailureKind::Malformed.with(error)),
+    };
+    let source = Text {
+        name: &subject.file.name,
+        bytes: &bytes,
+    };
+    if !subject.allows_dead_checks() {
+        find_empty_passes(subject, source, outcome);
+        find_dead_checks(attempt, source, outcome);
+    }
+    if !attempt.job.expects_failure {
+        hint_at_names(subject, source, outcome);
     }
 }
 
-fn hint_at_names(scope: &Scope, outcome: &mut Outcome) {
+/// The plan holds no text of a RUN test, so that a suite of any size fits in memory.
+fn source_of<'a>(subject: &Subject<'a>) -> Result<Cow<'a, [u8]>, Diagnostic> {
+    match &subject.test.matrix {
+        Some(matrix) => Ok(Cow::Borrowed(&matrix.source)),
+        None => parse::read(subject.file).map(Cow::Owned),
+    }
+}
+
+fn checks_of<'a>(call: &Matched, subject: &Subject, source: Text<'a>) -> Option<Cow<'a, [u8]>> {
+    if call.check_file == subject.file.path {
+        return Some(Cow::Borrowed(source.bytes));
+    }
+    std::fs::read(&call.check_file).ok().map(Cow::Owned)
+}
+
+fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
+    let mut errors = Vec::new();
+    for call in outcome.matched.iter().filter(|call| call.passed && !call.is_negated) {
+        let Some(bytes) = checks_of(call, subject, source) else {
+            continue;
+        };
+        let other_name = call.check_file.to_string_lossy();
+        let name = if call.check_file == subject.file.path {
+            source.name
+        } else {
+            &other_name
+        };
+        for error in evidence::flaws_of(call, Text { name, bytes: &bytes }, &subject.file.path) {
+            // Many calls may share one line.
+            let is_known =
+                |known: &Diagnostic| known.title == error.title && known.excerpts.first() == error.excerpts.first();
+            if !errors.iter().any(is_known) {
+                errors.push(error);
+            }
+        }
+    }
+    outcome
+        .failures
+        .extend(errors.into_iter().map(|error| FailureKind::Dead.with(error)));
+}
+
+fn find_dead_checks(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
+    let survey = attempt
+        .shared
+        .survey
+        .get_or_init(|| Survey::new(&attempt.subject, source.bytes));
+    if survey.is_clean() {
+        return;
+    }
+    let outputs: Vec<_> = outcome.matched.iter().map(|call| call.input.as_slice()).collect();
+    let reported = outcome
+        .failures
+        .iter()
+        .filter(|failure| failure.kind == FailureKind::Dead);
+    let reported: Vec<_> = reported.map(|failure| &failure.diagnostic).collect();
+    let dead = survey.diagnostics(source, &outputs, &reported);
+    outcome
+        .failures
+        .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
+}
+
+fn hint_at_names(subject: &Subject, source: Text, outcome: &mut Outcome) {
     for (index, call) in outcome.matched.iter().enumerate() {
         if call.failures.is_empty() || call.is_negated || call.options.any_names {
             continue;
         }
-        let is_own_file = call.check_file == scope.file.path;
-        let checks =
-            if is_own_file { source(scope).ok() } else { std::fs::read(&call.check_file).ok().map(Cow::Owned) };
-        if let Some(checks) = checks {
-            outcome.hint_candidates.push(Candidate { call: index, checks: checks.into(), is_own_file });
+        if let Some(checks) = checks_of(call, subject, source) {
+            let is_own_file = call.check_file == subject.file.path;
+            outcome.hint_candidates.push(Candidate {
+                call: index,
+                checks: checks.into(),
+                is_own_file,
+            });
         }
     }
     if !outcome.hint_candidates.is_empty() {
         let calls = outcome.matched.clone();
         names_hint::update(outcome, &calls);
     }
-}
-
-fn source<'a>(scope: &Scope<'a>) -> Result<Cow<'a, [u8]>, Diagnostic> {
-    match &scope.test.matrix {
-        Some(matrix) => Ok(Cow::Borrowed(&matrix.source)),
-        None => parse::read(scope.file).map(Cow::Owned),
-    }
-}
-
-fn find_dead_checks(scope: &Scope, outcome: &mut Outcome) {
-    /// A MATRIX test has many cells, and its text is the same in all.
-    static SURVEYS: LazyLock<Memo<PathBuf, Arc<Survey>>> = LazyLock::new(Memo::default);
-    let bytes = match source(scope) {
-        Ok(bytes) => bytes,
-        Err(error) => return outcome.failures.push(FailureKind::Malformed.with(error)),
-    };
-    let survey = || Arc::new(Survey::new(scope, &bytes));
-    let survey = if scope.test.matrix.is_some() { SURVEYS.get(scope.file.path.clone(), survey) } else { survey() };
-    if survey.is_clean() {
-        return;
-    }
-    let outputs: Vec<_> = outcome.matched.iter().map(|call| call.input.as_slice()).collect();
-    let reported = outcome.failures.iter().filter(|failure| failure.kind == FailureKind::Dead);
-    let reported: Vec<_> = reported.map(|failure| &failure.diagnostic).collect();
-    let dead = survey.diagnostics(Text { name: &scope.file.name, bytes: &bytes }, &outputs, &reported);
-    outcome.failures.extend(dead.into_iter().map(|diagnostic| FailureKind::Dead.with(diagnostic)));
 }

@@ -1,12 +1,15 @@
-//! Orders the cases of a plan, and keeps what the cases of one file share for just as long as they need it.
+//! Orders the cases of a plan, runs each after those that it needs, and keeps what the cases of one file share for
+//! just as long as they need it.
 
 use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Outcome, Runner, Shared};
-use crate::memo::lock;
-use crate::plan::{Fate, Plan, PlannedFile, Stage};
+use super::runner::{Leavings, Shared};
+use super::{Outcome, Runner};
+use crate::ground::memo::lock;
+use crate::plan::{Case, Plan, PlannedFile};
 
 /// Starting a compiler costs about as much as compiling this many bytes of test.
 const START_COST: usize = 3000;
@@ -24,15 +27,42 @@ pub struct Schedule {
 }
 
 struct FileState {
-    shared: Mutex<Option<Arc<Shared>>>,
-    left: AtomicUsize,
+    /// From the start of its first case to the end of its last.
+    in_progress: Mutex<Option<Arc<FileRun>>>,
+    cases_left: AtomicUsize,
+}
+
+struct FileRun {
+    shared: Shared,
+    /// For each case, the places of those that it needs and that will run.
+    needs: Vec<Vec<usize>>,
+    finished: Vec<OnceLock<Finished>>,
+}
+
+struct Finished {
+    /// Until the case's own ticket takes it.
+    outcome: Mutex<Outcome>,
+    leavings: Leavings,
 }
 
 impl Schedule {
     pub fn new(plan: Plan) -> Self {
-        let state =
-            |file: &PlannedFile| FileState { shared: Mutex::new(None), left: AtomicUsize::new(file.cases.len()) };
-        Self { files: plan.files.iter().map(state).collect(), plan }
+        let state_of = |file: &PlannedFile| FileState {
+            in_progress: Mutex::new(None),
+            cases_left: AtomicUsize::new(file.cases.len()),
+        };
+        Self {
+            files: plan.files.iter().map(state_of).collect(),
+            plan,
+        }
+    }
+
+    pub fn file(&self, ticket: Ticket) -> &PlannedFile {
+        &self.plan.files[ticket.file]
+    }
+
+    pub fn case(&self, ticket: Ticket) -> &Case {
+        &self.file(ticket).cases[ticket.case]
     }
 
     fn tickets(&self) -> impl Iterator<Item = Ticket> {
@@ -47,40 +77,76 @@ impl Schedule {
     /// The longest files first, so that no worker is left with one at the end.
     pub fn order(&self) -> Vec<Ticket> {
         let mut tickets: Vec<_> = self.tickets().collect();
-        // Later steps come after all cells of their file, so that no worker waits for another's compile.
-        tickets.sort_by_cached_key(|ticket| {
-            let file = &self.plan.files[ticket.file];
-            (Reverse(file_cost(file)), ticket.file, file.cases[ticket.case].stage)
+        // Each stage comes after all cells of the stage before, so that no worker waits for another's compile.
+        tickets.sort_by_cached_key(|&ticket| {
+            (
+                Reverse(file_cost(self.file(ticket))),
+                ticket.file,
+                self.case(ticket).stage,
+            )
         });
         tickets
     }
 
     /// A guess at how long the case takes, in no unit. Nothing is measured in advance, as a cold run has no history.
     pub fn cost(&self, ticket: Ticket) -> u64 {
-        let file = &self.plan.files[ticket.file];
-        match file.cases[ticket.case].fate {
-            Fate::Skip(_) | Fate::Malformed(_) => 0,
-            _ => file_cost(file),
+        match self.case(ticket).job() {
+            Some(_) => file_cost(self.file(ticket)),
+            None => 0,
         }
     }
 
+    /// Tickets may come in any order, each once.
     pub fn run(&self, runner: &Runner, ticket: Ticket) -> Outcome {
-        let (file, state) = (&self.plan.files[ticket.file], &self.files[ticket.file]);
-        let shared = Arc::clone(lock(&state.shared).get_or_insert_default());
-        let case = &file.cases[ticket.case];
-        let main_is_planned = file.cases[..ticket.case]
-            .iter()
-            .rev()
-            .take(2)
-            .any(|it| it.stage == Stage::Main && matches!(it.fate, Fate::Run) && Arc::ptr_eq(&it.cell, &case.cell));
-        let outcome = runner.run(file, case, &shared, main_is_planned);
-        if state.left.fetch_sub(1, Ordering::AcqRel) == 1 {
-            lock(&state.shared).take();
+        let file = self.file(ticket);
+        let state = &self.files[ticket.file];
+        let file_run = Arc::clone(lock(&state.in_progress).get_or_insert_with(|| Arc::new(FileRun::new(file))));
+        let finished = file_run.finish(runner, file, ticket.case);
+        let outcome = std::mem::take(&mut *lock(&finished.outcome));
+        if state.cases_left.fetch_sub(1, Ordering::AcqRel) == 1 {
+            lock(&state.in_progress).take();
         }
         outcome
     }
 }
 
+impl FileRun {
+    fn new(file: &PlannedFile) -> Self {
+        let needed: HashSet<_> = file.cases.iter().flat_map(|case| &case.needs).collect();
+        let mut places = HashMap::new();
+        for (place, case) in file.cases.iter().enumerate() {
+            if case.job().is_some() && needed.contains(&case.name) {
+                places.insert(&case.name, place);
+            }
+        }
+        let places_of = |case: &Case| case.needs.iter().filter_map(|name| places.get(name).copied()).collect();
+        Self {
+            shared: Shared::default(),
+            needs: file.cases.iter().map(places_of).collect(),
+            finished: file.cases.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// Runs the case, unless another worker has or does.
+    fn finish(&self, runner: &Runner, file: &PlannedFile, place: usize) -> &Finished {
+        self.finished[place].get_or_init(|| {
+            let case = &file.cases[place];
+            let mut needed = Vec::new();
+            if case.job().is_some() {
+                for &need in &self.needs[place] {
+                    needed.push(self.finish(runner, file, need).leavings.clone());
+                }
+            }
+            let (outcome, leavings) = runner.run(file, case, &self.shared, &needed);
+            Finished {
+                outcome: Mutex::new(outcome),
+                leavings,
+            }
+        })
+    }
+}
+
 fn file_cost(file: &PlannedFile) -> u64 {
-    file.test.as_ref().map_or(0, |test| ((test.size + START_COST) * test.lit.script.len().max(1)) as u64)
+    let Some(test) = &file.test else { return 0 };
+    ((test.size + START_COST) * test.lit.script.len().max(1)) as u64
 }

@@ -3,18 +3,30 @@
 use std::collections::BTreeSet;
 use std::io::Read;
 
-use super::{Cell, Plan, PlannedFile, Request, Scope};
-use crate::config::Backend;
-use crate::diagnostic::Diagnostic;
-use crate::inspect::Tools;
-use crate::parse::condition::Features;
-use crate::shell::protect;
-use crate::toolchain::Facts;
-use crate::{process, toolchain};
+use super::{Plan, PlannedFile, Programs, Request, environment};
+use crate::engines::inspect::Tools;
+use crate::engines::shell::protect;
+use crate::engines::toolchain;
+use crate::engines::toolchain::Facts;
+use crate::ground::condition::Features;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::llvm_names;
+use crate::ground::process;
+use crate::test_files::Subject;
+use crate::test_files::config::Backend;
 
 /// The programs that the clang driver looks for on `PATH`.
-const CALLED_BY_CLANG: [&str; 9] =
-    ["as", "ld", "ld.lld", "lld", "ptxas", "fatbinary", "nvlink", "llvm-spirv", "clang-offload-bundler"];
+const CALLED_BY_CLANG: [&str; 9] = [
+    "as",
+    "ld",
+    "ld.lld",
+    "lld",
+    "ptxas",
+    "fatbinary",
+    "nvlink",
+    "llvm-spirv",
+    "clang-offload-bundler",
+];
 
 /// The word after one of these, and after its flags, is a script even with no `#!`.
 const INTERPRETERS: [&str; 8] = ["sh", "bash", "python", "python3", "perl", "make", "source", "."];
@@ -42,17 +54,23 @@ impl Features for Always {
 pub fn check_tools<'a>(request: &Request, plan: &Plan, names: impl Iterator<Item = &'a str>) -> Result<(), Diagnostic> {
     for name in names {
         if PART_OF_THE_SHELL.contains(&name) {
-            return Err(Diagnostic::new(format!("`{name}` is part of the shell, and no tool can replace it")));
+            return Err(Diagnostic::new(format!(
+                "`{name}` is part of the shell, and no tool can replace it"
+            )));
         }
         // A malformed file may be the one that calls it, and fails the run by itself.
         if plan.files.is_empty() || plan.files.iter().any(|file| could_call(request, file, name)) {
             continue;
         }
         let words: BTreeSet<_> = plan.files.iter().flat_map(|file| words_of(request, file)).collect();
-        let near = words.iter().filter(|word| crate::spelling::distance(word, name) <= 2 && word.len() > 2);
-        return Err(Diagnostic::new(format!("no test calls the tool `{name}`, so replacing it would test nothing"))
-            .suggest(name, near)
-            .help("if another program calls it, name it under [tools] in warpcheck.toml"));
+        let near = words
+            .iter()
+            .filter(|word| crate::ground::spelling::distance(word, name) <= 2 && word.len() > 2);
+        return Err(Diagnostic::new(format!(
+            "no test calls the tool `{name}`, so replacing it would test nothing"
+        ))
+        .suggest(name, near)
+        .help("if another program calls it, name it under [tools] in warpcheck.toml"));
     }
     Ok(())
 }
@@ -64,38 +82,49 @@ pub fn could_call(request: &Request, file: &PlannedFile, name: &str) -> bool {
 
 /// Every word of the file's commands, and of the scripts that those start.
 fn words_of(request: &Request, planned: &PlannedFile) -> BTreeSet<String> {
-    let Some(test) = &planned.test else { return BTreeSet::new() };
-    let cell = Cell::unnamed(&request.toolchains.on_path);
-    let scope = Scope::new(request, &planned.file, test, &cell);
-    let mut found = Words { scope, words: BTreeSet::new() };
-    match &test.matrix {
-        Some(matrix) => matrix.targets.iter().for_each(|target| found.add_backend(&target.backend)),
+    let Some(subject) = planned.subject(request) else {
+        return BTreeSet::new();
+    };
+    let programs = Programs::for_script(&subject, &request.toolchains.on_path);
+    let mut found = Words {
+        request,
+        subject,
+        programs,
+        words: BTreeSet::new(),
+    };
+    match &subject.test.matrix {
+        Some(matrix) => matrix
+            .targets
+            .iter()
+            .for_each(|target| found.add_backend(&target.backend)),
         None => found.add_run_lines(),
     }
     found.words
 }
 
 struct Words<'a> {
-    scope: Scope<'a>,
+    request: &'a Request,
+    subject: Subject<'a>,
+    programs: Programs,
     words: BTreeSet<String>,
 }
 
 impl Words<'_> {
     fn add_run_lines(&mut self) {
-        for line in &self.scope.test.lit.script {
+        for line in &self.subject.test.lit.script {
             self.add_text(&line.text);
             if line.text.contains("ptxas") {
                 self.words.insert("ptxas".into());
             }
         }
-        let scope = self.scope;
+        let subject = self.subject;
         for features in [Always(true), Always(false)] {
-            for (_, command) in scope.expand_without_probing(&features).unwrap_or_default() {
+            for (_, command) in subject.expand_without_probing(&features).unwrap_or_default() {
                 self.add_text(&command);
             }
         }
-        for (tool, command) in &scope.request.params {
-            if toolchain::is_llvm_tool(tool) && self.words.contains(tool) {
+        for (tool, command) in &subject.overrides.params {
+            if llvm_names::is_llvm_tool(tool) && self.words.contains(tool) {
                 self.add_text(command);
             }
         }
@@ -108,7 +137,11 @@ impl Words<'_> {
     }
 
     fn add_backend(&mut self, backend: &Backend) {
-        let toolchains = self.scope.request.toolchains.for_matrix_tests(self.scope.settings()).unwrap_or_default();
+        let toolchains = self
+            .request
+            .toolchains
+            .for_matrix_tests(self.subject.settings())
+            .unwrap_or_default();
         if toolchains.is_empty() {
             self.add_steps(backend, None);
         }
@@ -121,18 +154,26 @@ impl Words<'_> {
                 self.add_command(backend, &probe.run);
             }
         }
-        self.words.extend(backend.validator.iter().flat_map(|it| it.programs()).map(|name| name.to_string()));
+        self.words.extend(
+            backend
+                .validator
+                .iter()
+                .flat_map(|it| it.programs())
+                .map(|name| name.to_string()),
+        );
     }
 
     /// The steps that may make an output or the module, for this file's language and this toolchain.
     fn add_steps(&mut self, backend: &Backend, facts: Option<&Facts>) {
-        let language = self.scope.language;
+        let language = self.subject.language;
         let known = |name: &str| {
             if backend.languages.iter().any(|known| known == name) {
                 return Some(name == language);
             }
-            let facts = facts.filter(|_| name.ends_with("-registered-target"))?;
-            Some(facts.features.contains(name))
+            if !name.ends_with("-registered-target") {
+                return None;
+            }
+            Some(facts?.features.contains(name))
         };
         let mut wanted: Vec<_> = backend.outputs.iter().chain(&backend.module).collect();
         let mut seen = BTreeSet::new();
@@ -157,11 +198,15 @@ impl Words<'_> {
         let Some(tool) = run[0].strip_prefix("{llvm}/") else {
             // Flags may hold the program too, as after `env`.
             let is_used = |name: &str| run.iter().any(|word| word.contains(&format!("{{{name}}}")));
-            let flags = backend.flags.iter().filter(|flags| is_used(&flags.name)).flat_map(|flags| &flags.add);
+            let flags = backend
+                .flags
+                .iter()
+                .filter(|flags| is_used(&flags.name))
+                .flat_map(|flags| &flags.add);
             let words: Vec<_> = run.iter().chain(flags).map(|word| protect_path(word)).collect();
             return self.add_text(&words.join(" "));
         };
-        self.add_text(self.scope.request.params.get(tool).map_or(tool, String::as_str));
+        self.add_text(self.subject.overrides.params.get(tool).map_or(tool, String::as_str));
     }
 
     fn add_text(&mut self, text: &str) {
@@ -184,9 +229,12 @@ impl Words<'_> {
     fn add_script(&mut self, word: &str, is_script: bool) {
         let path = match word.starts_with('/') {
             true => Some(word.into()),
-            false => self.scope.program(word.as_ref(), &self.search_path()),
+            false => self.programs.find(word.as_ref(), &self.search_path()),
         };
-        let Some(file) = path.filter(|path| path.is_file()).and_then(|path| std::fs::File::open(path).ok()) else {
+        let Some(file) = path
+            .filter(|path| path.is_file())
+            .and_then(|path| std::fs::File::open(path).ok())
+        else {
             return;
         };
         let mut bytes = Vec::new();
@@ -200,17 +248,21 @@ impl Words<'_> {
     }
 
     fn search_path(&self) -> std::ffi::OsString {
-        self.scope.environment().ok().and_then(|mut env| env.remove(std::ffi::OsStr::new("PATH"))).unwrap_or_default()
+        let mut env = environment(&self.subject, &self.programs.toolchain).unwrap_or_default();
+        env.remove(std::ffi::OsStr::new("PATH")).unwrap_or_default()
     }
 
     /// Whether the suite or the user supplies the program `name`.
     fn is_added(&self, name: &str) -> bool {
-        self.scope.request.tool(self.scope.settings(), name).is_some()
-            || process::which(name, &toolchain::system_path()).is_none()
+        self.programs.is_replaced(name) || process::which(name, &toolchain::system_path()).is_none()
     }
 }
 
 /// Keeps a path with blanks in it as one word.
 fn protect_path(word: &str) -> String {
-    if word.starts_with('/') { protect::protect(word) } else { word.to_owned() }
+    if word.starts_with('/') {
+        protect::protect(word)
+    } else {
+        word.to_owned()
+    }
 }

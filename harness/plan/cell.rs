@@ -2,20 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::config::Backend;
-use crate::diagnostic::Diagnostic;
-use crate::obstacle;
-use crate::toolchain::Toolchain;
+use super::Programs;
+use crate::engines::toolchain::Toolchain;
+use crate::ground::coordinates::{Values, value_of};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::obstacle;
+use crate::test_files::config::Backend;
 
-pub type Values = Vec<(String, String)>;
-
-#[derive(Clone)]
 pub struct Cell {
     /// Empty for the only cell of a RUN test.
     pub name: String,
     /// `None` for a RUN test.
     pub backend: Option<Arc<Backend>>,
-    pub toolchain: Arc<Toolchain>,
+    pub programs: Arc<Programs>,
     /// Each axis apart from `backend` and `llvm`, with its value.
     pub values: Values,
     /// The first probe that was broken when a condition asked it. No condition of the cell can be trusted after that.
@@ -23,21 +22,47 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub fn new(name: String, backend: Option<Arc<Backend>>, toolchain: Arc<Toolchain>, values: Values) -> Self {
-        Self { name, backend, toolchain, values, broken_probe: OnceLock::new() }
+    pub(super) fn of_script(name: String, programs: Arc<Programs>, values: Values) -> Self {
+        Self {
+            name,
+            backend: None,
+            programs,
+            values,
+            broken_probe: OnceLock::new(),
+        }
     }
 
-    /// For a file that is not planned, or cannot be.
-    pub fn unnamed(toolchain: &Arc<Toolchain>) -> Self {
-        Self::new(String::new(), None, Arc::clone(toolchain), Vec::new())
+    pub(super) fn of_matrix(name: String, backend: Arc<Backend>, programs: Arc<Programs>, values: Values) -> Self {
+        Self {
+            name,
+            backend: Some(backend),
+            programs,
+            values,
+            broken_probe: OnceLock::new(),
+        }
+    }
+
+    pub fn toolchain(&self) -> &Arc<Toolchain> {
+        &self.programs.toolchain
+    }
+
+    pub fn llvm_version(&self) -> Option<u32> {
+        self.toolchain().facts().major
     }
 
     /// The answer for a condition to go on with. A broken one is remembered, and fails the cell.
-    pub fn note<T: Default>(&self, answer: Result<T, String>) -> T {
+    pub(super) fn note<T: Default>(&self, answer: Result<T, String>) -> T {
         answer.unwrap_or_else(|cause| {
             self.broken_probe.get_or_init(|| cause);
             T::default()
         })
+    }
+
+    /// For an answer that rests on what the toolchain says of itself. Only the one on `PATH` gets this far broken.
+    pub(super) fn note_broken_toolchain(&self) {
+        if let Some(cause) = &self.toolchain().facts().broken {
+            self.broken_probe.get_or_init(|| cause.clone());
+        }
     }
 
     pub fn broken_probe(&self) -> Option<Diagnostic> {
@@ -45,26 +70,24 @@ impl Cell {
     }
 
     pub fn value(&self, axis: &str) -> Option<&str> {
-        self.values.iter().find(|(name, _)| name == axis).map(|(_, value)| value.as_str())
+        value_of(&self.values, axis)
     }
 
     /// Every axis with its value.
     pub fn coordinates(&self) -> Values {
-        let backend = self.backend.iter().map(|backend| ("backend".to_owned(), backend.name.clone()));
-        let llvm = self.toolchain.bindir.iter().map(|_| {
-            let label = self.toolchain.label();
-            let version = label.strip_prefix("llvm").filter(|version| version.parse::<u32>().is_ok());
-            ("llvm".to_owned(), version.unwrap_or(label).to_owned())
-        });
-        backend.chain(llvm).chain(self.values.iter().cloned()).collect()
+        let mut coordinates = Values::new();
+        if let Some(backend) = &self.backend {
+            coordinates.push(("backend".to_owned(), backend.name.clone()));
+        }
+        if self.toolchain().bindir.is_some() {
+            let label = self.toolchain().label();
+            let value = match label.strip_prefix("llvm") {
+                Some(version) if version.parse::<u32>().is_ok() => version,
+                _ => label,
+            };
+            coordinates.push(("llvm".to_owned(), value.to_owned()));
+        }
+        coordinates.extend_from_slice(&self.values);
+        coordinates
     }
-}
-
-/// Every way to pick one value of each axis.
-pub fn product<'a>(axes: impl IntoIterator<Item = (&'a str, Vec<&'a String>)>) -> Vec<Values> {
-    axes.into_iter().fold(vec![Values::new()], |partial, (axis, values)| {
-        let extended =
-            |start: &Values, value: &String| [start.as_slice(), &[(axis.to_owned(), value.clone())]].concat();
-        partial.iter().flat_map(|start| values.iter().map(|value| extended(start, value))).collect()
-    })
 }

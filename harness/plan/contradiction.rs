@@ -1,14 +1,23 @@
 //! Finds a test that overrides an axis, so that a cell would be compiled as another than its name says.
 
-use super::Scope;
-use crate::config::{Axis, Backend, Flags};
-use crate::diagnostic::{Diagnostic, Span, Text};
-use crate::parse::matrix::MatrixTest;
+use super::Cell;
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::test_files::Subject;
+use crate::test_files::config::{Axis, Backend, Flags};
+use crate::test_files::parse::matrix::MatrixTest;
 
 /// The word after one of these is for the compiler under test.
 const FORWARDING: [&str; 3] = ["-Xclang", "-mllvm", "-Xarch_device"];
 /// The word after one of these is for another tool, or is no flag.
-const DIVERTING: [&str; 7] = ["-Xarch_host", "-Xcuda-ptxas", "-Xlinker", "-Xassembler", "-Xcompiler", "-D", "-I"];
+const DIVERTING: [&str; 7] = [
+    "-Xarch_host",
+    "-Xcuda-ptxas",
+    "-Xlinker",
+    "-Xassembler",
+    "-Xcompiler",
+    "-D",
+    "-I",
+];
 
 const RESPONSE_FILE_DEPTH: usize = 8;
 
@@ -19,24 +28,28 @@ struct Choice {
     span: Span,
 }
 
-pub fn find(scope: &Scope, matrix: &MatrixTest) -> Option<Diagnostic> {
-    let backend = scope.backend();
-    let folder = scope.file.folder().to_string_lossy();
+pub fn find(subject: &Subject, matrix: &MatrixTest, backend: &Backend, cell: &Cell) -> Option<Diagnostic> {
+    let folder = subject.file.folder().to_string_lossy();
     let mut flags = Vec::new();
     for (flag, span) in &matrix.flags {
         for flag in with_response_files(flag.replace("%S", &folder), RESPONSE_FILE_DEPTH) {
-            let forwarded = FORWARDING.iter().find_map(|start| flag.strip_prefix(start)?.strip_prefix('='));
+            let forwarded = FORWARDING
+                .iter()
+                .find_map(|start| flag.strip_prefix(start)?.strip_prefix('='));
             flags.push((forwarded.unwrap_or(&flag).to_owned(), span.clone()));
         }
     }
     for axis in &backend.axes {
-        let Some(own) = scope.cell.value(&axis.name) else { continue };
+        let Some(own) = cell.value(&axis.name) else { continue };
         let mut choices = by_flags(axis, &flags);
         choices.extend(by_flags_of_other_values(backend, axis, own, &flags));
         choices.extend(in_source(axis, &matrix.source));
         if let Some(Choice { text, value, span }) = choices.into_iter().find(|choice| choice.value != own) {
             let name = &axis.name;
-            let source = Text { name: &scope.file.name, bytes: &matrix.source };
+            let source = Text {
+                name: &subject.file.name,
+                bytes: &matrix.source,
+            };
             let help = if axis.values.contains(&value) {
                 format!("remove it, and write `{name}={value}` on the MATRIX line")
             } else {
@@ -51,9 +64,19 @@ pub fn find(scope: &Scope, matrix: &MatrixTest) -> Option<Diagnostic> {
 
 /// A file that cannot be read is for the compiler to report.
 fn with_response_files(flag: String, depth: usize) -> Vec<String> {
-    let text = flag.strip_prefix('@').filter(|_| depth > 0).and_then(|path| std::fs::read_to_string(path).ok());
-    let Some(words) = text.and_then(|text| shlex::split(&text)) else { return vec![flag] };
-    words.into_iter().flat_map(|word| with_response_files(word, depth - 1)).collect()
+    if depth == 0 {
+        return vec![flag];
+    }
+    let text = flag
+        .strip_prefix('@')
+        .and_then(|path| std::fs::read_to_string(path).ok());
+    let Some(words) = text.and_then(|text| shlex::split(&text)) else {
+        return vec![flag];
+    };
+    words
+        .into_iter()
+        .flat_map(|word| with_response_files(word, depth - 1))
+        .collect()
 }
 
 fn by_flags(axis: &Axis, flags: &[(String, Span)]) -> Vec<Choice> {
@@ -73,8 +96,15 @@ fn by_flags(axis: &Axis, flags: &[(String, Span)]) -> Vec<Choice> {
         let with_next = with_next.map(|(next, _)| format!("{flag} {next}"));
         for text in with_next.iter().chain([flag]) {
             for (pattern, template) in &axis.set_by {
-                let whole = pattern.find_all(text, template).into_iter().find(|(found, _)| found.len() == text.len());
-                choices.extend(whole.map(|(_, value)| Choice { text: text.clone(), value, span: span.clone() }));
+                let whole = pattern
+                    .find_all(text, template)
+                    .into_iter()
+                    .find(|(found, _)| found.len() == text.len());
+                choices.extend(whole.map(|(_, value)| Choice {
+                    text: text.clone(),
+                    value,
+                    span: span.clone(),
+                }));
             }
         }
     }
@@ -85,12 +115,25 @@ fn by_flags(axis: &Axis, flags: &[(String, Span)]) -> Vec<Choice> {
 fn by_flags_of_other_values(backend: &Backend, axis: &Axis, own: &str, flags: &[(String, Span)]) -> Vec<Choice> {
     let of_value = |value: &str| {
         let is_for_value = |list: &&Flags| list.when.names() == [value] && list.when.holds(&[value]);
-        backend.flags.iter().filter(is_for_value).map(|list| &list.add).collect::<Vec<_>>()
+        backend
+            .flags
+            .iter()
+            .filter(is_for_value)
+            .map(|list| &list.add)
+            .collect::<Vec<_>>()
     };
     let mut choices = Vec::new();
-    for value in axis.values.iter().filter(|_| !flags.is_empty()) {
-        for added in of_value(value).into_iter().filter(|added| !added.is_empty() && !of_value(own).contains(added)) {
-            let found = flags.windows(added.len()).find(|words| words.iter().map(|(flag, _)| flag).eq(added));
+    if flags.is_empty() {
+        return choices;
+    }
+    for value in &axis.values {
+        for added in of_value(value)
+            .into_iter()
+            .filter(|added| !added.is_empty() && !of_value(own).contains(added))
+        {
+            let found = flags
+                .windows(added.len())
+                .find(|words| words.iter().map(|(flag, _)| flag).eq(added));
             choices.extend(found.map(|words| Choice {
                 text: added.join(" "),
                 value: value.clone(),
@@ -105,7 +148,11 @@ fn in_source(axis: &Axis, source: &[u8]) -> Vec<Choice> {
     let mut choices = Vec::new();
     for (pattern, template) in &axis.set_in_source {
         for (span, value) in pattern.find_all(&String::from_utf8_lossy(source), template) {
-            choices.push(Choice { text: value.clone(), value, span });
+            choices.push(Choice {
+                text: value.clone(),
+                value,
+                span,
+            });
         }
     }
     choices

@@ -3,52 +3,111 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Request;
-use crate::config::{Backend, Settings};
-use crate::diagnostic::Diagnostic;
-use crate::discover::TestFile;
-use crate::parse::matrix::check_axis;
-use crate::process;
+use super::request::named_ptxas;
+use super::{Managers, PlannedFile, Request};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::process;
+use crate::test_files::config::{Backend, Settings};
+use crate::test_files::discover::TestFile;
+use crate::test_files::parse::matrix::check_axis;
 
 pub fn check(request: &Request, files: &[TestFile]) -> Result<(), Diagnostic> {
     let mut seen = HashSet::new();
-    let all: Vec<&Settings> =
-        files.iter().filter(|file| seen.insert(Arc::as_ptr(&file.settings))).map(|file| &*file.settings).collect();
-    for settings in &all {
-        request.toolchains.chosen(settings).transpose()?;
-        if let Some(missing) = request.ptxas(settings).filter(|ptxas| !process::is_executable(ptxas)) {
-            let error = Diagnostic::new(format!("there is no ptxas at {}", missing.display()));
-            return Err(error.note("`ptxas` in warpcheck.toml, or LLVM_PTXAS_EXECUTABLE, names it"));
+    let mut all_settings: Vec<&Settings> = Vec::new();
+    for file in files {
+        if seen.insert(Arc::as_ptr(&file.settings)) {
+            all_settings.push(&file.settings);
         }
     }
-    for (axis, values) in request.axes.iter().filter(|_| !all.is_empty()) {
-        let backends: Vec<&Backend> =
-            all.iter().flat_map(|settings| settings.backends().values()).map(|it| &**it).collect();
-        let checked = match axis.as_str() {
-            "backend" => check_backends(&backends, values),
-            "llvm" => check_axis(&backends, axis, values).and_then(|()| check_versions(request, &all, values)),
-            _ => check_axis(&backends, axis, values),
-        };
-        checked.map_err(|error| error.note(format!("in `--axis {axis}={}`", values.join(","))))?;
+    if all_settings.is_empty() {
+        return Ok(());
+    }
+    for settings in &all_settings {
+        request.toolchains.chosen(settings).transpose()?;
+        check_ptxas(request, settings)?;
+    }
+    for (axis, values) in &request.overrides.axes {
+        check_asked_axis(request, &all_settings, axis, values)
+            .map_err(|error| error.note(format!("in `--axis {axis}={}`", values.join(","))))?;
+    }
+    Ok(())
+}
+
+fn check_ptxas(request: &Request, settings: &Settings) -> Result<(), Diagnostic> {
+    match named_ptxas(&request.overrides, settings) {
+        Some(ptxas) if !process::is_executable(&ptxas) => {
+            let error = Diagnostic::new(format!("there is no ptxas at {}", ptxas.display()));
+            Err(error.note("`ptxas` in warpcheck.toml, or LLVM_PTXAS_EXECUTABLE, names it"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_asked_axis(request: &Request, all: &[&Settings], axis: &str, values: &[String]) -> Result<(), Diagnostic> {
+    let backends = all.iter().flat_map(|settings| settings.backends().values());
+    let backends: Vec<&Backend> = backends.map(Arc::as_ref).collect();
+    if axis == "backend" {
+        return check_backends(&backends, values);
+    }
+    check_axis(&backends, axis, values)?;
+    if axis == "llvm" {
+        check_versions(request, all, values)?;
     }
     Ok(())
 }
 
 fn check_backends(backends: &[&Backend], asked: &[String]) -> Result<(), Diagnostic> {
-    let names = || backends.iter().map(|backend| &backend.name);
-    match asked.iter().find(|value| !names().any(|name| name == *value)) {
-        Some(unknown) => Err(Diagnostic::new(format!("unknown backend `{unknown}`")).suggest(unknown, names())),
+    let names: Vec<_> = backends.iter().map(|backend| &backend.name).collect();
+    match asked.iter().find(|value| !names.contains(value)) {
+        Some(unknown) => Err(Diagnostic::new(format!("unknown backend `{unknown}`")).suggest(unknown, names)),
         None => Ok(()),
     }
 }
 
 fn check_versions(request: &Request, all: &[&Settings], asked: &[String]) -> Result<(), Diagnostic> {
-    let lists =
-        all.iter().map(|settings| request.toolchains.for_matrix_tests(settings)).collect::<Result<Vec<_>, _>>()?;
-    let exists =
-        |version| lists.iter().any(|list| list.iter().any(|it| it.is_among(Some(std::slice::from_ref(version)))));
-    match asked.iter().find(|version| !exists(version)) {
+    let mut versions = HashSet::new();
+    for settings in all {
+        for toolchain in request.toolchains.for_matrix_tests(settings)?.iter() {
+            versions.extend(toolchain.facts().major.map(|major| major.to_string()));
+        }
+    }
+    match asked.iter().find(|version| !versions.contains(*version)) {
         Some(version) => Err(Diagnostic::new(format!("no toolchain of this run is LLVM {version}"))),
         None => Ok(()),
     }
+}
+
+/// Cells with the legacy pass manager are no tests where it is gone, so a run that asks for it would lack them unseen.
+pub fn check_legacy_manager(request: &Request, files: &[PlannedFile]) -> Result<(), Diagnostic> {
+    let axes = &request.overrides.axes;
+    let Some(asked) = axes.get("pm") else { return Ok(()) };
+    let Some(first_loser) = files.iter().find(|planned| !planned.impossible.is_empty()) else {
+        return Ok(());
+    };
+    if !asked.iter().any(|manager| manager == "legacy") {
+        return Ok(());
+    }
+    let mut seen = HashSet::new();
+    for planned in files {
+        let Some(subject) = planned.subject(request) else {
+            continue;
+        };
+        let toolchains = match subject.test.matrix {
+            Some(_) => request.toolchains.for_matrix_tests(subject.settings())?,
+            None => request.toolchains.for_run_tests(subject.settings())?,
+        };
+        for toolchain in toolchains.iter() {
+            if !toolchain.is_among(axes.get("llvm").map(Vec::as_slice)) || !seen.insert(Arc::as_ptr(toolchain)) {
+                continue;
+            }
+            if Managers::of(subject, toolchain).is_some_and(|managers| managers.has_legacy()) {
+                return Ok(());
+            }
+        }
+    }
+    let (_, reason) = &first_loser.impossible[0];
+    Err(Diagnostic::new("no toolchain of this run has the legacy pass manager")
+        .note(reason)
+        .note(format!("in `--axis pm={}`", asked.join(",")))
+        .help("add `--llvm 14`, or ask for `pm=new`"))
 }

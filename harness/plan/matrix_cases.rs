@@ -1,159 +1,332 @@
 //! The cases of a MATRIX test: each cell, with its validator and its device.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::cell::{Values, product};
-use super::recipe::RecipeError;
-use super::{Case, Cell, Fate, Request, Scope, Stage, contradiction};
-use crate::diagnostic::{Diagnostic, Text};
-use crate::discover::TestFile;
-use crate::parse::Test;
-use crate::parse::matrix::{MatrixTest, Target};
-use crate::toolchain::Toolchain;
+use super::build::{missing_compiler, needed_products};
+use super::templates::{TemplateError, Templates};
+use super::{
+    Build, Case, Cell, CellFeatures, CheckWork, DeviceWork, Fate, FileCases, Job, Programs, Request, Stage,
+    ValidateWork, Work, contradiction,
+};
+use crate::engines::toolchain::Toolchain;
+use crate::ground::coordinates::Values;
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::test_files::Subject;
+use crate::test_files::cells::{cell_values, checks_something};
+use crate::test_files::config::Backend;
+use crate::test_files::parse::matrix::{MatrixTest, Target};
 
-const CELL_LIMIT: usize = 10_000;
-
-/// The axis values of a MATRIX line's cells. `asked` gives the values that the user wants of an axis.
-pub fn cell_values<'a>(
-    target: &'a Target,
-    asked: impl Fn(&str) -> Option<&'a [String]>,
-) -> Result<Vec<Values>, String> {
-    let axes = target.backend.axes.iter().filter(|axis| !axis.values.is_empty()).map(|axis| {
-        let (narrowed, asked) = (target.narrowing(&axis.name), asked(&axis.name));
-        // The defaults hold only where neither the test nor the user says otherwise.
-        let lists = [narrowed, asked.or(narrowed).or(Some(&axis.default))];
-        let is_kept = |value: &&String| lists.iter().flatten().all(|list| list.contains(value));
-        (axis.name.as_str(), axis.values.iter().filter(is_kept).collect::<Vec<_>>())
-    });
-    let axes: Vec<_> = axes.collect();
-    if axes.iter().fold(1, |count: usize, (_, values)| count.saturating_mul(values.len())) > CELL_LIMIT {
-        return Err(format!("this line makes more than {CELL_LIMIT} cells"));
-    }
-    Ok(product(axes))
+/// Which of a test's cells are wanted.
+struct Wanted<'a> {
+    axes: &'a BTreeMap<String, Vec<String>>,
+    /// The parts of the name of the one cell to plan, whatever the defaults are.
+    name_parts: Option<Vec<String>>,
 }
 
-/// `only` is the name of the one cell to plan, whatever the defaults are.
-pub fn cases(
+/// What would come of a cell.
+enum Prospect {
+    Ready(Arc<Build>),
+    /// No machine could run it.
+    Impossible(String),
+    /// The test's own conditions, or its folder's, say so.
+    RuledOut(String),
+    /// This machine cannot run it.
+    Unsupported(String),
+    Malformed(Diagnostic),
+}
+
+struct MatrixPlanner<'a> {
+    request: &'a Request,
+    subject: Subject<'a>,
+    matrix: &'a Arc<MatrixTest>,
+}
+
+/// `only` is the name of the one cell to plan.
+pub fn plan(
     request: &Request,
-    file: &TestFile,
-    test: &Test,
-    matrix: &MatrixTest,
+    subject: Subject,
+    matrix: &Arc<MatrixTest>,
     only: Option<&str>,
-) -> Result<Vec<Case>, Diagnostic> {
-    let source = Text { name: &file.name, bytes: &matrix.source };
-    let named: Option<Vec<String>> = only.map(|name| name.split('-').map(str::to_owned).collect());
-    let mut cases = Vec::new();
-    for target in &matrix.targets {
-        let backend = &target.backend;
-        let error = |title: String| Diagnostic::new(title).at(source, target.span.clone(), "");
-        let language = file.path.extension().unwrap_or_default().to_string_lossy();
-        if !backend.languages.iter().any(|known| *known == language) {
-            let known = format!("it compiles .{}", backend.languages.join(", ."));
-            return Err(error(format!("{} does not compile .{language} files", backend.name)).note(known));
-        }
-        let is_in_common = |(axis, values): (&String, &Vec<String>)| match axis.as_str() {
-            "backend" => values.contains(&backend.name),
-            "llvm" => backend.uses_llvm(),
-            _ => backend.axes.iter().any(|known| known.name == *axis),
+) -> Result<FileCases, Diagnostic> {
+    let planner = MatrixPlanner {
+        request,
+        subject,
+        matrix,
+    };
+    let name_parts = only.map(|name| name.split('-').map(str::to_owned).collect());
+    let cells = planner.cells(&Wanted {
+        axes: &request.overrides.axes,
+        name_parts,
+    })?;
+    let whole_matrix = if matrix.waivers.is_empty() {
+        None
+    } else {
+        planner.whole_matrix()
+    };
+
+    let mut planned = FileCases::default();
+    for (target, cell) in cells {
+        let fate = match planner.prospect(target, &cell) {
+            Prospect::Ready(build) => {
+                let work = CheckWork {
+                    build,
+                    whole_matrix: whole_matrix.clone(),
+                };
+                planned.cases.extend(planner.steps(&target.backend, &cell, work));
+                continue;
+            }
+            Prospect::Impossible(reason) if cell.broken_probe().is_none() => {
+                planned.impossible.push((cell, reason));
+                continue;
+            }
+            Prospect::Impossible(reason) | Prospect::RuledOut(reason) | Prospect::Unsupported(reason) => {
+                Fate::Skip(reason)
+            }
+            Prospect::Malformed(error) => Fate::malformed(error),
         };
-        if !request.axes.iter().all(is_in_common) {
-            continue;
-        }
-        let all_values = cell_values(target, |axis| named.as_deref().or(request.axes.get(axis).map(Vec::as_slice)))
-            .map_err(error)?;
-        for toolchain in toolchains(request, file, target, named.as_deref())? {
-            for values in &all_values {
-                let label = backend.uses_llvm().then(|| toolchain.label());
-                let parts = is_ambiguous(target, matrix).then_some(backend.name.as_str()).into_iter().chain(label);
-                let parts: Vec<_> = parts.chain(values.iter().map(|(_, value)| value.as_str())).collect();
-                let name = if parts.is_empty() { backend.name.clone() } else { parts.join("-") };
-                let cell = Arc::new(Cell::new(name, Some(Arc::clone(backend)), Arc::clone(&toolchain), values.clone()));
-                cases.extend(cases_of_cell(Scope::new(request, file, test, &cell), &cell, matrix, target));
+        planned
+            .cases
+            .push(Case::new(subject.file, &cell, Stage::Main, fate.unless_broken(&cell)));
+    }
+    Ok(planned)
+}
+
+impl<'a> MatrixPlanner<'a> {
+    fn error(&self, target: &Target, title: String) -> Diagnostic {
+        let source = Text {
+            name: &self.subject.file.name,
+            bytes: &self.matrix.source,
+        };
+        Diagnostic::new(title).at(source, target.span.clone(), "")
+    }
+
+    fn cells(&self, wanted: &Wanted) -> Result<Vec<(&'a Target, Arc<Cell>)>, Diagnostic> {
+        let mut cells = Vec::new();
+        for target in &self.matrix.targets {
+            self.check_language(target)?;
+            if !wanted
+                .axes
+                .iter()
+                .all(|(axis, values)| has_axis(&target.backend, axis, values))
+            {
+                continue;
+            }
+            let asked = |axis: &str| {
+                wanted
+                    .name_parts
+                    .as_deref()
+                    .or(wanted.axes.get(axis).map(Vec::as_slice))
+            };
+            let all_values = cell_values(target, asked).map_err(|title| self.error(target, title))?;
+            let names_backend = is_ambiguous(target, self.matrix);
+            for toolchain in self.toolchains(target, wanted)? {
+                let programs = Arc::new(Programs::for_matrix(&self.subject, &toolchain));
+                for values in &all_values {
+                    let name = cell_name(&target.backend, names_backend, &toolchain, values);
+                    let backend = Arc::clone(&target.backend);
+                    let cell = Cell::of_matrix(name, backend, Arc::clone(&programs), values.clone());
+                    cells.push((target, Arc::new(cell)));
+                }
             }
         }
+        Ok(cells)
     }
-    Ok(cases)
+
+    fn check_language(&self, target: &Target) -> Result<(), Diagnostic> {
+        let backend = &target.backend;
+        let language = self.subject.language;
+        if backend.languages.iter().any(|known| known == language) {
+            return Ok(());
+        }
+        let error = self.error(target, format!("{} does not compile .{language} files", backend.name));
+        Err(error.note(format!("it compiles .{}", backend.languages.join(", ."))))
+    }
+
+    fn toolchains(&self, target: &Target, wanted: &Wanted) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
+        let on_path = vec![Arc::clone(&self.request.toolchains.on_path)];
+        if !target.backend.uses_llvm() {
+            return Ok(on_path);
+        }
+        let mut toolchains = self
+            .request
+            .toolchains
+            .for_matrix_tests(self.subject.settings())?
+            .to_vec();
+        if toolchains.is_empty() {
+            return Ok(on_path);
+        }
+        toolchains.retain(|toolchain| toolchain.is_among(target.narrowing("llvm")));
+        toolchains.retain(|toolchain| toolchain.is_among(wanted.axes.get("llvm").map(Vec::as_slice)));
+        if let Some(parts) = &wanted.name_parts {
+            toolchains.retain(|toolchain| parts.iter().any(|part| part == toolchain.label()));
+        }
+        Ok(toolchains)
+    }
+
+    /// Every cell of the test, whatever the filters are, so that a waiver is judged alike in any part of a run.
+    fn whole_matrix(&self) -> Option<Arc<[Arc<Build>]>> {
+        let cells = self
+            .cells(&Wanted {
+                axes: &BTreeMap::new(),
+                name_parts: None,
+            })
+            .ok()?;
+        let mut builds = Vec::new();
+        for (target, cell) in cells {
+            match self.prospect(target, &cell) {
+                Prospect::Ready(build) => builds.push(build),
+                Prospect::Impossible(_) | Prospect::RuledOut(_) => {}
+                Prospect::Unsupported(_) | Prospect::Malformed(_) => return None,
+            }
+        }
+        Some(builds.into())
+    }
+
+    fn prospect(&self, target: &Target, cell: &Cell) -> Prospect {
+        let backend = &*target.backend;
+        if backend.uses_llvm() && cell.toolchain().bindir.is_none() {
+            return Prospect::Unsupported("no LLVM is installed; see `warpcheck doctor`".into());
+        }
+        let features = CellFeatures::new(self.subject, cell);
+        let templates = Templates::new(features, backend);
+        let products = needed_products(self.matrix, backend, cell);
+        // The probes of a compiler that is missing all say no, which would give a false reason.
+        let missing = missing_compiler(templates, &products);
+        if missing.is_none()
+            && let Some(reason) = templates.skip_reason(|skip| skip.impossible)
+        {
+            return Prospect::Impossible(reason);
+        }
+        if let Some(reason) = features.unsupported() {
+            return Prospect::RuledOut(reason);
+        }
+        if let Some(reason) = missing.or_else(|| templates.skip_reason(|skip| !skip.impossible)) {
+            return Prospect::Unsupported(reason);
+        }
+        if let Some(error) = self.mistake(target, cell) {
+            return Prospect::Malformed(error);
+        }
+        match Build::new(self.request, self.subject, self.matrix, cell, backend, &products) {
+            Ok(build) => Prospect::Ready(Arc::new(build)),
+            Err(missing @ TemplateError::Missing(_)) => Prospect::Unsupported(missing.to_string()),
+            Err(TemplateError::Invalid(cause)) => Prospect::Malformed(self.error(target, cause)),
+        }
+    }
+
+    fn mistake(&self, target: &Target, cell: &Cell) -> Option<Diagnostic> {
+        let backend = &target.backend;
+        if let Some(contradiction) = contradiction::find(&self.subject, self.matrix, backend, cell) {
+            return Some(contradiction);
+        }
+        if !self.matrix.flags.is_empty() && !backend.uses("flags") {
+            return Some(self.error(target, format!("no step of {} takes the test's FLAGS", backend.name)));
+        }
+        if checks_something(self.matrix, backend, &cell.values, cell.llvm_version()) {
+            return None;
+        }
+        let spell = |output: &String| format!("`CHECK-{output}:`").replace("-IR:", ":");
+        let checks = backend.outputs.iter().map(spell).collect::<Vec<_>>().join(", ");
+        let help = format!("add a {checks}, EXPORTS or LAUNCH line, run `warpcheck bless`, or narrow the MATRIX line");
+        Some(self.error(target, "this cell checks nothing".into()).help(help))
+    }
+
+    /// The cases of a cell that can be compiled.
+    fn steps(&self, backend: &Backend, cell: &Arc<Cell>, check: CheckWork) -> Vec<Case> {
+        let features = CellFeatures::new(self.subject, cell);
+        let later_work = self.later_work(backend, &check.build);
+        let job = Job::new(self.request, features, Stage::Main, Work::Check(check));
+        let main = Case::new(self.subject.file, cell, Stage::Main, Fate::Run(job).unless_broken(cell));
+        if main.is_malformed() {
+            return vec![main];
+        }
+        let main_name = main.name.clone();
+        let mut cases = vec![main];
+        for (stage, work) in later_work {
+            let fate = self.fate_of_later_step(features, stage, work).unless_broken(cell);
+            cases.push(Case {
+                needs: vec![main_name.clone()],
+                ..Case::new(self.subject.file, cell, stage, fate)
+            });
+        }
+        cases
+    }
+
+    /// A step that the test asks for and the backend lacks has the reason in the place of its work.
+    fn later_work(&self, backend: &Backend, build: &Arc<Build>) -> Vec<(Stage, Result<Work, String>)> {
+        let mut steps = Vec::new();
+        if let Some(validator) = backend.validator {
+            let work = ValidateWork {
+                build: Arc::clone(build),
+                validator,
+            };
+            steps.push((Stage::Validate, Ok(Work::Validate(work))));
+        } else if !self.matrix.budgets.is_empty() {
+            steps.push((Stage::Validate, Err(format!("{} has no validator", backend.name))));
+        }
+        if let Some(api) = backend.device {
+            let work = DeviceWork {
+                build: Arc::clone(build),
+                api,
+                bundle_only: None,
+            };
+            steps.push((Stage::Device, Ok(Work::Device(work))));
+        } else if self.matrix.script.launches() {
+            steps.push((Stage::Device, Err(format!("{} has no device to run on", backend.name))));
+        }
+        steps
+    }
+
+    fn fate_of_later_step(&self, features: CellFeatures, stage: Stage, work: Result<Work, String>) -> Fate {
+        let in_step = features.in_step(stage.name().unwrap_or_default());
+        if let Some(reason) = in_step.unsupported() {
+            return Fate::Skip(reason);
+        }
+        if features.expects_failure() && !in_step.expects_failure() {
+            return Fate::Skip("the cell is expected to fail".into());
+        }
+        match work {
+            Ok(work) => Fate::Run(Job::new(self.request, features, stage, work)),
+            Err(reason) => Fate::Skip(reason),
+        }
+    }
 }
 
-fn toolchains(
-    request: &Request,
-    file: &TestFile,
-    target: &Target,
-    named: Option<&[String]>,
-) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
-    let all = target.backend.uses_llvm().then(|| request.toolchains.for_matrix_tests(&file.settings)).transpose()?;
-    let Some(all) = all.filter(|all| !all.is_empty()) else { return Ok(vec![Arc::clone(&request.toolchains.on_path)]) };
-    let lists = [target.narrowing("llvm"), request.axes.get("llvm").map(Vec::as_slice)];
-    let is_kept = |toolchain: &&Arc<Toolchain>| {
-        lists.iter().all(|list| toolchain.is_among(*list))
-            && named.is_none_or(|parts| parts.iter().any(|part| part == toolchain.label()))
-    };
-    Ok(all.iter().filter(is_kept).cloned().collect())
+/// Whether `--axis` with these values leaves the backend any cell to look at.
+fn has_axis(backend: &Backend, axis: &str, values: &[String]) -> bool {
+    match axis {
+        "backend" => values.contains(&backend.name),
+        "llvm" => backend.uses_llvm(),
+        _ => backend.axes.iter().any(|known| known.name == axis),
+    }
+}
+
+fn cell_name(backend: &Backend, names_backend: bool, toolchain: &Toolchain, values: &Values) -> String {
+    let mut parts = Vec::new();
+    if names_backend {
+        parts.push(backend.name.as_str());
+    }
+    if backend.uses_llvm() {
+        parts.push(toolchain.label());
+    }
+    parts.extend(values.iter().map(|(_, value)| value.as_str()));
+    if parts.is_empty() {
+        return backend.name.clone();
+    }
+    parts.join("-")
 }
 
 /// Whether another backend of the test could have a cell of the same name.
 fn is_ambiguous(target: &Target, matrix: &MatrixTest) -> bool {
-    let could_clash = |other: &&Target| {
-        let values: HashSet<_> = other.backend.axes.iter().flat_map(|axis| &axis.values).collect();
-        target
-            .backend
-            .axes
-            .iter()
-            .all(|axis| axis.values.is_empty() || axis.values.iter().any(|value| values.contains(value)))
-    };
-    matrix.targets.iter().filter(|other| other.backend.name != target.backend.name).any(|other| could_clash(&other))
-}
-
-fn cases_of_cell(scope: Scope, cell: &Arc<Cell>, matrix: &MatrixTest, target: &Target) -> Vec<Case> {
-    let case = |stage, fate| Case::new(scope.file, cell, stage, fate);
-    let fate = fate_of_cell(scope, matrix, target).unless_broken(cell);
-    let runs = matches!(fate, Fate::Run);
-    let mut cases = vec![case(Stage::Main, fate)];
-    let backend = scope.backend();
-    let later = [
-        (Stage::Validate, backend.validator.is_some() || !matrix.budgets.is_empty()),
-        (Stage::Device, backend.device.is_some() || matrix.script.launches()),
-    ];
-    for (stage, _) in later.into_iter().filter(|(_, exists)| *exists && runs) {
-        let is_excused = scope.expects_failure() && !scope.at(stage).expects_failure();
-        let reason =
-            scope.at(stage).unsupported().or_else(|| is_excused.then(|| "the cell is expected to fail".into()));
-        cases.push(case(stage, reason.map_or(Fate::Run, Fate::Skip).unless_broken(cell)));
-    }
-    cases
-}
-
-fn fate_of_cell(scope: Scope, matrix: &MatrixTest, target: &Target) -> Fate {
-    let error = |title: String| {
-        Diagnostic::new(title).at(Text { name: &scope.file.name, bytes: &matrix.source }, target.span.clone(), "")
-    };
-    if scope.backend().uses_llvm() && scope.cell.toolchain.bindir.is_none() {
-        return Fate::Skip("no LLVM is installed; see `warpcheck doctor`".into());
-    }
-    // The probes of a compiler that is missing all say no, which would give a false reason.
-    let reason = scope.unsupported().or_else(|| scope.missing_compiler(matrix)).or_else(|| scope.matrix_skip());
-    if let Some(reason) = reason {
-        return Fate::Skip(reason);
-    }
-    if let Some(contradiction) = contradiction::find(&scope, matrix) {
-        return Fate::Malformed(Box::new(contradiction));
-    }
-    if !matrix.flags.is_empty() && !scope.backend().uses("flags") {
-        return Fate::Malformed(Box::new(error(format!("no step of {} takes the test's FLAGS", scope.backend().name))));
-    }
-    if scope.checks_nothing(matrix) {
-        let spellings: Vec<_> =
-            scope.backend().outputs.iter().map(|output| format!("`CHECK-{output}:`").replace("-IR:", ":")).collect();
-        let help = format!(
-            "add a {}, EXPORTS or LAUNCH line, run `warpcheck bless`, or narrow the MATRIX line",
-            spellings.join(", ")
-        );
-        return Fate::Malformed(Box::new(error("this cell checks nothing".into()).help(help)));
-    }
-    match scope.products(matrix).into_iter().try_for_each(|product| scope.recipe(product).map(drop)) {
-        Ok(()) => Fate::Run,
-        Err(missing @ RecipeError::Missing(_)) => Fate::Skip(missing.to_string()),
-        Err(invalid) => Fate::Malformed(Box::new(error(invalid.to_string()))),
-    }
+    let own = &target.backend;
+    let mut others = matrix
+        .targets
+        .iter()
+        .map(|other| &other.backend)
+        .filter(|other| other.name != own.name);
+    others.any(|other| {
+        let values: HashSet<_> = other.axes.iter().flat_map(|axis| &axis.values).collect();
+        let mut own_axes = own.axes.iter().filter(|axis| !axis.values.is_empty());
+        own_axes.all(|axis| axis.values.iter().any(|value| values.contains(value)))
+    })
 }

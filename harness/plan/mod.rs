@@ -1,39 +1,49 @@
-//! Turns test files into a plain list of cases, and decides every skip that can be known before anything runs.
+//! Turns test files into a plain list of cases: each with its name, its resolved work and the cases that it needs.
+//! Every skip that can be known before anything runs is decided here.
 //!
-//! May depend on `discover`, `parse`, `config`, `toolchain` and `shell`, and asks `inspect` and `device` what exists.
+//! Uses `test_files`, `engines` and `ground`. It asks probes, and never sees what a test's own commands print.
 
+mod availability;
+mod build;
 mod callable;
+mod case;
 mod cell;
 mod contradiction;
 mod demands;
+mod features;
+mod managers;
 mod matrix_cases;
-mod needs;
 mod probes;
 mod programs;
-mod recipe;
 mod request;
 mod run_cases;
-mod scope;
 mod script;
 mod selection;
 mod sweep;
+mod templates;
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
+pub use build::{Action, Build, Product, needed_products};
 pub use callable::{check_tools, could_call};
-pub use cell::{Cell, Values};
-pub use matrix_cases::cell_values;
-pub use recipe::{Action, INPUT_FILE, OUTPUT_FILE, RecipeError, prelude};
+pub use case::{Case, CheckWork, DeviceWork, Fate, Job, Stage, ValidateWork, Work};
+pub use cell::Cell;
+pub use features::CellFeatures;
+pub use managers::Managers;
+pub use programs::{Programs, environment};
 pub use request::{DeviceChoice, Request, Toolchains};
-pub use scope::Scope;
 pub use script::Script;
 pub use selection::{Selection, Shard};
+pub use templates::{INPUT_FILE, OUTPUT_FILE, TemplateError, prelude};
 
-use crate::diagnostic::{Diagnostic, Text};
-use crate::discover::TestFile;
-use crate::obstacle::{self, Obstacle};
-use crate::parse::{self, Test};
-use crate::workers;
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::test_name::TestName;
+use crate::ground::workers;
+use crate::test_files::Subject;
+use crate::test_files::discover::TestFile;
+use crate::test_files::parse::{self, Test};
 
 pub struct Plan {
     /// In the order of their paths.
@@ -46,63 +56,21 @@ pub struct PlannedFile {
     pub file: TestFile,
     /// `None` if the file is malformed, which its one case then says.
     pub test: Option<Test>,
+    /// A case comes after those that it needs.
     pub cases: Vec<Case>,
+    /// Cells that no machine could run, each with the reason. They are no tests.
+    pub impossible: Vec<(Arc<Cell>, String)>,
     /// The axes or the toolchains left it no cell at all.
     pub has_no_cell: bool,
     /// It is a malformed MATRIX test, so the names of its cells are unknown and any filter might have matched one.
     pub hides_cells: bool,
 }
 
-pub struct Case {
-    pub name: String,
-    pub cell: Arc<Cell>,
-    pub stage: Stage,
-    pub fate: Fate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Stage {
-    /// A RUN test's script, or compiling, matching and inspecting a cell.
-    Main,
-    Validate,
-    Device,
-}
-
-pub enum Fate {
-    Run,
-    Skip(String),
-    /// A device step that is skipped here, for this reason, and still goes into the bundle.
-    BundleOnly(String),
-    /// The test is malformed, or a tool or device that it needs is broken.
-    Malformed(Box<Diagnostic>),
-}
-
-impl Fate {
-    /// Call it after the conditions that decided this fate were evaluated.
-    fn unless_broken(self, cell: &Cell) -> Self {
-        match cell.broken_probe() {
-            Some(error) => Self::Malformed(Box::new(error)),
-            None => self,
-        }
-    }
-}
-
-impl Stage {
-    pub fn name(self) -> Option<&'static str> {
-        match self {
-            Self::Main => None,
-            Self::Validate => Some("validate"),
-            Self::Device => Some("device"),
-        }
-    }
-}
-
-impl Case {
-    fn new(file: &TestFile, cell: &Arc<Cell>, stage: Stage, fate: Fate) -> Self {
-        let parts = [file.name.as_str(), &cell.name, stage.name().unwrap_or_default()];
-        let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("::");
-        Self { name, cell: Arc::clone(cell), stage, fate }
-    }
+/// What planning one well-formed test gives.
+#[derive(Default)]
+struct FileCases {
+    cases: Vec<Case>,
+    impossible: Vec<(Arc<Cell>, String)>,
 }
 
 impl Plan {
@@ -113,9 +81,19 @@ impl Plan {
         threads: usize,
     ) -> Result<Self, Diagnostic> {
         demands::check(request, &files)?;
-        let planned = workers::map(files, threads, |file| PlannedFile::new(request, file, selection));
+        let planned = workers::map(files, threads, |file| {
+            let mut planned = PlannedFile::new(request, file, selection);
+            let matched = planned.select(selection);
+            availability::settle(request, &mut planned);
+            (planned, matched)
+        });
         let matched = planned.iter().map(|(_, matched)| matched).sum();
-        Ok(Self { files: planned.into_iter().map(|(file, _)| file).collect(), matched })
+        let files: Vec<_> = planned.into_iter().map(|(file, _)| file).collect();
+        // Tests that are asked for by name are a part of a run that has met the demand.
+        if selection.names.is_none() {
+            demands::check_legacy_manager(request, &files)?;
+        }
+        Ok(Self { files, matched })
     }
 
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
@@ -124,47 +102,89 @@ impl Plan {
 }
 
 impl PlannedFile {
-    /// Also gives the number of cases that the filters kept.
-    fn new(request: &Request, file: TestFile, selection: &Selection) -> (Self, usize) {
-        let bytes = parse::read(&file);
-        let parsed = bytes.as_ref().map_err(Diagnostic::clone).and_then(|bytes| {
-            let test = Test::parse(Text { name: &file.name, bytes }, &file.settings)?;
-            let cases = match &test.matrix {
-                Some(matrix) => matrix_cases::cases(request, &file, &test, matrix, selection.only_cell(&file.name))?,
-                None => run_cases::cases(request, &file, &test)?,
-            };
-            Ok((Some(test), cases))
-        });
-        let (test, mut cases) = parsed.unwrap_or_else(|error| {
-            let cell = Arc::new(Cell::unnamed(&request.toolchains.on_path));
-            // As in lit, nothing in an unsupported folder is an error.
-            let skip = Scope::new(request, &file, &Test::default(), &cell).unsupported();
-            let fate = skip.map_or(Fate::Malformed(Box::new(error)), Fate::Skip).unless_broken(&cell);
-            (None, vec![Case::new(&file, &cell, Stage::Main, fate)])
-        });
-        let has_no_cell = cases.is_empty();
-        let hides_cells = test.is_none() && bytes.is_ok_and(|bytes| memchr::memmem::find(&bytes, b"MATRIX:").is_some());
-        cases.retain(|case| {
-            selection.matches(&file.name, &case.name) || test.is_none() && selection.may_match(&file.name, hides_cells)
-        });
-        let matched = cases.len();
-        cases.retain(|case| selection.is_in_shard(case));
-        for case in cases.iter_mut().filter(|case| case.stage != Stage::Main && matches!(case.fate, Fate::Run)) {
-            let Some(test) = &test else { break };
-            let has_device = case.cell.backend.as_ref().is_some_and(|backend| backend.device.is_some());
-            let is_saved = request.saves_bundle && case.stage == Stage::Device && has_device;
-            case.fate = match Scope::new(request, &file, test, &case.cell).check_step(case.stage) {
-                Ok(()) => Fate::Run,
-                Err(Obstacle::Unsupported(reason)) if is_saved => Fate::BundleOnly(reason),
-                Err(Obstacle::Unsupported(reason)) => Fate::Skip(reason),
-                Err(Obstacle::Broken(cause)) => Fate::Malformed(Box::new(obstacle::broken(&cause))),
-            };
+    fn new(request: &Request, file: TestFile, selection: &Selection) -> Self {
+        let bytes = match parse::read(&file) {
+            Ok(bytes) => bytes,
+            Err(error) => return Self::malformed(request, file, error, false),
+        };
+        let (test, FileCases { mut cases, impossible }) = match cases_of(request, &file, &bytes, selection) {
+            Ok(planned) => planned,
+            Err(error) => return Self::malformed(request, file, error, bytes.contains_str("MATRIX:")),
+        };
+        if cases.is_empty()
+            && let Some((cell, reason)) = impossible.first()
+        {
+            cases.push(Case::of_whole_file(&file, cell, Fate::Skip(reason.clone())));
         }
-        (Self { file, test, cases, has_no_cell, hides_cells }, matched)
+        let has_no_cell = cases.is_empty();
+        Self {
+            file,
+            test: Some(test),
+            cases,
+            impossible,
+            has_no_cell,
+            hides_cells: false,
+        }
+    }
+
+    fn malformed(request: &Request, file: TestFile, error: Diagnostic, hides_cells: bool) -> Self {
+        let no_directives = Test::default();
+        let subject = Subject::new(&file, &no_directives, &request.overrides);
+        let programs = Programs::for_script(&subject, &request.toolchains.on_path);
+        let cell = Arc::new(Cell::of_script(String::new(), Arc::new(programs), Vec::new()));
+        // As in lit, nothing in an unsupported folder is an error.
+        let fate = match CellFeatures::new(subject, &cell).unsupported() {
+            Some(reason) => Fate::Skip(reason),
+            None => Fate::malformed(error),
+        };
+        let cases = vec![Case::of_whole_file(&file, &cell, fate.unless_broken(&cell))];
+        Self {
+            file,
+            test: None,
+            cases,
+            impossible: Vec::new(),
+            has_no_cell: false,
+            hides_cells,
+        }
+    }
+
+    /// Keeps the cases of this shard. Returns how many the filters kept, in all shards.
+    fn select(&mut self, selection: &Selection) -> usize {
+        let stands_for_cells = |name: &TestName| {
+            let has_unnamed_cells = self.test.is_none() || !self.impossible.is_empty();
+            has_unnamed_cells && name.cell().is_empty() && selection.may_match(name.file(), self.hides_cells)
+        };
+        self.cases
+            .retain(|case| selection.matches(&case.name) || stands_for_cells(&case.name));
+        let matched = self.cases.len();
+        self.cases.retain(|case| selection.is_in_shard(&case.name));
+        matched
     }
 
     /// `None` for a malformed file.
-    pub fn scope<'a>(&'a self, request: &'a Request, case: &'a Case) -> Option<Scope<'a>> {
-        Some(Scope::new(request, &self.file, self.test.as_ref()?, &case.cell))
+    pub fn subject<'a>(&'a self, request: &'a Request) -> Option<Subject<'a>> {
+        let test = self.test.as_ref()?;
+        Some(Subject::new(&self.file, test, &request.overrides))
     }
+}
+
+fn cases_of(
+    request: &Request,
+    file: &TestFile,
+    bytes: &[u8],
+    selection: &Selection,
+) -> Result<(Test, FileCases), Diagnostic> {
+    let test = Test::parse(
+        Text {
+            name: &file.name,
+            bytes,
+        },
+        &file.settings,
+    )?;
+    let subject = Subject::new(file, &test, &request.overrides);
+    let cases = match &test.matrix {
+        Some(matrix) => matrix_cases::plan(request, subject, matrix, selection.only_cell(&file.name).as_deref())?,
+        None => run_cases::plan(request, subject)?,
+    };
+    Ok((test, cases))
 }

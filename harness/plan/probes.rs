@@ -2,68 +2,85 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use super::{RecipeError, Scope};
-use crate::config::Probe;
-use crate::memo::Memo;
-use crate::toolchain::probe::{self, Answer};
+use super::templates::{TemplateError, Templates};
+use crate::engines::toolchain::probe::{self, Answer};
+use crate::ground::memo::Memo;
+use crate::test_files::config::Probe;
 
 /// How compilers refuse what they do not have, for a probe that gives no `says_no`.
-const USUAL_REFUSALS: [&str; 7] =
-    ["unknown", "unsupported", "not supported", "unrecognized", "unrecognised", "invalid", "undeclared"];
+const USUAL_REFUSALS: [&str; 7] = [
+    "unknown",
+    "unsupported",
+    "not supported",
+    "unrecognized",
+    "unrecognised",
+    "invalid",
+    "undeclared",
+];
 
-impl<'a> Scope<'a> {
-    pub(super) fn probe_named(&self, name: &str) -> Option<&'a Probe> {
-        self.backend().probes.iter().find(|probe| probe.feature == name)
+/// `Some` where the probe holds, with the file that it found if it looks for one.
+pub(super) fn ask(templates: Templates, probe: &Probe) -> Option<PathBuf> {
+    let answer = answer_of(templates, probe);
+    let answer = answer.map_err(|cause| format!("the probe `{}` is broken: {cause}", probe.feature));
+    templates.features.cell.note(answer)
+}
+
+fn answer_of(outer: Templates, probe: &Probe) -> Result<Option<PathBuf>, String> {
+    let templates = outer.inside(&probe.feature).map_err(|error| error.to_string())?;
+    if let Some(pattern) = &probe.source
+        && !pattern.is_match(&String::from_utf8_lossy(templates.source()))
+    {
+        return Ok(None);
     }
-
-    /// `Some` where the probe holds, with the file that it found if it looks for one.
-    pub(super) fn probe(&self, probe: &Probe) -> Option<PathBuf> {
-        let answer = self.try_probe(probe);
-        self.cell.note(answer.map_err(|cause| format!("the probe `{}` is broken: {cause}", probe.feature)))
+    if probe.files.is_empty() {
+        return Ok(passes(templates, probe)?.then(PathBuf::new));
     }
-
-    fn try_probe(&self, probe: &Probe) -> Result<Option<PathBuf>, String> {
-        let inner = self.deeper(&probe.feature).map_err(|error| error.to_string())?;
-        let source = || String::from_utf8_lossy(self.test.matrix.as_ref().map_or(&[], |matrix| &matrix.source));
-        if probe.source.as_ref().is_some_and(|pattern| !pattern.is_match(&source())) {
-            return Ok(None);
-        }
-        if probe.files.is_empty() {
-            return Ok(inner.passes(probe, None)?.then(PathBuf::new));
-        }
+    for template in &probe.files {
         // A pattern that names an unset variable is left out.
-        for pattern in probe.files.iter().flat_map(|pattern| inner.words(pattern, None).unwrap_or_default()) {
+        for pattern in templates.words(template).unwrap_or_default() {
             for file in files_matching(pattern)?.iter() {
-                if inner.passes(probe, Some(file))? {
+                if passes(
+                    Templates {
+                        file: Some(file),
+                        ..templates
+                    },
+                    probe,
+                )? {
                     return Ok(Some(file.clone()));
                 }
             }
         }
-        Ok(None)
     }
+    Ok(None)
+}
 
-    fn passes(&self, probe: &Probe, file: Option<&Path>) -> Result<bool, String> {
-        if probe.run.is_empty() {
-            return Ok(true);
-        }
-        let command = match self.command(&probe.run, file, &Arc::new(self.environment()?)) {
-            Ok(command) => command,
-            Err(RecipeError::Missing(_)) => return Ok(false),
-            Err(RecipeError::Invalid(cause)) => return Err(cause),
-        };
-        let answer = probe::ask(&command)?;
-        let is_yes = match &probe.prints {
-            None => answer.succeeded(),
-            Some(word) => {
-                let words = self.words(word, file).unwrap_or_default();
-                answer.text.split_whitespace().any(|printed| words.iter().any(|word| word == printed))
-            }
-        };
-        if is_yes || is_no(probe, &answer) { Ok(is_yes) } else { Err(answer.unrecognised()) }
+fn passes(templates: Templates, probe: &Probe) -> Result<bool, String> {
+    if probe.run.is_empty() {
+        return Ok(true);
     }
+    let command = match templates.command(&probe.run) {
+        Ok(command) => command,
+        Err(TemplateError::Missing(_)) => return Ok(false),
+        Err(TemplateError::Invalid(cause)) => return Err(cause),
+    };
+    let answer = probe::ask(&command)?;
+    let is_yes = match &probe.prints {
+        None => answer.succeeded(),
+        Some(template) => {
+            let words = templates.words(template).unwrap_or_default();
+            answer
+                .text
+                .split_whitespace()
+                .any(|printed| words.iter().any(|word| word == printed))
+        }
+    };
+    if !is_yes && !is_no(probe, &answer) {
+        return Err(answer.unrecognised());
+    }
+    Ok(is_yes)
 }
 
 fn is_no(probe: &Probe, answer: &Answer) -> bool {

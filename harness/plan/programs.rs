@@ -3,46 +3,88 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::Scope;
-use crate::inspect::Tools;
-use crate::memo::Memo;
-use crate::shell::bash;
-use crate::{process, toolchain};
+use super::request::named_ptxas;
+use crate::engines::inspect::Tools;
+use crate::engines::shell::bash;
+use crate::engines::toolchain::{self, Toolchain};
+use crate::ground::llvm_names;
+use crate::ground::memo::Memo;
+use crate::ground::process::{self, Environment};
+use crate::test_files::{Subject, config};
 
-impl Scope<'_> {
+/// The cells of one file and one toolchain share it.
+pub struct Programs {
+    pub toolchain: Arc<Toolchain>,
+    pub ptxas: Option<PathBuf>,
+    /// What `--tool` and the config put in the place of a name.
+    replaced: BTreeMap<String, PathBuf>,
+    /// A RUN test may put a program of its own on its `PATH` at any time, so no search of its is remembered.
+    remembers_searches: bool,
+    environment: OnceLock<Result<Arc<Environment>, String>>,
+}
+
+impl Programs {
+    pub(super) fn for_script(subject: &Subject, toolchain: &Arc<Toolchain>) -> Self {
+        let mut replaced = subject.settings().tools.clone();
+        replaced.extend(subject.overrides.tools.clone());
+        Self {
+            toolchain: Arc::clone(toolchain),
+            ptxas: named_ptxas(subject.overrides, subject.settings()),
+            replaced,
+            remembers_searches: false,
+            environment: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn for_matrix(subject: &Subject, toolchain: &Arc<Toolchain>) -> Self {
+        Self {
+            remembers_searches: true,
+            ..Self::for_script(subject, toolchain)
+        }
+    }
+
+    pub fn is_replaced(&self, name: &str) -> bool {
+        self.replaced.contains_key(name)
+    }
+
     /// Where the command `name` is.
-    pub fn program(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
+    pub fn find(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
         let text = name.to_str().unwrap_or_default();
-        let toolchain = &self.cell.toolchain;
-        if let Some(named) = self.request.tool(self.settings(), text) {
-            return self.search(named, search_path);
+        if let Some(replacement) = self.replaced.get(text) {
+            return self.search(replacement, search_path);
         }
-        if toolchain.bindir.is_some() && toolchain::is_llvm_tool(text) {
-            return toolchain.tool(text);
+        if self.toolchain.bindir.is_some() && llvm_names::is_llvm_tool(text) {
+            return self.toolchain.tool(text);
         }
-        if toolchain.is_folder && toolchain::is_project_tool(text) {
-            return toolchain.tool(text).or_else(|| in_added_folder(text, search_path));
+        if self.toolchain.is_folder && llvm_names::is_project_tool(text) {
+            return self.toolchain.tool(text).or_else(|| in_added_folder(text, search_path));
         }
         self.search(Path::new(name), search_path)
     }
 
+    /// As [`Self::find`], with the runner's own `PATH`.
+    pub fn find_on_system(&self, name: &str) -> Option<PathBuf> {
+        self.find(name.as_ref(), &toolchain::system_path())
+    }
+
     fn search(&self, name: &Path, search_path: &OsStr) -> Option<PathBuf> {
         static FOUND: LazyLock<Memo<(PathBuf, OsString), Option<PathBuf>>> = LazyLock::new(Memo::default);
-        // A RUN test may put a program of its own on its PATH at any time.
-        if self.cell.backend.is_none() {
+        if !self.remembers_searches {
             return process::which(name, search_path);
         }
-        FOUND.get((name.to_owned(), search_path.to_owned()), || process::which(name, search_path))
+        let key = (name.to_owned(), search_path.to_owned());
+        FOUND.get(key, || process::which(name, search_path))
     }
 
     /// `search_path` behind a folder that makes a script find the same programs as a RUN line does.
-    pub fn with_stand_ins(&self, search_path: &OsStr) -> Result<OsString, String> {
+    pub(super) fn with_stand_ins(&self, search_path: &OsStr) -> Result<OsString, String> {
+        let mut names: Vec<&str> = self.replaced.keys().map(String::as_str).collect();
+        names.extend(self.toolchain.guarded_names());
         let mut stand_ins = BTreeMap::new();
-        let guarded = self.cell.toolchain.guarded_names();
-        for name in self.replaced_names().chain(guarded.iter().copied()) {
-            stand_ins.insert(name.to_owned(), self.program(name.as_ref(), search_path));
+        for name in names {
+            stand_ins.insert(name.to_owned(), self.find(name.as_ref(), search_path));
         }
         let folder = bash::utility_folder(stand_ins)?;
         Ok([folder.as_os_str(), search_path].join(":".as_ref()))
@@ -50,24 +92,62 @@ impl Scope<'_> {
 
     /// Whether `PATH` alone could lead a script to another program than the one under test.
     pub(super) fn has_stand_ins(&self) -> bool {
-        self.cell.toolchain.is_folder || self.replaced_names().next().is_some()
+        self.toolchain.is_folder || !self.replaced.is_empty()
     }
 
     /// The programs that read and validate the cell's module.
     pub fn tools(&self) -> Tools {
-        let search_path = self.cell.toolchain.before(toolchain::system_path());
+        let search_path = self.toolchain.before(toolchain::system_path());
         let mut fixed = BTreeMap::new();
         for name in Tools::NAMES {
-            let is_the_toolchains = self.cell.toolchain.bindir.is_some() && toolchain::is_llvm_tool(name);
-            if is_the_toolchains || self.request.tool(self.settings(), name).is_some() {
-                fixed.insert(name, self.program(name.as_ref(), &search_path));
+            let is_the_toolchains = self.toolchain.bindir.is_some() && llvm_names::is_llvm_tool(name);
+            if is_the_toolchains || self.is_replaced(name) {
+                fixed.insert(name, self.find(name.as_ref(), &search_path));
             }
         }
-        Tools { search_path, fixed, ptxas: self.ptxas(), deadline: None }
+        Tools {
+            search_path,
+            fixed,
+            ptxas: self.ptxas.clone(),
+            deadline: None,
+        }
     }
 
-    fn replaced_names(&self) -> impl Iterator<Item = &str> {
-        self.request.tools.keys().chain(self.settings().tools.keys()).map(String::as_str)
+    /// One copy of [`environment`] for all the commands of a matrix file.
+    pub(super) fn shared_environment(&self, subject: &Subject) -> Result<Arc<Environment>, String> {
+        self.environment
+            .get_or_init(|| environment(subject, &self.toolchain).map(Arc::new))
+            .clone()
+    }
+}
+
+/// The variables that a test's commands see.
+pub fn environment(subject: &Subject, toolchain: &Toolchain) -> Result<Environment, String> {
+    let settings = subject.settings();
+    let mut env = Environment::new();
+    for name in settings.pass_environment.iter().map(String::as_str).chain(["PATH"]) {
+        if let Some(value) = std::env::var_os(name) {
+            env.insert(name.into(), value);
+        }
+    }
+    for (name, value) in &settings.environment {
+        let value = config::with_variables(value, |variable| match variable.strip_prefix("env:") {
+            Some(outer) => Ok(std::env::var(outer).unwrap_or_default()),
+            None => param(subject, variable),
+        })?;
+        env.insert(name.into(), value.into());
+    }
+    let search_path = env.remove(OsStr::new("PATH")).unwrap_or_default();
+    env.insert("PATH".into(), toolchain.before(search_path));
+    Ok(env)
+}
+
+pub(super) fn param(subject: &Subject, name: &str) -> Result<String, String> {
+    match subject.param(name) {
+        Some(value) => Ok(value.clone()),
+        None => Err(format!(
+            "`${{{name}}}` has no value; give one with `-D {name}=VALUE` or under [params]"
+        )),
     }
 }
 
@@ -75,5 +155,7 @@ impl Scope<'_> {
 fn in_added_folder(name: &str, search_path: &OsStr) -> Option<PathBuf> {
     let inherited: Vec<_> = std::env::split_paths(&toolchain::system_path()).collect();
     let added = std::env::split_paths(search_path).filter(|folder| !inherited.contains(folder));
-    added.map(|folder| folder.join(name)).find(|path| process::is_executable(path))
+    added
+        .map(|folder| folder.join(name))
+        .find(|path| process::is_executable(path))
 }

@@ -1,16 +1,20 @@
 //! What the user asked for, resolved once.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::config::Settings;
-use crate::device::{Api, Devices};
-use crate::diagnostic::Diagnostic;
-use crate::memo::Memo;
-use crate::obstacle::Obstacle;
-use crate::toolchain::{self, Toolchain};
+use crate::engines::device::{Api, Devices};
+use crate::engines::toolchain::{self, Toolchain};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::memo::Memo;
+use crate::ground::obstacle::Obstacle;
+use crate::ground::process;
+use crate::test_files::Overrides;
+use crate::test_files::config::Settings;
+
+/// A year, in seconds. Adding less to an instant cannot overflow.
+const AS_GOOD_AS_NO_LIMIT: u64 = 31_536_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,14 +28,10 @@ pub enum DeviceChoice {
 
 pub struct Request {
     pub toolchains: Toolchains,
-    pub axes: BTreeMap<String, Vec<String>>,
+    pub overrides: Overrides,
     pub device: DeviceChoice,
     pub devices: Devices,
     pub timeout: Option<u64>,
-    pub any_names: bool,
-    pub allow_dead_checks: bool,
-    pub params: BTreeMap<String, String>,
-    pub tools: BTreeMap<String, PathBuf>,
     pub may_fork: bool,
     /// Device steps are compiled even where no device can run them.
     pub saves_bundle: bool,
@@ -57,26 +57,34 @@ impl Toolchains {
     }
 
     pub fn for_matrix_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
-        let installed = || self.installed.get_or_init(|| toolchain::installed().map(List::from)).clone();
+        let installed = || {
+            self.installed
+                .get_or_init(|| toolchain::installed().map(List::from))
+                .clone()
+        };
         self.chosen(settings).unwrap_or_else(installed)
     }
 
     pub fn for_run_tests(&self, settings: &Settings) -> Result<List, Diagnostic> {
-        self.chosen(settings).unwrap_or_else(|| Ok([Arc::clone(&self.on_path)].into()))
+        self.chosen(settings)
+            .unwrap_or_else(|| Ok([Arc::clone(&self.on_path)].into()))
     }
 
     /// Those that the command line names, or else the config.
     pub(super) fn chosen(&self, settings: &Settings) -> Option<Result<List, Diagnostic>> {
-        let configured = || {
-            toolchain::named(&settings.llvm)
-                .map(List::from)
-                .map_err(|error| error.note("`llvm` in warpcheck.toml asks for it"))
-        };
-        match (self.named.is_empty(), settings.llvm.is_empty()) {
-            (false, _) => Some(Ok(Arc::clone(&self.named))),
-            (_, false) => Some(self.configured.get(settings.llvm.clone(), configured)),
-            _ => None,
+        if !self.named.is_empty() {
+            return Some(Ok(Arc::clone(&self.named)));
         }
+        if settings.llvm.is_empty() {
+            return None;
+        }
+        Some(
+            self.configured
+                .get(settings.llvm.clone(), || match toolchain::named(&settings.llvm) {
+                    Ok(toolchains) => Ok(toolchains.into()),
+                    Err(error) => Err(error.note("`llvm` in warpcheck.toml asks for it")),
+                }),
+        )
     }
 }
 
@@ -97,7 +105,9 @@ impl Request {
         if self.device == DeviceChoice::None {
             return Err(Obstacle::Unsupported("devices are switched off".into()));
         }
-        if let Some(other) = self.device.demanded().filter(|&other| other != api) {
+        if let Some(other) = self.device.demanded()
+            && other != api
+        {
             return Err(Obstacle::Unsupported(format!("only the {other} device was asked for")));
         }
         let device = toolchain::probe::once_per_run(api.to_string(), || self.devices.probe(api))?;
@@ -107,29 +117,33 @@ impl Request {
         }
     }
 
-    /// The program that `--tool` or the config puts in the place of `name`.
-    pub fn tool<'a>(&'a self, settings: &'a Settings, name: &str) -> Option<&'a PathBuf> {
-        self.tools.get(name).or_else(|| settings.tools.get(name))
-    }
-
-    /// The ptxas that the user names, in any of the ways there are.
-    pub fn ptxas(&self, settings: &Settings) -> Option<PathBuf> {
-        let from_environment = || std::env::var_os("LLVM_PTXAS_EXECUTABLE").filter(|path| !path.is_empty());
-        let named = self
-            .tool(settings, "ptxas")
-            .or(settings.ptxas.as_ref())
-            .cloned()
-            .or_else(|| from_environment().map(PathBuf::from))?;
-        let on_path =
-            (named.components().count() == 1).then(|| crate::process::which(&named, &toolchain::system_path()));
-        on_path.flatten().or_else(|| std::path::absolute(named).ok())
-    }
-
     /// `None` for no limit.
     pub fn timeout(&self, settings: &Settings) -> Option<Duration> {
-        // A year is as good as no limit, and adding it to an instant cannot overflow.
-        Some(self.timeout.unwrap_or(settings.timeout))
-            .filter(|seconds| (1..31_536_000).contains(seconds))
-            .map(Duration::from_secs)
+        let seconds = self.timeout.unwrap_or(settings.timeout);
+        if seconds == 0 || seconds >= AS_GOOD_AS_NO_LIMIT {
+            return None;
+        }
+        Some(Duration::from_secs(seconds))
     }
+}
+
+/// The ptxas that the user names, in any of the ways there are.
+pub(super) fn named_ptxas(overrides: &Overrides, settings: &Settings) -> Option<PathBuf> {
+    let configured = overrides
+        .tools
+        .get("ptxas")
+        .or(settings.tools.get("ptxas"))
+        .or(settings.ptxas.as_ref());
+    let named = match configured {
+        Some(path) => path.clone(),
+        None => PathBuf::from(std::env::var_os("LLVM_PTXAS_EXECUTABLE")?),
+    };
+    if named.as_os_str().is_empty() {
+        return None;
+    }
+    let is_bare_name = named.components().count() == 1;
+    if is_bare_name && let Some(found) = process::which(&named, &toolchain::system_path()) {
+        return Some(found);
+    }
+    std::path::absolute(named).ok()
 }

@@ -3,42 +3,87 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Case, Cell, Fate, Request, Scope, Stage, cell};
-use crate::config::LLVM_BASE;
-use crate::diagnostic::Diagnostic;
-use crate::discover::TestFile;
-use crate::parse::Test;
-use crate::parse::lit::LineKind;
+use super::{Case, Cell, CellFeatures, Fate, FileCases, Job, Managers, Programs, Request, Stage, Work, script, sweep};
+use crate::ground::coordinates::Values;
+use crate::ground::diagnostic::Diagnostic;
+use crate::test_files::Subject;
+use crate::test_files::config::LLVM_BASE;
+use crate::test_files::parse::lit::LineKind;
 
-pub fn cases(request: &Request, file: &TestFile, test: &Test) -> Result<Vec<Case>, Diagnostic> {
-    let managers = |asked: &Vec<String>| LLVM_BASE.axes[0].values.iter().filter(|it| asked.contains(it)).collect();
-    let all_values = cell::product(request.axes.get("pm").map(|asked| ("pm", managers(asked))));
-    let toolchains = request.toolchains.for_run_tests(&file.settings)?;
+pub fn plan(request: &Request, subject: Subject) -> Result<FileCases, Diagnostic> {
+    let all_values = swept_values(request);
+    let toolchains = request.toolchains.for_run_tests(subject.settings())?;
     let has_one_cell = toolchains.len() * all_values.len() == 1;
-    let mut cases = Vec::new();
-    for toolchain in
-        toolchains.iter().filter(|toolchain| toolchain.is_among(request.axes.get("llvm").map(Vec::as_slice)))
-    {
+    let versions = request.overrides.axes.get("llvm").map(Vec::as_slice);
+
+    let mut planned = FileCases::default();
+    for toolchain in toolchains.iter().filter(|toolchain| toolchain.is_among(versions)) {
+        let programs = Arc::new(Programs::for_script(&subject, toolchain));
         for values in &all_values {
-            let name = || values.iter().fold(toolchain.label().to_owned(), |name, (_, value)| name + "-" + value);
-            let name = if has_one_cell { String::new() } else { name() };
-            let cell = Arc::new(Cell::new(name, None, Arc::clone(toolchain), values.clone()));
-            let scope = Scope::new(request, file, test, &cell);
-            let reason = scope.unsupported().or_else(|| has_no_command(&scope)).or_else(|| scope.sweep_obstacle());
-            cases.push(Case::new(file, &cell, Stage::Main, reason.map_or(Fate::Run, Fate::Skip).unless_broken(&cell)));
+            let name = match values.first() {
+                _ if has_one_cell => String::new(),
+                Some((_, manager)) => format!("{}-{manager}", toolchain.label()),
+                None => toolchain.label().to_owned(),
+            };
+            let cell = Arc::new(Cell::of_script(name, Arc::clone(&programs), values.clone()));
+            if let Some(reason) = impossibility(subject, &cell) {
+                planned.impossible.push((cell, reason));
+                continue;
+            }
+            let fate = fate(request, CellFeatures::new(subject, &cell)).unless_broken(&cell);
+            planned.cases.push(Case::new(subject.file, &cell, Stage::Main, fate));
         }
     }
-    Ok(cases)
+    Ok(planned)
+}
+
+/// One empty list, unless `--axis pm` is given.
+fn swept_values(request: &Request) -> Vec<Values> {
+    let Some(asked) = request.overrides.axes.get("pm") else {
+        return vec![Values::new()];
+    };
+    let managers = LLVM_BASE.axes[0]
+        .values
+        .iter()
+        .filter(|manager| asked.contains(manager));
+    managers
+        .map(|manager| vec![("pm".to_owned(), manager.clone())])
+        .collect()
+}
+
+fn impossibility(subject: Subject, cell: &Cell) -> Option<String> {
+    if cell.value("pm") != Some("legacy") || Managers::of(subject, cell.toolchain())?.has_legacy() {
+        return None;
+    }
+    Some(format!("{} has no legacy pass manager", cell.toolchain().label()))
+}
+
+fn fate(request: &Request, features: CellFeatures) -> Fate {
+    if let Some(reason) = features.unsupported() {
+        return Fate::Skip(reason);
+    }
+    if has_no_command(features) {
+        return Fate::Skip("no RUN line has a command here".into());
+    }
+    if let Some(reason) = sweep::obstacle(features) {
+        return Fate::Skip(reason);
+    }
+    Fate::Run(Job::new(request, features, Stage::Main, Work::Script))
 }
 
 /// lit passes a test whose every line is switched off by `%if`, which is a skip shown as a pass.
-fn has_no_command(scope: &Scope) -> Option<String> {
-    let mut lines = scope.test.lit.script.iter().filter(|line| line.kind == LineKind::Run).map(|line| line.text.trim());
-    if scope.allows_dead_checks()
-        || !lines.all(|line| line.is_empty() || line.starts_with("%if ") || line.starts_with("%{"))
-    {
-        return None;
+fn has_no_command(features: CellFeatures) -> bool {
+    let subject = features.subject;
+    let mut run_lines = subject.test.lit.script.iter().filter(|line| line.kind == LineKind::Run);
+    let may_all_vanish = run_lines.all(|line| {
+        let text = line.text.trim();
+        text.is_empty() || text.starts_with("%if ") || text.starts_with("%{")
+    });
+    if subject.allows_dead_checks() || !may_all_vanish {
+        return false;
     }
-    let commands = scope.expand(Path::new("/scratch"), scope).ok()?;
-    commands.iter().all(|(_, command)| command.is_empty()).then(|| "no RUN line has a command here".into())
+    let Ok(commands) = script::expand(features, Path::new("/scratch")) else {
+        return false;
+    };
+    commands.iter().all(|(_, command)| command.is_empty())
 }

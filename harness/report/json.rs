@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Seek};
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use crate::destination;
+use crate::ground::destination;
 
 const OPENING: &str = "{\n  \"elapsed\": ";
 
@@ -37,11 +37,17 @@ pub fn is_own(file: &mut File) -> io::Result<bool> {
 
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let tests = run.records.iter().map(|record| Test {
-        name: record.name.clone(),
+        name: record.name.to_string(),
         code: record.code().name().to_owned(),
         elapsed: record.elapsed().as_secs_f64(),
         output: record.text(false),
     });
-    serde_json::to_writer_pretty(&mut *out, &Results { elapsed: run.elapsed.as_secs_f64(), tests: tests.collect() })?;
+    serde_json::to_writer_pretty(
+        &mut *out,
+        &Results {
+            elapsed: run.elapsed.as_secs_f64(),
+            tests: tests.collect(),
+        },
+    )?;
     writeln!(out)
 }

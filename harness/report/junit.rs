@@ -11,13 +11,16 @@ use crate::execute::Code;
 const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"warpcheck\" ";
 
 pub fn is_own(file: &mut std::fs::File) -> io::Result<bool> {
-    crate::destination::starts_with(file, OPENING.as_bytes())
+    crate::ground::destination::starts_with(file, OPENING.as_bytes())
 }
 
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let mut suites = BTreeMap::<&str, Vec<&Record>>::new();
     for record in &run.records {
-        suites.entry(record.backend().unwrap_or("warpcheck")).or_default().push(record);
+        suites
+            .entry(record.backend().unwrap_or("warpcheck"))
+            .or_default()
+            .push(record);
     }
     let mut report = Report::new("warpcheck");
     report.set_time(run.elapsed);
@@ -43,11 +46,18 @@ fn test_case(record: &Record) -> TestCase {
     if code.is_failure() {
         status.set_type(code.name()).set_description(record.text(false));
     }
-    let mut case = TestCase::new(&record.name, status);
+    let mut case = TestCase::new(record.name.as_str(), status);
     if let Some(note) = &record.outcome.unsteadiness {
         case.set_system_out(note);
     }
-    case.set_classname(record.parts().0).set_time(record.elapsed()).add_property(("code", code.name()));
-    case.add_properties(record.coordinates.iter().map(|(axis, value)| (axis.as_str(), value.as_str())));
+    case.set_classname(record.name.file())
+        .set_time(record.elapsed())
+        .add_property(("code", code.name()));
+    case.add_properties(
+        record
+            .coordinates
+            .iter()
+            .map(|(axis, value)| (axis.as_str(), value.as_str())),
+    );
     case
 }

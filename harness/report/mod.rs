@@ -18,10 +18,11 @@ use std::time::Duration;
 pub use record::Record;
 pub use reporter::{Reporter, Roster};
 
-use crate::destination::{self, Destination, Recogniser};
-use crate::diagnostic::Diagnostic;
 use crate::execute::{Code, Outcome};
-use crate::files::unwritable;
+use crate::ground::destination::{self, Destination, Recogniser};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::files::unwritable;
+use crate::ground::test_name::TestName;
 use terminal::Display;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -91,19 +92,26 @@ impl ReportFiles {
     /// For a run that is interrupted before its tests are known. Each of its files stands for its tests.
     pub fn write_unplanned(&self, files: impl Iterator<Item = String>, cause: &str) -> Result<(), Diagnostic> {
         let records = files.map(|name| Record {
-            name,
+            name: TestName::of_file(&name),
             path: None,
             coordinates: Vec::new(),
             outcome: Outcome::not_run(cause),
             explanation: String::new(),
             repro: None,
         });
-        self.write(&Run { records: records.collect(), ..Run::default() })
+        self.write(&Run {
+            records: records.collect(),
+            ..Run::default()
+        })
     }
 
     /// One report that cannot be written does not cost the others.
     fn write(&self, run: &Run) -> Result<(), Diagnostic> {
-        let results: Vec<_> = self.0.iter().map(|(file, format)| write_report(file, *format, run)).collect();
+        let results: Vec<_> = self
+            .0
+            .iter()
+            .map(|(file, format)| write_report(file, *format, run))
+            .collect();
         results.into_iter().collect()
     }
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::execute::{Code, Outcome};
-use crate::plan::Values;
+use crate::ground::coordinates::Values;
+use crate::ground::test_name::TestName;
 
 /// A failure shows the command that failed, and these few before it.
 const SHOWN_COMMANDS: usize = 6;
 
 pub struct Record {
-    pub name: String,
+    pub name: TestName,
     /// Where the test's file is, if it is on this machine.
     pub path: Option<PathBuf>,
     /// The cell's axes with their values.
@@ -32,19 +33,19 @@ impl Record {
         self.outcome.elapsed
     }
 
-    /// The file, the cell and the step that the name is made of.
-    pub fn parts(&self) -> (&str, &str, &str) {
-        let mut parts = self.name.splitn(3, "::");
-        let mut next = || parts.next().unwrap_or_default();
-        (next(), next(), next())
-    }
-
     pub fn backend(&self) -> Option<&str> {
-        self.coordinates.first().filter(|(axis, _)| axis == "backend").map(|(_, backend)| backend.as_str())
+        self.coordinates
+            .first()
+            .filter(|(axis, _)| axis == "backend")
+            .map(|(_, backend)| backend.as_str())
     }
 
     pub fn cell(&self) -> String {
-        self.coordinates.iter().map(|(axis, value)| format!("{axis}={value}")).collect::<Vec<_>>().join(" ")
+        self.coordinates
+            .iter()
+            .map(|(axis, value)| format!("{axis}={value}"))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// One line on why it failed or was skipped.
@@ -73,10 +74,21 @@ impl Record {
             let _ = writeln!(text, "note: {note}");
         }
         if !self.outcome.commands.is_empty() {
-            let left_out =
-                if self.code().is_failure() { self.outcome.commands.len().saturating_sub(SHOWN_COMMANDS) } else { 0 };
-            let heading = if left_out > 0 { format!("commands, after {left_out} others") } else { "commands".into() };
-            let _ = writeln!(text, "{heading}:\n    {}", self.outcome.commands[left_out..].join("\n    "));
+            let left_out = if self.code().is_failure() {
+                self.outcome.commands.len().saturating_sub(SHOWN_COMMANDS)
+            } else {
+                0
+            };
+            let heading = if left_out > 0 {
+                format!("commands, after {left_out} others")
+            } else {
+                "commands".into()
+            };
+            let _ = writeln!(
+                text,
+                "{heading}:\n    {}",
+                self.outcome.commands[left_out..].join("\n    ")
+            );
         }
         if let Some(repro) = &self.repro {
             let _ = writeln!(text, "to run it again:\n    {repro}");

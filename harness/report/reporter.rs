@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use super::terminal::{self, Display, Terminal};
 use super::{Record, ReportFiles, Run, explain, summary};
-use crate::diagnostic::Diagnostic;
-use crate::ending;
 use crate::execute::Outcome;
-use crate::memo::lock;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::ending;
+use crate::ground::memo::lock;
 
 /// The tests of a run, by file and by place in the file.
 pub trait Roster: Send + Sync + 'static {
@@ -70,7 +70,15 @@ impl Reporter {
             roster,
             files,
             start: Instant::now(),
-            by_file: sizes.into_iter().map(|expected| Mutex::new(Gathered { expected, records: Vec::new() })).collect(),
+            by_file: sizes
+                .into_iter()
+                .map(|expected| {
+                    Mutex::new(Gathered {
+                        expected,
+                        records: Vec::new(),
+                    })
+                })
+                .collect(),
             opening: Mutex::new(Some(opening)),
         });
         let interrupted = Arc::clone(&reporter);
@@ -78,7 +86,10 @@ impl Reporter {
         reporter.begin_reports(&setup)?;
         if !display.quiet {
             let setup: String = setup.iter().flat_map(|line| [line, "\n"]).collect();
-            terminal::print(&format!("{setup}running {total} {}\n", if total == 1 { "test" } else { "tests" }));
+            terminal::print(&format!(
+                "{setup}running {total} {}\n",
+                if total == 1 { "test" } else { "tests" }
+            ));
         }
         Ok(reporter)
     }
@@ -90,7 +101,11 @@ impl Reporter {
         }
         self.files.begin(|| {
             let (records, _) = self.take_records("the run has not ended, or was killed");
-            Run { setup: setup.to_vec(), records, ..Run::default() }
+            Run {
+                setup: setup.to_vec(),
+                records,
+                ..Run::default()
+            }
         })?;
         self.roster.begin();
         Ok(())
@@ -113,14 +128,18 @@ impl Reporter {
 
     /// Saves the results, and prints the summary.
     pub fn finish(&self) -> Result<Run, Diagnostic> {
-        let Some(saved) = self.save("the run ended early") else { ending::wait_for_the_end() };
+        let Some(saved) = self.save("the run ended early") else {
+            ending::wait_for_the_end()
+        };
         self.terminal.close_bar();
         terminal::print(&saved.closing_text);
         saved.written.map(|()| saved.run)
     }
 
     fn on_interruption(&self, cause: &str) -> String {
-        let Some(saved) = self.save(cause) else { return String::new() };
+        let Some(saved) = self.save(cause) else {
+            return String::new();
+        };
         self.terminal.close_bar();
         match saved.written {
             Ok(()) => saved.closing_text,
@@ -134,12 +153,20 @@ impl Reporter {
         let mut opening = lock(&self.opening);
         let run = opening.take()?;
         let (records, mut closing_text) = self.take_records(cause);
-        let run = Run { records, elapsed: self.start.elapsed(), ..run };
+        let run = Run {
+            records,
+            elapsed: self.start.elapsed(),
+            ..run
+        };
         let reported = self.files.write(&run);
         let saved = self.roster.save(&run);
         closing_text += &summary::summary(&run, &self.terminal);
         closing_text += saved.as_deref().unwrap_or_default();
-        Some(Saved { run, closing_text, written: reported.and(saved.map(drop)) })
+        Some(Saved {
+            run,
+            closing_text,
+            written: reported.and(saved.map(drop)),
+        })
     }
 
     /// A record for every test, in order, and the text of the failures in files that are not done.

@@ -38,7 +38,11 @@ impl Counts {
 
 impl std::fmt::Display for Counts {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)?;
+        write!(
+            formatter,
+            "{} passed, {} failed, {} skipped",
+            self.passed, self.failed, self.skipped
+        )?;
         if self.expected_failures > 0 {
             write!(formatter, ", {} failed as expected", self.expected_failures)?;
         }
@@ -57,14 +61,20 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
         text += &table(records);
         let mut reasons = BTreeMap::<&str, usize>::new();
         with_code(Code::Unsupported).for_each(|record| *reasons.entry(record.headline()).or_default() += 1);
-        text +=
-            &list("Skipped, by reason", reasons.iter().map(|(reason, count)| format!("{count:>5}  {reason}")), LISTED);
+        text += &list(
+            "Skipped, by reason",
+            reasons.iter().map(|(reason, count)| format!("{count:>5}  {reason}")),
+            LISTED,
+        );
         text += &list(
             "Ran in no cell",
             run.ran_nowhere.iter().cloned(),
             if display.verbose > 0 { usize::MAX } else { LISTED },
         );
-        let undefined = run.undefined_features.iter().map(|(feature, file)| format!("{feature} (in {file})"));
+        let undefined = run
+            .undefined_features
+            .iter()
+            .map(|(feature, file)| format!("{feature} (in {file})"));
         text += &list("Required features that nothing defines", undefined, LISTED);
     }
     if display.time_tests {
@@ -84,10 +94,20 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
         );
     }
     if display.show_xfail {
-        text += &list("Failed as expected", with_code(Code::XFail).map(|record| record.name.clone()), usize::MAX);
+        text += &list(
+            "Failed as expected",
+            with_code(Code::XFail).map(|record| record.name.to_string()),
+            usize::MAX,
+        );
     }
-    text += &list("Passed only on a retry", with_code(Code::FlakyPass).map(|record| record.name.clone()), usize::MAX);
-    let unsteady = records.iter().filter_map(|it| Some(format!("{}: {}", it.name, it.outcome.unsteadiness.as_ref()?)));
+    text += &list(
+        "Passed only on a retry",
+        with_code(Code::FlakyPass).map(|record| record.name.to_string()),
+        usize::MAX,
+    );
+    let unsteady = records
+        .iter()
+        .filter_map(|it| Some(format!("{}: {}", it.name, it.outcome.unsteadiness.as_ref()?)));
     text += &list("Results that vary", unsteady, usize::MAX);
     let failures = records.iter().filter(|record| record.code().is_failure());
     text += &list(
@@ -103,7 +123,11 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
     } else {
         Code::Pass
     };
-    format!("{text}\n{} in {:.2} s\n", terminal.paint(code, &counts.to_string()), run.elapsed.as_secs_f64())
+    format!(
+        "{text}\n{} in {:.2} s\n",
+        terminal.paint(code, &counts.to_string()),
+        run.elapsed.as_secs_f64()
+    )
 }
 
 fn list(heading: &str, lines: impl Iterator<Item = String>, most: usize) -> String {
@@ -111,19 +135,31 @@ fn list(heading: &str, lines: impl Iterator<Item = String>, most: usize) -> Stri
     if lines.is_empty() {
         return String::new();
     }
-    let more = if lines.len() > most { format!("  ... and {} more\n", lines.len() - most) } else { String::new() };
-    format!("\n{heading}:\n  {}\n{more}", lines[..lines.len().min(most)].join("\n  "))
+    let more = if lines.len() > most {
+        format!("  ... and {} more\n", lines.len() - most)
+    } else {
+        String::new()
+    };
+    format!(
+        "\n{heading}:\n  {}\n{more}",
+        lines[..lines.len().min(most)].join("\n  ")
+    )
 }
 
 /// A row for each backend, and under it for each value of every axis that varies.
 fn table(records: &[Record]) -> String {
     let mut backends = BTreeMap::<&str, (Counts, Vec<(&str, BTreeMap<&str, Counts>)>)>::new();
-    for record in records.iter().filter(|record| !record.parts().1.is_empty()) {
+    for record in records.iter().filter(|record| !record.name.cell().is_empty()) {
         let axes = record.coordinates.iter().filter(|(axis, _)| axis != "backend");
         let (total, rows) = backends.entry(record.backend().unwrap_or("other tests")).or_default();
         total.add(record.code());
-        let step = Some(record.parts().2).filter(|step| !step.is_empty()).unwrap_or("check");
-        for (axis, value) in axes.map(|(axis, value)| (axis.as_str(), value.as_str())).chain([("step", step)]) {
+        let step = Some(record.name.step())
+            .filter(|step| !step.is_empty())
+            .unwrap_or("check");
+        for (axis, value) in axes
+            .map(|(axis, value)| (axis.as_str(), value.as_str()))
+            .chain([("step", step)])
+        {
             let index = rows.iter().position(|(name, _)| *name == axis).unwrap_or(rows.len());
             rows.resize(rows.len().max(index + 1), (axis, BTreeMap::new()));
             rows[index].1.entry(value).or_default().add(record.code());
@@ -131,16 +167,25 @@ fn table(records: &[Record]) -> String {
     }
     let mut text = String::new();
     if !backends.is_empty() {
-        let _ = writeln!(text, "\n{:<24}{:>8}{:>8}{:>8}{:>8}", "", "passed", "failed", "skipped", "xfail");
+        let _ = writeln!(
+            text,
+            "\n{:<24}{:>8}{:>8}{:>8}{:>8}",
+            "", "passed", "failed", "skipped", "xfail"
+        );
     }
     let mut row = |label: String, it: Counts| {
-        let _ =
-            writeln!(text, "{label:<24}{:>8}{:>8}{:>8}{:>8}", it.passed, it.failed, it.skipped, it.expected_failures);
+        let _ = writeln!(
+            text,
+            "{label:<24}{:>8}{:>8}{:>8}{:>8}",
+            it.passed, it.failed, it.skipped, it.expected_failures
+        );
     };
     for (backend, (total, rows)) in backends {
         row(backend.to_owned(), total);
         for (axis, values) in rows.into_iter().filter(|(_, values)| values.len() > 1) {
-            values.into_iter().for_each(|(value, counts)| row(format!("  {axis}={value}"), counts));
+            values
+                .into_iter()
+                .for_each(|(value, counts)| row(format!("  {axis}={value}"), counts));
         }
     }
     text

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Record;
-use crate::ending;
 use crate::execute::Code;
+use crate::ground::ending;
 
 const LISTED_CELLS: usize = 12;
 
@@ -77,7 +77,13 @@ impl Terminal {
                 .with_style(style.progress_chars("=> "))
         });
         let bar = bar.filter(|bar| !bar.is_hidden());
-        Self { display, coloured: is_coloured(&std::io::stdout()), bar, total, done: AtomicUsize::new(0) }
+        Self {
+            display,
+            coloured: is_coloured(&std::io::stdout()),
+            bar,
+            total,
+            done: AtomicUsize::new(0),
+        }
     }
 
     /// Moves the bar on by one test, and prints `text` above it.
@@ -108,30 +114,60 @@ impl Terminal {
 
     /// Counts a test as done, and returns what to print of it at once.
     pub fn result_line(&self, record: &Record) -> String {
-        let Display { verbose, show_all, quiet, succinct, .. } = self.display;
+        let Display {
+            verbose,
+            show_all,
+            quiet,
+            succinct,
+            ..
+        } = self.display;
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         let is_failure = record.code().is_failure();
         let mut text = String::new();
-        if show_all || !quiet && if self.bar.is_some() { verbose > 0 && !succinct } else { is_failure || !succinct } {
+        if show_all
+            || !quiet
+                && if self.bar.is_some() {
+                    verbose > 0 && !succinct
+                } else {
+                    is_failure || !succinct
+                }
+        {
             let code = self.paint(record.code(), record.code().name());
-            let reason = record.outcome.skip_reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+            let reason = record
+                .outcome
+                .skip_reason
+                .as_ref()
+                .map_or(String::new(), |reason| format!(": {reason}"));
             let _ = writeln!(text, "{code}: {} ({done} of {}){reason}", record.name, self.total);
         }
         if show_all && !is_failure && record.code() != Code::Unsupported {
             text += &record.text(self.coloured);
         } else if verbose > 0 && !is_failure {
-            record.outcome.notes.iter().for_each(|note| _ = writeln!(text, "note: {}: {note}", record.name));
+            record
+                .outcome
+                .notes
+                .iter()
+                .for_each(|note| _ = writeln!(text, "note: {}: {note}", record.name));
         }
         text
     }
 
     /// Shows tests that failed in the same way, once.
     pub fn failure_text(&self, records: &[&Record]) -> String {
-        let [first, others @ ..] = records else { return String::new() };
-        let heading = self.paint(first.code(), &format!("---- {}: {} ----", first.code().name(), first.name));
+        let [first, others @ ..] = records else {
+            return String::new();
+        };
+        let heading = self.paint(
+            first.code(),
+            &format!("---- {}: {} ----", first.code().name(), first.name),
+        );
         let mut text = format!("\n{heading}\n{}", first.text(self.coloured));
         if !others.is_empty() {
-            let cells: Vec<_> = others.iter().take(LISTED_CELLS).map(|other| other.parts().1).collect();
+            let cells: Vec<_> = others
+                .iter()
+                .take(LISTED_CELLS)
+                .map(|other| other.name.cell())
+                .collect();
             let more = if others.len() > LISTED_CELLS {
                 format!(" and {} more", others.len() - LISTED_CELLS)
             } else {

@@ -29,7 +29,10 @@ pub struct Ran {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let outer = TempDir::with_prefix("project-").unwrap();
-        let project = Self { folder: outer.path().canonicalize().unwrap().join("work"), outer };
+        let project = Self {
+            folder: outer.path().canonicalize().unwrap().join("work"),
+            outer,
+        };
         std::fs::create_dir(&project.folder).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
@@ -64,7 +67,9 @@ impl Project {
         for (name, _) in std::env::vars().filter(|(name, _)| steers(name) && name != "WARPCHECK_LIBCLC") {
             command.env_remove(name);
         }
-        command.current_dir(&self.folder).env("XDG_CACHE_HOME", self.outer.path().join("cache"));
+        command
+            .current_dir(&self.folder)
+            .env("XDG_CACHE_HOME", self.outer.path().join("cache"));
         command
     }
 
@@ -76,7 +81,10 @@ impl Project {
     /// Starts `warpcheck` with every signal at its default, whichever the test runner inherited as ignored.
     pub fn starting(&self, args: &str) -> Command {
         let mut command = self.command("env");
-        command.args(["--default-signal", BINARY]).args(shlex::split(args).unwrap()).stdout(Stdio::null());
+        command
+            .args(["--default-signal", BINARY])
+            .args(shlex::split(args).unwrap())
+            .stdout(Stdio::null());
         command
     }
 
@@ -101,7 +109,11 @@ impl Project {
         let text = text
             .replace(self.folder.to_str().unwrap(), "$PROJECT")
             .replace(self.outer.path().to_str().unwrap(), "$OUTER");
-        Ran { status: output.status.code().unwrap_or(-1), text, codes: codes.collect() }
+        Ran {
+            status: output.status.code().unwrap_or(-1),
+            text,
+            codes: codes.collect(),
+        }
     }
 }
 
@@ -140,7 +152,12 @@ impl Ran {
 
     #[track_caller]
     pub fn gives(self, name: &str, code: &str) -> Self {
-        assert_eq!(self.codes.get(name).map(String::as_str), Some(code), "for {name} in:\n{}", self.text);
+        assert_eq!(
+            self.codes.get(name).map(String::as_str),
+            Some(code),
+            "for {name} in:\n{}",
+            self.text
+        );
         self
     }
 
@@ -154,7 +171,10 @@ impl Ran {
             (r"\S*/sources/\w+\.h", "$$PRELUDE"),
         ];
         rules.iter().fold(self.text.clone(), |text, (pattern, with)| {
-            regex::Regex::new(pattern).unwrap().replace_all(&text, *with).into_owned()
+            regex::Regex::new(pattern)
+                .unwrap()
+                .replace_all(&text, *with)
+                .into_owned()
         })
     }
 }

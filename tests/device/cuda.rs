@@ -9,16 +9,26 @@ impl Machine {
     /// A machine whose CUDA driver is the stand-in.
     fn with_stand_in(paths: &[&str]) -> Self {
         let machine = Self::with(paths);
-        let (folder, source) = (machine.project.folder.clone(), in_repository("tests/device/inputs/libcuda.c"));
-        duct::cmd!("cc", "-shared", "-fPIC", source, "-o", folder.join("libcuda.so.1")).run().unwrap();
-        machine.env("DRIVER_LOG", folder.join("log")).env("LD_LIBRARY_PATH", folder)
+        let (folder, source) = (
+            machine.project.folder.clone(),
+            in_repository("tests/device/inputs/libcuda.c"),
+        );
+        duct::cmd!("cc", "-shared", "-fPIC", source, "-o", folder.join("libcuda.so.1"))
+            .run()
+            .unwrap();
+        machine
+            .env("DRIVER_LOG", folder.join("log"))
+            .env("LD_LIBRARY_PATH", folder)
     }
 
     /// Adds a test whose kernel `name` takes a pointer.
     fn add(&self, file: &str, directives: &str, name: &str, body: &str) {
         let directives: String = directives.lines().map(|line| format!("// {line}\n")).collect();
         let kernel = format!("extern \"C\" __global__ void {name}(int *x) {{ {body} }}");
-        self.project.write(file, format!("// MATRIX: nvptx\n// CHECK-PTX: .entry\n{directives}{kernel}\n"));
+        self.project.write(
+            file,
+            format!("// MATRIX: nvptx\n// CHECK-PTX: .entry\n{directives}{kernel}\n"),
+        );
     }
 
     fn start(&self, args: &str) -> Child {
@@ -28,7 +38,10 @@ impl Machine {
     /// What the driver was asked to do, each with the process that asked.
     fn log(&self) -> Vec<(String, String)> {
         let log = std::fs::read_to_string(self.project.path("log")).unwrap_or_default();
-        log.lines().filter_map(|line| line.split_once(' ')).map(|(event, pid)| (event.into(), pid.into())).collect()
+        log.lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(event, pid)| (event.into(), pid.into()))
+            .collect()
     }
 
     fn count(&self, wanted: &str) -> usize {
@@ -39,19 +52,37 @@ impl Machine {
 #[test]
 fn without_a_gpu_the_suite_compiles_and_its_device_steps_are_skips() {
     let machine = Machine::with(&["suites/nvptx/run"]).env("CUDA_VISIBLE_DEVICES", "");
-    let report = machine.run("run --llvm 19 --axis pm=new --axis opt=O2 --axis arch=sm_80").exits(0);
+    let report = machine
+        .run("run --llvm 19 --axis pm=new --axis opt=O2 --axis arch=sm_80")
+        .exits(0);
     for (name, code) in &report.codes {
-        assert_eq!(code, if name.ends_with("::device") { "UNSUPPORTED" } else { "PASS" }, "{name}");
+        assert_eq!(
+            code,
+            if name.ends_with("::device") {
+                "UNSUPPORTED"
+            } else {
+                "PASS"
+            },
+            "{name}"
+        );
     }
     assert!(machine.transcript().matches("no CUDA device").count() >= 24);
-    machine.run("run --llvm 19 --device cuda").exits(2).says("no CUDA device");
+    machine
+        .run("run --llvm 19 --device cuda")
+        .exits(2)
+        .says("no CUDA device");
 }
 
 #[test]
 fn refusals_name_their_cause() {
     let machine = Machine::with_stand_in(&["tests/device/inputs/driver-refuses.ll"]);
     machine.add("logged.cu", "", "k", r#"asm volatile("frobnicate;");"#);
-    machine.add("on-no-list.cu", "", "k", r#"x[0] = 1; asm volatile("pmevent 1;"); x[1] = 2;"#);
+    machine.add(
+        "on-no-list.cu",
+        "",
+        "k",
+        r#"x[0] = 1; asm volatile("pmevent 1;"); x[1] = 2;"#,
+    );
     machine.add("unresolved.cu", "", "lost", "");
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
     machine.run("replay all").exits(1);
@@ -75,10 +106,18 @@ fn a_target_or_version_beyond_the_device_is_a_skip_that_names_both_sides() {
 fn a_worker_lasts_until_a_fault() {
     let machine = Machine::with_stand_in(&[]);
     for (file, kernel) in ["a", "b", "stray", "d", "e"].into_iter().enumerate() {
-        machine.add(&format!("{file}.cu"), &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"), kernel, "");
+        machine.add(
+            &format!("{file}.cu"),
+            &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"),
+            kernel,
+            "",
+        );
     }
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
-    let report = machine.run("replay all").exits(1).says("cuCtxSynchronize returned CUDA_ERROR_ILLEGAL_ADDRESS");
+    let report = machine
+        .run("replay all")
+        .exits(1)
+        .says("cuCtxSynchronize returned CUDA_ERROR_ILLEGAL_ADDRESS");
     assert_eq!(codes(&report), ["PASS", "PASS", "FAIL", "PASS", "PASS"]);
     // The second worker confirms the fault, and the third takes the rest.
     assert_eq!(machine.count("init"), 3);
@@ -104,7 +143,9 @@ fn the_concurrency_limit_holds_across_processes() {
         machine.add("a.cu", "LAUNCH: k<<<600, 1>>>(null)", "k", "");
         machine.run(&format!("run {NVPTX} --device none --bundle all"));
         // One after another they take longer than the timeout, which waiting must not use up.
-        let replays: Vec<_> = (0..5).map(|_| machine.start(&format!("replay all -j {limit} --timeout 2"))).collect();
+        let replays: Vec<_> = (0..5)
+            .map(|_| machine.start(&format!("replay all -j {limit} --timeout 2")))
+            .collect();
         assert!(replays.into_iter().all(|mut replay| replay.wait().unwrap().success()));
         let (mut inside, mut most) = (0, 0);
         for (event, _) in machine.log() {
@@ -134,7 +175,9 @@ fn a_worker_dies_with_its_parent_in_mid_kernel() {
 fn a_driver_that_crashes_as_it_opens_is_reported() {
     let machine = Machine::with_stand_in(&["suites/nvptx/run/zero-copy.cu"]);
     let report = machine.env("DRIVER_CRASHES", "1").run("run --llvm 19 --device cuda");
-    report.exits(2).says("the worker ended with SIGABRT while it opened the cuda driver");
+    report
+        .exits(2)
+        .says("the worker ended with SIGABRT while it opened the cuda driver");
 }
 
 #[test]
@@ -150,14 +193,22 @@ fn only_a_driver_that_finds_no_gpu_makes_a_skip() {
         machine.add("a.cu", "XFAIL: device", "k", "");
         assert_eq!(codes(&machine.run(&format!("run {NVPTX}")).says(said)), [code]);
         machine.project.write("libcuda.so.1", "not a library");
-        assert_eq!(codes(&machine.run(&format!("run {NVPTX}")).says("file too short")), ["UNRESOLVED"]);
+        assert_eq!(
+            codes(&machine.run(&format!("run {NVPTX}")).says("file too short")),
+            ["UNRESOLVED"]
+        );
     }
 }
 
 fn replay_of_kernels(kernels: &[&str]) -> Ran {
     let machine = Machine::with_stand_in(&[]);
     for (file, kernel) in kernels.iter().enumerate() {
-        machine.add(&format!("{file}.cu"), &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"), kernel, "");
+        machine.add(
+            &format!("{file}.cu"),
+            &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"),
+            kernel,
+            "",
+        );
     }
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
     machine.run("replay all --quiet")
@@ -166,7 +217,10 @@ fn replay_of_kernels(kernels: &[&str]) -> Ran {
 #[test]
 fn a_failure_that_no_fresh_worker_repeats_is_a_pass_with_a_note() {
     let report = replay_of_kernels(&["poison", "victim"]).exits(0);
-    assert_eq!(codes(&report.says("Results that vary:\n  1.cu").says("ILLEGAL_ADDRESS")), ["PASS", "PASS"]);
+    assert_eq!(
+        codes(&report.says("Results that vary:\n  1.cu").says("ILLEGAL_ADDRESS")),
+        ["PASS", "PASS"]
+    );
 }
 
 #[test]

@@ -4,11 +4,20 @@ use crate::support::{Machine, SPIRV, codes, in_repository};
 
 #[test]
 fn the_spirv_suite_executes_under_both_pass_managers() {
-    let report = Machine::with(&["suites/spirv/run"]).run("run --llvm 14 --llvm 22 --device opencl").exits(0);
+    let report = Machine::with(&["suites/spirv/run"])
+        .run("run --llvm 14 --llvm 22 --device opencl")
+        .exits(0);
     for cell in ["llvm14-legacy", "llvm14-new", "llvm22-new"] {
-        let steps = report.codes.iter().filter(|(name, _)| name.contains(cell) && name.ends_with("::device"));
+        let steps = report
+            .codes
+            .iter()
+            .filter(|(name, _)| name.contains(cell) && name.ends_with("::device"));
         let codes: Vec<_> = steps.map(|(_, code)| code).collect();
-        assert!(codes.len() >= 16 && codes.iter().all(|code| *code == "PASS"), "{}", report.text);
+        assert!(
+            codes.len() >= 16 && codes.iter().all(|code| *code == "PASS"),
+            "{}",
+            report.text
+        );
     }
 }
 
@@ -17,7 +26,10 @@ fn each_bad_kernel_fails_alone() {
     let machine = Machine::with(&["tests/device/inputs/opencl"]);
     std::fs::remove_file(machine.project.path("7-slow.cl")).unwrap();
     let report = machine.run(&format!("run {SPIRV} -j 1 --bundle all")).exits(1);
-    assert_eq!(codes(&report), ["FAIL", "PASS", "FAIL", "PASS", "FAIL", "PASS", "PASS", "FAIL"]);
+    assert_eq!(
+        codes(&report),
+        ["FAIL", "PASS", "FAIL", "PASS", "FAIL", "PASS", "PASS", "FAIL"]
+    );
     let replayed = machine.run("replay all").exits(1);
     assert_eq!(codes(&replayed), codes(&report));
     insta::assert_snapshot!(machine.transcript());
@@ -29,7 +41,10 @@ fn a_kernel_that_outlasts_the_timeout_fails_alone() {
     // This also fills PoCL's cache, so that the kernel which passes needs none of the short time to compile.
     machine.run(&format!("run {SPIRV} 8-passes.cl")).exits(0);
     machine.run(&format!("run {SPIRV} --device none --bundle all 7-slow.cl 8-passes.cl"));
-    assert_eq!(codes(&machine.run("replay all --timeout 3").exits(1)), ["TIMEOUT", "PASS"]);
+    assert_eq!(
+        codes(&machine.run("replay all --timeout 3").exits(1)),
+        ["TIMEOUT", "PASS"]
+    );
 }
 
 #[test]
@@ -58,28 +73,44 @@ fn every_element_type_makes_the_round_trip() {
             )
         });
         let kernel = "kernel void copy(global char *from, global char *to, int n) { while (n--) to[n] = from[n]; }";
-        machine.project.write(file, format!("// MATRIX: spirv\n{}{kernel}\n", script.concat()));
+        machine
+            .project
+            .write(file, format!("// MATRIX: spirv\n{}{kernel}\n", script.concat()));
     }
     let report = machine.run(&format!("run {SPIRV}")).exits(1);
     assert_eq!(codes(&report), ["PASS", "FAIL"]);
-    assert_eq!(machine.transcript().matches("poison: never written").count(), 2 * lists.len());
+    assert_eq!(
+        machine.transcript().matches("poison: never written").count(),
+        2 * lists.len()
+    );
 }
 
 #[test]
 fn a_launch_that_the_device_cannot_make_fails_with_the_reason() {
     let machine = Machine::with(&[]);
     for (file, shape) in [("block.cl", "1, 1 << 20"), ("shared.cl", "1, 1, 64")] {
-        machine.project.write(file, format!("// MATRIX: spirv\n// LAUNCH: k<<<{shape}>>>()\nkernel void k() {{}}\n"));
+        machine.project.write(
+            file,
+            format!("// MATRIX: spirv\n// LAUNCH: k<<<{shape}>>>()\nkernel void k() {{}}\n"),
+        );
     }
     let report = machine.run(&format!("run {SPIRV}")).exits(1);
-    report.says("CL_INVALID_WORK_").says("OpenCL takes local memory as an argument");
+    report
+        .says("CL_INVALID_WORK_")
+        .says("OpenCL takes local memory as an argument");
 }
 
 #[test]
 fn arguments_are_checked_where_there_is_no_device() {
     let machine = Machine::with(&[]);
-    machine.project.write("a.cl", "// MATRIX: spirv\n// LAUNCH: k<<<1, 1>>>(2.5)\nkernel void k(int n) {}\n");
-    machine.run("run --llvm 22 --device none").exits(1).says("argument 1 of `k`: `i32` needs an integer");
+    machine.project.write(
+        "a.cl",
+        "// MATRIX: spirv\n// LAUNCH: k<<<1, 1>>>(2.5)\nkernel void k(int n) {}\n",
+    );
+    machine
+        .run("run --llvm 22 --device none")
+        .exits(1)
+        .says("argument 1 of `k`: `i32` needs an integer");
 }
 
 #[test]
@@ -94,7 +125,9 @@ fn without_a_driver_the_step_is_a_skip_with_the_reason() {
 #[test]
 fn a_module_with_another_address_size_is_a_skip() {
     let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]);
-    let report = machine.run(&format!("run {SPIRV} --axis arch=spirv32,spirv64")).exits(0);
+    let report = machine
+        .run(&format!("run {SPIRV} --axis arch=spirv32,spirv64"))
+        .exits(0);
     assert_eq!(codes(&report), ["UNSUPPORTED", "PASS"]);
     assert!(machine.transcript().contains("the module has 32-bit addresses"));
 }
@@ -102,9 +135,15 @@ fn a_module_with_another_address_size_is_a_skip() {
 #[test]
 fn a_driver_that_cannot_write_its_cache_is_broken_and_not_absent() {
     let machine = Machine::with(&["tests/device/inputs/opencl/2-passes.cl"]).env("XDG_CACHE_HOME", "/dev/null/cache");
-    let report = machine.run(&format!("run {SPIRV}")).exits(1).says("Could not create top directory");
+    let report = machine
+        .run(&format!("run {SPIRV}"))
+        .exits(1)
+        .says("Could not create top directory");
     assert_eq!(codes(&report), ["UNRESOLVED"]);
-    machine.run(&format!("run {SPIRV} --device opencl")).exits(2).says("it is broken");
+    machine
+        .run(&format!("run {SPIRV} --device opencl"))
+        .exits(2)
+        .says("it is broken");
     machine.run("doctor --llvm 22").says("Broken:");
 }
 
@@ -116,7 +155,10 @@ fn a_listed_driver_is_absent_if_its_file_is_and_broken_if_that_does_not_load() {
     let machine = machine.env("OCL_ICD_VENDORS", vendors);
     assert_eq!(codes(&machine.run(&format!("run {SPIRV}"))), ["UNSUPPORTED"]);
     machine.project.write("libdriver.so", "not a library");
-    assert_eq!(codes(&machine.run(&format!("run {SPIRV}")).says("file too short")), ["UNRESOLVED"]);
+    assert_eq!(
+        codes(&machine.run(&format!("run {SPIRV}")).says("file too short")),
+        ["UNRESOLVED"]
+    );
 }
 
 #[test]
@@ -140,7 +182,9 @@ fn local_memory_gives_the_same_verdict_alone_and_in_company() {
     let machine =
         Machine::with(&["tests/device/inputs/local-memory-carries-over.cl"]).env("POCL_MAX_PTHREAD_COUNT", "1");
     let alone = machine.run(&format!("run {SPIRV}")).codes.into_values().next().unwrap();
-    let report = machine.run("run --llvm 14 --llvm 22 --filter ::device").never_says("only where");
+    let report = machine
+        .run("run --llvm 14 --llvm 22 --filter ::device")
+        .never_says("only where");
     assert_eq!(codes(&report), [alone.as_str(); 6]);
     let kernel = |store: &str| {
         format!(
@@ -150,5 +194,8 @@ fn local_memory_gives_the_same_verdict_alone_and_in_company() {
     };
     machine.project.write("a.cl", kernel("t[i] = i + 77;"));
     machine.project.write("b.cl", kernel(""));
-    assert_eq!(codes(&machine.run(&format!("run a.cl b.cl -j1 {SPIRV}"))), ["PASS", "FAIL"]);
+    assert_eq!(
+        codes(&machine.run(&format!("run a.cl b.cl -j1 {SPIRV}"))),
+        ["PASS", "FAIL"]
+    );
 }

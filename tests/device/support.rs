@@ -25,7 +25,10 @@ impl Machine {
     /// Its project has a copy of each of these files of the repository, and of the files in these folders.
     pub fn with(paths: &[&str]) -> Self {
         let project = Project::new(&[]);
-        let found = paths.iter().flat_map(|path| walkdir::WalkDir::new(in_repository(path))).map(Result::unwrap);
+        let found = paths
+            .iter()
+            .flat_map(|path| walkdir::WalkDir::new(in_repository(path)))
+            .map(Result::unwrap);
         for file in found.filter(|file| file.file_type().is_file()) {
             std::fs::copy(file.path(), project.folder.join(file.file_name())).unwrap();
         }
@@ -54,7 +57,9 @@ impl Machine {
         let results: Value = serde_json::from_str(&self.project.read("../results.json")).unwrap();
         let entry = |test: &Value| {
             let [name, code, output] = ["name", "code", "output"].map(|key| test[key].as_str().unwrap());
-            format!("{name}: {code}\n{}", output.split("to run it again").next().unwrap()).trim_end().to_owned()
+            format!("{name}: {code}\n{}", output.split("to run it again").next().unwrap())
+                .trim_end()
+                .to_owned()
         };
         let mut entries: Vec<_> = results["tests"].as_array().unwrap().iter().map(entry).collect();
         entries.sort();

@@ -42,7 +42,10 @@ fn statuses_agree_with_filecheck() {
         ("checks -D#N=M", 2),
         ("checks -DX=1 -D#X=1", 2),
         ("checks -vvv -vv=0 --color --stats --rng-seed 1", 0),
-        ("checks --dump-input always --dump-input-filter=annotation-full --dump-input-context=0x10", 0),
+        (
+            "checks --dump-input always --dump-input-filter=annotation-full --dump-input-context=0x10",
+            0,
+        ),
         ("checks --dump-input=sometimes", 1),
         ("checks --dump-input-context=-1", 1),
         ("--dump-input=help", 0),
@@ -66,10 +69,18 @@ fn statuses_agree_with_filecheck() {
 #[test]
 fn options_come_from_the_environment_first() {
     let folder = folder();
-    for (options, expected) in [("--check-prefix=A '-DX=a b'", 0), ("--check-prefix=A", 1), ("--unknown", 1)] {
+    for (options, expected) in [
+        ("--check-prefix=A '-DX=a b'", 0),
+        ("--check-prefix=A", 1),
+        ("--unknown", 1),
+    ] {
         for tool in [&FILECHECK[..], &WARPCHECK] {
-            let output =
-                folder.command(tool).args(["checks", "-DX=z"]).env("FILECHECK_OPTS", options).output().unwrap();
+            let output = folder
+                .command(tool)
+                .args(["checks", "-DX=z"])
+                .env("FILECHECK_OPTS", options)
+                .output()
+                .unwrap();
             assert_eq!(output.status.code(), Some(expected), "{tool:?} with {options}");
         }
     }
@@ -80,5 +91,8 @@ fn the_check_file_may_be_standard_input() {
     let folder = Folder::new("", "CHECK: b\n");
     folder.write("text", "a b\n");
     let output = folder.run(&WARPCHECK, &["-", "--input-file=text"]);
-    assert_eq!((output.status.code(), output.stdout.len(), output.stderr.len()), (Some(0), 0, 0));
+    assert_eq!(
+        (output.status.code(), output.stdout.len(), output.stderr.len()),
+        (Some(0), 0, 0)
+    );
 }

@@ -8,7 +8,9 @@ use crate::generate::{self, Case};
 use crate::{FILECHECK, Folder, WARPCHECK};
 
 fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+    std::env::var(name).map_or(default, |value| {
+        value.parse().unwrap_or_else(|_| panic!("{name} must be a number"))
+    })
 }
 
 /// `cost` is how many ordinary cases one of these stands for.
@@ -19,17 +21,30 @@ fn compare(generate: fn(&mut Rng) -> Case, cost: u64) {
         let case = generate(&mut Rng::with_seed(seed));
         folder.write("checks", &case.checks);
         folder.write("input", &case.input);
-        let (theirs, ours) = (folder.status(&FILECHECK, &case.flags), folder.status(&WARPCHECK, &case.flags));
+        let (theirs, ours) = (
+            folder.status(&FILECHECK, &case.flags),
+            folder.status(&WARPCHECK, &case.flags),
+        );
         // A case that crashes FileCheck has no verdict to compare with, but must not crash us.
         match (theirs, ours) {
             (None, Some(0..=2)) => {}
             (Some(theirs), Some(ours)) if theirs == ours => statuses[ours as usize] += 1,
-            _ => disagreements.push(format!("seed {seed}: FileCheck {theirs:?}, warpcheck {ours:?}, {case:?}")),
+            _ => disagreements.push(format!(
+                "seed {seed}: FileCheck {theirs:?}, warpcheck {ours:?}, {case:?}"
+            )),
         }
     }
     println!("agreed on exit statuses 0, 1 and 2: {statuses:?}");
-    assert!(disagreements.is_empty(), "{} disagreements:\n{}", disagreements.len(), disagreements.join("\n"));
-    assert!(count < 15 || statuses[0].min(statuses[1]) > count / 25, "too few passes or failures: {statuses:?}");
+    assert!(
+        disagreements.is_empty(),
+        "{} disagreements:\n{}",
+        disagreements.len(),
+        disagreements.join("\n")
+    );
+    assert!(
+        count < 15 || statuses[0].min(statuses[1]) > count / 25,
+        "too few passes or failures: {statuses:?}"
+    );
 }
 
 #[test]

@@ -40,8 +40,15 @@ fn regex(random: &mut Rng, depth: u8, anchors: bool) -> String {
             atom + repeat
         })
     };
-    let source = (0..[1, 1, 2, 3][random.usize(..4)]).map(|_| branch(random)).collect::<Vec<_>>().join("|");
-    if source.ends_with('}') { format!("({source})") } else { source }
+    let source = (0..[1, 1, 2, 3][random.usize(..4)])
+        .map(|_| branch(random))
+        .collect::<Vec<_>>()
+        .join("|");
+    if source.ends_with('}') {
+        format!("({source})")
+    } else {
+        source
+    }
 }
 
 /// Probes where a match ends and what it captured: the input lists a random half of the texts that these could be.
@@ -61,7 +68,10 @@ pub fn captures(random: &mut Rng) -> Case {
 
 /// FileCheck may start such a match after the alternation's last branch.
 pub fn empty_alternations(random: &mut Rng) -> Case {
-    let (empty, last) = (pick(random, "b?~a*~(ab)?~b?b?"), pick(random, "a~[ab]~ba~a{2}~a{1,2}b~a*b~(a)~^a~a+"));
+    let (empty, last) = (
+        pick(random, "b?~a*~(ab)?~b?b?"),
+        pick(random, "a~[ab]~ba~a{2}~a{1,2}b~a*b~(a)~^a~a+"),
+    );
     let rest = pick(random, "b~ab~{{b+}}~{{a|bb}}~{{.}}a~");
     probing(random, &format!("[[X:{empty}|{last}]]{rest}"))
 }
@@ -71,7 +81,9 @@ fn probing(random: &mut Rng, pattern: &str) -> Case {
     let mut input = format!("{line}\n");
     for span in (0..=line.len()).flat_map(|end| (0..=end).map(move |start| start..end)) {
         if Rng::with_seed(
-            line[span.clone()].bytes().fold(random.get_seed(), |seed, byte| seed.wrapping_mul(3) ^ u64::from(byte)),
+            line[span.clone()]
+                .bytes()
+                .fold(random.get_seed(), |seed, byte| seed.wrapping_mul(3) ^ u64::from(byte)),
         )
         .bool()
         {
@@ -79,7 +91,11 @@ fn probing(random: &mut Rng, pattern: &str) -> Case {
         }
     }
     let checks = format!("CHECK: {pattern}\nCHECK-SAME: [[REST:.*]]\nCHECK: <[[{probe}]]>\n");
-    Case { checks, input, flags: Vec::new() }
+    Case {
+        checks,
+        input,
+        flags: Vec::new(),
+    }
 }
 
 /// Regexes and brackets that are often malformed. No anchor follows a word boundary, which FileCheck mishandles.
@@ -92,22 +108,37 @@ pub fn regex_syntax(random: &mut Rng) -> Case {
         _ => pick(random, outside).into(),
     });
     let before = pick(random, "~~a~{{(.)}}");
-    let pattern = if random.bool() { format!("{{{{{source}}}}}") } else { format!("[[X:{source}]]") };
+    let pattern = if random.bool() {
+        format!("{{{{{source}}}}}")
+    } else {
+        format!("[[X:{source}]]")
+    };
     let checks = format!("CHECK: {before}{pattern}{}\n", pick(random, "~~1~a~{{b}}~[[#1]]~[[#]]"));
-    Case { checks, input: words(random, 30, "a~a~b~A~B~1~ ~-~]~{~.~\\~é~\n"), flags: flags(random, "--ignore-case") }
+    Case {
+        checks,
+        input: words(random, 30, "a~a~b~A~B~1~ ~-~]~{~.~\\~é~\n"),
+        flags: flags(random, "--ignore-case"),
+    }
 }
 
 /// The order of directives, with variables and every switch.
 pub fn directives(random: &mut Rng) -> Case {
     let line = |random: &mut Rng| {
-        let suffix = pick(random, "~~~-NEXT~-SAME~-NOT~-NOT~-DAG~-DAG~-DAG~-LABEL~-COUNT-2~-EMPTY~{LITERAL}");
+        let suffix = pick(
+            random,
+            "~~~-NEXT~-SAME~-NOT~-NOT~-DAG~-DAG~-DAG~-LABEL~-COUNT-2~-EMPTY~{LITERAL}",
+        );
         let pattern = match suffix {
             "-EMPTY" => String::new(),
             "-LABEL" => pick(random, "a~c~{{b+}}").into(),
             "-NOT" => words(random, 3, "a~b~c~d~ ~[[X]]~{{^}}~{{$}}~[[#N+1]]") + "b",
             _ => pick(random, "a~b~c~a~b~a b~a  b~A~{{.}}~{{^}}~{{$}}~{{a*}}~b{{.*}}~{{[[:space:]]}}a~[[X:[ab]]]~[[X]]~[[$G:.]]~[[$G]]~[[#N:]]~[[#N]]~[[X]][[X:.]]").into(),
         };
-        format!("CHECK{suffix}:{}{pattern}{}", pick(random, " ~ ~~\t"), pick(random, "\n~\n~\n~ \n~\r\n"))
+        format!(
+            "CHECK{suffix}:{}{pattern}{}",
+            pick(random, " ~ ~~\t"),
+            pick(random, "\n~\n~\n~ \n~\r\n")
+        )
     };
     let checks = pick(random, "~CHECK: a\n~CHECK: [[X:.]]\n~CHECK-LABEL: b\n").to_owned() + &several(random, 4, line);
     let mut flags = flags(
@@ -140,11 +171,20 @@ pub fn numbers(random: &mut Rng) -> Case {
         let body = match random.u8(..8) {
             0 => words(random, 4, "N~M~1~0x~08~+~-~(~)~,~:~==~ ~%~#~.~x~d~add~@~@LINE~$"),
             1 => return format!("[[@LINE{}]]", words(random, 2, "~~+1~-1~+~ ~0~x")),
-            _ => format!("{}{}{}", pick(random, formats), pick(random, "~~~M:~ K : ~=="), expression(random, 2)),
+            _ => format!(
+                "{}{}{}",
+                pick(random, formats),
+                pick(random, "~~~M:~ K : ~=="),
+                expression(random, 2)
+            ),
         };
         format!("[[#{body}]]")
     };
-    let first = format!("CHECK: [[#{}N:]] [[#{}]]\n", pick(random, formats), pick(random, "M:~M:~M:~~%x,M:~N:"));
+    let first = format!(
+        "CHECK: [[#{}N:]] [[#{}]]\n",
+        pick(random, formats),
+        pick(random, "M:~M:~M:~~%x,M:~N:")
+    );
     let checks = first + &several(random, 2, |random| format!("CHECK-DAG: <{}>\n", block(random)));
     let mut input =
         words(random, 1, "1~2~10~03~-2~a~B~0x4~0x0C~99999999999999999999") + pick(random, " 2\n~ 0\n~ 11\n");
@@ -152,7 +192,11 @@ pub fn numbers(random: &mut Rng) -> Case {
         input += &format!("<{value}> <{value:02}> <{value:x}> <{value:X}> <{value:#x}> <{value:#04X}>\n");
     }
     input += "<18446744073709551617> <100000000000000000000> <10000000000000000>\n";
-    Case { checks, input, flags: flags(random, "-D#K=3~-D#%x,M=5~-D#J=2+2~--ignore-case") }
+    Case {
+        checks,
+        input,
+        flags: flags(random, "-D#K=3~-D#%x,M=5~-D#J=2+2~--ignore-case"),
+    }
 }
 
 /// What is and is not a directive, and what is and is not a block.
@@ -169,7 +213,11 @@ pub fn check_syntax(random: &mut Rng) -> Case {
             _ => String::new(),
         };
         let pattern = match random.u8(..3) {
-            0 => words(random, 5, "a~b~ ~[[~]]~[~]~{{~}}~{~}~X~:~$~\\~[[X:a]]~[[X]]~[[#X]]~|~CHECK:"),
+            0 => words(
+                random,
+                5,
+                "a~b~ ~[[~]]~[~]~{{~}}~{~}~X~:~$~\\~[[X:a]]~[[X]]~[[#X]]~|~CHECK:",
+            ),
             _ => pick(random, "a~b").into(),
         };
         format!("{start}{suffix}:{pattern}{}", pick(random, "\n~\n~\n~\n~\r\n~\r~"))
@@ -178,13 +226,18 @@ pub fn check_syntax(random: &mut Rng) -> Case {
         random,
         "--check-prefixes=A,CHECK~--check-prefix=A-B~--allow-unused-prefixes~--comment-prefixes=A~--implicit-check-not=z",
     );
-    Case { checks: several(random, 3, line), input: words(random, 40, "a~a~b~b~ ~[~]~{~}~X~:~\n"), flags }
+    Case {
+        checks: several(random, 3, line),
+        input: words(random, 40, "a~a~b~b~ ~[~]~{~}~X~:~\n"),
+        flags,
+    }
 }
 
 /// Runs of -DAG and -NOT that are long enough to be searched for all at once.
 pub fn long_runs(random: &mut Rng) -> Case {
-    let mut lines: Vec<_> =
-        (0..700).map(|_| format!("op{} r{} ; padding padding\n", random.u16(..300), random.u8(..3))).collect();
+    let mut lines: Vec<_> = (0..700)
+        .map(|_| format!("op{} r{} ; padding padding\n", random.u16(..300), random.u8(..3)))
+        .collect();
     let input = lines.concat();
     random.shuffle(&mut lines);
     let mut checks = String::new();
@@ -199,6 +252,12 @@ pub fn long_runs(random: &mut Rng) -> Case {
             _ => format!("CHECK-DAG: {operation} {register}\n"),
         };
     }
-    let nots: String = (0..300).map(|_| format!("CHECK-NOT: {{{{o+}}}}p{} r0\n", random.u32(..200_000))).collect();
-    Case { checks: if random.bool() { checks } else { nots }, input, flags: vec!["-DO=o"] }
+    let nots: String = (0..300)
+        .map(|_| format!("CHECK-NOT: {{{{o+}}}}p{} r0\n", random.u32(..200_000)))
+        .collect();
+    Case {
+        checks: if random.bool() { checks } else { nots },
+        input,
+        flags: vec!["-DO=o"],
+    }
 }

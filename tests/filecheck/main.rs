@@ -31,14 +31,20 @@ impl Folder {
     /// The tool, with `input` on its standard input.
     fn command(&self, tool: &[&str]) -> Command {
         let mut command = Command::new(tool[0]);
-        command.args(&tool[1..]).current_dir(self.0.path()).env_remove("FILECHECK_OPTS");
+        command
+            .args(&tool[1..])
+            .current_dir(self.0.path())
+            .env_remove("FILECHECK_OPTS");
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         command.stdin(Stdio::from(fs::File::open(self.0.path().join("input")).unwrap()));
         command
     }
 
     fn run(&self, tool: &[&str], args: &[&str]) -> Output {
-        self.command(tool).args(args).output().unwrap_or_else(|error| panic!("cannot run {}: {error}", tool[0]))
+        self.command(tool)
+            .args(args)
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {}: {error}", tool[0]))
     }
 
     /// `None` for a crash.
@@ -48,5 +54,7 @@ impl Folder {
 }
 
 fn status(checks: &str, input: &str, flags: &[&str]) -> i32 {
-    Folder::new(checks, input).status(&WARPCHECK, flags).expect("warpcheck crashed")
+    Folder::new(checks, input)
+        .status(&WARPCHECK, flags)
+        .expect("warpcheck crashed")
 }

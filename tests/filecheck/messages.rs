@@ -42,7 +42,11 @@ fn failures() {
         ("CHECK: u64 %rd5\nCHECK: st.global.u32 [%rd5]\n", "--any-names"),
     ];
     let flags = cases.map(|(_, flags)| format!("--dump-input=never {flags}"));
-    let cases: Vec<_> = cases.iter().zip(&flags).map(|((checks, _), flags)| (*checks, PTX, flags.as_str())).collect();
+    let cases: Vec<_> = cases
+        .iter()
+        .zip(&flags)
+        .map(|((checks, _), flags)| (*checks, PTX, flags.as_str()))
+        .collect();
     assert_transcript("failures", &cases);
 }
 
@@ -98,16 +102,30 @@ fn annotated_input() {
         "annotated_input",
         &[
             (failing, &numbers, ""),
-            (failing, &numbers, "-v --dump-input-filter=annotation --dump-input-context=1"),
-            ("CHECK-DAG: ld\nCHECK-DAG: ld\nCHECK-NOT: membar\nCHECK: st.\n", PTX, "-vv"),
-            ("CHECK: u32 %r5, [%rd9]\nCHECK: ], %r5\n", PTX, "-v --any-names --dump-input=never"),
+            (
+                failing,
+                &numbers,
+                "-v --dump-input-filter=annotation --dump-input-context=1",
+            ),
+            (
+                "CHECK-DAG: ld\nCHECK-DAG: ld\nCHECK-NOT: membar\nCHECK: st.\n",
+                PTX,
+                "-vv",
+            ),
+            (
+                "CHECK: u32 %r5, [%rd9]\nCHECK: ], %r5\n",
+                PTX,
+                "-v --any-names --dump-input=never",
+            ),
         ],
     );
 }
 
 #[test]
 fn thousands_of_failures_are_summed_up() {
-    let checks: String = (0..5000).map(|n| format!("CHECK-LABEL: f{n}:\nCHECK: missing\n")).collect();
+    let checks: String = (0..5000)
+        .map(|n| format!("CHECK-LABEL: f{n}:\nCHECK: missing\n"))
+        .collect();
     let input: String = (0..5000).map(|n| format!("f{n}:\nret\n")).collect();
     let text = transcript(&[(&checks, &input, "")]);
     assert_eq!(text.matches("error:").count(), 20);

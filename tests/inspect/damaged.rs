@@ -53,7 +53,9 @@ fn text_cut_inside_a_function_is_refused() {
         (amdgpu(19, ""), ".vgpr_count"),
     ];
     for (module, mark) in cuts {
-        inspect(&module[..bstr::ByteSlice::find(&module[..], mark).unwrap()], "").exits(2).says("truncated or damaged");
+        inspect(&module[..bstr::ByteSlice::find(&module[..], mark).unwrap()], "")
+            .exits(2)
+            .says("truncated or damaged");
     }
 }
 
@@ -76,8 +78,12 @@ fn damage_in_text_is_shown_with_its_line() {
 fn lengths_and_offsets_that_lie_are_refused() {
     let with = |module: &[u8], at: usize, bytes: &[u8]| [&module[..at], bytes, &module[at + bytes.len()..]].concat();
     let (spirv, object) = (spirv("-c"), amdgpu(19, "-filetype=obj"));
-    inspect(with(&spirv, 22, &[0, 0]), "").exits(2).says("has a length of zero");
-    inspect(with(&spirv, 22, &[0xff, 0xff]), "").exits(2).says("runs past the end");
+    inspect(with(&spirv, 22, &[0, 0]), "")
+        .exits(2)
+        .says("has a length of zero");
+    inspect(with(&spirv, 22, &[0xff, 0xff]), "")
+        .exits(2)
+        .says("runs past the end");
     let sections = u64::from_le_bytes(object[0x28..0x30].try_into().unwrap()) as usize;
     let metadata = bstr::ByteSlice::find(&object[..], "amdhsa.kernels").unwrap();
     // The section table's offset and count, the size of `.text`, and the number of kernels.
@@ -87,7 +93,9 @@ fn lengths_and_offsets_that_lie_are_refused() {
         (sections + 2 * 64 + 0x20, &[0xff; 7]),
         (metadata + 14, b"\xdd\xff\xff\xff\xff"),
     ] {
-        inspect(with(&object, at, lie), "").exits(2).says("truncated or damaged AMDGPU code object");
+        inspect(with(&object, at, lie), "")
+            .exits(2)
+            .says("truncated or damaged AMDGPU code object");
     }
 }
 
@@ -95,13 +103,18 @@ fn lengths_and_offsets_that_lie_are_refused() {
 fn the_content_decides_the_format_and_not_the_name() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("kernel.spv"), ptx("")).unwrap();
-    assert_eq!(inspect_in(folder.path(), "--json kernel.spv").exits(0).json()["format"], "ptx");
+    assert_eq!(
+        inspect_in(folder.path(), "--json kernel.spv").exits(0).json()["format"],
+        "ptx"
+    );
     inspect_in(folder.path(), ".").exits(2).says("Is a directory");
 }
 
 #[test]
 fn bitcode_without_llvm_says_what_is_missing() {
-    Outcome::of(command("").stdin_bytes(cuda(19, "-c -emit-llvm")).env("PATH", "")).exits(2).says("needs llvm-dis");
+    Outcome::of(command("").stdin_bytes(cuda(19, "-c -emit-llvm")).env("PATH", ""))
+        .exits(2)
+        .says("needs llvm-dis");
 }
 
 #[test]
@@ -114,9 +127,22 @@ fn deep_nesting_and_exploding_names_are_harmless() {
         nested("{", "i8", "}")
     );
     let report = inspect(module, "--json").exits(0).json();
-    assert!(report["kernels"][0]["parameters"].as_array().unwrap().iter().all(|each| each["size"].is_null()));
-    let doubling: String =
-        "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().map(|last| format!("S_IS{last}_S{last}_E")).collect();
-    let report = inspect(ptx(&format!(".visible .entry _Z1f1AIiE{doubling}() {{ ret; }}")), "--json").exits(0).json();
+    assert!(
+        report["kernels"][0]["parameters"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|each| each["size"].is_null())
+    );
+    let doubling: String = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+        .chars()
+        .map(|last| format!("S_IS{last}_S{last}_E"))
+        .collect();
+    let report = inspect(
+        ptx(&format!(".visible .entry _Z1f1AIiE{doubling}() {{ ret; }}")),
+        "--json",
+    )
+    .exits(0)
+    .json();
     assert!(report["kernels"][0]["demangled"].is_null());
 }

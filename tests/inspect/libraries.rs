@@ -19,23 +19,44 @@ const RPATH: &str = "-Wl,--disable-new-dtags,-rpath,${ORIGIN}";
 #[test]
 fn a_library_needed_through_another_is_shown_with_its_chain() {
     let folder = chain(RUNPATH, RUNPATH);
-    insta::assert_snapshot!(inspect_in(folder.path(), "libtop.so --not-linked libcuda").exits(1).stderr);
+    insta::assert_snapshot!(
+        inspect_in(folder.path(), "libtop.so --not-linked libcuda")
+            .exits(1)
+            .stderr
+    );
     inspect_in(folder.path(), "libtop.so --not-linked libcudart,libcud").exits(0);
     fs::remove_file(folder.path().join("libcuda.so")).unwrap();
-    assert_eq!(inspect_in(folder.path(), "--json libtop.so --not-linked cuda").findings(), ["not-linked cuda"]);
+    assert_eq!(
+        inspect_in(folder.path(), "--json libtop.so --not-linked cuda").findings(),
+        ["not-linked cuda"]
+    );
 }
 
 #[test]
 fn a_dependency_that_cannot_be_found_or_read_is_not_clean() {
     let folder = chain("", "");
-    insta::assert_snapshot!(inspect_in(folder.path(), "libtop.so --not-linked libhip").exits(1).stderr);
+    insta::assert_snapshot!(
+        inspect_in(folder.path(), "libtop.so --not-linked libhip")
+            .exits(1)
+            .stderr
+    );
     inspect_in(folder.path(), "libtop.so").exits(0);
     inspect_in(folder.path(), "libtop.so --not-linked libhip -L .").exits(0);
-    inspect_in(folder.path(), "libtop.so --not-linked libhip --waive missing-library=libmiddle.so").exits(0);
-    Outcome::of(command("libtop.so --not-linked libhip").dir(folder.path()).env("LD_LIBRARY_PATH", folder.path()))
-        .exits(0);
+    inspect_in(
+        folder.path(),
+        "libtop.so --not-linked libhip --waive missing-library=libmiddle.so",
+    )
+    .exits(0);
+    Outcome::of(
+        command("libtop.so --not-linked libhip")
+            .dir(folder.path())
+            .env("LD_LIBRARY_PATH", folder.path()),
+    )
+    .exits(0);
     fs::write(folder.path().join("libmiddle.so"), "INPUT(-lcuda)").unwrap();
-    inspect_in(folder.path(), "libtop.so --not-linked libhip -L .").exits(1).says("cannot be read from");
+    inspect_in(folder.path(), "libtop.so --not-linked libhip -L .")
+        .exits(1)
+        .says("cannot be read from");
 }
 
 #[test]
@@ -60,7 +81,9 @@ fn a_library_without_sections_still_shows_what_it_needs() {
     // e_shoff, and then e_shnum and e_shstrndx.
     bytes[0x28..0x30].fill(0);
     bytes[0x3c..0x40].fill(0);
-    inspect(bytes, "--not-linked libcuda").exits(1).says("libmiddle.so -> libcuda.so");
+    inspect(bytes, "--not-linked libcuda")
+        .exits(1)
+        .says("libmiddle.so -> libcuda.so");
 }
 
 #[test]
@@ -72,7 +95,10 @@ fn undefined_symbols_are_listed_and_hidden_ones_are_not_exported() {
     let report = inspect(&bytes, "--json --exports shown").exits(0).json();
     assert_eq!(names(&report["undefined"]), ["other"]);
     assert_eq!(report["needed"][0], "libm.so.6");
-    inspect(&bytes, "--exports kept").exits(1).says("it is defined, but internal").says("visibility");
+    inspect(&bytes, "--exports kept")
+        .exits(1)
+        .says("it is defined, but internal")
+        .says("visibility");
     inspect(&bytes, "--exports other").exits(1).says("only declares");
 }
 

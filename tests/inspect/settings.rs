@@ -16,12 +16,27 @@ fn a_users_list_adds_to_the_built_in_one_in_every_format() {
     let entry = |name: &str, format: &str| {
         format!("[[known_bad]]\ninstruction = '{name}'\nformat = '{format}'\nreason = 'ours'\n")
     };
-    let folder = project(&[entry("ld.local", "ptx"), entry("s_sleep", "amdgpu"), entry("OpFAdd", "spirv")].concat());
+    let folder = project(
+        &[
+            entry("ld.local", "ptx"),
+            entry("s_sleep", "amdgpu"),
+            entry("OpFAdd", "spirv"),
+        ]
+        .concat(),
+    );
     let found = |module: &[u8]| {
-        Outcome::of(command("--json --waive undefined").dir(folder.path().join("inner")).stdin_bytes(module)).findings()
+        Outcome::of(
+            command("--json --waive undefined")
+                .dir(folder.path().join("inner"))
+                .stdin_bytes(module),
+        )
+        .findings()
     };
     let module = ptx(".entry k() { ld.local.u32 %r, [a]; suq.depth.b32 %r, [s]; }");
-    assert_eq!(found(module.as_bytes()), ["known-bad ld.local in k", "known-bad suq.depth in k"]);
+    assert_eq!(
+        found(module.as_bytes()),
+        ["known-bad ld.local in k", "known-bad suq.depth in k"]
+    );
     for flags in ["", "-filetype=obj"] {
         assert_eq!(found(&amdgpu(19, flags)), ["known-bad s_sleep in nap"]);
     }
@@ -39,7 +54,10 @@ fn a_malformed_entry_stops_the_command() {
     ] {
         let folder = project(&format!("[[known_bad]]\n{entry}"));
         fs::write(folder.path().join("a.ptx"), ptx("")).unwrap();
-        inspect_in(folder.path(), "a.ptx").exits(2).says("warpcheck.toml:").says(message);
+        inspect_in(folder.path(), "a.ptx")
+            .exits(2)
+            .says("warpcheck.toml:")
+            .says(message);
     }
 }
 

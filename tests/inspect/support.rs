@@ -21,7 +21,11 @@ impl Outcome {
     pub fn of(command: duct::Expression) -> Self {
         let output = command.stdout_capture().stderr_capture().unchecked().run().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -44,10 +48,21 @@ impl Outcome {
     /// Each as `rule subject`, and then `in function` where there is one.
     pub fn findings(&self) -> Vec<String> {
         let describe = |finding: &Value| {
-            let function = finding["function"].as_str().map_or(String::new(), |name| format!(" in {name}"));
-            format!("{} {}{function}", finding["rule"].as_str().unwrap(), finding["subject"].as_str().unwrap())
+            let function = finding["function"]
+                .as_str()
+                .map_or(String::new(), |name| format!(" in {name}"));
+            format!(
+                "{} {}{function}",
+                finding["rule"].as_str().unwrap(),
+                finding["subject"].as_str().unwrap()
+            )
         };
-        self.json()["findings"].as_array().unwrap().iter().map(describe).collect()
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(describe)
+            .collect()
     }
 }
 
@@ -70,27 +85,49 @@ pub fn findings(module: impl AsRef<[u8]>, args: &str) -> Vec<String> {
 }
 
 pub fn names(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|entry| entry["name"].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["name"].as_str().unwrap())
+        .collect()
 }
 
 /// The output of a tool that must succeed.
 pub fn tool(line: &str, input: impl AsRef<[u8]>) -> Vec<u8> {
     let words = shlex::split(line).unwrap();
     let command = duct::cmd(&words[0], &words[1..]).stdin_bytes(input.as_ref());
-    let output =
-        command.stdout_capture().stderr_capture().unchecked().run().unwrap_or_else(|error| panic!("{line}: {error}"));
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()
+        .unwrap_or_else(|error| panic!("{line}: {error}"));
+    assert!(
+        output.status.success(),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
 pub fn cuda(version: u32, flags: &str) -> Vec<u8> {
-    let feature = if version == 14 { "-Xclang -target-feature -Xclang +ptx63" } else { "--cuda-feature=+ptx80" };
+    let feature = if version == 14 {
+        "-Xclang -target-feature -Xclang +ptx63"
+    } else {
+        "--cuda-feature=+ptx80"
+    };
     let device = "-x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_70";
-    tool(&format!("clang-{version} {device} {feature} -O2 {flags} - -o -"), SIGNATURE_CU)
+    tool(
+        &format!("clang-{version} {device} {feature} -O2 {flags} - -o -"),
+        SIGNATURE_CU,
+    )
 }
 
 pub fn spirv(flags: &str) -> Vec<u8> {
-    tool(&format!("clang-22 -x cl --target=spirv64 -O2 {flags} - -o -"), SIGNATURE_CL)
+    tool(
+        &format!("clang-22 -x cl --target=spirv64 -O2 {flags} - -o -"),
+        SIGNATURE_CL,
+    )
 }
 
 pub fn amdgpu(version: u32, flags: &str) -> Vec<u8> {
@@ -101,14 +138,20 @@ pub fn cubin(ptx: impl AsRef<[u8]>, flags: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (source, output) = (folder.path().join("in.ptx"), folder.path().join("out.cubin"));
     std::fs::write(&source, ptx).unwrap();
-    tool(&format!("ptxas {flags} '{}' -o '{}'", source.display(), output.display()), "");
+    tool(
+        &format!("ptxas {flags} '{}' -o '{}'", source.display(), output.display()),
+        "",
+    );
     std::fs::read(output).unwrap()
 }
 
 /// Builds `libNAME.so` in `folder`, linked against every library that `flags` names.
 pub fn library(folder: &Path, name: &str, source: &str, flags: &str) -> Vec<u8> {
     let output = folder.join(format!("lib{name}.so"));
-    let link = format!("-shared -fPIC -Wl,--no-as-needed -Wl,-soname,lib{name}.so -L'{}'", folder.display());
+    let link = format!(
+        "-shared -fPIC -Wl,--no-as-needed -Wl,-soname,lib{name}.so -L'{}'",
+        folder.display()
+    );
     tool(&format!("cc -x c - {link} {flags} -o '{}'", output.display()), source);
     std::fs::read(output).unwrap()
 }

@@ -6,7 +6,10 @@ use crate::common::{BINARY, Project};
 fn init_writes_a_test_that_passes_and_overwrites_nothing() {
     let project = Project::new(&[]);
     project.warpcheck("init").exits(0);
-    project.warpcheck("run --llvm 14 --llvm 19 --llvm 22").exits(0).gives("saxpy.cu::llvm14-legacy-sm_70-O2", "PASS");
+    project
+        .warpcheck("run --llvm 14 --llvm 19 --llvm 22")
+        .exits(0)
+        .gives("saxpy.cu::llvm14-legacy-sm_70-O2", "PASS");
     project.write("saxpy.cu", "mine");
     project.warpcheck("init").exits(2).says("exists already");
     assert_eq!(project.read("saxpy.cu"), "mine");
@@ -17,7 +20,10 @@ fn init_in_a_crate_adds_the_target_and_keeps_the_manifest() {
     let manifest = "# mine\r\n[package]\r\nname = 'x'";
     let project = Project::new(&[("Cargo.toml", manifest)]);
     project.warpcheck("init").exits(0).says("cargo test --test gpu");
-    assert_eq!(project.read("Cargo.toml"), format!("{manifest}\r\n[[test]]\r\nname = \"gpu\"\r\nharness = false\r\n"));
+    assert_eq!(
+        project.read("Cargo.toml"),
+        format!("{manifest}\r\n[[test]]\r\nname = \"gpu\"\r\nharness = false\r\n")
+    );
     assert!(
         project.read("tests/gpu.rs").contains("Suite::new(\"tests/gpu\")")
             && project.path("tests/gpu/saxpy.cu").exists()
@@ -28,26 +34,46 @@ fn init_in_a_crate_adds_the_target_and_keeps_the_manifest() {
 fn doctor_says_what_runs_and_how_to_get_the_rest() {
     let project = Project::new(&[]);
     let ran = project
-        .finish(project.command(BINARY).args(["doctor", "--llvm", "14,19"]).env("PATH", crate::path_without("ptxas")))
+        .finish(
+            project
+                .command(BINARY)
+                .args(["doctor", "--llvm", "14,19"])
+                .env("PATH", crate::path_without("ptxas")),
+        )
         .exits(0)
         .says("llvm14: LLVM 14")
         .says("pm=legacy,new");
-    ran.says("LLVM 19 has no legacy pass manager").says("ptxas is not installed\n    to get it: pip install");
+    ran.says("LLVM 19 has no legacy pass manager")
+        .says("ptxas is not installed\n    to get it: pip install");
 }
 
 #[test]
 fn completions_are_valid_bash() {
     let project = Project::new(&[]);
-    project.write("completions", project.warpcheck("completions bash").exits(0).says("--allow-dead-checks").text);
-    project.finish(project.command("bash").args(["-n", "completions"])).exits(0);
+    project.write(
+        "completions",
+        project
+            .warpcheck("completions bash")
+            .exits(0)
+            .says("--allow-dead-checks")
+            .text,
+    );
+    project
+        .finish(project.command("bash").args(["-n", "completions"]))
+        .exits(0);
 }
 
 #[test]
 fn a_link_named_filecheck_is_filecheck() {
     let project = Project::new(&[("checks", "CHECK: a"), ("good", "a"), ("bad", "b")]);
     std::os::unix::fs::symlink(BINARY, project.path("FileCheck")).unwrap();
-    let check =
-        |input| project.finish(project.command(project.path("FileCheck")).args(["checks", "-input-file", input]));
+    let check = |input| {
+        project.finish(
+            project
+                .command(project.path("FileCheck"))
+                .args(["checks", "-input-file", input]),
+        )
+    };
     check("good").exits(0);
     check("bad").exits(1);
     check("absent").exits(2);
@@ -55,5 +81,9 @@ fn a_link_named_filecheck_is_filecheck() {
 
 #[test]
 fn the_binary_needs_no_driver_library() {
-    Project::new(&[]).warpcheck(&format!("inspect '{BINARY}' --not-linked libcuda --not-linked libOpenCL")).exits(0);
+    Project::new(&[])
+        .warpcheck(&format!(
+            "inspect '{BINARY}' --not-linked libcuda --not-linked libOpenCL"
+        ))
+        .exits(0);
 }

@@ -9,15 +9,25 @@ fn an_inner_config_adds_to_the_outer_one() {
         [environment]\nA = '${level}'\n[params]\nlevel = '1'";
     let project = Project::new(&[
         ("warpcheck.toml", outer),
-        ("a.t", "UNSUPPORTED: inner\nRUN: %say | grep outer\nRUN: test -d %in(sub)\nRUN: printenv A | grep 2"),
-        ("sub/warpcheck.toml", "features = ['inner']\nsubstitutions = [['%say', 'echo inner']]\npipefail = false"),
+        (
+            "a.t",
+            "UNSUPPORTED: inner\nRUN: %say | grep outer\nRUN: test -d %in(sub)\nRUN: printenv A | grep 2",
+        ),
+        (
+            "sub/warpcheck.toml",
+            "features = ['inner']\nsubstitutions = [['%say', 'echo inner']]\npipefail = false",
+        ),
         ("sub/b.t", "REQUIRES: outer && inner\nRUN: false | %say | grep inner"),
         ("off/warpcheck.toml", "unsupported = 'outer'"),
         ("off/c.t", "RUN: false"),
         ("fresh/warpcheck.toml", "inherit = false"),
         ("fresh/d.test", "UNSUPPORTED: outer\nRUN: true"),
     ]);
-    project.warpcheck("run -D level=2").exits(0).says("3 passed, 0 failed, 1 skipped").gives("fresh/d.test", "PASS");
+    project
+        .warpcheck("run -D level=2")
+        .exits(0)
+        .says("3 passed, 0 failed, 1 skipped")
+        .gives("fresh/d.test", "PASS");
     project.warpcheck("run a.t").exits(1);
 }
 
@@ -29,7 +39,10 @@ fn a_config_can_change_a_backend_and_name_its_toolchains() {
     let test = "; MATRIX: nvptx pm=new opt=O2\n; CHECK-PTX-SHORT: ld.param.u32\n; CHECK-PTX-LONG: ld.param.u64\n\
         define void @f(i32 addrspace(3)* %p) {\n  store i32 1, i32 addrspace(3)* %p\n  ret void\n}";
     let project = Project::new(&[("warpcheck.toml", config), ("t.ll", test)]);
-    let ran = project.warpcheck("run --filter-out ::(validate|device)").exits(0).says("2 passed");
+    let ran = project
+        .warpcheck("run --filter-out ::(validate|device)")
+        .exits(0)
+        .says("2 passed");
     ran.gives("t.ll::llvm19-new-sm_75-O2-short", "PASS");
 }
 
@@ -44,10 +57,17 @@ fn another_compiler_is_only_configuration_and_equal_commands_run_once() {
         ("tools/cc", "#!/bin/sh\necho ran >> \"$0.log\"\ncp \"$1\" \"$2\""),
         ("t.ll", &format!("; MATRIX: mine\n; CHECK: store i32 7\n{STORE_IR}")),
     ]);
-    project.warpcheck("run").exits(0).gives("t.ll::a", "PASS").gives("t.ll::b", "PASS");
+    project
+        .warpcheck("run")
+        .exits(0)
+        .gives("t.ll::a", "PASS")
+        .gives("t.ll::b", "PASS");
     assert_eq!(project.read("tools/cc.log"), "ran\n");
     project.write("tools/cc", "#!/bin/sh\n");
-    project.warpcheck("run").exits(1).says("`cc` succeeded and made no copy");
+    project
+        .warpcheck("run")
+        .exits(1)
+        .says("`cc` succeeded and made no copy");
 }
 
 #[test]
@@ -68,27 +88,53 @@ config.substitutions += [("%{root}", os.path.dirname(__file__)), (ToolSubst("say
     let project = Project::new(&[
         ("lit.cfg.py", config),
         ("bin/greet", "#!/bin/sh\necho \"$GREETING\""),
-        ("a.t", "REQUIRES: gpu\nRUN: say | grep hello\nRUN: test -f %{root}/lit.cfg.py -a say-so != greet-so"),
+        (
+            "a.t",
+            "REQUIRES: gpu\nRUN: say | grep hello\nRUN: test -f %{root}/lit.cfg.py -a say-so != greet-so",
+        ),
         ("old.t", "RUN: false"),
-        ("off/lit.local.cfg", "config.unsupported = 'cpu' not in config.available_features"),
+        (
+            "off/lit.local.cfg",
+            "config.unsupported = 'cpu' not in config.available_features",
+        ),
         ("off/b.t", "RUN: false"),
-        ("cpu/lit.local.cfg", "config.available_features.remove('gpu')\nconfig.suffixes = ['.u']"),
+        (
+            "cpu/lit.local.cfg",
+            "config.available_features.remove('gpu')\nconfig.suffixes = ['.u']",
+        ),
         ("cpu/c.u", "UNSUPPORTED: gpu\nRUN: test -f %{root}/lit.cfg.py"),
     ]);
     let import = |args: &[&str]| {
-        project.finish(project.command(BINARY).args(["import-lit", "."]).args(args).env("TOKEN", "secret"))
+        project.finish(
+            project
+                .command(BINARY)
+                .args(["import-lit", "."])
+                .args(args)
+                .env("TOKEN", "secret"),
+        )
     };
     let before = project.warpcheck("run a.t off/b.t");
-    assert_eq!(before.text.matches("warpcheck import-lit").count(), 1, "{}", before.text);
+    assert_eq!(
+        before.text.matches("warpcheck import-lit").count(),
+        1,
+        "{}",
+        before.text
+    );
     import(&[]).exits(2).says("KeyError: 'greeting'");
     import(&["-Dgreeting=hello"]).exits(0);
     assert!(!project.read("warpcheck.toml").contains("secret"));
-    let ran = project.warpcheck("run").exits(0).never_says("import-lit").says("2 passed, 0 failed, 1 skipped");
+    let ran = project
+        .warpcheck("run")
+        .exits(0)
+        .never_says("import-lit")
+        .says("2 passed, 0 failed, 1 skipped");
     ran.gives("off/b.t", "UNSUPPORTED");
     import(&["-Dgreeting=other"]).exits(2).says("exists already");
     import(&["-Dgreeting=other", "--force"]).exits(0);
     project.write("off/warpcheck.toml", "timeout = 5");
-    import(&["-Dgreeting=third", "--force"]).exits(2).says("it was not replaced");
+    import(&["-Dgreeting=third", "--force"])
+        .exits(2)
+        .says("it was not replaced");
     assert_eq!(project.read("off/warpcheck.toml"), "timeout = 5");
     assert!(project.read("warpcheck.toml").contains("other"));
 }

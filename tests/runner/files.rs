@@ -11,7 +11,10 @@ fn keeping_files_in_the_working_folder_spares_what_the_user_adds() {
     std::fs::create_dir(project.path("empty")).unwrap();
     let run = || {
         project.finish(
-            project.command(BINARY).args(["run", "../ok.test", "--keep", "."]).current_dir(project.path("empty")),
+            project
+                .command(BINARY)
+                .args(["run", "../ok.test", "--keep", "."])
+                .current_dir(project.path("empty")),
         )
     };
     run().exits(0);
@@ -24,7 +27,10 @@ fn keeping_files_in_the_working_folder_spares_what_the_user_adds() {
 fn a_test_inside_the_kept_folder_stays() {
     let project = Project::new(&[OK]);
     project.warpcheck("repro ok.test --keep kept").exits(0);
-    project.warpcheck("run kept/source.test --keep kept").exits(2).says("that would replace the test");
+    project
+        .warpcheck("run kept/source.test --keep kept")
+        .exits(2)
+        .says("that would replace the test");
     project.write("kept/mine.test", OK.1);
     project.warpcheck("run kept/mine.test --keep kept").exits(0);
     assert_eq!(project.read("kept/mine.test"), OK.1);
@@ -36,7 +42,9 @@ fn a_report_inside_the_kept_folder_stays() {
     let project = Project::new(&[OK]);
     project.warpcheck("run ok.test --keep out").exits(0);
     for folder in ["out", "new"] {
-        project.warpcheck(&format!("run ok.test --keep {folder} --junit {folder}/r.xml")).exits(0);
+        project
+            .warpcheck(&format!("run ok.test --keep {folder} --junit {folder}/r.xml"))
+            .exits(0);
         assert!(project.read(&format!("{folder}/r.xml")).contains("value=\"PASS\""));
     }
 }
@@ -46,18 +54,25 @@ fn a_kept_file_that_was_edited_is_not_replaced() {
     let project = Project::new(&[OK]);
     project.warpcheck("repro ok.test --keep kept").exits(0);
     project.write("kept/repro.sh", "mine");
-    project.warpcheck("repro ok.test --keep kept").exits(2).says("repro.sh has changed since warpcheck wrote it");
+    project
+        .warpcheck("repro ok.test --keep kept")
+        .exits(2)
+        .says("repro.sh has changed since warpcheck wrote it");
     assert_eq!(project.read("kept/repro.sh"), "mine");
     assert!(project.path("kept/statuses").exists());
 }
 
 #[test]
 fn a_users_file_in_a_scratch_folder_outlives_a_rerun_and_the_script() {
-    let project =
-        Project::new(&[("t.test", "RUN: mkdir made\nRUN: echo once >> made/log\nRUN: cat made/log | count 1")]);
+    let project = Project::new(&[(
+        "t.test",
+        "RUN: mkdir made\nRUN: echo once >> made/log\nRUN: cat made/log | count 1",
+    )]);
     project.warpcheck("repro t.test --keep kept").exits(0);
     project.write("kept/scratch/notes", "mine");
-    project.finish(&mut project.command(project.path("kept/repro.sh"))).never_says("error");
+    project
+        .finish(&mut project.command(project.path("kept/repro.sh")))
+        .never_says("error");
     assert_eq!(project.read("kept/scratch/made/log"), "once\n");
     project.warpcheck("repro t.test --keep kept").exits(0);
     assert_eq!(project.read("kept/scratch/notes"), "mine");
@@ -80,7 +95,10 @@ fn clearing_a_kept_folder_follows_no_link() {
 fn an_output_replaces_no_file_of_the_users() {
     let theirs = [
         ("package.json", "{\n  \"name\": \"mine\"\n}\n"),
-        ("timings.json", "{\n  \"elapsed\": 1.5,\n  \"tests\": [],\n  \"host\": \"mine\"\n}\n"),
+        (
+            "timings.json",
+            "{\n  \"elapsed\": 1.5,\n  \"tests\": [],\n  \"host\": \"mine\"\n}\n",
+        ),
         ("pom.xml", "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<project/>\n"),
         ("index.html", "<!doctype html>\n<title>mine</title>\n"),
         ("short", "{"),
@@ -90,7 +108,10 @@ fn an_output_replaces_no_file_of_the_users() {
     std::os::unix::fs::symlink("package.json", project.path("link")).unwrap();
     for (name, text) in theirs.into_iter().chain([("link", theirs[0].1)]) {
         for flag in REPORT_FLAGS {
-            project.warpcheck(&format!("run ok.test {flag} {name}")).exits(2).says("it was not replaced");
+            project
+                .warpcheck(&format!("run ok.test {flag} {name}"))
+                .exits(2)
+                .says("it was not replaced");
             assert_eq!(project.read(name), text);
         }
     }
@@ -108,16 +129,24 @@ fn an_output_replaces_its_own_kind_through_a_link_and_no_other_kind() {
         std::fs::remove_file(project.path("real")).unwrap();
     }
     assert!(project.path("link").is_symlink());
-    project.warpcheck("run ok.test -o same --junit ./same").exits(2).says("named for two outputs");
+    project
+        .warpcheck("run ok.test -o same --junit ./same")
+        .exits(2)
+        .says("named for two outputs");
 }
 
 #[test]
 fn a_report_to_a_descriptor_adds_to_its_file() {
     let project = Project::new(&[OK, ("log", "earlier\n")]);
     let script = "\"$0\" run ok.test -q --junit /dev/stdout >> log";
-    project.finish(project.command("sh").args(["-c", script, BINARY])).exits(0);
+    project
+        .finish(project.command("sh").args(["-c", script, BINARY]))
+        .exits(0);
     let log = project.read("log");
-    assert!(log.starts_with("earlier\n") && log.matches("<testsuites").count() == 1, "{log}");
+    assert!(
+        log.starts_with("earlier\n") && log.matches("<testsuites").count() == 1,
+        "{log}"
+    );
 }
 
 #[test]
@@ -125,8 +154,15 @@ fn a_mistake_in_the_arguments_leaves_the_reports_alone() {
     let project = Project::new(&[OK]);
     project.warpcheck("run ok.test --html index.html").exits(0);
     let page = project.read("index.html");
-    for args in ["run typo", "run ok.test --llvm 99", "run ok.test --filter absent", "replay absent"] {
-        project.warpcheck(&format!("{args} --html index.html --junit new/r.xml")).exits(2);
+    for args in [
+        "run typo",
+        "run ok.test --llvm 99",
+        "run ok.test --filter absent",
+        "replay absent",
+    ] {
+        project
+            .warpcheck(&format!("{args} --html index.html --junit new/r.xml"))
+            .exits(2);
         assert_eq!(project.read("index.html"), page);
         assert!(!project.path("new").exists());
     }
@@ -135,7 +171,10 @@ fn a_mistake_in_the_arguments_leaves_the_reports_alone() {
 #[test]
 fn a_file_that_appears_during_the_run_is_not_replaced() {
     let project = Project::new(&[("t.test", "RUN: echo mine > %S/r.xml")]);
-    project.warpcheck("run t.test --junit r.xml --html r.html").exits(2).says("it was not replaced");
+    project
+        .warpcheck("run t.test --junit r.xml --html r.html")
+        .exits(2)
+        .says("it was not replaced");
     assert_eq!(project.read("r.xml"), "mine\n");
     assert!(project.read("r.html").contains("1 passed"));
 }

@@ -5,7 +5,9 @@ use crate::{CRASHING_IR, STORE_IR};
 
 /// Enough commands of a tool for it to be loaded, and for its hot code to be pinned.
 fn warm_up(command: &str) -> String {
-    (0..30).map(|index| format!("; RUN: {command} -o %t.{index}\n")).collect()
+    (0..30)
+        .map(|index| format!("; RUN: {command} -o %t.{index}\n"))
+        .collect()
 }
 
 #[test]
@@ -28,10 +30,21 @@ fn outputs_and_statuses_are_the_same() {
         .iter()
         .enumerate()
         .map(|(index, command)| format!("; RUN: {command} 2>&1 | cat >> %S/${{OUT}}.{index}\n"));
-    let warm = [warm_up("llc %s -mtriple=nvptx64"), warm_up("opt %s"), warm_up("%clang_cc1 -E %S/source.h")].concat();
-    let script =
-        format!("{warm}; RUN: cp %s relative.ll\n{}{}", lines.collect::<String>(), STORE_IR.replace("ptx_kernel", ""));
-    let project = Project::new(&[("source.h", "int f(int x) { return x * 3; }\n#ifdef BROKEN\n#error no\n#endif\n")]);
+    let warm = [
+        warm_up("llc %s -mtriple=nvptx64"),
+        warm_up("opt %s"),
+        warm_up("%clang_cc1 -E %S/source.h"),
+    ]
+    .concat();
+    let script = format!(
+        "{warm}; RUN: cp %s relative.ll\n{}{}",
+        lines.collect::<String>(),
+        STORE_IR.replace("ptx_kernel", "")
+    );
+    let project = Project::new(&[(
+        "source.h",
+        "int f(int x) { return x * 3; }\n#ifdef BROKEN\n#error no\n#endif\n",
+    )]);
     let scratch = regex::bytes::Regex::new(r"warpcheck-\w{6}/t\w{6}").unwrap();
     for version in [14, 19, 22] {
         for (name, flag) in [("forked", ""), ("spawned", "--no-fork")] {
@@ -41,7 +54,10 @@ fn outputs_and_statuses_are_the_same() {
         for (index, command) in commands.iter().enumerate() {
             let read = |name| {
                 scratch
-                    .replace_all(&std::fs::read(project.path(&format!("{name}{version}.{index}"))).unwrap(), b"")
+                    .replace_all(
+                        &std::fs::read(project.path(&format!("{name}{version}.{index}"))).unwrap(),
+                        b"",
+                    )
                     .into_owned()
             };
             assert!(read("forked") == read("spawned"), "LLVM {version}: {command}");
@@ -58,7 +74,13 @@ fn spy_on(project: &Project, script: &str, flags: &str, variable: Option<(&str, 
     project.write("as", SPY);
     project.write("t.test", format!("{}{script}", warm_up("%clang -E -x c /dev/null")));
     project
-        .finish(project.command(BINARY).args(["run", "--llvm", "19"]).args(flags.split_whitespace()).envs(variable))
+        .finish(
+            project
+                .command(BINARY)
+                .args(["run", "--llvm", "19"])
+                .args(flags.split_whitespace())
+                .envs(variable),
+        )
         .exits(0);
 }
 
@@ -94,8 +116,10 @@ fn a_command_is_forked_only_where_that_cannot_show() {
 
 #[test]
 fn a_script_named_like_a_tool_is_run_every_time() {
-    let project =
-        Project::new(&[("t.test", &warm_up("llc")), ("bin/llc", "#!/bin/sh\necho ran >> \"$(dirname \"$0\")/log\"")]);
+    let project = Project::new(&[
+        ("t.test", &warm_up("llc")),
+        ("bin/llc", "#!/bin/sh\necho ran >> \"$(dirname \"$0\")/log\""),
+    ]);
     project.warpcheck("run --tool llc=bin/llc").exits(0);
     assert_eq!(project.read("bin/log").lines().count(), 30);
 }
@@ -104,12 +128,19 @@ fn a_script_named_like_a_tool_is_run_every_time() {
 fn a_fork_that_crashes_or_hangs_fails_alone() {
     let warm = warm_up("llc -mtriple=nvptx64 /dev/null");
     let project = Project::new(&[
-        ("crash.ll", &format!("{warm}; RUN: llc -mtriple=amdgcn-amd-amdhsa < %s\n{CRASHING_IR}")),
+        (
+            "crash.ll",
+            &format!("{warm}; RUN: llc -mtriple=amdgcn-amd-amdhsa < %s\n{CRASHING_IR}"),
+        ),
         ("hang.ll", &format!("{warm}; RUN: mkfifo never.ll\n; RUN: llc never.ll")),
         ("after.ll", &warm),
     ]);
-    let ran = project.warpcheck("run --llvm 19 -j1 --timeout 10").says("`llc` crashed with SIGABRT");
-    ran.gives("crash.ll", "FAIL").gives("hang.ll", "TIMEOUT").gives("after.ll", "PASS");
+    let ran = project
+        .warpcheck("run --llvm 19 -j1 --timeout 10")
+        .says("`llc` crashed with SIGABRT");
+    ran.gives("crash.ll", "FAIL")
+        .gives("hang.ll", "TIMEOUT")
+        .gives("after.ll", "PASS");
 }
 
 /// Builds `source` in the project. The suffix of `name` says which language it is.
@@ -122,7 +153,9 @@ fn build(project: &Project, name: &str, source: &str, flags: &str) {
 
 /// Calls `llvm-tool` often enough for it to be loaded, and then runs `script`.
 fn assert_forking_gives(project: &Project, first_flags: &str, script: &str, code: &str) {
-    let warm: String = (1..=3).map(|number| format!("RUN: %S/llvm-tool {first_flags} {number}\n")).collect();
+    let warm: String = (1..=3)
+        .map(|number| format!("RUN: %S/llvm-tool {first_flags} {number}\n"))
+        .collect();
     project.write("t.test", format!("{warm}{script}"));
     for flag in ["", "--no-fork"] {
         project.warpcheck(&format!("run t.test {flag}")).gives("t.test", code);
@@ -144,7 +177,12 @@ const FAILS_IF_SPAWNED: &str = r#"
 fn tool_with_library(library: &str) -> Project {
     let project = Project::new(&[("first/.keep", ""), ("lib/.keep", "")]);
     build(&project, "library.c", library, "-shared -fPIC -o lib/libvalue.so");
-    build(&project, "tool.c", FAILS_IF_SPAWNED, "-Llib -lvalue -Wl,-rpath,$PWD/first:$PWD/lib -o llvm-tool");
+    build(
+        &project,
+        "tool.c",
+        FAILS_IF_SPAWNED,
+        "-Llib -lvalue -Wl,-rpath,$PWD/first:$PWD/lib -o llvm-tool",
+    );
     project
 }
 
@@ -184,7 +222,12 @@ fn the_programs_constructors_see_each_command() {
         int main() {}";
     let project = Project::new(&[]);
     build(&project, "tool.c", source, "-o llvm-tool");
-    assert_forking_gives(&project, "", "RUN: cd %S\nRUN: %S/llvm-tool x | grep 'x in .*/work$'", "PASS");
+    assert_forking_gives(
+        &project,
+        "",
+        "RUN: cd %S\nRUN: %S/llvm-tool x | grep 'x in .*/work$'",
+        "PASS",
+    );
 }
 
 #[test]
@@ -202,21 +245,39 @@ fn a_library_whose_constructor_looks_outside_is_not_forked() {
         project.warpcheck("run t.test").status == 0
     };
     assert!(is_forked("kept = (long)malloc(1 << 24)"));
-    for body in ["kept = access(\"file\", 0)", "fputs(\"hello\", stderr)", "kept = args[1][0]", "kept = (long)args"] {
+    for body in [
+        "kept = access(\"file\", 0)",
+        "fputs(\"hello\", stderr)",
+        "kept = args[1][0]",
+        "kept = (long)args",
+    ] {
         assert!(!is_forked(body), "{body}");
     }
 }
 
 #[test]
 fn a_library_that_is_replaced_or_shadowed_is_noticed() {
-    let changes =
-        ["mv %S/new.so %S/lib/libvalue.so", "cp %S/new.so %S/lib/libvalue.so", "cp %S/new.so %S/first/libvalue.so"];
+    let changes = [
+        "mv %S/new.so %S/lib/libvalue.so",
+        "cp %S/new.so %S/lib/libvalue.so",
+        "cp %S/new.so %S/first/libvalue.so",
+    ];
     for change in changes {
         let project = tool_with_library("int value(void) { return 1; }");
-        build(&project, "new.c", "int value(void) { return 2; }", "-shared -fPIC -o new.so");
+        build(
+            &project,
+            "new.c",
+            "int value(void) { return 2; }",
+            "-shared -fPIC -o new.so",
+        );
         let before = "RUN: %S/llvm-tool 1\nRUN: %S/llvm-tool 2\nRUN: %S/llvm-tool forked";
-        let after: String = (3..7).map(|number| format!("RUN: %S/llvm-tool {number} | grep 'value 2'\n")).collect();
-        project.write("t.test", format!("{before}\nRUN: {change}\n{after}RUN: %S/llvm-tool forked again"));
+        let after: String = (3..7)
+            .map(|number| format!("RUN: %S/llvm-tool {number} | grep 'value 2'\n"))
+            .collect();
+        project.write(
+            "t.test",
+            format!("{before}\nRUN: {change}\n{after}RUN: %S/llvm-tool forked again"),
+        );
         project.warpcheck("run t.test").exits(0);
     }
 }

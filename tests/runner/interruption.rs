@@ -20,7 +20,9 @@ const WAITS: &str = "RUN: sh -c 'touch %S/started; until [ -e %S/go ]; do sleep 
 #[track_caller]
 pub fn assert_gone(project: &Project, pid_file: &str) {
     let status = Path::new("/proc").join(project.read(pid_file).trim()).join("stat");
-    assert!(eventually(|| std::fs::read_to_string(&status).ok().is_none_or(|status| status.contains(") Z "))));
+    assert!(eventually(|| std::fs::read_to_string(&status)
+        .ok()
+        .is_none_or(|status| status.contains(") Z "))));
 }
 
 /// One worker takes the longest file first, so these run in the order of their names.
@@ -36,12 +38,25 @@ fn four_tests() -> Project {
 
 fn codes(project: &Project) -> Vec<String> {
     let report: serde_json::Value = serde_json::from_str(&project.read("r.json")).unwrap();
-    report["tests"].as_array().unwrap().iter().map(|test| test["code"].as_str().unwrap().to_owned()).collect()
+    report["tests"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|test| test["code"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn a_signal_saves_the_results_so_far_and_failed_runs_the_rest() {
-    for sent in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::ALARM, Signal::XCPU] {
+    for sent in [
+        Signal::INT,
+        Signal::TERM,
+        Signal::HUP,
+        Signal::QUIT,
+        Signal::USR1,
+        Signal::ALARM,
+        Signal::XCPU,
+    ] {
         let project = four_tests();
         let mut command = project.starting("run -j1 -o r.json --junit r.xml --html r.html");
         let runner = command.stdout(Stdio::piped()).spawn().unwrap();
@@ -51,7 +66,13 @@ fn a_signal_saves_the_results_so_far_and_failed_runs_the_rest() {
         assert_eq!(output.status.signal(), Some(sent.as_raw()));
         assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed, 1 failed, 0 skipped, 2 not run"));
         assert_eq!(codes(&project), ["PASS", "FAIL", "SKIPPED", "SKIPPED"]);
-        assert_eq!(project.read("r.xml").matches("<skipped message=\"not run: warpcheck was interrupted").count(), 2);
+        assert_eq!(
+            project
+                .read("r.xml")
+                .matches("<skipped message=\"not run: warpcheck was interrupted")
+                .count(),
+            2
+        );
         assert!(project.read("r.html").contains("2 not run"));
         project.write("go", "");
         let again = project.warpcheck("run --failed").exits(0);
@@ -75,7 +96,11 @@ fn an_old_report_does_not_outlive_a_run_that_is_killed() {
 #[test]
 fn a_closed_pipe_saves_the_results_too() {
     let project = four_tests();
-    let mut runner = project.starting("run -j1 -o r.json").stdout(Stdio::piped()).spawn().unwrap();
+    let mut runner = project
+        .starting("run -j1 -o r.json")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     project.wait_for("started");
     drop(runner.stdout.take());
     project.write("go", "");
@@ -87,7 +112,9 @@ fn a_closed_pipe_saves_the_results_too() {
 fn a_signal_that_the_parent_ignores_stays_ignored() {
     let project = Project::new(&[("t.test", WAITS)]);
     let mut command = project.command("env");
-    command.args(["--ignore-signal=HUP,INT,CHLD", BINARY, "run", "-o", "r.json"]).stdout(Stdio::null());
+    command
+        .args(["--ignore-signal=HUP,INT,CHLD", BINARY, "run", "-o", "r.json"])
+        .stdout(Stdio::null());
     let mut runner = command.spawn().unwrap();
     project.wait_for("started");
     signal(&runner, Signal::HUP);
@@ -100,8 +127,16 @@ fn a_signal_that_the_parent_ignores_stays_ignored() {
 #[test]
 fn no_process_and_no_scratch_folder_outlives_a_signal_to_the_whole_group() {
     for sent in [Signal::INT, Signal::KILL] {
-        let project = Project::new(&[("slow.test", &format!("{LEAVES_A_DAEMON}\n{LINGERS}")), ("tmp/.keep", "")]);
-        let mut runner = project.starting("run").env("TMPDIR", project.path("tmp")).process_group(0).spawn().unwrap();
+        let project = Project::new(&[
+            ("slow.test", &format!("{LEAVES_A_DAEMON}\n{LINGERS}")),
+            ("tmp/.keep", ""),
+        ]);
+        let mut runner = project
+            .starting("run")
+            .env("TMPDIR", project.path("tmp"))
+            .process_group(0)
+            .spawn()
+            .unwrap();
         project.wait_for("pid");
         kill_process_group(Pid::from_child(&runner), sent).unwrap();
         assert!(!runner.wait().unwrap().success());
@@ -153,14 +188,23 @@ fn the_kept_files_of_an_interrupted_test_are_cleared_by_the_next_run() {
 
 #[test]
 fn a_signal_during_planning_leaves_no_old_report() {
-    let project = Project::new(&[("t.cu", crate::SCALE), ("slow", "#!/bin/sh\ntouch \"$0.started\"\nsleep 600")]);
+    let project = Project::new(&[
+        ("t.cu", crate::SCALE),
+        ("slow", "#!/bin/sh\ntouch \"$0.started\"\nsleep 600"),
+    ]);
     project.warpcheck("run --llvm 19 -o r.json").exits(0);
-    let mut runner = project.starting("run --llvm 19 -o r.json --tool clang=./slow").spawn().unwrap();
+    let mut runner = project
+        .starting("run --llvm 19 -o r.json --tool clang=./slow")
+        .spawn()
+        .unwrap();
     project.wait_for("slow.started");
     signal(&runner, Signal::TERM);
     runner.wait().unwrap();
     assert_eq!(codes(&project), ["SKIPPED"]);
-    project.warpcheck("run --failed --tool clang=clang-19").exits(0).says("PASS: t.cu");
+    project
+        .warpcheck("run --failed --tool clang=clang-19")
+        .exits(0)
+        .says("PASS: t.cu");
 }
 
 #[test]
@@ -172,5 +216,8 @@ fn failed_runs_what_another_failure_kept_from_running() {
     project.write("t.cu", format!("{}not CUDA", crate::SCALE));
     project.warpcheck("run t.cu --llvm 19").exits(1);
     project.write("t.cu", crate::SCALE.replace("<= 32", "<= 1"));
-    project.warpcheck("run --failed").exits(1).gives("t.cu::llvm19-new-sm_80-O2::validate", "FAIL");
+    project
+        .warpcheck("run --failed")
+        .exits(1)
+        .gives("t.cu::llvm19-new-sm_80-O2::validate", "FAIL");
 }

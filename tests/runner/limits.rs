@@ -5,9 +5,15 @@ use crate::interruption::{LINGERS, assert_gone};
 
 #[test]
 fn a_timeout_kills_the_whole_tree_and_xfail_does_not_excuse_it() {
-    let project = Project::new(&[("slow.test", &format!("XFAIL: *\n{LINGERS}")), ("quick.test", "RUN: true")]);
-    let ran =
-        project.warpcheck("run --timeout 3 -q").exits(1).gives("slow.test", "TIMEOUT").gives("quick.test", "PASS");
+    let project = Project::new(&[
+        ("slow.test", &format!("XFAIL: *\n{LINGERS}")),
+        ("quick.test", "RUN: true"),
+    ]);
+    let ran = project
+        .warpcheck("run --timeout 3 -q")
+        .exits(1)
+        .gives("slow.test", "TIMEOUT")
+        .gives("quick.test", "PASS");
     assert_gone(&project, "pid");
     insta::assert_snapshot!(ran.steady_text());
 }
@@ -19,19 +25,29 @@ fn endless_output_fails_its_own_test() {
         ("file.test", "RUN: yes > %t"),
         ("quick.test", "RUN: true"),
     ]);
-    let ran =
-        project.warpcheck("run -j1").gives("piped.test", "FAIL").gives("file.test", "FAIL").gives("quick.test", "PASS");
+    let ran = project
+        .warpcheck("run -j1")
+        .gives("piped.test", "FAIL")
+        .gives("file.test", "FAIL")
+        .gives("quick.test", "PASS");
     ran.says("the output passed the limit of 512 MiB");
 }
 
 #[test]
 fn runaway_substitutions_are_refused() {
-    let doubling: String =
-        (0..40).map(|level| format!("DEFINE: %{{a{}}} = %{{a{level}}} %{{a{level}}}\n", level + 1)).collect();
+    let doubling: String = (0..40)
+        .map(|level| format!("DEFINE: %{{a{}}} = %{{a{level}}} %{{a{level}}}\n", level + 1))
+        .collect();
     let nested = format!("RUN: {}", "%if true %{ ".repeat(10_000));
-    let project =
-        Project::new(&[("doubling.test", &format!("{doubling}RUN: echo %{{a40}}")), ("nested.test", &nested)]);
-    project.warpcheck("run").exits(1).says("the line grows past 4 MiB").says("nested more than 100 deep");
+    let project = Project::new(&[
+        ("doubling.test", &format!("{doubling}RUN: echo %{{a40}}")),
+        ("nested.test", &nested),
+    ]);
+    project
+        .warpcheck("run")
+        .exits(1)
+        .says("the line grows past 4 MiB")
+        .says("nested more than 100 deep");
 }
 
 #[test]

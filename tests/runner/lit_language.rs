@@ -19,7 +19,10 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("PASS", "RUN: true\nEND.\nRUN: false"),
     ("FAIL", "RUN: true\nEND. not yet\nRUN: false"),
     ("PASS", "RUN:"),
-    ("FAIL", "RUN: echo bad | FileCheck %s --allow-empty --input-file=/dev/stdin\nCHECK-NOT: bad"),
+    (
+        "FAIL",
+        "RUN: echo bad | FileCheck %s --allow-empty --input-file=/dev/stdin\nCHECK-NOT: bad",
+    ),
     ("PASS", "RUN: echo a | cat /dev/stdin | grep a"),
     ("UNRESOLVED", "no script"),
     ("UNRESOLVED", "RUN: true \\"),
@@ -37,38 +40,80 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("PASS", "RUN: not --crash sh -c 'kill -ABRT $$'"),
     ("FAIL", "RUN: not --crash false"),
     ("PASS", "RUN: sh -c 'echo out; echo err >&2' 2>&1 | count 2"),
-    ("PASS", "RUN: sh -c 'echo out; echo err >&2' 2>&1 > %t | grep -x err\nRUN: grep -x out %t"),
-    ("PASS", "RUN: sh -c 'echo out; echo err >&2' > %t 2>&1 | count 0\nRUN: count 2 < %t"),
-    ("PASS", "RUN: sh -c 'echo out; echo err >&2' &> %t\nRUN: echo more >> %t\nRUN: cat %t %t | count 6"),
+    (
+        "PASS",
+        "RUN: sh -c 'echo out; echo err >&2' 2>&1 > %t | grep -x err\nRUN: grep -x out %t",
+    ),
+    (
+        "PASS",
+        "RUN: sh -c 'echo out; echo err >&2' > %t 2>&1 | count 0\nRUN: count 2 < %t",
+    ),
+    (
+        "PASS",
+        "RUN: sh -c 'echo out; echo err >&2' &> %t\nRUN: echo more >> %t\nRUN: cat %t %t | count 6",
+    ),
     ("FAIL", "RUN: echo a | count 2"),
-    ("PASS", "RUN: echo -e 'a\\tb\\n\\x41' > %t\nRUN: echo -n c >> %t\nRUN: printf 'a\\tb\\nA\\nc' | diff - %t"),
+    (
+        "PASS",
+        "RUN: echo -e 'a\\tb\\n\\x41' > %t\nRUN: echo -n c >> %t\nRUN: printf 'a\\tb\\nA\\nc' | diff - %t",
+    ),
     ("FAIL", "RUN: echo a > %t.1\nRUN: echo b > %t.2\nRUN: diff %t.1 %t.2"),
-    ("PASS", "RUN: echo 'a  b' > %t.1\nRUN: echo 'a b' > %t.2\nRUN: diff -b %t.1 %t.2"),
+    (
+        "PASS",
+        "RUN: echo 'a  b' > %t.1\nRUN: echo 'a b' > %t.2\nRUN: diff -b %t.1 %t.2",
+    ),
     (
         "PASS",
         "RUN: rm -rf %t && mkdir -p %t/a/b && cd %t/a\nRUN: touch x.1 x.2 .x.3\nRUN: ls *.? | count 2\nRUN: rm x.*\nRUN: not ls x.1",
     ),
     ("FAIL", "RUN: rm %t.absent"),
-    ("PASS", "RUN: mkdir -p %t && pushd %t && touch here && popd\nRUN: test -f %t/here -a ! -f here"),
-    ("PASS", "RUN: export A=1\nRUN: env B=2 sh -c 'test $A$B = 12'\nRUN: env -u A not printenv A\nRUN: not printenv B"),
+    (
+        "PASS",
+        "RUN: mkdir -p %t && pushd %t && touch here && popd\nRUN: test -f %t/here -a ! -f here",
+    ),
+    (
+        "PASS",
+        "RUN: export A=1\nRUN: env B=2 sh -c 'test $A$B = 12'\nRUN: env -u A not printenv A\nRUN: not printenv B",
+    ),
     ("PASS", "RUN: not printenv CARGO_PKG_NAME"),
-    ("PASS", "RUN: umask 077\nRUN: ulimit -n 50\nRUN: sh -c 'test $(umask)$(ulimit -n) = 007750'"),
-    ("PASS", "RUN: echo '$HOME' \"a\\\"b\" c\\ d %%s | grep -xF '$HOME a\"b c d %%s'"),
-    ("PASS", "RUN: test -f %s -a %S = %p -a %/s = %s -a /%:s = %s -a %S/%{s:basename} = %s"),
+    (
+        "PASS",
+        "RUN: umask 077\nRUN: ulimit -n 50\nRUN: sh -c 'test $(umask)$(ulimit -n) = 007750'",
+    ),
+    (
+        "PASS",
+        "RUN: echo '$HOME' \"a\\\"b\" c\\ d %%s | grep -xF '$HOME a\"b c d %%s'",
+    ),
+    (
+        "PASS",
+        "RUN: test -f %s -a %S = %p -a %/s = %s -a /%:s = %s -a %S/%{s:basename} = %s",
+    ),
     ("PASS", "\nRUN: test %(line) = 2 -a %(line+1) = 3 -a '%(line - 1)' = 1"),
     ("PASS", "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5"),
-    ("PASS", "DEFINE: %{a} = 1\nDEFINE: %{b} = test %{a} \\\nDEFINE: =\nRUN: %{b} 1\nREDEFINE: %{a} = 2\nRUN: %{b} 2"),
+    (
+        "PASS",
+        "DEFINE: %{a} = 1\nDEFINE: %{b} = test %{a} \\\nDEFINE: =\nRUN: %{b} 1\nREDEFINE: %{a} = 2\nRUN: %{b} 2",
+    ),
     ("UNRESOLVED", "DEFINE: %{a} = 1\nDEFINE: %{a} = 2\nRUN: true"),
-    ("PASS", "RUN: %if have-a %{ %if !have-b %{ true %} %else %{ false %} %} %else %{ false %}"),
+    (
+        "PASS",
+        "RUN: %if have-a %{ %if !have-b %{ true %} %else %{ false %} %} %else %{ false %}",
+    ),
     ("FAIL", "RUN: %if have-b %{ true %} %else %{ false %}"),
-    ("PASS", "REQUIRES: have-a, target={{gpu-.*}}\nUNSUPPORTED: have-b\nXFAIL: have-b\nRUN: true"),
+    (
+        "PASS",
+        "REQUIRES: have-a, target={{gpu-.*}}\nUNSUPPORTED: have-b\nXFAIL: have-b\nRUN: true",
+    ),
     ("UNSUPPORTED", "REQUIRES: have-a, have-b\nRUN: false"),
     ("UNSUPPORTED", "UNSUPPORTED: have-b, !have-b\nRUN: false"),
     ("UNRESOLVED", "REQUIRES: *\nRUN: true"),
     ("XFAIL", "XFAIL: *\nRUN: false"),
     ("XPASS", "XFAIL: have-a\nRUN: true"),
     ("FAIL", "ALLOW_RETRIES: 2\nRUN: false"),
-    ("FLAKYPASS", "ALLOW_RETRIES: 1\nRUN: sh -c 'test -e %s.tried || ! touch %s.tried'"),
+    (
+        "FLAKYPASS",
+        "ALLOW_RETRIES: 1\nRUN: sh -c 'test -e %s.tried || ! touch %s.tried'",
+    ),
     (
         "PASS",
         "RUN: split-file %s %t\nRUN: FileCheck %t/dir/checks < %t/input\nRUN: count 1 < %t/input\n//--- input\na\n;--- dir/checks\nCHECK: a",
@@ -84,14 +129,27 @@ const SCRIPTS: &[(&str, &str)] = &[
 #[test]
 fn verdicts_are_those_of_lit() {
     let suite = || {
-        let project =
-            Project::new(&[("lit.cfg.py", LIT_CONFIG), ("warpcheck.toml", "features = ['have-a', 'target=gpu-x']")]);
-        SCRIPTS.iter().enumerate().for_each(|(index, (_, script))| project.write(&format!("{index}.test"), script));
+        let project = Project::new(&[
+            ("lit.cfg.py", LIT_CONFIG),
+            ("warpcheck.toml", "features = ['have-a', 'target=gpu-x']"),
+        ]);
+        SCRIPTS
+            .iter()
+            .enumerate()
+            .for_each(|(index, (_, script))| project.write(&format!("{index}.test"), script));
         project
     };
     let (ours, theirs) = (suite().warpcheck("run --allow-dead-checks"), suite());
-    let lit = theirs.command("lit").args(["-j2", ".", "-o", "lit.json"]).output().expect("lit is installed");
-    assert!(theirs.path("lit.json").exists(), "{}", String::from_utf8_lossy(&lit.stderr));
+    let lit = theirs
+        .command("lit")
+        .args(["-j2", ".", "-o", "lit.json"])
+        .output()
+        .expect("lit is installed");
+    assert!(
+        theirs.path("lit.json").exists(),
+        "{}",
+        String::from_utf8_lossy(&lit.stderr)
+    );
     let results: serde_json::Value = serde_json::from_str(&theirs.read("lit.json")).unwrap();
     for (index, (code, script)) in SCRIPTS.iter().enumerate() {
         let name = format!("{index}.test");
@@ -111,8 +169,10 @@ fn a_path_with_shell_characters_stays_one_argument() {
     let script = "RUN: test -f %s -a -f \"%s\" -a -f '%s' -a -d %S\nRUN: cp %s %t.1\nRUN: cmp %s %t.?\n";
     let in_bash = format!("REQUIRES: shell\n{script}RUN: test $(echo 1) = 1");
     let folder = "a b;'c\"$(touch owned)`d`*[e]%t\\é&";
-    let project =
-        Project::new(&[(&format!("{folder}/it's $x.test"), script), (&format!("{folder}/in bash.test"), &in_bash)]);
+    let project = Project::new(&[
+        (&format!("{folder}/it's $x.test"), script),
+        (&format!("{folder}/in bash.test"), &in_bash),
+    ]);
     project.warpcheck("run").exits(0).says("2 passed");
 }
 
@@ -139,14 +199,21 @@ fn a_script_finds_the_same_programs_as_a_run_line() {
         .warpcheck("run --llvm ./bin --tool mine=bin/tool")
         .gives("replaced.test", "PASS")
         .gives("wildcard.test", "PASS");
-    ran.gives("missing.test", "FAIL").says("opt is not part of the toolchain under test");
+    ran.gives("missing.test", "FAIL")
+        .says("opt is not part of the toolchain under test");
 }
 
 #[test]
 fn a_test_that_runs_nothing_is_a_skip() {
-    let project =
-        Project::new(&[("off.test", "RUN: %if nvptx-registerd-target %{ false %}"), ("on.test", "RUN: true")]);
-    project.warpcheck("run").exits(0).gives("off.test", "UNSUPPORTED").says("nvptx-registerd-target (in off.test)");
+    let project = Project::new(&[
+        ("off.test", "RUN: %if nvptx-registerd-target %{ false %}"),
+        ("on.test", "RUN: true"),
+    ]);
+    project
+        .warpcheck("run")
+        .exits(0)
+        .gives("off.test", "UNSUPPORTED")
+        .says("nvptx-registerd-target (in off.test)");
 }
 
 #[test]
@@ -181,12 +248,19 @@ fn features_and_clang_substitutions_come_from_the_toolchain() {
             ),
         ),
     ]);
-    let ran = project.warpcheck("run --llvm 19 --llvm 22").exits(0).gives("clang.c::llvm19", "PASS");
+    let ran = project
+        .warpcheck("run --llvm 19 --llvm 22")
+        .exits(0)
+        .gives("clang.c::llvm19", "PASS");
     ran.gives("spirv.test::llvm19", "UNSUPPORTED")
         .gives("spirv.test::llvm22", "PASS")
         .gives("ptxas.ll::llvm22", "UNSUPPORTED");
-    let with_ptxas =
-        project.finish(project.command(BINARY).args(["run", "--llvm", "22"]).env("LLVM_PTXAS_EXECUTABLE", "ptxas"));
+    let with_ptxas = project.finish(
+        project
+            .command(BINARY)
+            .args(["run", "--llvm", "22"])
+            .env("LLVM_PTXAS_EXECUTABLE", "ptxas"),
+    );
     with_ptxas.gives("ptxas.ll", "PASS");
 }
 
@@ -214,7 +288,9 @@ fn pm_sweeps_run_tests_only_where_it_takes_effect() {
             ("llvm19-legacy", "UNSUPPORTED"),
             ("llvm19-new", "PASS"),
         ];
-        ran = cells.into_iter().fold(ran, |ran, (cell, code)| ran.gives(&format!("{file}::{cell}"), code));
+        ran = cells
+            .into_iter()
+            .fold(ran, |ran, (cell, code)| ran.gives(&format!("{file}::{cell}"), code));
     }
     let skipped = [
         "pinned.ll::llvm14-new",

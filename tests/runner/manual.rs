@@ -10,16 +10,24 @@ use crate::common::{BINARY, Project};
 #[test]
 fn examples_work_as_shown() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages =
-        root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([root.join("README.md")]);
+    let pages = root
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([root.join("README.md")]);
     let block = regex::Regex::new(r"(?s)<!-- (file|exit): (\S+) -->\n```\w*\n(.*?)```").unwrap();
     let mut commands = 0;
     for page in pages.filter(|path| path.extension().is_some_and(|suffix| suffix == "md")) {
         let project = Project::new(&[]);
-        let search_path =
-            format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        for (_, [kind, value, text]) in
-            block.captures_iter(&std::fs::read_to_string(&page).unwrap()).map(|found| found.extract())
+        let search_path = format!(
+            "{}:{}",
+            Path::new(BINARY).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
+        for (_, [kind, value, text]) in block
+            .captures_iter(&std::fs::read_to_string(&page).unwrap())
+            .map(|found| found.extract())
         {
             if kind == "file" {
                 project.write(value, text);
@@ -34,7 +42,10 @@ fn examples_work_as_shown() {
                 .env("PATH", &search_path)
                 .env("WARPCHECK_LLVM", "14,19,22");
             let ran = project.finish(&mut shell).exits(value.parse().unwrap());
-            printed.iter().flat_map(|line| line.split("...")).fold(ran, |ran, part| ran.says(part.trim()));
+            printed
+                .iter()
+                .flat_map(|line| line.split("..."))
+                .fold(ran, |ran, part| ran.says(part.trim()));
             commands += typed.len();
         }
     }
@@ -45,11 +56,20 @@ fn examples_work_as_shown() {
 fn links_lead_to_files() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let link = regex::Regex::new(r"\]\(([\w./-]+\.\w+|[\w./-]+/)(?:#[\w-]+)?\)").unwrap();
-    let pages =
-        root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([root.join("README.md")]);
+    let pages = root
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([root.join("README.md")]);
     for page in pages.filter(|path| path.extension().is_some_and(|suffix| suffix == "md")) {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
-            assert!(page.parent().unwrap().join(&found[1]).exists(), "{} links to {}", page.display(), &found[1]);
+            assert!(
+                page.parent().unwrap().join(&found[1]).exists(),
+                "{} links to {}",
+                page.display(),
+                &found[1]
+            );
         }
     }
 }

@@ -7,8 +7,15 @@ use crate::common::Project;
 fn messages<'a>(inputs: &[&'a str], status: i32, run: impl Fn(&'a str) -> crate::common::Ran) -> String {
     let message = |input: &&'a str| {
         let text = run(input).exits(status).steady_text();
-        let lines = text.lines().skip_while(|line| !line.starts_with("error")).take_while(|line| !line.is_empty());
-        format!("## {}\n{}\n\n", input.replace('\n', " / "), lines.collect::<Vec<_>>().join("\n"))
+        let lines = text
+            .lines()
+            .skip_while(|line| !line.starts_with("error"))
+            .take_while(|line| !line.is_empty());
+        format!(
+            "## {}\n{}\n\n",
+            input.replace('\n', " / "),
+            lines.collect::<Vec<_>>().join("\n")
+        )
     };
     inputs.iter().map(message).collect()
 }
@@ -64,7 +71,8 @@ fn in_a_run_test() {
         "REDEFINE: %{x} = 1\nRUN: true",
         "RUN: %ptxas-verify",
     ];
-    insta::assert_snapshot!(messages(&inputs, 1, |input| Project::new(&[("t.test", input)]).warpcheck("run -q")));
+    insta::assert_snapshot!(messages(&inputs, 1, |input| Project::new(&[("t.test", input)])
+        .warpcheck("run -q")));
 }
 
 #[test]
@@ -91,8 +99,11 @@ fn in_a_config() {
 
 #[test]
 fn on_the_command_line() {
-    let project =
-        Project::new(&[("t.test", "RUN: true"), ("skipped.test", "REQUIRES: nothing\nRUN: true"), ("empty/.keep", "")]);
+    let project = Project::new(&[
+        ("t.test", "RUN: true"),
+        ("skipped.test", "REQUIRES: nothing\nRUN: true"),
+        ("empty/.keep", ""),
+    ]);
     let inputs = [
         "run absent",
         "run empty",
@@ -113,5 +124,8 @@ fn on_the_command_line() {
         "repro t.test::llvm19",
     ];
     insta::assert_snapshot!(messages(&inputs, 2, |input| project.warpcheck(input)));
-    project.warpcheck("run --llvm 5").exits(2).says("LLVM 5 is not installed");
+    project
+        .warpcheck("run --llvm 5")
+        .exits(2)
+        .says("LLVM 5 is not installed");
 }

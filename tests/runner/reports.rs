@@ -8,7 +8,10 @@ const HOSTILE: &str = "</template></script><img src=x onerror=document.title=1>&
 
 fn mixed() -> Project {
     Project::new(&[
-        ("cells.ll", &format!("; MATRIX: nvptx arch=sm_70,sm_80 opt=O2\n; CHECK-PTX: .target sm_70\n{STORE_IR}")),
+        (
+            "cells.ll",
+            &format!("; MATRIX: nvptx arch=sm_70,sm_80 opt=O2\n; CHECK-PTX: .target sm_70\n{STORE_IR}"),
+        ),
         (
             "a<b>&.test",
             &format!(
@@ -51,13 +54,18 @@ fn a_terminal_gets_a_bar_and_colours_unless_no_color_is_set() {
             .exits(1)
     };
     in_terminal("").says(" left").says("\x1b[1;31m").never_says("PASS: ");
-    in_terminal("1").says(" left").never_says("\x1b[1;31m").never_says("\x1b[0m");
+    in_terminal("1")
+        .says(" left")
+        .never_says("\x1b[1;31m")
+        .never_says("\x1b[0m");
 }
 
 #[test]
 fn junit_is_well_formed_and_has_cells_times_and_reasons() {
     let project = mixed();
-    project.warpcheck("run --llvm 19 --xunit-xml-output out/junit.xml").exits(1);
+    project
+        .warpcheck("run --llvm 19 --xunit-xml-output out/junit.xml")
+        .exits(1);
     let read = "import xml.etree.ElementTree as E\n\
         for case in E.parse('out/junit.xml').iter('testcase'):\n \
         print(case.get('name'), float(case.get('time')) >= 0, *(p.get('name') + '=' + p.get('value') for p in case.iter('property')), \
@@ -73,10 +81,19 @@ fn junit_is_well_formed_and_has_cells_times_and_reasons() {
 #[test]
 fn github_gets_one_annotation_for_each_distinct_failure() {
     let project = mixed();
-    let ran = project
-        .finish(project.command(BINARY).args(["run", "--llvm", "19", "--llvm", "22"]).env("GITHUB_ACTIONS", "true"));
+    let ran = project.finish(
+        project
+            .command(BINARY)
+            .args(["run", "--llvm", "19", "--llvm", "22"])
+            .env("GITHUB_ACTIONS", "true"),
+    );
     let (mut stopped_until, mut commands) = (None, Vec::new());
-    for line in ran.text.lines().map(str::trim_start).filter(|line| line.starts_with("::")) {
+    for line in ran
+        .text
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| line.starts_with("::"))
+    {
         match (&stopped_until, line.strip_prefix("::stop-commands::")) {
             (None, Some(token)) => stopped_until = Some(format!("::{token}::")),
             (None, None) => commands.extend(line[2..].split("::").next()),
@@ -117,12 +134,22 @@ fn the_page_filters_and_shows_details_in_a_browser() {
             "--no-first-run",
             "--disable-background-networking",
         ]);
-        browser.args(["--disable-component-update", "--disable-sync", "--user-data-dir=profile", "--dump-dom"]);
+        browser.args([
+            "--disable-component-update",
+            "--disable-sync",
+            "--user-data-dir=profile",
+            "--dump-dom",
+        ]);
         browser.args(rustix::process::getuid().is_root().then_some("--no-sandbox"));
-        project.finish(browser.arg(format!("file://{}{address}", project.path("report.html").display()))).exits(0)
+        project
+            .finish(browser.arg(format!("file://{}{address}", project.path("report.html").display())))
+            .exits(0)
     };
     open("").says(">5 rows</output>").says("<aside id=\"detail\" hidden");
     open("?show=fail").says(">3 rows</output>");
     open("?name=CELLS&backend=nvptx").says(">1 row</output>");
-    open("#r0").says("<h3>FAIL: a&lt;b&gt;&amp;.test</h3>").says("<title>warpcheck: ").never_says("<img");
+    open("#r0")
+        .says("<h3>FAIL: a&lt;b&gt;&amp;.test</h3>")
+        .says("<title>warpcheck: ")
+        .never_says("<img");
 }

@@ -6,7 +6,13 @@ use crate::STORE_IR;
 use crate::common::{BINARY, Project};
 
 fn listed(project: &Project, args: &str) -> Vec<String> {
-    project.warpcheck(&format!("run --list {args}")).exits(0).text.lines().map(String::from).collect()
+    project
+        .warpcheck(&format!("run --list {args}"))
+        .exits(0)
+        .text
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 fn matrix_project() -> Project {
@@ -27,9 +33,13 @@ fn names_start_at_the_outermost_config_or_else_the_working_folder() {
         "target/d.test",
     ];
     let project = Project::new(&files.map(|name| (name, "RUN: true")));
-    ["suite/warpcheck.toml", "suite/sub/warpcheck.toml", "target/CACHEDIR.TAG"]
-        .iter()
-        .for_each(|name| project.write(name, ""));
+    [
+        "suite/warpcheck.toml",
+        "suite/sub/warpcheck.toml",
+        "target/CACHEDIR.TAG",
+    ]
+    .iter()
+    .for_each(|name| project.write(name, ""));
     assert_eq!(listed(&project, ""), ["plain/a.test", "sub/b.test"]);
     assert_eq!(listed(&project, "suite/sub suite/sub/b.test"), ["sub/b.test"]);
     project.write("sub/b.test", "RUN: true");
@@ -46,29 +56,47 @@ fn a_python_file_is_a_test_only_with_a_run_comment() {
 fn an_axis_keeps_the_cells_in_common_and_reaches_beyond_the_defaults() {
     let project = matrix_project();
     let cells = |axes: &str| listed(&project, &format!("--llvm 19 --axis pm=new --filter O.$ {axes}"));
-    assert_eq!(cells("--axis backend=amdgpu"), ["t.ll::llvm19-new-gfx90a-O0", "t.ll::llvm19-new-gfx90a-O2"]);
+    assert_eq!(
+        cells("--axis backend=amdgpu"),
+        ["t.ll::llvm19-new-gfx90a-O0", "t.ll::llvm19-new-gfx90a-O2"]
+    );
     assert_eq!(cells("--axis arch=sm_75,gfx908"), ["t.ll::llvm19-new-sm_75-O2"]);
     assert_eq!(cells("--axis opt=O3"), ["t.ll::llvm19-new-gfx90a-O3"]);
-    project.warpcheck("run --llvm 19 --axis llvm=22").exits(2).says("no toolchain of this run is LLVM 22");
+    project
+        .warpcheck("run --llvm 19 --axis llvm=22")
+        .exits(2)
+        .says("no toolchain of this run is LLVM 22");
     project.write("r.test", "RUN: true");
-    assert_eq!(listed(&project, "r.test --llvm 19,22 --axis llvm=22"), ["r.test::llvm22"]);
+    assert_eq!(
+        listed(&project, "r.test --llvm 19,22 --axis llvm=22"),
+        ["r.test::llvm22"]
+    );
 }
 
 #[test]
 fn variables_stand_in_for_flags() {
     let project = matrix_project();
-    let variables =
-        [("WARPCHECK_LLVM", "14,22"), ("WARPCHECK_AXIS", "pm=new arch=sm_70"), ("WARPCHECK_DEVICE", "none")];
-    let ran =
-        project.finish(project.command(BINARY).arg("run").envs(variables)).exits(0).says("devices are switched off");
-    ran.says("4 passed, 0 failed, 2 skipped").gives("t.ll::llvm22-new-sm_70-O2", "PASS");
+    let variables = [
+        ("WARPCHECK_LLVM", "14,22"),
+        ("WARPCHECK_AXIS", "pm=new arch=sm_70"),
+        ("WARPCHECK_DEVICE", "none"),
+    ];
+    let ran = project
+        .finish(project.command(BINARY).arg("run").envs(variables))
+        .exits(0)
+        .says("devices are switched off");
+    ran.says("4 passed, 0 failed, 2 skipped")
+        .gives("t.ll::llvm22-new-sm_70-O2", "PASS");
 }
 
 #[test]
 fn a_labelled_toolchain_names_its_cells() {
     let project = matrix_project();
     let bindir = project.finish(project.command("llvm-config-19").arg("--bindir")).text;
-    let cells = listed(&project, &format!("--llvm 19 --llvm patched={} --filter new-sm_70-O2$", bindir.trim()));
+    let cells = listed(
+        &project,
+        &format!("--llvm 19 --llvm patched={} --filter new-sm_70-O2$", bindir.trim()),
+    );
     assert_eq!(cells, ["t.ll::llvm19-new-sm_70-O2", "t.ll::patched-new-sm_70-O2"]);
     project
         .warpcheck(&format!("run --llvm {} --axis pm=legacy", bindir.trim()))
@@ -80,15 +108,26 @@ fn a_labelled_toolchain_names_its_cells() {
 fn shards_partition_the_suite_whatever_else_is_in_it() {
     let project = matrix_project();
     (0..40).for_each(|index| project.write(&format!("{index}.test"), "RUN: true"));
-    let shards: Vec<_> = (1..=3).map(|index| listed(&project, &format!("--llvm 19 --shard {index}/3"))).collect();
+    let shards: Vec<_> = (1..=3)
+        .map(|index| listed(&project, &format!("--llvm 19 --shard {index}/3")))
+        .collect();
     let (mut together, mut all) = (shards.concat(), listed(&project, "--llvm 19"));
     together.sort();
     all.sort();
     assert_eq!(together, all);
     assert!(shards.iter().all(|shard| shard.len() > 8));
     assert_eq!(listed(&project, "--llvm 19 --num-shards 3 --run-shard 2"), shards[1]);
-    let fewer: BTreeSet<_> = listed(&project, "--llvm 19 --shard 1/3 --filter-out ^1").into_iter().collect();
-    assert_eq!(fewer, shards[0].iter().filter(|name| !name.starts_with('1')).cloned().collect());
+    let fewer: BTreeSet<_> = listed(&project, "--llvm 19 --shard 1/3 --filter-out ^1")
+        .into_iter()
+        .collect();
+    assert_eq!(
+        fewer,
+        shards[0]
+            .iter()
+            .filter(|name| !name.starts_with('1'))
+            .cloned()
+            .collect()
+    );
     project.warpcheck("run 0.test --shard 1/1000").exits(0).says("0 passed");
 }
 
@@ -100,12 +139,18 @@ fn failed_runs_the_last_failures_with_their_options() {
     project.warpcheck("run --failed").exits(1).says("running 1 test\n");
     project.warpcheck("run --failed -D mode=skipped").exits(2);
     project.write("mended", "");
-    project.warpcheck("run --failed -D mode=strict").exits(0).gives("bad.test", "PASS");
+    project
+        .warpcheck("run --failed -D mode=strict")
+        .exits(0)
+        .gives("bad.test", "PASS");
     project.warpcheck("run --failed").exits(2);
 }
 
 #[test]
 fn max_failures_skips_the_rest() {
     let project = Project::new(&["a.test", "b.test", "c.test"].map(|name| (name, "RUN: false")));
-    project.warpcheck("run -j1 --max-failures 1").exits(1).says("0 passed, 1 failed, 2 skipped");
+    project
+        .warpcheck("run -j1 --max-failures 1")
+        .exits(1)
+        .says("0 passed, 1 failed, 2 skipped");
 }

@@ -9,8 +9,14 @@ const DECLARATIONS: &str =
 
 fn kernel(line: &str, fuses: bool) -> Result<String, String> {
     let (name, coefficients) = line.split_once(':').ok_or("expected `name: coefficients`")?;
-    let whole_number = |word: &str| word.parse::<i16>().map_err(|_| format!("`{word}` is not a small whole number"));
-    let coefficients: Vec<_> = coefficients.split_whitespace().map(whole_number).collect::<Result<_, _>>()?;
+    let whole_number = |word: &str| {
+        word.parse::<i16>()
+            .map_err(|_| format!("`{word}` is not a small whole number"))
+    };
+    let coefficients: Vec<_> = coefficients
+        .split_whitespace()
+        .map(whole_number)
+        .collect::<Result<_, _>>()?;
     let (first, rest) = coefficients.split_first().ok_or("a polynomial needs a coefficient")?;
     let mut ir = format!("define ptx_kernel void @{name}(float addrspace(1)* %array) {{\n");
     ir += "  %index = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n";
@@ -32,12 +38,18 @@ fn kernel(line: &str, fuses: bool) -> Result<String, String> {
 
 fn compile() -> Result<String, String> {
     let args: Vec<_> = std::env::args().skip(1).collect();
-    let [mode, path] = args.as_slice() else { return Err("usage: polyc fused|split FILE".into()) };
+    let [mode, path] = args.as_slice() else {
+        return Err("usage: polyc fused|split FILE".into());
+    };
     let source = std::fs::read_to_string(path).map_err(|cause| format!("{path}: {cause}"))?;
-    let code = source.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
-    code.filter(|(line, _)| !line.is_empty()).try_fold(DECLARATIONS.to_owned(), |ir, (line, number)| {
-        Ok(ir + &kernel(line, mode == "fused").map_err(|cause| format!("{path}:{number}: {cause}"))?)
-    })
+    let code = source
+        .lines()
+        .map(|line| line.split('#').next().unwrap_or_default().trim())
+        .zip(1..);
+    code.filter(|(line, _)| !line.is_empty())
+        .try_fold(DECLARATIONS.to_owned(), |ir, (line, number)| {
+            Ok(ir + &kernel(line, mode == "fused").map_err(|cause| format!("{path}:{number}: {cause}"))?)
+        })
 }
 
 fn main() -> ExitCode {

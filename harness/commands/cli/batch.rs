@@ -1,0 +1,194 @@
+//! What `run`, `repro` and the library entry share: running the cases of a plan, and describing them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::commands::repro::{self, TestFolder};
+use crate::engines::shell::Executed;
+use crate::engines::toolchain::Toolchain;
+use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
+use crate::ground::condition::Features;
+use crate::plan::{Case, Cell, CellFeatures, Job, Managers, Plan, PlannedFile, Request, Work};
+use crate::report::{Record, Run};
+use crate::test_files::features;
+
+pub struct Batch {
+    pub options: Options,
+    pub runner: Runner,
+    pub schedule: Schedule,
+}
+
+/// A toolchain of the run.
+struct UsedToolchain<'a> {
+    toolchain: &'a Arc<Toolchain>,
+    /// A file that has the axis `pm` under it.
+    chooses_managers: Option<&'a PlannedFile>,
+}
+
+impl Batch {
+    pub fn new(options: Options, request: Request, plan: Plan) -> Self {
+        Self {
+            options,
+            runner: Runner::new(request),
+            schedule: Schedule::new(plan),
+        }
+    }
+
+    pub fn run(&self, ticket: Ticket) -> Record {
+        self.record(ticket, self.schedule.run(&self.runner, ticket))
+    }
+
+    /// Leaves the case's files and script in `folder`, if it ran anything. Also returns its commands.
+    pub fn run_keeping(&self, ticket: Ticket, folder: &TestFolder) -> (Record, Vec<Executed>) {
+        let planned = self.schedule.file(ticket);
+        let case = self.schedule.case(ticket);
+        let (mut outcome, steps) = self.runner.run_keeping(planned, case, folder.scratch.clone());
+        if let Some(subject) = planned.subject(&self.runner.request)
+            && let Err(cause) = folder.keep(&subject, case, &outcome, &steps)
+        {
+            outcome
+                .failures
+                .push(FailureKind::Malformed.with(repro::unwritable(&folder.path, &cause)));
+            outcome = outcome.judged(&[]);
+        }
+        (self.record(ticket, outcome), steps)
+    }
+
+    pub fn record(&self, ticket: Ticket, outcome: Outcome) -> Record {
+        let planned = self.schedule.file(ticket);
+        let case = self.schedule.case(ticket);
+        let is_reproducible = outcome.code.is_failure() && !case.is_malformed();
+        Record {
+            name: case.name.clone(),
+            path: outcome.is_unsettled().then(|| planned.file.path.clone()),
+            coordinates: case.cell.coordinates(),
+            outcome,
+            explanation: String::new(),
+            repro: is_reproducible.then(|| self.options.repro_command(&self.runner.request, planned, case)),
+        }
+    }
+
+    /// The toolchains and devices that the plan uses, a line each.
+    pub fn setup(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for UsedToolchain {
+            toolchain,
+            chooses_managers,
+        } in self.toolchains()
+        {
+            let subject = chooses_managers.and_then(|planned| planned.subject(&self.runner.request));
+            match subject.and_then(|subject| Managers::of(subject, toolchain)) {
+                Some(managers) => lines.push(format!("{}; {managers}", toolchain.describe())),
+                None => lines.push(toolchain.describe()),
+            }
+        }
+        let mut apis = Vec::new();
+        for job in self.schedule.plan.cases().filter_map(Case::job) {
+            if let Job {
+                work: Work::Device(work),
+                ..
+            } = job
+                && work.bundle_only.is_none()
+                && !apis.contains(&work.api)
+            {
+                apis.push(work.api);
+            }
+        }
+        for api in apis {
+            if let Ok(device) = self.runner.request.devices.probe(api) {
+                lines.push(format!("{api}: {device}"));
+            }
+        }
+        lines
+    }
+
+    /// In the order of their versions.
+    fn toolchains(&self) -> Vec<UsedToolchain<'_>> {
+        let mut used: Vec<UsedToolchain> = Vec::new();
+        for planned in self
+            .schedule
+            .plan
+            .files
+            .iter()
+            .filter(|planned| !planned.cases.is_empty())
+        {
+            let of_cases = planned
+                .cases
+                .iter()
+                .filter(|case| !case.is_malformed())
+                .map(|case| &case.cell);
+            let impossible = planned.impossible.iter().map(|(cell, _)| cell);
+            for cell in of_cases.chain(impossible).filter(|cell| uses_its_toolchain(cell)) {
+                let toolchain = cell.toolchain();
+                let place = used.iter().position(|seen| Arc::ptr_eq(seen.toolchain, toolchain));
+                let place = place.unwrap_or_else(|| {
+                    used.push(UsedToolchain {
+                        toolchain,
+                        chooses_managers: None,
+                    });
+                    used.len() - 1
+                });
+                if cell.value("pm").is_some() {
+                    used[place].chooses_managers.get_or_insert(planned);
+                }
+            }
+        }
+        used.sort_by_key(|used| used.toolchain.facts().major);
+        used
+    }
+
+    /// A run with no records yet. A part of a file's cells, as in a shard, says nothing of the rest.
+    pub fn opening(&self, has_whole_files: bool) -> Run {
+        let ran_nowhere = if has_whole_files {
+            self.files_that_run_nowhere()
+        } else {
+            Vec::new()
+        };
+        Run {
+            setup: self.setup(),
+            ran_nowhere,
+            undefined_features: self.undefined_features(),
+            ..Run::default()
+        }
+    }
+
+    fn files_that_run_nowhere(&self) -> Vec<String> {
+        // Asking for one backend leaves out the others on purpose.
+        let picks_backends = self.runner.request.overrides.axes.contains_key("backend");
+        let mut names = Vec::new();
+        for planned in &self.schedule.plan.files {
+            let is_left_out = planned.has_no_cell && picks_backends;
+            if !is_left_out && planned.cases.iter().all(Case::is_skipped) {
+                names.push(planned.file.name.clone());
+            }
+        }
+        names
+    }
+
+    /// Each with the first file that asks for it.
+    fn undefined_features(&self) -> BTreeMap<String, String> {
+        let mut undefined = BTreeMap::new();
+        for planned in &self.schedule.plan.files {
+            let Some(subject) = planned.subject(&self.runner.request) else {
+                continue;
+            };
+            let Some(case) = planned.cases.first() else { continue };
+            let lit = &subject.test.lit;
+            let branches: Vec<_> = lit.branch_conditions().collect();
+            let conditions = lit.requires.iter().map(|clause| &clause.condition).chain(&branches);
+            for name in conditions.flat_map(|condition| condition.names()) {
+                if !features::is_defined(&subject, name) && !CellFeatures::new(subject, &case.cell).has(name) {
+                    undefined
+                        .entry(name.to_owned())
+                        .or_insert_with(|| planned.file.name.clone());
+                }
+            }
+        }
+        undefined
+    }
+}
+
+fn uses_its_toolchain(cell: &Cell) -> bool {
+    cell.backend.as_ref().is_none_or(|backend| backend.uses_llvm())
+}

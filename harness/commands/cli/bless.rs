@@ -1,0 +1,149 @@
+//! `warpcheck bless`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use regex::Regex;
+
+use super::lint::{counted, test_files};
+use super::options::Options;
+use crate::commands::bless::{Blessing, Job, Mirror, Refusal};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::workers;
+use crate::plan::{DeviceChoice, Plan, Selection};
+use crate::report::terminal;
+
+#[derive(clap::Args)]
+pub struct Bless {
+    /// Test files and folders
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Check just the instructions that match. The file remembers it; an empty one keeps every instruction again
+    #[arg(long, value_name = "REGEX", value_parser = one_line_regex)]
+    only: Option<Regex>,
+    /// Print the changes, and write nothing
+    #[arg(long)]
+    diff: bool,
+    /// How many commands run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", env = "WARPCHECK_JOBS")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Changed,
+    Unchanged,
+    Skipped,
+    Refused,
+}
+
+fn one_line_regex(text: &str) -> Result<Regex, String> {
+    if text.contains(['\n', '\r']) {
+        return Err("an instruction has only one line".into());
+    }
+    Regex::new(text).map_err(|error| error.to_string())
+}
+
+impl Bless {
+    pub fn main(self) -> Result<u8, Diagnostic> {
+        let request = Options {
+            device: DeviceChoice::None,
+            ..self.options.clone()
+        }
+        .resolve()?;
+        let threads = workers::count(self.jobs.map(usize::from));
+        let plan = Plan::new(
+            &request,
+            test_files(self.paths.clone())?,
+            &Selection::default(),
+            threads,
+        )?;
+        self.options.check_tools(&[], &request, &plan)?;
+        let threads_each = threads.div_ceil(plan.files.len());
+        let mirror = Mirror::around(plan.files.iter().map(|planned| planned.file.path.as_path()));
+        let fates = workers::map(plan.files.iter().collect(), threads, |planned| {
+            self.bless(&Job {
+                request: &request,
+                planned,
+                only: self.only.as_ref(),
+                mirror: &mirror,
+                threads: threads_each,
+            })
+        });
+        let count = |fate| fates.iter().filter(|it| **it == fate).count();
+        self.say(&format!(
+            "{} {}, {} unchanged, {} skipped, {} refused\n",
+            counted(count(Fate::Changed), "file"),
+            if self.diff { "would change" } else { "changed" },
+            count(Fate::Unchanged),
+            count(Fate::Skipped),
+            count(Fate::Refused)
+        ));
+        if count(Fate::Skipped) == fates.len() {
+            return Err(Diagnostic::new("every test was skipped, so nothing was blessed"));
+        }
+        Ok(u8::from(count(Fate::Refused) > 0))
+    }
+
+    fn bless(&self, job: &Job) -> Fate {
+        let name = &job.planned.file.name;
+        let written = job.bless().and_then(|blessing| {
+            let is_due = !self.diff && blessing.new != blessing.old;
+            if is_due {
+                job.write(&blessing).map(|()| blessing)
+            } else {
+                Ok(blessing)
+            }
+        });
+        match written {
+            Ok(blessing) if blessing.new == blessing.old => Fate::Unchanged,
+            Ok(blessing) => {
+                if self.diff {
+                    terminal::print(&diff(name, &blessing));
+                }
+                self.say(&format!("{name}: {}\n", blessing.notes.join("; ")));
+                Fate::Changed
+            }
+            Err(Refusal::Skipped(reason)) => {
+                self.say(&format!("{name}: skipped: {reason}\n"));
+                Fate::Skipped
+            }
+            Err(refusal) => {
+                let coloured = if self.diff {
+                    terminal::is_coloured(&std::io::stderr())
+                } else {
+                    terminal::is_coloured(&std::io::stdout())
+                };
+                let cause = refusal
+                    .cause()
+                    .map(|cause| cause.render(coloured) + "\n\n")
+                    .unwrap_or_default();
+                self.say(&format!("{name}: not blessed: {refusal}\n{cause}"));
+                Fate::Refused
+            }
+        }
+    }
+
+    /// With `--diff`, standard output is the patch alone.
+    fn say(&self, text: &str) {
+        if self.diff {
+            eprint!("{text}")
+        } else {
+            terminal::print(text)
+        }
+    }
+}
+
+fn diff(name: &str, blessing: &Blessing) -> String {
+    let (old, new) = (
+        String::from_utf8_lossy(&blessing.old),
+        String::from_utf8_lossy(&blessing.new),
+    );
+    // Past the limit the diff is still right, though it may not be the shortest.
+    let changes = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(&*old, &*new);
+    changes.unified_diff().header(name, name).to_string()
+}

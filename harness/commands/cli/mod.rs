@@ -1,0 +1,167 @@
+//! The ways in: the command line, with a file for each subcommand, and the library entry.
+//!
+//! May depend on everything; nothing depends on it.
+
+mod batch;
+mod bless;
+mod bundle_file;
+mod doctor;
+mod import_lit;
+mod init;
+mod last_failures;
+mod libtest;
+mod lint;
+mod options;
+mod replay;
+mod repro;
+mod run;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+pub use libtest::Suite;
+
+use self::bundle_file::BundleFile;
+use crate::engines::device;
+use crate::engines::filecheck;
+use crate::engines::inspect;
+use crate::engines::shell::utilities;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::ending;
+use crate::ground::streams::Streams;
+use crate::report::terminal;
+use crate::test_files::config::Settings;
+
+type Program = fn(&[OsString], &mut Streams) -> u8;
+
+const COULD_NOT_RUN: u8 = 2;
+
+/// A conformance test harness for GPU compilers
+#[derive(Parser)]
+#[command(name = "warpcheck", version, args_override_self = true)]
+enum Subcommand {
+    /// Run the tests in these files and folders
+    Run(Box<run::Run>),
+    /// Match text against CHECK lines, with FileCheck's command line
+    Check,
+    /// Show the kernels, symbols and libraries of IR, bitcode, PTX, SPIR-V or ELF, and find faults in it
+    Inspect,
+    /// Run the device steps of a bundle; needs no compiler
+    Replay(replay::Replay),
+    /// Run one test again, keep every file, and write a script of its commands
+    Repro(Box<repro::Repro>),
+    /// Write or repair CHECK lines so that they hold in every cell
+    Bless(bless::Bless),
+    /// Find malformed and dead directives without compiling
+    Lint(lint::Lint),
+    /// Show what was found, what is missing, and how to get it
+    Doctor(doctor::Doctor),
+    /// Write a first test and, in a crate, the target that gives it to `cargo test`
+    Init(init::Init),
+    /// Write warpcheck.toml files from a suite's lit configs
+    ImportLit(import_lit::ImportLit),
+    /// Print a script that completes warpcheck's command line in this shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the `warpcheck` binary.
+pub fn main() -> ExitCode {
+    device::serve_if_worker();
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let name = args
+        .first()
+        .and_then(|program| Path::new(program).file_name()?.to_str())
+        .unwrap_or_default();
+    // These have command lines of their own, and are called so often that they skip all other start-up.
+    let (command, skipped): (Program, usize) = match args.get(1).and_then(|arg| arg.to_str()) {
+        _ if name.starts_with("FileCheck") => (filecheck::main, 1),
+        _ if name == "split-file" => (
+            |args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams),
+            1,
+        ),
+        Some("check") => (filecheck::main, 2),
+        Some("inspect") => return conclude(|| Ok(Streams::with_own(|streams| inspect_main(&args[2..], streams)))),
+        Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
+            (|_, streams| filecheck::main(&["--help".into()], streams), 0)
+        }
+        Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
+            (|_, streams| inspect_main(&["--help".into()], streams), 0)
+        }
+        _ => {
+            let subcommand = Subcommand::parse_or_exit(&args);
+            return conclude(|| subcommand.main());
+        }
+    };
+    ExitCode::from(Streams::with_own(|streams| command(&args[skipped..], streams)))
+}
+
+impl Subcommand {
+    fn parse_or_exit(args: &[OsString]) -> Self {
+        Self::try_parse_from(args).unwrap_or_else(|error| {
+            let is_mistake = error.use_stderr();
+            if is_mistake {
+                BundleFile::supersede_any_in(args);
+            }
+            error.exit()
+        })
+    }
+
+    fn main(self) -> Result<u8, Diagnostic> {
+        match self {
+            Self::Run(command) => command.main(),
+            Self::Replay(command) => command.main(),
+            Self::Repro(command) => command.main(),
+            Self::Doctor(command) => command.main(),
+            Self::Init(command) => command.main(),
+            Self::ImportLit(command) => command.main(),
+            Self::Bless(command) => command.main(),
+            Self::Lint(command) => command.main(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                let mut command = Self::command();
+                clap_complete::generate(shell, &mut command, "warpcheck", &mut script);
+                terminal::print(&String::from_utf8_lossy(&script));
+                Ok(0)
+            }
+            Self::Check | Self::Inspect => Err(Diagnostic::new("the subcommand must be the first argument")),
+        }
+    }
+}
+
+/// `warpcheck inspect`, with the settings of the working folder.
+fn inspect_main(args: &[OsString], streams: &mut Streams) -> u8 {
+    match Settings::for_folder(streams.folder) {
+        Ok(settings) => inspect::main(settings.for_inspect(), args, streams),
+        Err(error) => {
+            let _ = writeln!(streams.stderr, "{error}");
+            COULD_NOT_RUN
+        }
+    }
+}
+
+/// Lets a user's test binary serve as the device worker, and as the utilities that a script may call.
+fn as_another_program() -> Option<ExitCode> {
+    device::serve_if_worker();
+    let program = std::env::args_os().next()?;
+    crate::engines::shell::bash::ALIASES
+        .iter()
+        .any(|alias| Path::new(&program).ends_with(alias))
+        .then(main)
+}
+
+/// Runs a command that starts children and makes scratch folders, and leaves none of either behind.
+fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
+    let unsupervised = |cause| {
+        Err(Diagnostic::new(format!(
+            "cannot watch over the run's processes: {cause}"
+        )))
+    };
+    let result = ending::supervise(command).unwrap_or_else(unsupervised);
+    ExitCode::from(result.unwrap_or_else(|error| {
+        eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+        COULD_NOT_RUN
+    }))
+}

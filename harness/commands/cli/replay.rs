@@ -1,0 +1,200 @@
+//! `warpcheck replay`: runs the device steps of a bundle, with no compiler.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use regex::Regex;
+
+use super::options::Options;
+use crate::engines::device::{Bundle, Missing, Step};
+use crate::execute::{self, FailureKind, Outcome};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::process;
+use crate::ground::test_name::TestName;
+use crate::ground::workers;
+use crate::plan::{DeviceChoice, Request};
+use crate::report::{Outputs, Record, Reporter, Roster, Run, terminal};
+use crate::test_files::config::Settings;
+
+#[derive(clap::Args)]
+pub struct Replay {
+    /// A file from `warpcheck run --bundle`
+    bundle: PathBuf,
+    /// Where kernels run
+    #[arg(long, value_enum, default_value_t, env = "WARPCHECK_DEVICE")]
+    device: DeviceChoice,
+    /// How many steps may run at once on this machine
+    #[arg(
+        short = 'j',
+        long,
+        visible_alias = "jobs",
+        value_name = "N",
+        env = "WARPCHECK_DEVICE_JOBS"
+    )]
+    device_jobs: Option<NonZeroUsize>,
+    /// The time limit of each step; 0 for none [default: 300]
+    #[arg(long, value_name = "SECONDS", env = "WARPCHECK_TIMEOUT")]
+    timeout: Option<u64>,
+    /// Run only the steps whose names match
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<Regex>,
+    /// Print the names of the steps, and run none
+    #[arg(long)]
+    list: bool,
+    /// Replay a bundle that a later run set out to replace, and did not
+    #[arg(long)]
+    allow_stale: bool,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+/// The steps to replay, by the file of their test.
+struct Selected {
+    bundle: PathBuf,
+    files: Vec<Vec<Entry>>,
+}
+
+enum Entry {
+    Present(Step),
+    Missing(Missing),
+}
+
+impl Replay {
+    pub fn main(self) -> Result<u8, Diagnostic> {
+        let reports = (!self.list).then(|| self.outputs.files(None)).transpose()?;
+        let selected = Arc::new(self.select()?);
+        let entries = || selected.files.iter().flatten();
+        let Some(reports) = reports else {
+            terminal::print(&entries().flat_map(|entry| [entry.name(), "\n"]).collect::<String>());
+            return Ok(0);
+        };
+        if selected.files.is_empty() {
+            return Err(Diagnostic::new(format!(
+                "found no device steps to run in {}",
+                self.bundle.display()
+            )));
+        }
+        let options = Options {
+            device: self.device,
+            device_jobs: self.device_jobs,
+            timeout: self.timeout,
+            ..Options::default()
+        };
+        let request = options.resolve()?;
+        let apis: BTreeSet<_> = entries().filter_map(Entry::step).map(|step| step.job.api).collect();
+        let usable = apis.into_iter().filter(|&api| request.check_device(api, None).is_ok());
+        let setup = usable
+            .filter_map(|api| Some(format!("{api}: {}", request.devices.probe(api).ok()?)))
+            .collect();
+        let threads = workers::count(Some(self.device_jobs.map_or(1, usize::from)));
+        let opening = Run {
+            setup,
+            ..Run::default()
+        };
+        let reporter = Reporter::start(selected.clone(), self.outputs.display, reports, opening)?;
+        let mut tickets = Vec::new();
+        for (file, entries) in selected.files.iter().enumerate() {
+            tickets.extend((0..entries.len()).map(|place| (file, place)));
+        }
+        workers::map(tickets, threads, |(file, place)| {
+            let start = Instant::now();
+            let outcome = selected.files[file][place].replay(&request);
+            let outcome = Outcome {
+                elapsed: start.elapsed(),
+                ..outcome
+            };
+            reporter.add(file, place, selected.record(file, place, outcome), 1);
+        });
+        reporter.finish()?.exit_status()
+    }
+
+    fn select(&self) -> Result<Selected, Diagnostic> {
+        let error = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", self.bundle.display()));
+        let bundle = Bundle::read(&self.bundle).map_err(|cause| error(&cause))?;
+        if bundle.is_stale && !self.allow_stale && !self.list {
+            let stale = error(&"the bundle is stale: a later `run --bundle` set out to replace it, and did not");
+            return Err(stale.help("make it again, or replay the earlier steps with --allow-stale"));
+        }
+        let present = bundle.steps.into_iter().map(Entry::Present);
+        let missing = bundle.missing.into_iter().map(Entry::Missing);
+        let mut files = BTreeMap::<String, Vec<Entry>>::new();
+        for entry in present.chain(missing) {
+            if self.filter.as_ref().is_none_or(|filter| filter.is_match(entry.name())) {
+                let file = TestName::parse(entry.name()).file().to_owned();
+                files.entry(file).or_default().push(entry);
+            }
+        }
+        Ok(Selected {
+            bundle: self.bundle.clone(),
+            files: files.into_values().collect(),
+        })
+    }
+}
+
+impl Entry {
+    fn name(&self) -> &str {
+        match self {
+            Self::Present(step) => &step.name,
+            Self::Missing(step) => &step.name,
+        }
+    }
+
+    fn step(&self) -> Option<&Step> {
+        match self {
+            Self::Present(step) => Some(step),
+            Self::Missing(_) => None,
+        }
+    }
+
+    fn replay(&self, request: &Request) -> Outcome {
+        let step = match self {
+            Self::Present(step) => step,
+            Self::Missing(Missing { reason, .. }) => {
+                let error = Diagnostic::new(format!("the bundle lacks this step: {reason}"));
+                return Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[]);
+            }
+        };
+        let outcome = match request.check_device(step.job.api, None) {
+            Ok(()) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults())),
+            Err(obstacle) => Outcome::blocked(obstacle),
+        };
+        outcome.judged(if step.expect_failure {
+            &[FailureKind::Finding]
+        } else {
+            &[]
+        })
+    }
+}
+
+impl Roster for Selected {
+    fn sizes(&self) -> Vec<usize> {
+        self.files.iter().map(Vec::len).collect()
+    }
+
+    fn cost(&self) -> u64 {
+        self.files.iter().flatten().count() as u64
+    }
+
+    fn record(&self, file: usize, place: usize, outcome: Outcome) -> Record {
+        let entry = &self.files[file][place];
+        let filter = format!("^{}$", regex::escape(entry.name()));
+        let again = [
+            "warpcheck".as_ref(),
+            "replay".as_ref(),
+            self.bundle.as_os_str(),
+            "--filter".as_ref(),
+            filter.as_ref(),
+        ];
+        Record {
+            name: TestName::parse(entry.name()),
+            path: None,
+            coordinates: entry.step().map(|step| step.coordinates.clone()).unwrap_or_default(),
+            repro: outcome.code.is_failure().then(|| process::quote_all(again)),
+            outcome,
+            explanation: String::new(),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The contents of a bundle of format 2: the steps as in format 1, what the bundle lacks, and whether it is stale.
+//!
+//! Every later release must read these. Never change them: add a format.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bundle, BundleError, Missing, format1};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Contents {
+    steps: format1::Contents,
+    /// Each one's name, and why it is missing.
+    missing: Vec<(String, String)>,
+    stale: bool,
+}
+
+pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
+    let missing = bundle
+        .missing
+        .iter()
+        .map(|step| (step.name.clone(), step.reason.clone()))
+        .collect();
+    let contents = Contents {
+        steps: format1::store(bundle)?,
+        missing,
+        stale: bundle.is_stale,
+    };
+    Ok(rmp_serde::to_vec_named(&contents).map_err(std::io::Error::other)?)
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
+    let contents: Contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
+    let mut bundle = format1::restore(contents.steps)?;
+    bundle.missing.extend(
+        contents
+            .missing
+            .into_iter()
+            .map(|(name, reason)| Missing { name, reason }),
+    );
+    bundle.is_stale = contents.stale;
+    Ok(bundle)
+}

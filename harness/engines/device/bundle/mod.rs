@@ -1,0 +1,135 @@
+//! One file that carries device steps from a machine with compilers to a machine with a device.
+//!
+//! The file is `MAGIC`, the format's number, a CRC-32 of the rest, and that format's contents, compressed with zlib.
+
+mod format1;
+mod format2;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
+
+use super::Job;
+
+const MAGIC: &[u8] = b"warpcheck bundle";
+const FORMAT: u32 = 2;
+/// Of the file, and of its contents once they are decompressed.
+const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 1 << 30 };
+
+#[derive(Clone, Debug, Default)]
+pub struct Bundle {
+    pub steps: Vec<Step>,
+    pub missing: Vec<Missing>,
+    /// A later run set out to replace it, and did not.
+    pub is_stale: bool,
+}
+
+/// A test whose device step belongs in the bundle, and is not there.
+#[derive(Clone, Debug)]
+pub struct Missing {
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub name: String,
+    /// The cell's axes with their values, for reports.
+    pub coordinates: Vec<(String, String)>,
+    pub job: Job,
+    pub expect_failure: bool,
+}
+
+/// The caller names the file.
+#[derive(Debug, thiserror::Error)]
+pub enum BundleError {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("not a bundle; `warpcheck run --bundle FILE` makes one")]
+    NotABundle,
+    #[error(
+        "the bundle has format {0}, and this warpcheck reads formats 1 to {FORMAT}; it is damaged, or needs a newer warpcheck"
+    )]
+    UnknownFormat(u32),
+    #[error("the bundle is damaged: {0}")]
+    Damaged(String),
+    #[error("the bundle holds more than the limit of {} MiB; split the run with --shard", .0 >> 20)]
+    TooLarge(u64),
+}
+
+impl Bundle {
+    pub fn is_bundle(file: &mut File) -> io::Result<bool> {
+        crate::ground::destination::starts_with(file, MAGIC)
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>, BundleError> {
+        pack(&format2::encode(self)?)
+    }
+
+    pub fn read(path: &Path) -> Result<Self, BundleError> {
+        unpack(File::open(path)?)
+    }
+}
+
+fn pack(contents: &[u8]) -> Result<Vec<u8>, BundleError> {
+    if contents.len() as u64 > MAX_BYTES {
+        return Err(BundleError::TooLarge(MAX_BYTES));
+    }
+    let compressed = read_within_limit(ZlibEncoder::new(contents, Compression::default()))?;
+    Ok([
+        MAGIC,
+        &FORMAT.to_le_bytes(),
+        &crc32fast::hash(&compressed).to_le_bytes(),
+        &compressed,
+    ]
+    .concat())
+}
+
+fn unpack(mut file: impl Read) -> Result<Bundle, BundleError> {
+    let header = read_within_limit(file.by_ref().take(MAGIC.len() as u64 + 8))?;
+    let &[format, checksum] = header.strip_prefix(MAGIC).ok_or(BundleError::NotABundle)?.as_chunks().0 else {
+        return Err(BundleError::Damaged("it ends within its header".to_owned()));
+    };
+    let decode = match u32::from_le_bytes(format) {
+        1 => format1::decode,
+        2 => format2::decode,
+        other => return Err(BundleError::UnknownFormat(other)),
+    };
+    let compressed = read_within_limit(file)?;
+    if crc32fast::hash(&compressed) != u32::from_le_bytes(checksum) {
+        return Err(BundleError::Damaged(
+            "its checksum does not match, so it was cut short or changed".to_owned(),
+        ));
+    }
+    decode(&read_within_limit(ZlibDecoder::new(&compressed[..]))?)
+}
+
+fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        Err(BundleError::TooLarge(MAX_BYTES))
+    } else {
+        Ok(bytes)
+    }
+}
+
+/// Reads `data` as a file, and as the contents that a checksum would otherwise keep a fuzzer from.
+#[cfg(any(fuzzing, test))]
+pub fn fuzz(data: &[u8]) {
+    let _ = unpack(data);
+    for Step { job, .. } in format2::decode(data)
+        .or_else(|_| format1::decode(data))
+        .map(|bundle| bundle.steps)
+        .unwrap_or_default()
+    {
+        if let Err(diagnostic) = job.script.check_signatures(&job.kernels) {
+            assert!(!diagnostic.to_string().is_empty());
+        }
+    }
+}

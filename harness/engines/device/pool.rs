@@ -1,0 +1,146 @@
+//! Hands jobs to workers: within the concurrency limit, each distinct job once.
+//!
+//! A kernel can damage its worker or leave data in it, so a failure in a used worker is confirmed in a fresh one.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use super::worker::{Request, Verdict, Worker};
+use super::{Api, Description, Job, Outcome, Ran, driver, slots};
+use crate::ground::memo::{Memo, lock};
+use crate::ground::obstacle::Obstacle;
+
+/// So many fresh workers must pass a job to overrule its failure, since one pass may be a race that went well.
+const CONFIRMATIONS: usize = 3;
+
+/// Every device of this machine. Dropping it ends its workers.
+pub struct Devices {
+    concurrency: usize,
+    cuda: Device,
+    opencl: Device,
+}
+
+/// A job that ran out of time may yet pass with more.
+type Key = (Arc<Request>, Duration);
+
+#[derive(Default)]
+struct Device {
+    description: OnceLock<Result<Description, Obstacle>>,
+    idle: Mutex<Vec<Worker>>,
+    verdicts: Memo<Key, (Verdict, Option<String>)>,
+}
+
+impl Devices {
+    /// At most `concurrency` jobs of each API run at once. Nothing starts until it is needed.
+    pub fn new(concurrency: usize) -> Self {
+        Self {
+            concurrency: concurrency.max(1),
+            cuda: Device::default(),
+            opencl: Device::default(),
+        }
+    }
+
+    fn device(&self, api: Api) -> &Device {
+        match api {
+            Api::Cuda => &self.cuda,
+            Api::OpenCl => &self.opencl,
+        }
+    }
+
+    /// The device that jobs will run on, or the reason that there is none.
+    pub fn probe(&self, api: Api) -> Result<Description, Obstacle> {
+        let device = self.device(api);
+        let start = || {
+            let (worker, description) = Worker::start(api)?;
+            lock(&device.idle).push(worker);
+            Ok(description)
+        };
+        device.description.get_or_init(start).clone()
+    }
+
+    /// Waiting for a turn, and starting a worker, do not count against `timeout`.
+    pub fn run(&self, job: &Job, timeout: Duration) -> Ran {
+        if let Err(obstacle) = self.probe(job.api) {
+            return Ran {
+                outcome: Outcome::Blocked(obstacle),
+                unsteadiness: None,
+            };
+        }
+        let request = Arc::new(Request::from(job));
+        let run = || self.run_in_turn(job.api, &request, timeout);
+        let (verdict, unsteadiness) = self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run);
+        let outcome = match verdict {
+            Verdict::Passed => Outcome::Passed,
+            Verdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
+            Verdict::TimedOut => Outcome::TimedOut,
+            Verdict::Differs(findings) | Verdict::Fault(findings) => {
+                Outcome::Failed(findings.into_iter().map(|finding| job.script.locate(finding)).collect())
+            }
+        };
+        Ran { outcome, unsteadiness }
+    }
+
+    fn run_in_turn(&self, api: Api, request: &Request, timeout: Duration) -> (Verdict, Option<String>) {
+        let folder = slots::folder();
+        // Held while any worker of this job lives, so that a runaway kernel is dead before the next job has its turn.
+        let _slot = match slots::acquire(&folder, api, self.concurrency) {
+            Ok(slot) => slot,
+            Err(error) => {
+                let cause = format!("cannot take a turn on the device in {}: {error}", folder.display());
+                return (Verdict::Blocked(Obstacle::Broken(cause)), None);
+            }
+        };
+        let mut worker = lock(&self.device(api).idle).pop();
+        // A CPU driver hands local memory on as it is, so a kernel could pass on what the one before it left there.
+        let needs_fresh = api == Api::OpenCl && driver::uses_local_memory(&request.module);
+        worker.take_if(|worker| !worker.is_alive() || worker.is_used && needs_fresh);
+        let was_used = worker.as_ref().is_some_and(|worker| worker.is_used);
+        let mut result = (run_in(&mut worker, api, request, timeout), None);
+        if was_used && result.0.is_failure() {
+            result = confirm(&result.0, &mut worker, api, request, timeout);
+        }
+        lock(&self.device(api).idle).extend(worker);
+        result
+    }
+}
+
+/// Runs a job that failed in a used worker again, each time in a fresh one.
+fn confirm(
+    first: &Verdict,
+    worker: &mut Option<Worker>,
+    api: Api,
+    request: &Request,
+    timeout: Duration,
+) -> (Verdict, Option<String>) {
+    for passes in 0..CONFIRMATIONS {
+        *worker = None;
+        let verdict = run_in(worker, api, request, timeout);
+        if !matches!(verdict, Verdict::Passed) {
+            let note = "the result varies: the same launches also passed, in another fresh worker";
+            return (verdict, (passes > 0).then(|| note.to_owned()));
+        }
+    }
+    let note = format!(
+        "the result varies: it passed in {CONFIRMATIONS} fresh workers, and failed in one that had run other kernels \
+         ({}). One of those may write out of bounds, or this one may read memory that it never wrote",
+        first.headline()
+    );
+    (Verdict::Passed, Some(note))
+}
+
+/// Starts a worker if there is none, and leaves none if the job may have harmed it.
+fn run_in(worker: &mut Option<Worker>, api: Api, request: &Request, timeout: Duration) -> Verdict {
+    let mut running = match worker
+        .take()
+        .map_or_else(|| Worker::start(api).map(|(fresh, _)| fresh), Ok)
+    {
+        Ok(running) => running,
+        // The device was there when it was probed, so even its absence is now a fault.
+        Err(obstacle) => return Verdict::Blocked(Obstacle::Broken(obstacle.reason().to_owned())),
+    };
+    let verdict = running.run(request, timeout);
+    if !verdict.is_failure() || matches!(verdict, Verdict::Differs(_)) {
+        *worker = Some(running);
+    }
+    verdict
+}

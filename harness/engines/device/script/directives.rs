@@ -1,0 +1,302 @@
+//! The grammar of BUFFER, LAUNCH and EXPECT.
+
+use std::ops::RangeInclusive;
+
+use super::compare::Tolerance;
+use super::cursor::{Cursor, Mistake};
+use super::element::{Element, Number};
+use super::evaluate::Evaluator;
+use super::expression::{Expression, Term, is_reserved};
+use super::{Action, Argument, Buffer, Directive, Expect, Given, Keyword, Launch, Program, Values};
+
+const MAX_BUFFERS: usize = 256;
+const MAX_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 256 << 20 };
+const MAX_EXPECTED_BYTES: usize = 4 * MAX_BYTES;
+const MAX_STRUCT_NESTING: usize = 16;
+
+/// Builds a program a directive at a time.
+#[derive(Default)]
+pub struct Reader {
+    pub program: Program,
+    /// For each buffer, whether a launch so far was given it.
+    pub launched: Vec<bool>,
+    constants: Evaluator,
+    bytes: usize,
+    expected_bytes: usize,
+}
+
+impl Reader {
+    pub fn read(&mut self, directive: &Directive) -> Result<(), Mistake> {
+        let cursor = &mut Cursor::new(&directive.text);
+        let (action, example) = match directive.keyword {
+            Keyword::Buffer => (self.buffer(cursor), "BUFFER: x f32[1000] mapped = 2 * i"),
+            Keyword::Launch => (self.launch(cursor), "LAUNCH: scale<<<4, 256>>>(2.5, x)"),
+            Keyword::Expect => (self.expect(cursor), "EXPECT: x = 5 * i within 1 ulp"),
+        };
+        let whole = |action| {
+            if cursor.peek().is_empty() {
+                Ok(action)
+            } else {
+                Err(cursor.expected("the end of the line"))
+            }
+        };
+        let action = action.and_then(whole).map_err(|mistake| match mistake.help {
+            None if mistake.message.starts_with("expected") => mistake.help(format!("for example, `{example}`")),
+            _ => mistake,
+        })?;
+        self.program.actions.push(action);
+        Ok(())
+    }
+
+    fn buffer(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+        let (name, span) = cursor.word("the buffer's name")?;
+        if is_reserved(name) || self.program.buffers.iter().any(|buffer| buffer.name == name) {
+            return Err(Mistake::new(span, format!("the name `{name}` is taken")));
+        }
+        let (spelt, type_span) = cursor.word("a type")?;
+        let element = Element::named(spelt).ok_or_else(|| {
+            let types = Element::NAMED.map(|(name, _)| name).join(", ");
+            Mistake::new(type_span.clone(), format!("there is no type `{spelt}`"))
+                .help(format!("the types are {types}"))
+        })?;
+        cursor.expect("[")?;
+        let length = self.count(cursor, "a buffer's length", 1..=u32::MAX)? as usize;
+        cursor.expect("]")?;
+        self.bytes += length * element.size();
+        if self.bytes > MAX_BYTES || self.program.buffers.len() == MAX_BUFFERS {
+            let message = format!(
+                "a test may have at most {MAX_BUFFERS} buffers, of {} MiB in all",
+                MAX_BYTES >> 20
+            );
+            return Err(Mistake::new(cursor.since(type_span.start), message));
+        }
+        let mapped = !cursor.eat("device") && cursor.eat("mapped");
+        let initial = match cursor.peek() {
+            "" => None,
+            "=" => Some(self.values(cursor, length)?),
+            _ => return Err(cursor.expected(if mapped { "`=`" } else { "`mapped` or `=`" })),
+        };
+        self.program.buffers.push(Buffer {
+            name: name.to_owned(),
+            span,
+            element,
+            length,
+            mapped,
+            initial,
+        });
+        self.launched.push(false);
+        Ok(Action::Allocate(self.launched.len() - 1))
+    }
+
+    /// Reads `=` and then one expression, or a list of exactly `length`.
+    fn values(&self, cursor: &mut Cursor, length: usize) -> Result<Values, Mistake> {
+        cursor.expect("=")?;
+        let start = cursor.position();
+        let closer = [("[", "]"), ("{", "}")]
+            .into_iter()
+            .find(|(opener, _)| cursor.eat(opener))
+            .map(|pair| pair.1);
+        let mut values = vec![Expression::parse(cursor, &self.program.buffers, true)?];
+        while cursor.eat(",") && closer != Some(cursor.peek()) {
+            values.push(Expression::parse(cursor, &self.program.buffers, true)?);
+        }
+        closer.map_or(Ok(()), |closer| cursor.expect(closer))?;
+        if values.len() != length && (closer.is_some() || values.len() > 1) {
+            let message = format!("the list's length is {}, and it must be {length}", values.len());
+            return Err(Mistake::new(cursor.since(start), message));
+        }
+        Ok(values)
+    }
+
+    fn launch(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+        let Some((kernel, span)) = cursor.take_until("<<<").filter(|(kernel, _)| !kernel.is_empty()) else {
+            return Err(cursor.expected("a kernel's name and `<<<`"));
+        };
+        cursor.expect("<<<")?;
+        let grid = self.dimensions(cursor)?;
+        cursor.expect(",")?;
+        let block = self.dimensions(cursor)?;
+        let shared = if cursor.eat(",") {
+            self.count(cursor, "a size in bytes", 0..=u32::MAX)?
+        } else {
+            0
+        };
+        cursor.expect(">>>")?;
+        let start = cursor.position();
+        cursor.expect("(")?;
+        let arguments = if cursor.eat(")") {
+            Vec::new()
+        } else {
+            self.arguments(cursor, ")", 0)?
+        };
+        let arguments_span = cursor.since(start);
+        Ok(Action::Launch(Launch {
+            kernel: kernel.to_owned(),
+            span,
+            grid,
+            block,
+            shared,
+            arguments,
+            arguments_span,
+        }))
+    }
+
+    fn dimensions(&mut self, cursor: &mut Cursor) -> Result<[u32; 3], Mistake> {
+        // `(n + 255) / 256` starts as `(4, 2)` does.
+        let is_one = Expression::parse(&mut cursor.clone(), &[], false).is_ok();
+        let is_tuple = cursor.eat("dim3") || (!is_one && cursor.peek() == "(");
+        let mut sizes = [1; 3];
+        if is_tuple {
+            cursor.expect("(")?;
+        }
+        for (axis, size) in sizes.iter_mut().enumerate() {
+            if axis > 0 && !(is_tuple && cursor.eat(",")) {
+                break;
+            }
+            *size = self.count(cursor, "a dimension", 1..=u32::MAX)?;
+        }
+        if is_tuple {
+            cursor.expect(")")?;
+        }
+        Ok(sizes)
+    }
+
+    fn arguments(&mut self, cursor: &mut Cursor, closer: &str, nesting: usize) -> Result<Vec<Argument>, Mistake> {
+        let mut arguments = Vec::new();
+        loop {
+            let start = cursor.position();
+            let given = self.argument(cursor, nesting)?;
+            arguments.push(Argument {
+                span: cursor.since(start),
+                given,
+            });
+            if !cursor.eat(",") {
+                return cursor.expect(closer).map(|()| arguments);
+            }
+        }
+    }
+
+    fn argument(&mut self, cursor: &mut Cursor, nesting: usize) -> Result<Given, Mistake> {
+        let mut ahead = cursor.clone();
+        let (first, span) = ahead.take();
+        let buffer = self.program.buffers.iter().position(|buffer| buffer.name == first);
+        if let Some(buffer) = buffer.filter(|_| ahead.peek() != "(") {
+            cursor.take();
+            self.launched[buffer] = true;
+            Ok(Given::Buffer(buffer))
+        } else if cursor.eat("null") {
+            Ok(Given::Null)
+        } else if first == "shared" && ahead.eat("(") {
+            *cursor = ahead;
+            let bytes = self.count(cursor, "a size in bytes", 1..=u32::MAX)?;
+            cursor.expect(")").map(|()| Given::Shared(bytes))
+        } else if cursor.eat("{") {
+            if nesting == MAX_STRUCT_NESTING {
+                return Err(Mistake::new(
+                    span,
+                    format!("a struct may nest at most {MAX_STRUCT_NESTING} deep"),
+                ));
+            }
+            self.arguments(cursor, "}", nesting + 1).map(Given::Struct)
+        } else {
+            let (expression, number) = self.constant(cursor)?;
+            Ok(Given::Number(
+                number,
+                if let Term::Cast(element, _) = expression.term {
+                    Some(element)
+                } else {
+                    None
+                },
+            ))
+        }
+    }
+
+    fn expect(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+        let (name, span) = cursor.word("a buffer's name")?;
+        let buffer = Buffer::find(&self.program.buffers, name, span.clone())?;
+        if !self.launched[buffer] {
+            return Err(Mistake::new(
+                span,
+                format!("no LAUNCH above is given `{name}`, so this checks nothing"),
+            )
+            .help("an EXPECT checks what the launches above it leave behind"));
+        }
+        let Buffer { element, length, .. } = self.program.buffers[buffer];
+        let (mut first, mut end) = (0, length as u32);
+        if cursor.eat("[") {
+            first = self.count(cursor, "the index", 0..=end - 1)?;
+            end = if cursor.eat("..") {
+                self.count(cursor, "the range's end", first + 1..=end)?
+            } else {
+                first + 1
+            };
+            cursor.expect("]")?;
+        }
+        let indices = first as usize..end as usize;
+        self.expected_bytes += indices.len() * element.size();
+        if self.expected_bytes > MAX_EXPECTED_BYTES {
+            let message = format!(
+                "a test's EXPECT lines may cover at most {} MiB in all",
+                MAX_EXPECTED_BYTES >> 20
+            );
+            return Err(Mistake::new(cursor.since(span.start), message));
+        }
+        let values = self.values(cursor, indices.len())?;
+        let tolerance = if cursor.eat("within") {
+            self.tolerance(cursor, element)?
+        } else {
+            Tolerance::Exact
+        };
+        Ok(Action::Expect(Expect {
+            buffer,
+            span: cursor.since(span.start),
+            indices,
+            values,
+            tolerance,
+        }))
+    }
+
+    fn tolerance(&mut self, cursor: &mut Cursor, element: Element) -> Result<Tolerance, Mistake> {
+        let (expression, number) = self.constant(cursor)?;
+        let refuse = |message: &str| Err(Mistake::new(expression.span.clone(), message));
+        let bound = number.real();
+        if !(0.0..f64::INFINITY).contains(&bound) {
+            return refuse("a bound must be finite and not negative");
+        }
+        let tolerance = match cursor.peek() {
+            "ulp" | "ulps" if !element.is_float() => return refuse("integers have no ulp; use `abs`"),
+            "ulp" | "ulps" if bound.fract() != 0.0 => return refuse("a bound in ulp must be a whole number"),
+            "ulp" | "ulps" => Tolerance::Ulps(bound as u64),
+            "abs" | "absolute" => Tolerance::Absolute(bound),
+            "rel" | "relative" if bound >= 1.0 => return refuse("a relative bound is a fraction below 1"),
+            "rel" | "relative" => Tolerance::Relative(bound),
+            _ => return Err(cursor.expected("`ulp`, `abs` or `rel`")),
+        };
+        cursor.take();
+        Ok(tolerance)
+    }
+
+    fn constant(&mut self, cursor: &mut Cursor) -> Result<(Expression, Number), Mistake> {
+        let expression = Expression::parse(cursor, &self.program.buffers, false)?;
+        if expression.any(&mut |term| matches!(term, Term::Initial(..))) {
+            return Err(Mistake::new(
+                expression.span,
+                "only the values after `=` may read a buffer",
+            ));
+        }
+        let number = self.constants.constant(&expression)?;
+        Ok((expression, number))
+    }
+
+    fn count(&mut self, cursor: &mut Cursor, what: &str, allowed: RangeInclusive<u32>) -> Result<u32, Mistake> {
+        let (expression, number) = self.constant(cursor)?;
+        match Element::Unsigned(4).encode(number).map(|bits| bits as u32) {
+            Some(count) if allowed.contains(&count) => Ok(count),
+            _ => {
+                let (least, most) = allowed.into_inner();
+                let message = format!("{what} must be a whole number from {least} to {most}, not {number}");
+                Err(Mistake::new(expression.span, message))
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Parses expressions such as `2.5 * x[i] + sum(k in 0..i, k)`.
+
+use super::Buffer;
+use super::cursor::{Cursor, Mistake};
+use super::element::{Element, Number};
+use super::operators::{BINARY_FUNCTIONS, Binary, INFIX, PREFIX, UNARY_FUNCTIONS, Unary};
+use crate::ground::diagnostic::Span;
+
+/// Together these bound the recursion of parsing, evaluating and dropping.
+const MAX_NESTING: usize = 64;
+const MAX_TERMS: usize = 500;
+
+const CONSTANTS: [(&str, Number); 5] = [
+    ("inf", Number::Real(f64::INFINITY)),
+    ("nan", Number::Real(f64::NAN)),
+    ("pi", Number::Real(std::f64::consts::PI)),
+    ("true", Number::Integer(1)),
+    ("false", Number::Integer(0)),
+];
+
+#[derive(Debug)]
+pub struct Expression {
+    pub span: Span,
+    pub term: Term,
+}
+
+#[derive(Debug)]
+pub enum Term {
+    Number(Number),
+    /// Counted from the outermost, which is `i` where there is an index.
+    Variable(usize),
+    /// An element of a buffer as its BUFFER line sets it.
+    Initial(usize, Box<Expression>),
+    Cast(Element, Box<Expression>),
+    Unary(Unary, Box<Expression>),
+    Binary(Binary, Box<[Expression; 2]>),
+    And(Box<[Expression; 2]>),
+    Or(Box<[Expression; 2]>),
+    Choice(Box<[Expression; 3]>),
+    /// The start, the end and the summand, which sees one more variable.
+    Sum(Box<[Expression; 3]>),
+}
+
+impl Expression {
+    /// Parses an expression that may read `buffers`, and the index `i` if `indexed`.
+    pub fn parse(cursor: &mut Cursor, buffers: &[Buffer], indexed: bool) -> Result<Self, Mistake> {
+        let variables = if indexed { vec!["i"] } else { Vec::new() };
+        Parser {
+            cursor,
+            buffers,
+            variables,
+            nesting: 0,
+            terms: 0,
+        }
+        .choice()
+    }
+
+    /// Whether `wanted` holds for any term, at any depth.
+    pub fn any(&self, wanted: &mut impl FnMut(&Term) -> bool) -> bool {
+        let operands: &[Self] = match &self.term {
+            Term::Number(_) | Term::Variable(_) => &[],
+            Term::Initial(_, one) | Term::Cast(_, one) | Term::Unary(_, one) => std::slice::from_ref(one),
+            Term::Binary(_, two) | Term::And(two) | Term::Or(two) => &two[..],
+            Term::Choice(three) | Term::Sum(three) => &three[..],
+        };
+        wanted(&self.term) || operands.iter().any(|operand| operand.any(wanted))
+    }
+}
+
+/// Whether `name` already means something in an expression or an argument list.
+pub fn is_reserved(name: &str) -> bool {
+    ["i", "null"].contains(&name) || find(&CONSTANTS, name).is_some()
+}
+
+fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
+}
+
+fn names<'a, T>(table: &'a [(&'a str, T)]) -> impl Iterator<Item = &'a str> {
+    table.iter().map(|&(name, _)| name)
+}
+
+struct Parser<'p, 't> {
+    cursor: &'p mut Cursor<'t>,
+    buffers: &'p [Buffer],
+    variables: Vec<&'t str>,
+    nesting: usize,
+    terms: usize,
+}
+
+impl Parser<'_, '_> {
+    fn finish(&mut self, start: usize, term: Term) -> Result<Expression, Mistake> {
+        self.terms += 1;
+        let span = self.cursor.since(start);
+        if self.terms > MAX_TERMS {
+            return Err(Mistake::new(
+                span,
+                format!("an expression may have at most {MAX_TERMS} terms"),
+            ));
+        }
+        Ok(Expression { span, term })
+    }
+
+    fn nested(&mut self, parse: fn(&mut Self) -> Result<Expression, Mistake>) -> Result<Expression, Mistake> {
+        if self.nesting == MAX_NESTING {
+            let message = format!("an expression may nest at most {MAX_NESTING} deep");
+            return Err(Mistake::new(self.cursor.take().1, message));
+        }
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        parsed
+    }
+
+    /// A whole expression, then `closer`.
+    fn until(&mut self, closer: &str) -> Result<Expression, Mistake> {
+        let inner = self.nested(Self::choice)?;
+        self.cursor.expect(closer)?;
+        Ok(inner)
+    }
+
+    fn choice(&mut self) -> Result<Expression, Mistake> {
+        let start = self.cursor.position();
+        let condition = self.infix(1)?;
+        if !self.cursor.eat("?") {
+            return Ok(condition);
+        }
+        let parts = [condition, self.until(":")?, self.nested(Self::choice)?];
+        self.finish(start, Term::Choice(Box::new(parts)))
+    }
+
+    fn infix(&mut self, loosest: u8) -> Result<Expression, Mistake> {
+        let start = self.cursor.position();
+        let mut left = self.operand()?;
+        loop {
+            let symbol = self.cursor.peek();
+            let (precedence, operator) = match (symbol, INFIX.iter().find(|(known, ..)| *known == symbol)) {
+                (_, Some(&(_, precedence, operator))) => (precedence, Some(operator)),
+                ("&&", _) => (2, None),
+                ("||", _) => (1, None),
+                _ => return Ok(left),
+            };
+            if precedence < loosest {
+                return Ok(left);
+            }
+            self.cursor.take();
+            let operands = Box::new([left, self.infix(precedence + 1)?]);
+            let term = match operator {
+                Some(operator) => Term::Binary(operator, operands),
+                None if symbol == "&&" => Term::And(operands),
+                None => Term::Or(operands),
+            };
+            left = self.finish(start, term)?;
+        }
+    }
+
+    fn operand(&mut self) -> Result<Expression, Mistake> {
+        let start = self.cursor.position();
+        let term = if self.cursor.eat("(") {
+            return self.until(")");
+        } else if let Some(number) = self.cursor.number()? {
+            Term::Number(number)
+        } else if let Some(operator) = find(&PREFIX, self.cursor.peek()) {
+            self.cursor.take();
+            Term::Unary(operator, Box::new(self.nested(Self::operand)?))
+        } else {
+            let (name, span) = self.cursor.word("a value")?;
+            if self.cursor.eat("(") {
+                self.call(name, span)?
+            } else if self.cursor.eat("[") {
+                self.element(name, span)?
+            } else {
+                self.name(name, span)?
+            }
+        };
+        self.finish(start, term)
+    }
+
+    fn call(&mut self, name: &str, span: Span) -> Result<Term, Mistake> {
+        if let Some(element) = Element::named(name) {
+            Ok(Term::Cast(element, Box::new(self.until(")")?)))
+        } else if let Some(function) = find(&UNARY_FUNCTIONS, name) {
+            Ok(Term::Unary(function, Box::new(self.until(")")?)))
+        } else if let Some(function) = find(&BINARY_FUNCTIONS, name) {
+            Ok(Term::Binary(function, Box::new([self.until(",")?, self.until(")")?])))
+        } else if name == "sum" {
+            self.sum()
+        } else {
+            let known = names(&UNARY_FUNCTIONS)
+                .chain(names(&BINARY_FUNCTIONS))
+                .chain(names(&Element::NAMED));
+            Err(Mistake::new(span, format!("there is no function `{name}`")).suggest(name, known.chain(["sum"])))
+        }
+    }
+
+    fn sum(&mut self) -> Result<Term, Mistake> {
+        let usage = |mistake: Mistake| mistake.help("a sum reads `sum(k in 0..16, k * k)`");
+        let (variable, span) = self.cursor.word("a variable").map_err(usage)?;
+        self.cursor.expect("in").map_err(usage)?;
+        if is_reserved(variable) || self.variables.contains(&variable) {
+            return Err(Mistake::new(span, format!("the name `{variable}` is taken")));
+        }
+        let (start, end) = (self.until("..")?, self.until(",")?);
+        self.variables.push(variable);
+        let summand = self.until(")")?;
+        self.variables.pop();
+        Ok(Term::Sum(Box::new([start, end, summand])))
+    }
+
+    fn element(&mut self, name: &str, span: Span) -> Result<Term, Mistake> {
+        let buffer = Buffer::find(self.buffers, name, span.clone())?;
+        if self.buffers[buffer].initial.is_none() {
+            let help = format!("`{name}[...]` is the value that the BUFFER line gives, never what a kernel wrote");
+            return Err(Mistake::new(span, format!("`{name}` has no initial value to read")).help(help));
+        }
+        Ok(Term::Initial(buffer, Box::new(self.until("]")?)))
+    }
+
+    fn name(&self, name: &str, span: Span) -> Result<Term, Mistake> {
+        if let Some(variable) = self.variables.iter().position(|known| *known == name) {
+            return Ok(Term::Variable(variable));
+        }
+        if let Some(constant) = find(&CONSTANTS, name) {
+            return Ok(Term::Number(constant));
+        }
+        let buffers = self.buffers.iter().map(|buffer| buffer.name.as_str());
+        Err(if name == "i" {
+            Mistake::new(span, "there is no index `i` here")
+        } else if buffers.clone().any(|buffer| buffer == name) {
+            Mistake::new(span, format!("`{name}` is a whole buffer, and a number is needed here"))
+                .help(format!("`{name}[...]` gives one of its initial values"))
+        } else {
+            let known = self.variables.iter().copied().chain(buffers).chain(names(&CONSTANTS));
+            Mistake::new(span, format!("nothing above is called `{name}`")).suggest(name, known)
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! Finds the kernel that a LAUNCH names, and turns its arguments into what that kernel's parameters take.
+
+use super::cursor::Mistake;
+use super::element::{Element, Number};
+use super::evaluate::encode;
+use super::{Argument, Given, Launch};
+use crate::ground::demangle::{Detail, demangle, demangle_as};
+use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
+
+pub const POINTER_SIZE: usize = 8;
+
+pub struct Call<'a> {
+    pub symbol: &'a str,
+    pub launch: &'a Launch,
+    pub arguments: Vec<Passed>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Passed {
+    /// `None` for a null pointer.
+    Buffer(Option<usize>),
+    Shared(u32),
+    Value(Value),
+}
+
+/// A scalar or a struct.
+#[derive(Debug, Default, PartialEq)]
+pub struct Value {
+    pub bytes: Vec<u8>,
+    /// Where in `bytes` the address of which buffer belongs.
+    pub addresses: Vec<(usize, usize)>,
+}
+
+pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, Mistake> {
+    let kernel = resolve(launch, kernels)?;
+    let signature = || {
+        let types: Vec<_> = kernel
+            .parameters
+            .iter()
+            .map(|parameter| parameter.spelling.as_str())
+            .collect();
+        format!("the kernel is `{}({})`", kernel.name, types.join(", "))
+    };
+    let (wanted, given) = (kernel.parameters.len(), launch.arguments.len());
+    if wanted != given {
+        let noun = if wanted == 1 { "argument" } else { "arguments" };
+        let message = format!("`{}` takes {wanted} {noun}, and is given {given}", launch.kernel);
+        return Err(Mistake::new(launch.arguments_span.clone(), message).help(signature()));
+    }
+    let arguments = launch
+        .arguments
+        .iter()
+        .zip(&kernel.parameters)
+        .zip(1..)
+        .map(|((argument, parameter), number)| {
+            pass(argument, parameter).map_err(|mistake| Mistake {
+                message: format!("argument {number} of `{}`: {}", launch.kernel, mistake.message),
+                help: mistake.help.or_else(|| Some(signature())),
+                span: mistake.span,
+            })
+        });
+    Ok(Call {
+        symbol: &kernel.name,
+        launch,
+        arguments: arguments.collect::<Result<_, _>>()?,
+    })
+}
+
+/// The kernel with this very symbol, or else the only one with this name in the source.
+fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mistake> {
+    let name = &launch.kernel;
+    if let Some(kernel) = kernels.iter().find(|kernel| kernel.name == *name) {
+        return Ok(kernel);
+    }
+    let unspaced = |name: &str| name.replace(' ', "");
+    let fits = |kernel: &&Kernel| {
+        demangle(&kernel.name)
+            .into_iter()
+            .chain([source_name(kernel)])
+            .any(|known| unspaced(&known) == unspaced(name))
+    };
+    let fitting: Vec<_> = kernels.iter().filter(fits).collect();
+    let mistake = |message: String| Mistake::new(launch.span.clone(), message);
+    match fitting[..] {
+        [kernel] => Ok(kernel),
+        [] if kernels.is_empty() => Err(mistake(format!(
+            "the module has no kernels, so `{name}` cannot be launched"
+        ))),
+        [] => Err(mistake(format!("the module has no kernel `{name}`")).suggest(name, kernels.iter().map(source_name))),
+        _ => {
+            let symbols: Vec<_> = fitting.iter().map(|kernel| kernel.name.as_str()).collect();
+            Err(mistake(format!("{} kernels are called `{name}`", symbols.len()))
+                .help(format!("name one by its symbol: {}", symbols.join(", "))))
+        }
+    }
+}
+
+/// Such as `ns::scale<float>`.
+fn source_name(kernel: &Kernel) -> String {
+    demangle_as(&kernel.name, Detail::Path).map_or_else(|| kernel.name.clone(), |(_, path)| path)
+}
+
+fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
+    use ParameterKind::{Aggregate, BFloat, Float, Integer, Pointer, SharedPointer, Untyped};
+    let refuse = |needs: &str| Mistake::new(argument.span.clone(), format!("`{}` needs {needs}", parameter.spelling));
+    let may_point = parameter.kind == Pointer || (parameter.kind == Untyped && parameter.size == Some(8));
+    let scalar = |element: Element, bits: u64| {
+        Ok(Passed::Value(Value {
+            bytes: bits.to_le_bytes()[..element.size()].to_vec(),
+            addresses: Vec::new(),
+        }))
+    };
+    let element = match (&argument.given, parameter.kind, parameter.size) {
+        (&Given::Buffer(buffer), ..) if may_point => return Ok(Passed::Buffer(Some(buffer))),
+        (Given::Null, ..) if may_point => return Ok(Passed::Buffer(None)),
+        (_, Pointer, _) => return Err(refuse("a buffer or `null`")),
+        (&Given::Shared(bytes), SharedPointer, _) => return Ok(Passed::Shared(bytes)),
+        (_, SharedPointer, _) => return Err(refuse("a size, as in `shared(1024)`")),
+        (Given::Struct(_), Aggregate, Some(size)) | (Given::Number(_, Some(_)), Aggregate | Untyped, Some(size)) => {
+            let (value, _) = lay_out(argument)?;
+            if value.bytes.len() as u64 != size {
+                return Err(refuse(&format!("{size} bytes, and this has {}", value.bytes.len())));
+            }
+            return Ok(Passed::Value(value));
+        }
+        (_, Aggregate, Some(_)) => return Err(refuse("its fields, as in `{f32(1.5), i32(2)}`")),
+        (_, Untyped, Some(_)) => return Err(refuse("a value with a type, as in `f32(1.5)`")),
+        (_, Integer, Some(size @ (1 | 2 | 4 | 8))) => Element::Unsigned(size as u8),
+        (_, BFloat, _) => Element::BF16,
+        (_, Float, Some(2)) => Element::F16,
+        (_, Float, Some(4)) => Element::F32,
+        (_, Float, Some(8)) => Element::F64,
+        _ => return Err(refuse("a kind of value that a LAUNCH cannot give")),
+    };
+    match (&argument.given, element) {
+        // LLVM's integers have no sign, so either reading of the bits will do.
+        (&Given::Number(number @ Number::Integer(value), _), Element::Unsigned(size)) => {
+            let bits = element.encode(number).or(Element::Signed(size).encode(number));
+            let bits = bits.filter(|_| parameter.spelling != "i1" || value == 0 || value == 1);
+            scalar(
+                element,
+                bits.ok_or_else(|| refuse(&format!("a value that fits, and {number} does not")))?,
+            )
+        }
+        (_, Element::Unsigned(_)) => Err(refuse("an integer")),
+        (&Given::Number(number, _), _) => scalar(element, encode(element, number, &argument.span)?),
+        _ => Err(refuse("a number")),
+    }
+}
+
+/// The bytes of a struct or of one field, as C lays them out, and their alignment.
+fn lay_out(argument: &Argument) -> Result<(Value, usize), Mistake> {
+    let mut value = Value::default();
+    let mut alignment = 1;
+    match &argument.given {
+        &Given::Number(number, Some(element)) => {
+            element.append(&mut value.bytes, element.wrap(number));
+            alignment = element.size();
+        }
+        Given::Null => (value.bytes, alignment) = (vec![0; POINTER_SIZE], POINTER_SIZE),
+        &Given::Buffer(buffer) => {
+            value = Value {
+                bytes: vec![0; POINTER_SIZE],
+                addresses: vec![(0, buffer)],
+            };
+            alignment = POINTER_SIZE;
+        }
+        Given::Struct(fields) => {
+            for field in fields {
+                let (field, field_alignment) = lay_out(field)?;
+                let offset = value.bytes.len().next_multiple_of(field_alignment);
+                value.bytes.resize(offset, 0);
+                value.bytes.extend(field.bytes);
+                value
+                    .addresses
+                    .extend(field.addresses.into_iter().map(|(at, buffer)| (offset + at, buffer)));
+                alignment = alignment.max(field_alignment);
+            }
+            value.bytes.resize(value.bytes.len().next_multiple_of(alignment), 0);
+        }
+        Given::Number(_, None) | Given::Shared(_) => {
+            return Err(Mistake::new(
+                argument.span.clone(),
+                "a field is a buffer, or a value with a type such as `f32(1.5)`",
+            ));
+        }
+    }
+    Ok((value, alignment))
+}

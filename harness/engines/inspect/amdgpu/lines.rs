@@ -1,0 +1,157 @@
+//! Splits AMDGPU assembly into labels, directives and instructions, and drops comments.
+
+use bstr::ByteSlice;
+
+use crate::engines::inspect::ptx::string_length;
+use crate::engines::inspect::read::text_start;
+use crate::ground::diagnostic::Span;
+
+#[derive(Clone, Copy)]
+pub struct Statement<'a> {
+    /// The label, directive or mnemonic; `=` for an assignment, whose operands are then the whole line.
+    pub word: &'a [u8],
+    pub start: usize,
+    pub is_label: bool,
+    pub operands: &'a [u8],
+    operands_start: usize,
+}
+
+pub struct Statements<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+pub fn statements(text: &[u8]) -> Statements<'_> {
+    Statements {
+        text,
+        at: text_start(text),
+    }
+}
+
+fn is_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
+}
+
+/// The length of the name or string that `text` opens with, or else 1.
+fn token_length(text: &[u8]) -> usize {
+    match text {
+        [b'"', ..] => string_length(text).unwrap_or_else(|| text.find_byte(b'\n').unwrap_or(text.len())),
+        _ => text.iter().take_while(|byte| is_name(byte)).count().max(1),
+    }
+}
+
+fn unquoted(token: &[u8]) -> &[u8] {
+    if let [b'"', inside @ .., b'"'] = token {
+        inside
+    } else {
+        token
+    }
+}
+
+impl<'a> Statement<'a> {
+    pub fn span(&self) -> Span {
+        self.start..self.start + self.word.len()
+    }
+
+    pub fn is_instruction(&self) -> bool {
+        !self.is_label && self.word.first().is_some_and(u8::is_ascii_alphabetic)
+    }
+
+    /// The names and strings among the operands.
+    pub fn names(self) -> impl Iterator<Item = (&'a [u8], Span)> {
+        let mut at = 0;
+        let tokens = std::iter::from_fn(move || {
+            let rest = self.operands.get(at..).filter(|rest| !rest.is_empty())?;
+            let (token, start) = (&rest[..token_length(rest)], self.operands_start + at);
+            at += token.len();
+            Some((token, start..start + token.len()))
+        });
+        let names = tokens.filter(|(token, _)| token[0] == b'"' || (is_name(&token[0]) && !token[0].is_ascii_digit()));
+        names.map(|(token, span)| (unquoted(token), span))
+    }
+
+    /// The symbols that data holds, or that an instruction names with a relocation, as in `f@rel32@lo`.
+    pub fn references(self) -> impl Iterator<Item = (&'a [u8], Span)> {
+        let is_data = !self.is_instruction();
+        let names = (is_data || self.operands.contains(&b'@')).then(|| self.names());
+        names.into_iter().flatten().filter(move |(name, span)| {
+            let (before, after) = (
+                &self.operands[..span.start - self.operands_start],
+                &self.operands[span.end - self.operands_start..],
+            );
+            // Data may also hold expressions, such as `max(f.num_vgpr, 1)`.
+            let is_symbol = if is_data {
+                !after.starts_with(b"(") && *name != b"."
+            } else {
+                after.starts_with(b"@")
+            };
+            is_symbol && !before.ends_with(b"@") && !name.starts_with(b".L")
+        })
+    }
+}
+
+impl<'a> Statements<'a> {
+    /// The raw text up to the directive `end`, which is skipped too.
+    pub fn block(&mut self, end: &[u8]) -> Option<&'a [u8]> {
+        let rest = &self.text[self.at..];
+        let length = rest.find(end)?;
+        self.at += length + end.len();
+        Some(&rest[..length])
+    }
+
+    fn skip_comments(&mut self) {
+        loop {
+            let rest = &self.text[self.at..];
+            self.at += match rest {
+                [b' ' | b'\t'..=b'\r', ..] => 1,
+                [b';' | b'#', ..] | [b'/', b'/', ..] => rest.find_byte(b'\n').unwrap_or(rest.len()),
+                [b'/', b'*', inside @ ..] => inside.find(b"*/").map_or(rest.len(), |length| length + 4),
+                _ => return,
+            };
+        }
+    }
+}
+
+impl<'a> Iterator for Statements<'a> {
+    type Item = Statement<'a>;
+
+    fn next(&mut self) -> Option<Statement<'a>> {
+        self.skip_comments();
+        let (start, rest) = (self.at, &self.text[self.at..]);
+        let length = match rest {
+            [] => return None,
+            [b'<', ..] => rest.iter().take_while(|byte| !matches!(byte, b':' | b'\n')).count(),
+            _ => token_length(rest),
+        };
+        let (word, is_label) = (unquoted(&rest[..length]), rest[length..].starts_with(b":"));
+        let operands_start = start + length + usize::from(is_label);
+        self.at = operands_start;
+        // `::` joins the two halves of a dual instruction, and each is a statement here.
+        while !is_label
+            && let rest @ [first, ..] = &self.text[self.at..]
+            && !matches!(rest, [b'\n' | b';', ..] | [b'/', b'/' | b'*', ..] | [b':', b':', ..])
+        {
+            self.at += if *first == b'"' { token_length(rest) } else { 1 };
+        }
+        let operands = &self.text[operands_start..self.at];
+        if operands.trim_ascii_start().starts_with(b"=") {
+            return Some(Statement {
+                word: b"=",
+                start,
+                is_label,
+                operands: &self.text[start..self.at],
+                operands_start: start,
+            });
+        }
+        if self.text[self.at..].starts_with(b"::") {
+            self.at += 2;
+        }
+        Some(Statement {
+            word,
+            start,
+            is_label,
+            operands,
+            operands_start,
+        })
+    }
+}

@@ -1,0 +1,289 @@
+//! The `inspect` command. It also runs inside RUN lines, so it sees its process only through `Streams`.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use super::elf::dependencies::Search;
+use super::read::SIZE_LIMIT;
+use super::report::Report;
+use super::{
+    Ban, Budget, Finding, Format, KnownBad, Module, RULE_NAMES, Rules, Tools, Usage, Validation, Validator, Waiver,
+    examine, rules,
+};
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::spelling;
+use crate::ground::streams::Streams;
+
+/// List the kernels, symbols and libraries of device code or a host library, and find what would keep it from loading.
+///
+/// Reads LLVM IR, bitcode, PTX, AMDGPU assembly, SPIR-V (binary or text) and ELF (cubin, AMDGPU code object, host).
+#[derive(Parser)]
+#[command(
+    name = "warpcheck inspect",
+    after_help = "Exit status: 0 nothing found, 1 a finding, 2 could not inspect."
+)]
+struct Arguments {
+    /// The files to inspect; `-` or none reads standard input
+    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
+    files: Vec<PathBuf>,
+    /// The module must define this symbol, under this very name
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = non_empty())]
+    exports: Vec<String>,
+    /// This CHECK pattern must match nowhere in the module
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true, value_parser = Ban::parse)]
+    never: Vec<Ban>,
+    /// A host library must not need this one, directly or through others
+    #[arg(long, value_name = "LIBRARY", value_delimiter = ',', value_parser = non_empty())]
+    not_linked: Vec<String>,
+    /// Look for needed libraries here too, before LD_LIBRARY_PATH
+    #[arg(long, short = 'L', value_name = "FOLDER")]
+    library_path: Vec<PathBuf>,
+    /// This symbol may be undefined; takes a demangled name or a glob too
+    #[arg(long, value_name = "NAME", value_parser = non_empty())]
+    allow_undefined: Vec<String>,
+    /// Nothing more will be linked in, so undefined symbols are findings even in LLVM IR
+    #[arg(long = "final")]
+    is_final: bool,
+    /// Set aside a rule's findings, or those about one instruction, symbol or library
+    #[arg(long, value_name = "RULE[=SUBJECT]", value_parser = waiver)]
+    waive: Vec<Waiver>,
+    /// Also run the vendor's validator: ptxas, spirv-val or llvm-mc
+    #[arg(long)]
+    validate: bool,
+    /// Limits such as 'registers <= 32, spills = 0', for every kernel or after 'KERNEL:'
+    #[arg(long, value_name = "LIMITS", value_parser = budget)]
+    budget: Vec<(String, Budget)>,
+    /// Print one JSON object for each file, with the findings in it
+    #[arg(long)]
+    json: bool,
+    /// Print only the findings
+    #[arg(long, short, conflicts_with = "json")]
+    quiet: bool,
+}
+
+fn non_empty() -> clap::builder::NonEmptyStringValueParser {
+    clap::builder::NonEmptyStringValueParser::new()
+}
+
+fn waiver(text: &str) -> Result<Waiver, String> {
+    let (rule, subject) = text
+        .split_once('=')
+        .map_or((text, None), |(rule, subject)| (rule, Some(subject.to_owned())));
+    match spelling::nearest(rule, RULE_NAMES) {
+        Some(nearest) if *nearest != rule => Err(format!("unknown rule; did you mean `{nearest}`?")),
+        _ => Ok(Waiver {
+            rule: rule.to_owned(),
+            subject,
+        }),
+    }
+}
+
+fn budget(text: &str) -> Result<(String, Budget), super::BudgetError> {
+    Ok((text.to_owned(), Budget::parse(text)?))
+}
+
+/// What the command takes from a `warpcheck.toml`.
+#[derive(Clone, Copy)]
+pub struct Configured<'a> {
+    pub known_bad: &'a [KnownBad],
+    pub ptxas: Option<&'a Path>,
+}
+
+fn fail(error: &Diagnostic, streams: &mut Streams) -> u8 {
+    let _ = writeln!(streams.stderr, "{error}");
+    2
+}
+
+/// Runs the command on `args`, which follow its name, and returns its exit status.
+pub fn main(settings: Configured, args: &[OsString], streams: &mut Streams) -> u8 {
+    let status = match Arguments::try_parse_from([OsString::from("warpcheck inspect")].iter().chain(args)) {
+        Ok(arguments) => {
+            let statuses = arguments
+                .files
+                .iter()
+                .map(|file| inspect(file, &arguments, settings, streams).unwrap_or_else(|error| fail(&error, streams)));
+            statuses.max().unwrap_or(2)
+        }
+        Err(error) => {
+            let (stream, status) = if error.use_stderr() {
+                (&mut streams.stderr, 2)
+            } else {
+                (&mut streams.stdout, 0)
+            };
+            let _ = write!(stream, "{error}");
+            status
+        }
+    };
+    let _ = streams.stdout.flush().and(streams.stderr.flush());
+    status
+}
+
+fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &mut Streams) -> Result<u8, Diagnostic> {
+    let path = (!crate::ground::streams::is_stdin(file)).then(|| streams.folder.join(file));
+    let name = if path.is_some() {
+        file.to_string_lossy()
+    } else {
+        "<stdin>".into()
+    };
+    let failure = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{name}: {cause}"));
+    let bytes = load(path.as_deref(), streams).map_err(|error| failure(&error))?;
+    let text = Text {
+        name: &name,
+        bytes: &bytes,
+    };
+    let ptxas = settings.ptxas.map(Path::to_owned).or_else(|| {
+        streams
+            .variable("LLVM_PTXAS_EXECUTABLE")
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    });
+    let search_path = streams.variable("PATH").unwrap_or_default();
+    let tools = Tools {
+        search_path,
+        ptxas,
+        deadline: streams.deadline,
+        ..Tools::default()
+    };
+    let rules = arguments.rules(path, settings, streams);
+
+    let mut module = Module::read(&bytes, &tools).map_err(|error| error.diagnostic(text))?;
+    if let Some(cause) = arguments.misfit(&module) {
+        return Err(failure(&cause));
+    }
+    if rules.need_disassembly(&module) {
+        module
+            .disassemble(&bytes, &tools)
+            .map_err(|error| error.diagnostic(text))?;
+    }
+    let (waived, mut findings) = examine(&module, &rules)
+        .into_iter()
+        .partition(|finding| arguments.waive.iter().any(|waiver| waiver.covers(finding)));
+    let validated = arguments.ask_vendor(&mut module, &bytes, &tools, &mut findings);
+
+    let report = Report {
+        text,
+        module: &module,
+        findings,
+        waived,
+    };
+    let printed = match arguments {
+        Arguments { json: true, .. } => report.write_json(streams.stdout),
+        Arguments { quiet: true, .. } => Ok(()),
+        _ => report.write_listing(streams.stdout),
+    };
+    let printed = printed.and_then(|()| streams.stdout.flush());
+    if !arguments.json {
+        let _ = report
+            .write_findings(streams.stderr)
+            .and_then(|()| streams.stderr.flush());
+    }
+    validated.map_err(|cause| failure(&cause))?;
+    match printed {
+        // A reader such as `head` may leave early, which changes no verdict.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(failure(&format!("cannot write the report: {error}")))
+        }
+        _ => Ok(u8::from(!report.findings.is_empty())),
+    }
+}
+
+/// Reads just past the limit at most, which `Module::read` then refuses.
+fn load(path: Option<&Path>, streams: &mut Streams) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let Some(path) = path else {
+        return streams
+            .stdin
+            .take(SIZE_LIMIT as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes);
+    };
+    let file = std::fs::File::open(path)?;
+    match file.metadata()?.len() {
+        size if size > SIZE_LIMIT as u64 => return Err(io::Error::other(super::ReadError::TooLarge)),
+        size => bytes.reserve_exact(size as usize + 1),
+    }
+    file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+impl Arguments {
+    fn rules(&self, file: Option<PathBuf>, settings: Configured, streams: &Streams) -> Rules {
+        let inherited = streams.variable("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
+        let library_path = self
+            .library_path
+            .iter()
+            .cloned()
+            .chain(inherited.iter().flat_map(std::env::split_paths))
+            .collect();
+        Rules {
+            known_bad: settings.known_bad.to_vec(),
+            never: self.never.clone(),
+            exports: self.exports.clone(),
+            allow_undefined: self.allow_undefined.clone(),
+            not_linked: self.not_linked.clone(),
+            libraries: Search {
+                file,
+                library_path,
+                folder: streams.folder.to_owned(),
+            },
+            is_final: self.is_final,
+            deadline: streams.deadline,
+        }
+    }
+
+    /// Why a flag could check nothing in this module. That is an error, since it would otherwise look like a pass.
+    fn misfit(&self, module: &Module) -> Option<String> {
+        let format = module.format;
+        let has_usage = matches!(format, Format::Ptx | Format::AmdgpuAssembly | Format::AmdgpuCodeObject);
+        let need = if !self.not_linked.is_empty() && module.linkage.is_none() {
+            "--not-linked needs a host library or program that is linked"
+        } else if !self.never.is_empty() && format == Format::Cubin {
+            "--never needs code that can be read as text"
+        } else if self.validate && Validator::for_format(format).is_none() {
+            "--validate needs PTX, SPIR-V or AMDGPU assembly"
+        } else if !self.budget.is_empty() && !has_usage {
+            "--budget needs PTX or AMDGPU code"
+        } else {
+            return None;
+        };
+        Some(format!("{need}, and this file's format is {format}"))
+    }
+
+    /// Runs the validator if it was asked for or a budget needs its report, and then checks the budgets.
+    fn ask_vendor(
+        &self,
+        module: &mut Module,
+        bytes: &[u8],
+        tools: &Tools,
+        findings: &mut Vec<Finding>,
+    ) -> Result<(), String> {
+        let is_wanted = self.validate || (module.format == Format::Ptx && !self.budget.is_empty());
+        if let Some(validator) = Validator::for_format(module.format).filter(|_| is_wanted) {
+            let name = validator.name();
+            match validator
+                .run(bytes, tools)
+                .map_err(|error| format!("cannot validate with {name}: {error}"))?
+            {
+                Validation::Accepted(usage) => module.usage = usage,
+                Validation::Unavailable(obstacle) => return Err(format!("cannot validate: {}", obstacle.reason())),
+                Validation::Refused(said) => {
+                    findings.push(Finding::new(rules::VALIDATE, name, format!("{name} refuses the module")).note(said));
+                    return Ok(());
+                }
+            }
+        }
+        findings.extend(self.over_budget(&module.usage));
+        Ok(())
+    }
+
+    fn over_budget(&self, usage: &[Usage]) -> impl Iterator<Item = Finding> {
+        self.budget.iter().flat_map(move |(text, budget)| {
+            budget
+                .check(usage)
+                .into_iter()
+                .map(move |violation| Finding::new(rules::BUDGET, text, violation))
+        })
+    }
+}

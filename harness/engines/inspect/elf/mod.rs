@@ -1,0 +1,141 @@
+//! Reads ELF files: cubins, AMDGPU code objects, and host libraries and programs.
+
+mod cubin;
+pub mod dependencies;
+mod linkage;
+
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::{Endianness, FileKind, Object, ObjectSymbol, elf};
+use rustc_hash::FxHashSet;
+
+pub use self::linkage::Linkage;
+use super::amdgpu::metadata;
+use super::module::{Binding, Format, Module, Symbol, SymbolKind};
+use super::names::lossy;
+use super::read::Damage;
+
+/// The type of the note that holds AMDGPU's metadata.
+const NT_AMDGPU_METADATA: u32 = 32;
+
+/// Symbols may share the bytes of their names, but not to more than this many times the size of the file.
+const NAME_SHARING_LIMIT: usize = 16;
+
+impl From<object::Error> for Damage {
+    fn from(error: object::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+/// Both kinds of device code are little-endian.
+pub fn format(bytes: &[u8]) -> Format {
+    match bytes
+        .get(18..20)
+        .map(|machine| elf::Machine(u16::from_le_bytes([machine[0], machine[1]])))
+    {
+        Some(elf::EM_CUDA) => Format::Cubin,
+        Some(elf::EM_AMDGPU) => Format::AmdgpuCodeObject,
+        _ => Format::HostElf,
+    }
+}
+
+pub fn read(bytes: &[u8]) -> Result<Module<'static>, Damage> {
+    match FileKind::parse(bytes)? {
+        FileKind::Elf32 => read_class::<elf::FileHeader32<Endianness>>(bytes),
+        _ => read_class::<elf::FileHeader64<Endianness>>(bytes),
+    }
+}
+
+fn read_class<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Module<'static>, Damage> {
+    let file = ElfFile::<Elf>::parse(bytes)?;
+    let (header, endian) = (file.elf_header(), file.endian());
+    let mut module = Module::new(format(bytes));
+    // A cubin gives shared memory sections of its own types, which take no room in the file.
+    let mut sections = file
+        .elf_section_table()
+        .iter()
+        .filter(|section| section.sh_type(endian).0 < elf::SHT_LOPROC);
+    if sections.any(|section| section.data(endian, bytes).is_err())
+        || file
+            .elf_program_headers()
+            .iter()
+            .any(|segment| segment.data(endian, bytes).is_err())
+    {
+        return Err(Damage::new("a section or segment runs past the end of the file"));
+    }
+    if file.elf_section_table().is_empty() && module.format != Format::HostElf {
+        return Err(Damage::new("it has no section table"));
+    }
+    module.symbols = symbols(&file, module.format)?;
+    match module.format {
+        Format::Cubin => cubin::describe(&file, &mut module)?,
+        Format::AmdgpuCodeObject => {
+            module.version = Some(format!("code object {}", u32::from(header.e_ident().abi_version) + 2));
+            amdgpu_metadata(&file)?.fill(&mut module);
+        }
+        _ => {
+            module.target = Some(format!("{:?}", file.architecture()).to_lowercase());
+            module.linkage = (header.e_type(endian) != elf::ET_REL)
+                .then(|| Linkage::read(bytes))
+                .transpose()?;
+        }
+    }
+    Ok(module)
+}
+
+fn symbols<Elf: FileHeader>(file: &ElfFile<Elf>, format: Format) -> Result<Vec<Symbol>, Damage> {
+    // Once a file is linked dynamically, only its dynamic symbols can be looked up.
+    let is_dynamic = file.dynamic_symbols().next().is_some();
+    let all = file
+        .dynamic_symbols()
+        .map(|symbol| (symbol, true))
+        .chain(file.symbols().map(|symbol| (symbol, !is_dynamic)));
+    let (mut symbols, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut room = file.data().len().saturating_mul(NAME_SHARING_LIMIT);
+    for (symbol, is_visible) in all {
+        let kind = match symbol.kind() {
+            object::SymbolKind::Section | object::SymbolKind::File => continue,
+            object::SymbolKind::Text => SymbolKind::Function,
+            object::SymbolKind::Data | object::SymbolKind::Tls => SymbolKind::Variable,
+            _ => SymbolKind::Unknown,
+        };
+        let name = symbol.name_bytes()?;
+        room = room
+            .checked_sub(name.len())
+            .ok_or_else(|| Damage::new("the names of its symbols overlap"))?;
+        if name.is_empty()
+            || (symbol.is_undefined() && !is_visible)
+            || !seen.insert((name, symbol.is_local() && !is_dynamic))
+        {
+            continue;
+        }
+        let name = lossy(name);
+        let is_hidden =
+            is_dynamic && matches!(symbol.elf_symbol().st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL);
+        let binding = match symbol.is_undefined() {
+            true if format == Format::Cubin && cubin::is_supplied(&name, symbol.elf_symbol(), symbol.size()) => {
+                Binding::Supplied
+            }
+            true if format == Format::AmdgpuCodeObject && name.starts_with("SCRATCH_RSRC_DWORD") => Binding::Supplied,
+            true if symbol.is_weak() => Binding::Optional,
+            true => Binding::Undefined,
+            false if symbol.is_global() && is_visible && !is_hidden => Binding::Exported,
+            false => Binding::Internal,
+        };
+        symbols.push(Symbol::new(name, kind, binding, None));
+    }
+    Ok(symbols)
+}
+
+fn amdgpu_metadata<Elf: FileHeader>(file: &ElfFile<Elf>) -> Result<metadata::Metadata, Damage> {
+    for section in file.elf_section_table().iter() {
+        let Some(mut notes) = section.notes(file.endian(), file.data())? else {
+            continue;
+        };
+        while let Some(note) = notes.next()? {
+            if note.name() == b"AMDGPU" && note.n_type(file.endian()).0 == NT_AMDGPU_METADATA {
+                return metadata::from_message_pack(note.desc());
+            }
+        }
+    }
+    Ok(metadata::Metadata::default())
+}

@@ -1,0 +1,90 @@
+//! Drives every reader with arbitrary bytes, for `cargo fuzz` and for a quick seeded test.
+
+use super::{Budget, Format, Module, Rules, amdgpu, examine, names, ptx, read, report, validator};
+
+/// Reads and reports on `data`, whose first byte picks the reader. Starts no process.
+pub fn fuzz(data: &[u8]) {
+    const READERS: [Format; 6] = [
+        Format::Ptx,
+        Format::LlvmIr,
+        Format::AmdgpuAssembly,
+        Format::Spirv,
+        Format::SpirvAssembly,
+        Format::HostElf,
+    ];
+    let Some((&choice, bytes)) = data.split_first() else {
+        return;
+    };
+    let text = crate::ground::diagnostic::Text { name: "input", bytes };
+    let Some(&format) = READERS.get(usize::from(choice % 8)) else {
+        let words = names::lossy(bytes);
+        let _ = (
+            read::detect(bytes),
+            ptx::outline(bytes),
+            amdgpu::disassembled_opcodes(bytes),
+        );
+        let _ = Budget::parse(&words).map(|budget| budget.check(&validator::ptxas::usage(&words)));
+        return;
+    };
+    match Module::parse(format, bytes) {
+        Ok(module) => {
+            let findings = examine(
+                &module,
+                &Rules {
+                    exports: vec!["k".to_owned()],
+                    is_final: true,
+                    ..Rules::default()
+                },
+            );
+            let (report, out) = (
+                report::Report {
+                    text,
+                    module: &module,
+                    findings,
+                    waived: Vec::new(),
+                },
+                &mut std::io::sink(),
+            );
+            report
+                .write_listing(out)
+                .and(report.write_findings(out))
+                .and(report.write_json(out))
+                .expect("a sink takes all");
+        }
+        Err(error) => drop(error.diagnostic(text).to_string()),
+    }
+}
+
+#[test]
+fn scrambled_compiler_output_never_panics() {
+    let compile = |line: &str, source: &[u8]| {
+        let words: Vec<_> = line.split(' ').collect();
+        let finished = crate::ground::process::Command::new(words[0])
+            .args(&words[1..])
+            .output(source, None)
+            .unwrap();
+        assert!(finished.status.success(), "{line}");
+        finished.stdout
+    };
+    let amdgpu = include_bytes!("../../../tests/inspect/inputs/amdgpu.ll");
+    let opencl = include_bytes!("../../../tests/inspect/inputs/signature.cl");
+    let seeds = [
+        compile("clang-22 -x cl --target=nvptx64 -O2 -S - -o -", opencl),
+        compile("clang-14 -x cl --target=spir64 -O2 -S -emit-llvm - -o -", opencl),
+        compile("llc-19 -mcpu=gfx90a", amdgpu),
+        compile("clang-22 -x cl --target=spirv64 -O2 -c - -o -", opencl),
+        compile("clang-22 -x cl --target=spirv64 -O2 -S - -o -", opencl),
+        compile("llc-19 -mcpu=gfx90a -filetype=obj", amdgpu),
+    ];
+    let mut random = fastrand::Rng::with_seed(4);
+    for (reader, seed) in (0..).zip(seeds) {
+        for _ in 0..300 {
+            let mut data = [&[reader][..], &seed].concat();
+            for _ in 0..random.usize(1..6) {
+                let (from, to) = (random.usize(1..data.len() - 8), random.usize(1..data.len() - 8));
+                data.copy_within(from..from + random.usize(1..8), to);
+            }
+            fuzz(&data);
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! Reads LLVM IR as text, with typed or opaque pointers. It follows the top level closely, and in a body looks
+//! only for opcodes, intrinsics and inline assembly.
+
+mod lexer;
+mod metadata;
+mod types;
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::lexer::{Lexer, Token};
+use self::metadata::Metadata;
+use self::types::Types;
+use super::module::{Binding, Format, Module, Symbol, SymbolKind};
+use super::names::lossy;
+use super::opcodes::OpcodeIndex;
+use super::read::{Damage, text_start};
+use super::{amdgpu, ptx};
+use crate::ground::kernel::Kernel;
+
+const KERNEL_CONVENTIONS: [&[u8]; 3] = [b"ptx_kernel", b"amdgpu_kernel", b"spir_kernel"];
+
+pub fn is_ir(text: &[u8]) -> bool {
+    let opening = || {
+        let mut lexer = Lexer::new(text, text_start(text)).ok()?;
+        Some((lexer.advance().ok()?.text, lexer.advance().ok()?.text, lexer.next.text))
+    };
+    text[text_start(text)..].starts_with(b"; ModuleID = ")
+        || matches!(
+            opening(),
+            Some(
+                (b"define" | b"declare", ..)
+                    | (b"source_filename" | [b'@' | b'!' | b'$', ..], b"=", _)
+                    | (b"target", b"triple" | b"datalayout", _)
+                    | (b"module", b"asm", _)
+                    | ([b'%', ..], b"=", b"type")
+            )
+        )
+}
+
+pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
+    let mut reader = Reader {
+        lexer: Lexer::new(text, text_start(text))?,
+        module: Module::new(Format::LlvmIr),
+        types: Types::new(text),
+        statement: 0,
+        definitions: Vec::new(),
+        opcodes: OpcodeIndex::default(),
+        assembly: Vec::new(),
+        defined: FxHashSet::default(),
+        used: FxHashMap::default(),
+        metadata: Metadata {
+            text,
+            starts: FxHashMap::default(),
+        },
+    };
+    while !reader.lexer.next.text.is_empty() {
+        reader.top_level()?;
+    }
+    reader.finish()
+}
+
+/// A global's or a metadata node's sigil and name.
+type Name<'a> = (u8, Cow<'a, [u8]>);
+
+struct Definition<'a> {
+    name: Token<'a>,
+    parameters_start: usize,
+    has_kernel_convention: bool,
+}
+
+struct Reader<'a> {
+    lexer: Lexer<'a>,
+    module: Module<'static>,
+    types: Types<'a>,
+    /// Where the top-level statement in hand starts.
+    statement: usize,
+    definitions: Vec<Definition<'a>>,
+    opcodes: OpcodeIndex,
+    /// Each string of inline assembly, with its function.
+    assembly: Vec<(Token<'a>, usize)>,
+    defined: FxHashSet<Name<'a>>,
+    /// The first use of each name, and the function that it is in.
+    used: FxHashMap<Name<'a>, (usize, Option<usize>)>,
+    metadata: Metadata<'a>,
+}
+
+impl<'a> Reader<'a> {
+    /// The next token of a statement that cannot end here.
+    fn take(&mut self, function: Option<usize>) -> Result<Token<'a>, Damage> {
+        let token = self.lexer.advance()?;
+        match token.text {
+            [] => return Err(Damage::at(self.statement, "the file ends inside this definition")),
+            [sigil @ b'@', ..] | [sigil @ b'!', b'0'..=b'9', ..] => {
+                self.used
+                    .entry((*sigil, token.value()))
+                    .or_insert((token.start, function));
+            }
+            b"\"target-cpu\"" if self.module.architecture.is_none() && self.lexer.eat(b"=")? => {
+                self.module.architecture = Some(lossy(&self.lexer.next.value()));
+            }
+            _ => {}
+        }
+        Ok(token)
+    }
+
+    /// Takes one token, and if it opens a bracket, all up to the closing one.
+    fn group(&mut self) -> Result<Token<'a>, Damage> {
+        let first = self.take(None)?;
+        let mut depth = first.nesting();
+        while depth > 0 {
+            depth += self.take(None)?.nesting();
+        }
+        if depth < 0 {
+            Err(Damage::at(first.start, "this bracket closes nothing"))
+        } else {
+            Ok(first)
+        }
+    }
+
+    fn top_level(&mut self) -> Result<(), Damage> {
+        self.statement = self.lexer.next.start;
+        let first = self.lexer.advance()?;
+        match first.text {
+            b"define" | b"declare" => self.function(first.text == b"define")?,
+            b"target" => {
+                let (key, _, value) = (self.take(None)?, self.take(None)?, lossy(&self.take(None)?.value()));
+                *(if key.text == b"triple" {
+                    &mut self.types.triple
+                } else {
+                    &mut self.types.data_layout
+                }) = value;
+            }
+            [b'%', ..] if self.lexer.eat(b"=")? && self.lexer.eat(b"type")? => {
+                self.types.definitions.insert(first.value(), self.lexer.next.start);
+                self.group()?;
+            }
+            [b'@', ..] if self.lexer.eat(b"=")? => self.global(first)?,
+            [b'!', ..] if self.lexer.eat(b"=")? => {
+                self.defined.insert((b'!', first.value()));
+                if self.lexer.next.text == b"!{" {
+                    self.metadata.starts.insert(first.text, self.lexer.next.span().end);
+                }
+                self.group()?;
+            }
+            [b'$' | b'^', ..]
+            | b"source_filename"
+            | b"module"
+            | b"attributes"
+            | b"uselistorder"
+            | b"uselistorder_bb" => {
+                self.group()?;
+            }
+            _ => return Err(Damage::at(first.start, "no definition or declaration starts like this")),
+        }
+        while !self.is_at_statement()? {
+            self.group()?;
+        }
+        Ok(())
+    }
+
+    /// Line breaks mean nothing to LLVM, but a line that is not indented is taken to start a statement.
+    fn is_at_statement(&self) -> Result<bool, Damage> {
+        let next = self.lexer.next;
+        Ok(match next.text {
+            b"" | b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" => true,
+            b"target" => next.opens_line,
+            [b'@' | b'%' | b'!' | b'$' | b'^', ..] => Lexer::new(self.types.text, next.span().end)?.next.text == b"=",
+            [b'a'..=b'z' | b'A'..=b'Z', ..] => self.types.text[..next.start].ends_with(b"\n"),
+            _ => false,
+        })
+    }
+
+    fn global(&mut self, name: Token<'a>) -> Result<(), Damage> {
+        let (mut binding, mut is_shared) = (Binding::Exported, false);
+        let kind = loop {
+            let word = self.take(None)?;
+            match word.text {
+                b"global" | b"constant" => break SymbolKind::Variable,
+                b"alias" | b"ifunc" => break SymbolKind::Unknown,
+                b"external" => binding = Binding::Undefined,
+                b"(" => is_shared |= self.lexer.next.text == b"3",
+                _ => binding = linkage(word).unwrap_or(binding),
+            }
+        };
+        self.group()?;
+        let is_dynamic_shared = is_shared && binding == Binding::Undefined;
+        self.declare(name, kind, if is_dynamic_shared { Binding::Supplied } else { binding });
+        Ok(())
+    }
+
+    fn declare(&mut self, token: Token<'a>, kind: SymbolKind, binding: Binding) {
+        let name = token.value();
+        if !name.starts_with(b"llvm.") {
+            // A leading 1 tells the backend to add no prefix.
+            let symbol = lossy(name.strip_prefix(b"\x01").unwrap_or(&name));
+            self.module
+                .symbols
+                .push(Symbol::new(symbol, kind, binding, Some(token.span())));
+        }
+        self.defined.insert((b'@', name));
+    }
+
+    fn function(&mut self, has_body: bool) -> Result<(), Damage> {
+        let mut binding = if has_body {
+            Binding::Exported
+        } else {
+            Binding::Undefined
+        };
+        let mut has_kernel_convention = false;
+        while !self.lexer.next.text.starts_with(b"@") {
+            let word = self.group()?;
+            binding = linkage(word).unwrap_or(binding);
+            has_kernel_convention |= KERNEL_CONVENTIONS.contains(&word.text)
+                || matches!((word.text, self.lexer.next.text), (b"cc", b"71" | b"76" | b"91"));
+        }
+        let name = self.lexer.advance()?;
+        self.declare(name, SymbolKind::Function, binding);
+        let parameters = self.group()?;
+        if parameters.text != b"(" {
+            return Err(Damage::at(parameters.start, "expected the function's parameters"));
+        }
+        if !has_body {
+            return Ok(());
+        }
+        while self.lexer.next.text != b"{" {
+            if matches!(self.group()?.text, b"prefix" | b"prologue") && self.group()?.nesting() > 0 {
+                self.group()?;
+            }
+        }
+        self.definitions.push(Definition {
+            name,
+            parameters_start: parameters.span().end,
+            has_kernel_convention,
+        });
+        self.module.functions.push(lossy(&name.value()));
+        self.body(self.definitions.len() - 1)
+    }
+
+    fn body(&mut self, function: usize) -> Result<(), Damage> {
+        let (mut depth, mut previous, mut awaits_assembly) = (0, Token::default(), false);
+        loop {
+            let token = self.take(Some(function))?;
+            let leads = token.opens_line || matches!(previous.text, b"=" | b":" | b"tail" | b"musttail" | b"notail");
+            match token.text {
+                b"asm" => awaits_assembly = true,
+                [b'"', ..] if std::mem::take(&mut awaits_assembly) => self.assembly.push((token, function)),
+                [b'@', name @ ..] if name.starts_with(b"llvm.") => {
+                    self.opcodes.record(name, Some(function), token.span())
+                }
+                [b'a'..=b'z', ..] if leads && depth == 1 && self.lexer.next.text != b":" => {
+                    self.opcodes.record(token.text, Some(function), token.span());
+                }
+                _ => {}
+            }
+            depth += token.nesting();
+            if depth == 0 {
+                return Ok(());
+            }
+            previous = token;
+        }
+    }
+
+    fn finish(mut self) -> Result<Module<'static>, Damage> {
+        // This shows most files that were cut between two definitions.
+        let dangling = self
+            .used
+            .iter()
+            .filter(|(name, _)| !self.defined.contains(name) && !name.1.starts_with(b"llvm."));
+        if let Some(offset) = dangling.map(|(_, (offset, _))| *offset).min() {
+            return Err(Damage::at(offset, "this name is used, but never defined or declared"));
+        }
+        let annotated = self.metadata.annotated_kernels();
+        for Definition {
+            name,
+            parameters_start,
+            has_kernel_convention,
+        } in &self.definitions
+        {
+            if *has_kernel_convention || annotated.contains(&name.value()) {
+                let parameters = self.types.parameters(*parameters_start);
+                let parameters =
+                    parameters.ok_or_else(|| Damage::at(name.start, "this kernel's parameters are malformed"))?;
+                self.module.kernels.push(Kernel {
+                    name: lossy(&name.value()),
+                    parameters,
+                });
+            }
+        }
+        let is_amdgpu = self.types.triple.starts_with("amdgcn");
+        let mut inline = OpcodeIndex::default();
+        for (string, function) in &self.assembly {
+            let opcodes = if is_amdgpu {
+                amdgpu::inline_opcodes
+            } else {
+                ptx::inline_opcodes
+            }(&string.value());
+            opcodes
+                .iter()
+                .for_each(|opcode| inline.record(opcode, Some(*function), string.span()));
+        }
+        let mut module = self.module;
+        for symbol in module
+            .symbols
+            .iter_mut()
+            .filter(|symbol| symbol.binding == Binding::Undefined)
+        {
+            let user = self
+                .used
+                .get(&(b'@', Cow::Borrowed(symbol.name.as_bytes())))
+                .and_then(|(_, function)| *function);
+            symbol.user = user.map(|function| module.functions[function].clone());
+            // The NVPTX backend folds `__nvvm_reflect` away.
+            if self.types.triple.starts_with("nvptx")
+                && (ptx::is_system_call(&symbol.name) || symbol.name == "__nvvm_reflect")
+            {
+                symbol.binding = Binding::Supplied;
+            }
+        }
+        module.version = self.metadata.producer();
+        module.target = Some(self.types.triple).filter(|triple| !triple.is_empty());
+        module.opcodes = self.opcodes.finish(false).chain(inline.finish(true)).collect();
+        Ok(module)
+    }
+}
+
+fn linkage(word: Token) -> Option<Binding> {
+    match word.text {
+        b"private" | b"internal" => Some(Binding::Internal),
+        b"available_externally" => Some(Binding::Undefined),
+        b"extern_weak" => Some(Binding::Optional),
+        _ => None,
+    }
+}

@@ -1,0 +1,34 @@
+//! Reads device code and host libraries, and finds what passes every CHECK line and still breaks.
+//!
+//! A folder per format fills in a [`Module`], [`examine`] applies the rules to it, and [`Validator`] asks the
+//! vendors' tools. Nothing is ever loaded. May depend on the matcher, `toolchain` and `ground`.
+
+mod amdgpu;
+mod budget;
+mod command;
+mod elf;
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
+mod ir;
+mod module;
+mod names;
+mod opcodes;
+pub mod ptx;
+mod read;
+mod report;
+mod rules;
+mod spirv;
+mod target;
+mod tools;
+mod validator;
+
+pub use budget::{Budget, BudgetError, Usage};
+pub use command::{Configured, main};
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz;
+pub use module::{Format, Module};
+pub use read::{ReadError, detect};
+pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
+pub use target::check_target;
+pub use tools::Tools;
+pub use validator::{Validation, Validator};

@@ -1,0 +1,160 @@
+//! What a module holds, whatever its format. The readers fill it in and the rules look at it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::budget::Usage;
+use super::elf::Linkage;
+use super::opcodes::Opcode;
+use crate::ground::diagnostic::Span;
+use crate::ground::kernel::Kernel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    LlvmIr,
+    Bitcode,
+    Ptx,
+    AmdgpuAssembly,
+    Spirv,
+    SpirvAssembly,
+    Cubin,
+    AmdgpuCodeObject,
+    HostElf,
+}
+
+#[derive(Debug)]
+pub struct Module<'a> {
+    pub format: Format,
+    /// A triple, a processor or a memory model, as the format spells it.
+    pub target: Option<String>,
+    /// The processor alone, such as `sm_70` or `gfx90a`.
+    pub architecture: Option<String>,
+    /// Of the format; for LLVM IR, which has none, of the compiler that wrote it.
+    pub version: Option<String>,
+    pub kernels: Vec<Kernel>,
+    pub symbols: Vec<Symbol>,
+    /// What the kernels use, where the module itself says so.
+    pub usage: Vec<Usage>,
+    /// Only a host file that is linked has this.
+    pub linkage: Option<Linkage>,
+    pub(super) opcodes: Vec<Opcode>,
+    /// The names that `opcodes` refers to by index.
+    pub(super) functions: Vec<String>,
+    pub(super) invalid_identifiers: Vec<Span>,
+    /// What spans point into: the file itself, or the disassembly of a binary one.
+    pub(super) text: Option<Cow<'a, [u8]>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    pub span: Option<Span>,
+    /// The first function that refers to it, where it is undefined and the format tells.
+    pub user: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SymbolKind {
+    Function,
+    Variable,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Exported,
+    Internal,
+    Undefined,
+    /// Not defined here, and supplied by the driver.
+    Supplied,
+    /// Not defined here, and not needed: a weak reference, or a declaration that nothing uses.
+    Optional,
+}
+
+impl Format {
+    /// Whether a driver takes it as it is, with no link step that could still define a symbol.
+    pub fn is_final_device_code(self) -> bool {
+        !matches!(self, Self::LlvmIr | Self::Bitcode | Self::HostElf)
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(
+            self,
+            Self::LlvmIr | Self::Ptx | Self::AmdgpuAssembly | Self::SpirvAssembly
+        )
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::LlvmIr => "LLVM IR",
+            Self::Bitcode => "LLVM bitcode",
+            Self::Ptx => "PTX",
+            Self::AmdgpuAssembly => "AMDGPU assembly",
+            Self::Spirv => "SPIR-V",
+            Self::SpirvAssembly => "SPIR-V assembly",
+            Self::Cubin => "cubin",
+            Self::AmdgpuCodeObject => "AMDGPU code object",
+            Self::HostElf => "host ELF",
+        })
+    }
+}
+
+impl Module<'_> {
+    pub(super) fn new(format: Format) -> Self {
+        Self {
+            format,
+            target: None,
+            architecture: None,
+            version: None,
+            kernels: Vec::new(),
+            symbols: Vec::new(),
+            usage: Vec::new(),
+            linkage: None,
+            opcodes: Vec::new(),
+            functions: Vec::new(),
+            invalid_identifiers: Vec::new(),
+            text: None,
+        }
+    }
+
+    /// Whether it defines any function.
+    pub fn has_code(&self) -> bool {
+        let is_defined = |symbol: &&Symbol| matches!(symbol.binding, Binding::Exported | Binding::Internal);
+        let mut defined = self.symbols.iter().filter(is_defined);
+        !self.kernels.is_empty() || defined.any(|symbol| symbol.kind == SymbolKind::Function)
+    }
+
+    pub fn symbols_bound(&self, binding: Binding) -> impl Iterator<Item = &Symbol> {
+        self.symbols.iter().filter(move |symbol| symbol.binding == binding)
+    }
+}
+
+impl Symbol {
+    pub(super) fn new(name: impl Into<String>, kind: SymbolKind, binding: Binding, span: Option<Span>) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            binding,
+            span,
+            user: None,
+        }
+    }
+}
+
+impl fmt::Display for SymbolKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Function => "function",
+            Self::Variable => "variable",
+            Self::Unknown => "symbol",
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Symbol names: C++ and Rust mangling, and the plain name behind a mangled one.
+
+use crate::ground::demangle::{Detail, demangle_as};
+pub use crate::ground::demangle::{Language, demangle};
+
+pub fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// The symbol in backquotes, followed by what it demangles to.
+pub fn describe(symbol: &str) -> String {
+    match demangle(symbol) {
+        Some(name) => format!("`{symbol}` ({name})"),
+        None => format!("`{symbol}`"),
+    }
+}
+
+/// The language in which `symbol` is a mangled form of `name`, which may leave out scopes, templates and parameters.
+pub fn mangles(symbol: &str, name: &str) -> Option<Language> {
+    // Demangling every symbol of a large library is slow, and a mangled name holds its words as they are.
+    let first_word = name
+        .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+        .next()?;
+    if !symbol.contains(first_word) {
+        return None;
+    }
+    let (language, path) = demangle_as(symbol, Detail::Path)?;
+    let ends_in_name = |path: &str| {
+        path.strip_suffix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+    };
+    let is_match = ends_in_name(&path)
+        || ends_in_name(without_templates(&path).trim_end_matches("::"))
+        || demangle(symbol).is_some_and(|whole| whole == name);
+    is_match.then_some(language)
+}
+
+/// Whether a user who writes `name` means `symbol`.
+pub fn answers_to(symbol: &str, name: &str) -> bool {
+    symbol == name || mangles(symbol, name).is_some()
+}
+
+/// Whether `pattern` is a name for `symbol`, or a glob that it fits, mangled or not.
+pub fn fits(symbol: &str, pattern: &str) -> bool {
+    // The `*` in `scale(float*)` is no wildcard.
+    let glob = glob::Pattern::new(pattern)
+        .ok()
+        .filter(|_| pattern.contains(['*', '?']) && !pattern.contains('('));
+    answers_to(symbol, pattern)
+        || glob.is_some_and(|glob| glob.matches(symbol) || demangle(symbol).is_some_and(|name| glob.matches(&name)))
+}
+
+fn without_templates(path: &str) -> String {
+    let mut depth = 0usize;
+    let is_outside = |letter: &char| {
+        depth += usize::from(*letter == '<');
+        let outside = depth == 0;
+        depth = depth.saturating_sub(usize::from(*letter == '>'));
+        outside
+    };
+    path.chars().filter(is_outside).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_plain_name_in_a_mangled_one() {
+        for name in ["scale", "ns::scale", "ns::scale<float>"] {
+            assert!(mangles("_ZN2ns5scaleIfEEvPT_", name) == Some(Language::Cpp), "{name}");
+        }
+        assert_eq!(mangles("_Z5scalePf", "scale(float*)"), Some(Language::Cpp));
+        assert_eq!(
+            mangles("_ZN4demo5scale17h0123456789abcdefE", "scale"),
+            Some(Language::Rust)
+        );
+        assert_eq!(mangles("_RNvCs1234_4demo5scale", "scale"), Some(Language::Rust));
+    }
+
+    #[test]
+    fn a_part_of_a_name_is_not_the_name() {
+        assert_eq!(mangles("_Z7rescalePf", "scale"), None);
+        assert_eq!(mangles("_ZN5scale3runEv", "scale"), None);
+        assert_eq!(mangles("_Z3run5scale", "scale"), None);
+    }
+}

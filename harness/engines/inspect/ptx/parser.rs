@@ -1,0 +1,342 @@
+//! Walks the statements of a PTX module and reports each as an event. It keeps nothing, and leaves types and
+//! operands to ptxas.
+
+use super::event::{Declared, Event, Extent};
+use super::lexer::{Lexer, Token};
+use crate::engines::inspect::names::lossy;
+use crate::engines::inspect::read::Damage;
+use crate::ground::diagnostic::Span;
+
+const STATE_SPACES: [&[u8]; 7] = [b"global", b"const", b"shared", b"local", b"tex", b"reg", b"param"];
+
+/// Real declarations have fewer than ten.
+const QUALIFIER_LIMIT: usize = 64;
+
+struct Parser<'a, F> {
+    lexer: Lexer<'a>,
+    emit: F,
+    /// Where the statement in hand starts.
+    statement: usize,
+}
+
+pub fn parse<'a>(text: &'a [u8], emit: impl FnMut(Event<'a>)) -> Result<(), Damage> {
+    let mut parser = Parser {
+        lexer: Lexer::new(text)?,
+        emit,
+        statement: 0,
+    };
+    while !parser.lexer.is_done() {
+        parser.statement = parser.lexer.next.start;
+        if parser.lexer.next.is_directive() {
+            parser.directive(false)?;
+        } else if !parser.lexer.eat(b";")? {
+            return Err(parser.expected("a directive"));
+        }
+    }
+    Ok(())
+}
+
+/// Walks statements that are in no function, as those of inline assembly are.
+pub fn parse_statements<'a>(text: &'a [u8], emit: impl FnMut(Event<'a>)) -> Result<(), Damage> {
+    let mut parser = Parser {
+        lexer: Lexer::new(text)?,
+        emit,
+        statement: 0,
+    };
+    while !parser.lexer.is_done() {
+        parser.local_statement()?;
+    }
+    Ok(())
+}
+
+impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
+    fn expected(&self, what: &str) -> Damage {
+        match self.lexer.next {
+            Token { text: [], .. } => Damage::at(self.statement, "the file ends inside this statement"),
+            Token { text, start } => Damage::at(
+                start,
+                format!("expected {what}, found `{}`", lossy(&text[..text.len().min(40)])),
+            ),
+        }
+    }
+
+    /// The next token of a statement that cannot end here.
+    #[inline]
+    fn take(&mut self) -> Result<Token<'a>, Damage> {
+        if self.lexer.is_done() {
+            Err(self.expected("more"))
+        } else {
+            self.lexer.advance()
+        }
+    }
+
+    fn skip_past(&mut self, end: &[u8]) -> Result<(), Damage> {
+        while self.take()?.text != end {}
+        Ok(())
+    }
+
+    fn directive(&mut self, is_local: bool) -> Result<(), Damage> {
+        match self.lexer.next.text {
+            b".version" | b".target" | b".address_size" => {
+                let (directive, value) = (self.take()?.text, self.take()?.text);
+                (self.emit)(Event::Setting { directive, value });
+                while self.lexer.eat(b",")? {
+                    let value = self.take()?.text;
+                    (self.emit)(Event::Setting { directive, value });
+                }
+                Ok(())
+            }
+            b".file" | b".loc" => self.source_position(),
+            b".section" => self.skip_past(b"}"),
+            b".alias" => {
+                self.take()?;
+                let name = self.name()?;
+                (self.emit)(Event::Alias(name));
+                self.operands(b";").map(drop)
+            }
+            b".pragma" | b".callprototype" | b".calltargets" | b".branchtargets" => self.skip_past(b";"),
+            _ => self.declaration(is_local),
+        }
+    }
+
+    /// These directives have no semicolon, so they end where their operands do.
+    fn source_position(&mut self) -> Result<(), Damage> {
+        self.take()?;
+        loop {
+            match self.lexer.next.text {
+                b"function_name" => self.take().and_then(|_| self.take())?,
+                b"," | b"+" | b"inlined_at" | [b'"' | b'0'..=b'9', ..] => self.take()?,
+                _ => return Ok(()),
+            };
+        }
+    }
+
+    fn declaration(&mut self, is_local: bool) -> Result<(), Damage> {
+        let mut declared = self.declarator()?;
+        if declared.has(b"func") || declared.has(b"entry") {
+            return self.function(declared, is_local);
+        }
+        if !is_local && !STATE_SPACES.iter().any(|space| declared.has(space)) {
+            return Err(Damage::at(self.statement, "this directive is unknown"));
+        }
+        loop {
+            let qualifiers = if is_local {
+                Vec::new()
+            } else {
+                declared.qualifiers.clone()
+            };
+            (self.emit)(if is_local {
+                Event::LocalName(declared.name)
+            } else {
+                Event::Variable(declared)
+            });
+            if self.operands(b",")? != b"," {
+                return Ok(());
+            }
+            declared = Declared {
+                qualifiers,
+                name: self.name()?,
+                extent: self.extent()?,
+            };
+        }
+    }
+
+    fn declarator(&mut self) -> Result<Declared<'a>, Damage> {
+        let mut qualifiers = Vec::new();
+        while self.lexer.next.is_directive() {
+            let word = self.take()?;
+            if matches!(self.lexer.next.text, b"[" | b"=" | b";" | b",") {
+                // No name follows, so this is the name, though it starts with a dot.
+                return Ok(Declared {
+                    qualifiers,
+                    name: word.span(),
+                    extent: self.extent()?,
+                });
+            }
+            if qualifiers.len() >= QUALIFIER_LIMIT {
+                return Err(Damage::at(
+                    word.start,
+                    format!("a declaration has more than {QUALIFIER_LIMIT} directives"),
+                ));
+            }
+            qualifiers.push(word.text);
+            if word.text.ends_with(b".align") && self.lexer.next.is_number() {
+                qualifiers.push(self.take()?.text);
+            } else if word.text.ends_with(b".attribute") {
+                self.attribute()?;
+            } else if word.text.ends_with(b".func") || word.text.ends_with(b".entry") {
+                if self.lexer.eat(b".attribute")? {
+                    self.attribute()?;
+                }
+                self.skip_results()?;
+                break;
+            }
+        }
+        Ok(Declared {
+            qualifiers,
+            name: self.name()?,
+            extent: self.extent()?,
+        })
+    }
+
+    fn attribute(&mut self) -> Result<(), Damage> {
+        let mut depth = 0usize;
+        loop {
+            match self.take()?.text {
+                b"(" => depth += 1,
+                b")" if depth <= 1 => return Ok(()),
+                b")" => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+
+    fn skip_results(&mut self) -> Result<(), Damage> {
+        if self.lexer.eat(b"(")? {
+            self.skip_past(b")")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes all that touches the first word, so that `a-b` is one name, which is not valid.
+    fn name(&mut self) -> Result<Span, Damage> {
+        let start = self.lexer.next.start;
+        let continues = |token: Token| !token.text.is_empty() && !b"[]()<{},;=".contains(&token.text[0]);
+        if !continues(self.lexer.next) {
+            return Err(self.expected("a name"));
+        }
+        self.take()?;
+        while self.lexer.next.start == self.lexer.consumed && continues(self.lexer.next) {
+            self.take()?;
+        }
+        Ok(start..self.lexer.consumed)
+    }
+
+    fn extent(&mut self) -> Result<Extent, Damage> {
+        let mut extent = Extent::Scalar;
+        while self.lexer.eat(b"[")? {
+            extent = match (extent, integer(self.lexer.next.text)) {
+                (Extent::Scalar, Some(length)) => Extent::Array(length),
+                (Extent::Array(outer), Some(length)) => Extent::Array(outer.saturating_mul(length)),
+                _ => Extent::Unsized,
+            };
+            self.skip_past(b"]")?;
+        }
+        Ok(extent)
+    }
+
+    fn function(&mut self, declared: Declared<'a>, is_local: bool) -> Result<(), Damage> {
+        let mut parameters = Vec::new();
+        if self.lexer.eat(b"(")? {
+            while !self.lexer.eat(b")")? {
+                parameters.push(self.declarator()?);
+                self.lexer.eat(b",")?;
+            }
+        }
+        while !matches!(self.lexer.next.text, b"{" | b";") {
+            if self.take()?.text == b".pragma" {
+                self.skip_past(b";")?;
+            }
+        }
+        let (header, name) = (self.statement..self.lexer.consumed, declared.name.start);
+        let opening = self.take()?;
+        let has_body = opening.text == b"{";
+        if has_body && is_local {
+            return Err(Damage::at(name, "this function starts before the one above it ends"));
+        }
+        (self.emit)(Event::Function {
+            declared,
+            parameters,
+            header,
+            has_body,
+        });
+        let mut depth = usize::from(has_body);
+        while depth > 0 {
+            match self.lexer.next.text {
+                b"" => return Err(Damage::at(name, "the file ends inside this function")),
+                b"{" => depth += 1,
+                b"}" => depth -= 1,
+                _ => {}
+            }
+            self.local_statement()?;
+        }
+        if has_body {
+            (self.emit)(Event::Body(opening.start..self.lexer.consumed));
+        }
+        Ok(())
+    }
+
+    fn local_statement(&mut self) -> Result<(), Damage> {
+        self.statement = self.lexer.next.start;
+        if self.lexer.next.is_directive() && !self.lexer.next.text.starts_with(b".L") {
+            return self.directive(true);
+        }
+        let mut word = self.take()?;
+        if word.text == b"@" {
+            self.lexer.eat(b"!")?;
+            self.take()?;
+            word = self.take()?;
+        }
+        if !word.is_word() {
+            return Ok(());
+        }
+        if self.lexer.eat(b":")? {
+            (self.emit)(Event::LocalName(word.span()));
+            return Ok(());
+        }
+        if word.text == b"call" || word.text.starts_with(b"call.") {
+            self.callee()?;
+        }
+        self.operands(b";")?;
+        (self.emit)(Event::Instruction {
+            span: self.statement..self.lexer.consumed,
+            opcode: word.span(),
+        });
+        Ok(())
+    }
+
+    /// An indirect call differs by the prototype or list of targets after its arguments.
+    fn callee(&mut self) -> Result<(), Damage> {
+        self.skip_results()?;
+        self.lexer.eat(b",")?;
+        if !self.lexer.next.is_word() {
+            return Ok(());
+        }
+        let target = self.name()?;
+        if self.lexer.eat(b",")? {
+            self.skip_results()?;
+        }
+        if self.lexer.next.text == b";" {
+            (self.emit)(Event::Callee(target));
+        }
+        Ok(())
+    }
+
+    /// Reads through the next `;`, or `separator` outside brackets, and returns it.
+    fn operands(&mut self, separator: &[u8; 1]) -> Result<&'a [u8], Damage> {
+        let mut depth = 0usize;
+        loop {
+            if depth == 0 && self.lexer.next.text == b"}" {
+                return Ok(b"}");
+            }
+            let token = self.take()?;
+            match token.text[0] {
+                b';' => return Ok(token.text),
+                b'{' | b'(' => depth += 1,
+                b'}' | b')' => depth = depth.saturating_sub(1),
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => (self.emit)(Event::Reference(token.span())),
+                byte if depth == 0 && byte == separator[0] => return Ok(token.text),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn integer(word: &[u8]) -> Option<u64> {
+    let word = str::from_utf8(word).ok()?.trim_end_matches('U');
+    match word.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => word.parse().ok(),
+    }
+}

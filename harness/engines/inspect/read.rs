@@ -1,0 +1,226 @@
+//! Tells a file's format from its content, and hands it to that format's reader.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use super::module::{Format, Module};
+use super::names::lossy;
+use super::tools::Tools;
+use super::{amdgpu, elf, ir, ptx, spirv};
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::process::{self, Command};
+
+/// The largest module that is read, in bytes.
+pub const SIZE_LIMIT: usize = 2 << 30;
+
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+/// Files that hold modules, each with the way to take one out.
+const CONTAINERS: [(&[u8], &str); 4] = [
+    (
+        b"\x50\xed\x55\xba",
+        "a CUDA fat binary; extract its modules with `cuobjdump -xptx all` or `-xelf all`",
+    ),
+    (
+        b"__CLANG_OFFLOAD_BUNDLE__",
+        "an offload bundle; extract its modules with `clang-offload-bundler --unbundle`",
+    ),
+    (
+        b"CCOB",
+        "an offload bundle; extract its modules with `clang-offload-bundler --unbundle`",
+    ),
+    (b"!<arch>\n", "an archive; extract its members with `ar x`"),
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is larger than the limit of {} GiB", SIZE_LIMIT >> 30)]
+    TooLarge,
+    #[error("unknown format: this is not LLVM IR, bitcode, PTX, AMDGPU assembly, SPIR-V or ELF")]
+    Unknown,
+    #[error("this is {0}")]
+    Container(&'static str),
+    #[error("truncated or damaged {format}: {}", damage.cause)]
+    Damaged { format: Format, damage: Damage },
+    #[error("disassembling {format} needs {tool}, which is not on PATH")]
+    NoDisassembler { format: Format, tool: &'static str },
+    #[error("truncated or damaged {format}, or too new for {}: {message}", tool.display())]
+    Undecodable {
+        format: Format,
+        tool: PathBuf,
+        message: String,
+    },
+    #[error(transparent)]
+    Process(#[from] process::Error),
+}
+
+/// Why a reader gave up.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Damage {
+    pub cause: String,
+    /// Where, in a text format.
+    pub offset: Option<usize>,
+}
+
+impl Damage {
+    pub(super) fn new(cause: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            offset: None,
+        }
+    }
+
+    pub(super) fn at(offset: usize, cause: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            offset: Some(offset),
+        }
+    }
+
+    pub(super) fn of(self, format: Format) -> ReadError {
+        ReadError::Damaged { format, damage: self }
+    }
+}
+
+impl ReadError {
+    pub fn diagnostic(&self, module: Text) -> Diagnostic {
+        let diagnostic = Diagnostic::new(format!("{}: {self}", module.name));
+        match self {
+            Self::Damaged {
+                format,
+                damage: Damage {
+                    offset: Some(offset), ..
+                },
+            } if format.is_text() => diagnostic.at(module, *offset..offset + 1, ""),
+            _ => diagnostic,
+        }
+    }
+}
+
+/// The offset of a text's first character, which is past any byte-order mark.
+pub fn text_start(text: &[u8]) -> usize {
+    if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 }
+}
+
+/// The offset just past the `/* */` comment that opens at `start`.
+pub fn comment_end(text: &[u8], start: usize) -> Result<usize, Damage> {
+    let length = memchr::memmem::find(&text[start + 2..], b"*/");
+    length
+        .map(|length| start + length + 4)
+        .ok_or_else(|| Damage::at(start, "the file ends inside a comment"))
+}
+
+pub fn detect(bytes: &[u8]) -> Result<Format, ReadError> {
+    if let Some((_, advice)) = CONTAINERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(ReadError::Container(advice));
+    }
+    match bytes {
+        [] => Err(ReadError::Empty),
+        _ if bytes.len() > SIZE_LIMIT => Err(ReadError::TooLarge),
+        _ if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) => Ok(Format::Bitcode),
+        [0x7f, b'E', b'L', b'F', ..] => Ok(elf::format(bytes)),
+        _ if spirv::is_binary(bytes) => Ok(Format::Spirv),
+        _ if ptx::is_ptx(bytes) => Ok(Format::Ptx),
+        _ if spirv::is_assembly(bytes) => Ok(Format::SpirvAssembly),
+        _ if ir::is_ir(bytes) => Ok(Format::LlvmIr),
+        _ if amdgpu::is_assembly(bytes) => Ok(Format::AmdgpuAssembly),
+        _ => Err(ReadError::Unknown),
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Only bitcode needs a tool.
+    pub fn read(bytes: &'a [u8], tools: &Tools) -> Result<Self, ReadError> {
+        let format = detect(bytes)?;
+        if format != Format::Bitcode {
+            return Self::parse(format, bytes);
+        }
+        let text = disassemble(
+            format,
+            "llvm-dis",
+            tools.find_llvm("llvm-dis"),
+            &["-o", "-"],
+            bytes,
+            tools,
+        )?;
+        let module = ir::read(&text).map_err(|damage| damage.of(format))?;
+        Ok(Module {
+            format,
+            text: Some(Cow::Owned(text)),
+            ..module
+        })
+    }
+
+    pub(super) fn parse(format: Format, bytes: &'a [u8]) -> Result<Self, ReadError> {
+        let module = match format {
+            Format::LlvmIr | Format::Bitcode => ir::read(bytes),
+            Format::Ptx => ptx::read(bytes),
+            Format::AmdgpuAssembly => amdgpu::read(bytes),
+            Format::Spirv => spirv::read_binary(bytes),
+            Format::SpirvAssembly => spirv::read_assembly(bytes),
+            Format::Cubin | Format::AmdgpuCodeObject | Format::HostElf => elf::read(bytes),
+        };
+        // All that can be searched in a host file is the names and strings among its bytes.
+        let text = (format.is_text() || format == Format::HostElf).then_some(Cow::Borrowed(bytes));
+        Ok(Module {
+            text,
+            ..module.map_err(|damage| damage.of(format))?
+        })
+    }
+
+    /// Gives binary SPIR-V or an AMDGPU code object, read from `bytes`, the text that some rules search.
+    pub fn disassemble(&mut self, bytes: &[u8], tools: &Tools) -> Result<(), ReadError> {
+        let format = self.format;
+        let text = match format {
+            Format::Spirv => disassemble(format, "spirv-dis", tools.find("spirv-dis"), &[], bytes, tools)?,
+            Format::AmdgpuCodeObject => {
+                let args = ["--disassemble", "--no-leading-addr", "--no-show-raw-insn"];
+                let text = disassemble(
+                    format,
+                    "llvm-objdump",
+                    tools.find_llvm("llvm-objdump"),
+                    &args,
+                    bytes,
+                    tools,
+                )?;
+                (self.functions, self.opcodes) = amdgpu::disassembled_opcodes(&text);
+                text
+            }
+            _ => return Ok(()),
+        };
+        self.text = Some(Cow::Owned(text));
+        Ok(())
+    }
+}
+
+/// The output of the first of `programs` that can read `bytes`: an old one may come first in the search path.
+fn disassemble(
+    format: Format,
+    name: &'static str,
+    programs: impl IntoIterator<Item = PathBuf>,
+    args: &[&str],
+    bytes: &[u8],
+    tools: &Tools,
+) -> Result<Vec<u8>, ReadError> {
+    let mut first_refusal = None;
+    for tool in programs {
+        let finished = Command::new(&tool)
+            .args(args)
+            .args(["-"])
+            .output(bytes, tools.deadline)?;
+        // llvm-dis takes the magic number alone for a file of no modules.
+        if finished.status.success() && !finished.stdout.is_empty() {
+            return Ok(finished.stdout);
+        }
+        let message = lossy(&finished.stderr)
+            .lines()
+            .next()
+            .unwrap_or("it found no module")
+            .to_owned();
+        first_refusal.get_or_insert(ReadError::Undecodable { format, tool, message });
+    }
+    Err(first_refusal.unwrap_or(ReadError::NoDisassembler { format, tool: name }))
+}

@@ -1,0 +1,97 @@
+//! What a rule found, and how a user sets it aside.
+
+use serde::Serialize;
+
+use crate::engines::inspect::names;
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    /// The instruction, symbol, pattern or library.
+    pub subject: String,
+    pub message: String,
+    /// The function that holds or uses the subject.
+    pub function: Option<String>,
+    /// Only a module that is text has one.
+    #[serde(skip)]
+    pub span: Option<Span>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+}
+
+/// Sets aside a rule's findings, or those about one subject.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiver {
+    pub rule: String,
+    pub subject: Option<String>,
+}
+
+impl Finding {
+    pub(in crate::engines::inspect) fn new(
+        rule: &'static str,
+        subject: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            subject: subject.into(),
+            message: message.into(),
+            function: None,
+            span: None,
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub(super) fn within(mut self, function: Option<&str>) -> Self {
+        if let Some(function) = function {
+            self.message += &format!(" in {}", names::describe(function));
+        }
+        Self {
+            function: function.map(str::to_owned),
+            ..self
+        }
+    }
+
+    pub(super) fn at(self, span: Option<Span>) -> Self {
+        Self { span, ..self }
+    }
+
+    pub(in crate::engines::inspect) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub(super) fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+
+    /// Takes time in proportion to the module's size, so show only the first few of many findings.
+    pub fn diagnostic(&self, module: Text) -> Diagnostic {
+        let title = format!("{} [{}]", self.message, self.rule);
+        let diagnostic = match &self.span {
+            Some(span) => Diagnostic::new(title).at(module, span.clone(), ""),
+            None => Diagnostic::new(format!("{}: {title}", module.name)),
+        };
+        Diagnostic {
+            notes: self.notes.clone(),
+            helps: self.help.iter().cloned().collect(),
+            ..diagnostic
+        }
+    }
+}
+
+impl Waiver {
+    /// A subject may be given by its demangled name, or by a glob.
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.rule == finding.rule
+            && self
+                .subject
+                .as_ref()
+                .is_none_or(|subject| names::fits(&finding.subject, subject))
+    }
+}

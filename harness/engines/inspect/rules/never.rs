@@ -1,0 +1,85 @@
+//! A CHECK pattern that must match nowhere in a module's text.
+
+use std::time::Instant;
+
+use super::{Finding, NEVER};
+use crate::engines::inspect::module::{Format, Module};
+use crate::engines::inspect::names::lossy;
+use crate::engines::matcher::{Checks, Failure, FailureKind, Options};
+use crate::ground::diagnostic::Text;
+
+/// The most that is quoted of a line of disassembly, in bytes.
+const QUOTED_BYTES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Ban {
+    pattern: String,
+}
+
+impl Ban {
+    pub fn parse(pattern: &str) -> Result<Self, String> {
+        if pattern.contains(['\n', '\r']) {
+            return Err("a pattern is one line".to_owned());
+        }
+        let ban = Self {
+            pattern: pattern.to_owned(),
+        };
+        // An undefined variable shows only in a run.
+        match ban.search(b"", None)? {
+            None => Ok(ban),
+            Some(Failure {
+                kind: FailureKind::Forbidden,
+                ..
+            }) => Err("the pattern matches any text".to_owned()),
+            Some(failure) => Err(format!("the pattern {}", failure.kind.summary())),
+        }
+    }
+
+    fn search(&self, text: &[u8], deadline: Option<Instant>) -> Result<Option<Failure>, String> {
+        let check = format!("CHECK-NOT: {}", self.pattern);
+        let checks = Checks::parse(
+            check.as_bytes(),
+            &Options {
+                deadline,
+                ..Options::default()
+            },
+        );
+        Ok(checks
+            .map_err(|error| error.to_string())?
+            .run(text)
+            .failures
+            .into_iter()
+            .next())
+    }
+
+    /// A search that cannot be made is a finding too.
+    pub(super) fn find(&self, module: &Module, deadline: Option<Instant>) -> Option<Finding> {
+        let finding = |what: &str| {
+            Finding::new(
+                NEVER,
+                &self.pattern,
+                format!("the banned pattern `{}` {what}", self.pattern),
+            )
+        };
+        let Some(bytes) = module.text.as_deref() else {
+            return Some(finding(&format!("cannot be looked for in {}", module.format)));
+        };
+        let span = match self.search(bytes, deadline).transpose()? {
+            Ok(Failure {
+                kind: FailureKind::Forbidden,
+                input,
+                ..
+            }) => input,
+            Ok(failure) => return Some(finding(&failure.kind.summary())),
+            Err(error) => return Some(finding("is malformed").note(error)),
+        };
+        if module.format.is_text() || module.format == Format::HostElf {
+            return Some(finding("occurs").at(Some(span)));
+        }
+        let line = &bytes[Text { name: "", bytes }.line_at(span.start)];
+        Some(finding("occurs").note(format!(
+            "in the disassembly: {}",
+            lossy(&line[..line.len().min(QUOTED_BYTES)]).trim()
+        )))
+    }
+}

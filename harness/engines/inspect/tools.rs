@@ -1,0 +1,60 @@
+//! Finds the outside programs that reading and validating need.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use crate::ground::process;
+
+/// The version suffixes that are tried on an LLVM tool's name.
+const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 13..=40;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tools {
+    /// Spelt like `PATH`.
+    pub search_path: OsString,
+    /// The names that are not looked for, each with its program if there is one.
+    pub fixed: BTreeMap<&'static str, Option<PathBuf>>,
+    /// A path to use for ptxas, or another name to look for.
+    pub ptxas: Option<PathBuf>,
+    pub deadline: Option<Instant>,
+}
+
+impl Tools {
+    pub const NAMES: [&str; 7] = [
+        "ptxas",
+        "spirv-val",
+        "spirv-as",
+        "spirv-dis",
+        "llvm-mc",
+        "llvm-dis",
+        "llvm-objdump",
+    ];
+
+    pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
+        match self.fixed.get(name) {
+            Some(program) => program.clone(),
+            None => process::which(name, &self.search_path),
+        }
+    }
+
+    /// The newest copy of an LLVM tool in each folder of the search path that has one.
+    pub(super) fn find_llvm(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let newest_in = move |folder: &Path| {
+            let versioned = LLVM_VERSIONS
+                .rev()
+                .map(|version| folder.join(format!("{name}-{version}")));
+            versioned
+                .chain([folder.join(name)])
+                .find(|path| process::is_executable(path))
+        };
+        let fixed = self.fixed.get(name);
+        let folders = fixed.is_none().then(|| std::env::split_paths(&self.search_path));
+        let searched = folders
+            .into_iter()
+            .flatten()
+            .filter_map(move |folder| newest_in(&folder));
+        fixed.cloned().flatten().into_iter().chain(searched)
+    }
+}

@@ -1,0 +1,34 @@
+//! Notices a deadline without reading the time at every step. Depends on nothing of ours.
+
+use std::time::Instant;
+
+/// Work between two readings of the time, in bytes looked at or steps taken.
+const INTERVAL: usize = 1 << 16;
+
+#[derive(Debug)]
+pub struct TimedOut;
+
+pub struct Clock {
+    deadline: Option<Instant>,
+    work: usize,
+}
+
+impl Clock {
+    pub fn new(deadline: Option<Instant>) -> Self {
+        Self { deadline, work: 0 }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result<(), TimedOut> {
+        self.work += work;
+        if self.work < INTERVAL {
+            return Ok(());
+        }
+        self.work = 0;
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(TimedOut)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! What stands between `[[#` and `]]`: a format, a definition and an expression over integers of any size.
+
+mod format;
+
+pub use format::Format;
+use num_bigint::BigInt;
+
+use super::cursor::Cursor;
+use super::error::{ParseError, ParseErrorKind};
+use super::lossy;
+use super::variables::{self, Symbols, Variable};
+
+const MAX_DEPTH: usize = 100;
+
+pub const FUNCTIONS: [(&str, Operator); 6] = [
+    ("add", Operator::Add),
+    ("sub", Operator::Subtract),
+    ("mul", Operator::Multiply),
+    ("div", Operator::Divide),
+    ("min", Operator::Min),
+    ("max", Operator::Max),
+];
+
+/// Why a variable or an expression cannot be put into a pattern.
+#[derive(Clone, Copy, Debug)]
+pub enum NoValue {
+    Undefined(Variable),
+    DivisionByZero,
+    Negative,
+}
+
+impl NoValue {
+    pub fn describe(self, symbols: &Symbols) -> String {
+        match self {
+            Self::Undefined(variable) => format!("`{}` is not defined", symbols.all[variable].name),
+            Self::DivisionByZero => "it divides by zero".into(),
+            Self::Negative => "it is negative, and only the format %d can be".into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Min,
+    Max,
+}
+
+#[derive(Debug)]
+enum Term {
+    Literal(BigInt),
+    Variable(Variable),
+    Apply(Operator),
+}
+
+/// Terms in postfix order, so that no length of expression can exhaust the stack.
+#[derive(Debug)]
+pub struct Expression(Vec<Term>);
+
+impl Expression {
+    pub fn evaluate(&self, value_of: impl Fn(Variable) -> Option<BigInt>) -> Result<BigInt, NoValue> {
+        let mut stack = Vec::new();
+        for term in &self.0 {
+            let value = match term {
+                Term::Literal(value) => value.clone(),
+                Term::Variable(variable) => value_of(*variable).ok_or(NoValue::Undefined(*variable))?,
+                Term::Apply(operator) => {
+                    let (right, left): (BigInt, BigInt) =
+                        stack.pop().zip(stack.pop()).expect("two operands were parsed");
+                    match operator {
+                        Operator::Add => left + right,
+                        Operator::Subtract => left - right,
+                        Operator::Multiply => left * right,
+                        Operator::Divide => left.checked_div(&right).ok_or(NoValue::DivisionByZero)?,
+                        Operator::Min => left.min(right),
+                        Operator::Max => left.max(right),
+                    }
+                }
+            };
+            stack.push(value);
+        }
+        Ok(stack.pop().expect("an operand was parsed"))
+    }
+}
+
+pub struct Block {
+    pub format: Format,
+    pub defines: Option<Variable>,
+    /// `None` for any number.
+    pub expression: Option<Expression>,
+}
+
+impl Block {
+    /// Parses all that `cursor` has left. `line` is the directive's.
+    pub fn parse(mut cursor: Cursor, symbols: &mut Symbols, line: Option<usize>) -> Result<Self, ParseError> {
+        let whole = cursor.rest_span();
+        let (mut explicit, mut precision) = (None, 0);
+        if let Some(comma) = cursor
+            .position(b',')
+            .filter(|&comma| !cursor.rest()[..comma].contains(&b'('))
+        {
+            (explicit, precision) =
+                format::parse(cursor.limited(comma)).map_err(|kind| kind.at(cursor.at..cursor.at + comma))?;
+            cursor.at += comma + 1;
+        }
+        let definition = cursor.position(b':').map(|colon| cursor.limited(colon));
+        cursor.at = definition.map_or(cursor.at, |definition| definition.rest_span().end + 1);
+        cursor.skip_blanks();
+        let mut parser = Parser {
+            cursor,
+            symbols,
+            line,
+            terms: Vec::new(),
+            formats: Vec::new(),
+        };
+        if parser.cursor.eat("==") || !parser.cursor.is_done() {
+            parser.sum(0)?;
+            if !parser.cursor.is_done() {
+                return Err(parser.expected("`+` or `-`"));
+            }
+        }
+        let Parser { terms, formats, .. } = parser;
+        if explicit.is_none() && formats.iter().any(|format| *format != formats[0]) {
+            return Err(ParseErrorKind::FormatConflict.at(whole));
+        }
+        let format = explicit
+            .or(formats.first().copied())
+            .unwrap_or(Format::unsigned(precision));
+        let defines = definition.map(|mut cursor| {
+            let span = cursor.rest_span();
+            cursor.skip_blanks();
+            let name = variables::name(&mut cursor)?;
+            cursor.skip_blanks();
+            let variable = if cursor.is_done() {
+                symbols.define_number(name, format, line)
+            } else {
+                Err(ParseErrorKind::VariableName)
+            };
+            variable.map_err(|kind| kind.at(span))
+        });
+        Ok(Self {
+            format,
+            defines: defines.transpose()?,
+            expression: (!terms.is_empty()).then_some(Expression(terms)),
+        })
+    }
+
+    /// Parses the older form `@LINE`, `@LINE+n` or `@LINE-n`, which has no `#`.
+    pub fn parse_line_offset(mut cursor: Cursor) -> Result<Self, ParseError> {
+        let whole = cursor.rest_span();
+        let name = variables::name(&mut cursor)?;
+        if name != b"@LINE" {
+            return Err(ParseErrorKind::PseudoVariable(lossy(name)).at(whole));
+        }
+        let mut terms = vec![Term::Variable(variables::LINE)];
+        let complete = match sign(&mut cursor) {
+            Some(operator) => literal(&mut cursor, false)
+                .map(|n| terms.extend([Term::Literal(n), Term::Apply(operator)]))
+                .is_some(),
+            None => true,
+        };
+        if !complete || !cursor.is_done() {
+            return Err(ParseErrorKind::Expected("`@LINE`, `@LINE+n` or `@LINE-n`").at(whole));
+        }
+        Ok(Self {
+            format: Format::default(),
+            defines: None,
+            expression: Some(Expression(terms)),
+        })
+    }
+}
+
+fn sign(cursor: &mut Cursor) -> Option<Operator> {
+    let sign = cursor.next_if(|byte| byte == b'+' || byte == b'-')?;
+    Some(if sign == b'+' {
+        Operator::Add
+    } else {
+        Operator::Subtract
+    })
+}
+
+/// A whole text as an unsigned number, in any of the radixes that LLVM's tools take.
+pub fn parse_integer(text: &[u8]) -> Option<u32> {
+    let mut cursor = Cursor::new(text, 0);
+    literal(&mut cursor, true)
+        .filter(|_| cursor.is_done() && !text.starts_with(b"-"))?
+        .try_into()
+        .ok()
+}
+
+/// A literal in decimal or, with `any_radix`, after `0x`, `0b`, `0o` or a leading zero.
+fn literal(cursor: &mut Cursor, any_radix: bool) -> Option<BigInt> {
+    let negative = cursor.eat("-");
+    let (radix, marker) = match cursor.rest() {
+        [b'0', b'x' | b'X', ..] if any_radix => (16, 2),
+        [b'0', b'b' | b'B', ..] if any_radix => (2, 2),
+        [b'0', b'o', ..] if any_radix => (8, 2),
+        [b'0', b'0'..=b'9', ..] if any_radix => (8, 1),
+        _ => (10, 0),
+    };
+    cursor.at += marker;
+    let value = match cursor.take_while(|byte| char::from(byte).is_digit(radix)) {
+        // FileCheck reads a bare `0x` as zero, unless it ends the expression.
+        [] if marker > 0 && !cursor.rest().trim_ascii().is_empty() => BigInt::ZERO,
+        digits => BigInt::parse_bytes(digits, radix)?,
+    };
+    Some(if negative { -value } else { value })
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    symbols: &'a mut Symbols,
+    line: Option<usize>,
+    terms: Vec<Term>,
+    /// Of the variables used.
+    formats: Vec<Format>,
+}
+
+impl Parser<'_> {
+    fn expected(&self, what: &'static str) -> ParseError {
+        ParseErrorKind::Expected(what).at(self.cursor.rest_span())
+    }
+
+    fn sum(&mut self, depth: usize) -> Result<(), ParseError> {
+        if depth > MAX_DEPTH {
+            return Err(ParseErrorKind::TooDeep(MAX_DEPTH).at(self.cursor.rest_span()));
+        }
+        self.operand(depth)?;
+        while let Some(operator) = sign(&mut self.cursor) {
+            self.operand(depth)?;
+            self.terms.push(Term::Apply(operator));
+        }
+        Ok(())
+    }
+
+    fn sum_before(&mut self, end: &'static str, depth: usize) -> Result<(), ParseError> {
+        self.sum(depth + 1)?;
+        if self.cursor.eat(end.trim_matches('`')) {
+            Ok(())
+        } else {
+            Err(self.expected(end))
+        }
+    }
+
+    fn operand(&mut self, depth: usize) -> Result<(), ParseError> {
+        self.cursor.skip_blanks();
+        if self.cursor.eat("(") {
+            self.sum_before("`)`", depth)?;
+        } else if let Ok(name) = variables::name(&mut self.cursor) {
+            self.named(name, depth)?;
+        } else {
+            let missing = self.expected("a number, a variable or `(`");
+            self.terms
+                .push(Term::Literal(literal(&mut self.cursor, true).ok_or(missing)?));
+        }
+        self.cursor.skip_blanks();
+        Ok(())
+    }
+
+    /// A call or a variable, whose name has just been read.
+    fn named(&mut self, name: &[u8], depth: usize) -> Result<(), ParseError> {
+        let span = self.cursor.at - name.len()..self.cursor.at;
+        self.cursor.skip_blanks();
+        if self.cursor.eat("(") {
+            let function = FUNCTIONS.iter().find(|function| function.0.as_bytes() == name);
+            let (_, operator) = function.ok_or_else(|| ParseErrorKind::Function(lossy(name)).at(span))?;
+            self.sum_before("`,`", depth)?;
+            self.sum_before("`)`", depth)?;
+            self.terms.push(Term::Apply(*operator));
+            return Ok(());
+        }
+        if name.starts_with(b"@") && name != b"@LINE" {
+            return Err(ParseErrorKind::PseudoVariable(lossy(name)).at(span));
+        }
+        let variable = self.symbols.number(name);
+        let symbol = &self.symbols.all[variable];
+        if self.line.is_some() && symbol.line == self.line {
+            return Err(ParseErrorKind::UsedWhereDefined(lossy(name)).at(span));
+        }
+        self.formats.push(symbol.format);
+        self.terms.push(Term::Variable(variable));
+        Ok(())
+    }
+}

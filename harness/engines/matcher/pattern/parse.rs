@@ -1,0 +1,284 @@
+//! Splits the text of a pattern into literal text, `{{regexes}}` and `[[blocks]]`. Spans are offsets into that text.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Number, Pattern, Piece};
+use crate::engines::matcher::cursor::Cursor;
+use crate::engines::matcher::error::{ParseError, ParseErrorKind};
+use crate::engines::matcher::names::WrittenName;
+use crate::engines::matcher::numeric::Block;
+use crate::engines::matcher::regex::{Look, Regex};
+use crate::engines::matcher::variables::{self, Symbols, Variable};
+use crate::engines::matcher::wildcard::Wildcard;
+use crate::engines::matcher::{Kind, Options, listing};
+use crate::ground::diagnostic::Span;
+
+/// Parses the patterns of one check file, which share their variables and their regexes.
+pub struct PatternParser<'a> {
+    pub symbols: Symbols,
+    options: &'a Options,
+    regexes: FxHashMap<Box<[u8]>, Arc<Regex>>,
+    pieces: Vec<Piece>,
+    /// Counted as FileCheck counts them, since `\1` and the limit on back-references depend on that.
+    groups: usize,
+    /// The group of each string variable that this pattern has defined so far.
+    defined: FxHashMap<Variable, usize>,
+    /// Whether the text so far has an unclosed `"`.
+    in_string: bool,
+}
+
+impl<'a> PatternParser<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        let (regexes, defined) = Default::default();
+        Self {
+            symbols: Symbols::new(),
+            options,
+            regexes,
+            pieces: Vec::new(),
+            groups: 0,
+            defined,
+            in_string: false,
+        }
+    }
+
+    /// Reads a pattern for `finish` to return. After an error, that returns what came before the fault.
+    pub fn read(&mut self, text: &[u8], kind: Kind, literal: bool, line: Option<usize>) -> Result<(), ParseError> {
+        match (kind == Kind::Empty, text.is_empty()) {
+            (true, true) => self
+                .pieces
+                .extend([Piece::Text(Box::new(*b"\n")), Piece::Look(Look::LineEnd)]),
+            (true, false) => return Err(ParseErrorKind::PatternAfterEmpty.at(0..text.len())),
+            (false, true) => return Err(ParseErrorKind::EmptyPattern.at(0..0)),
+            (false, false) if literal => self.text(text, 0..text.len(), kind),
+            (false, false) if self.options.match_full_lines && !kind.is_negative() => {
+                let margins: [&[u8]; 2] = if self.options.strict_whitespace {
+                    [b"^", b"$"]
+                } else {
+                    [b"^ *", b" *$"]
+                };
+                self.regex(margins[0], 0..0)?;
+                self.body(text, kind, line)?;
+                self.regex(margins[1], 0..0)?;
+            }
+            (false, false) => self.body(text, kind, line)?,
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self) -> Pattern {
+        for piece in &mut self.pieces {
+            if let Piece::Name(name) = piece {
+                self.groups += 1;
+                name.group = self.groups;
+            }
+        }
+        self.defined.clear();
+        (self.groups, self.in_string) = (0, false);
+        Pattern {
+            pieces: self.pieces.drain(..).collect(),
+        }
+    }
+
+    fn body(&mut self, text: &[u8], kind: Kind, line: Option<usize>) -> Result<(), ParseError> {
+        let mut cursor = Cursor::new(text, 0);
+        let last_bar = memchr::memrchr(b'|', text);
+        while !cursor.is_done() {
+            let start = cursor.at;
+            if cursor.eat("{{") {
+                let source = cursor
+                    .take_until("}}")
+                    .ok_or_else(|| ParseErrorKind::Unclosed("{{").at(start..text.len()))?;
+                let grouped = last_bar > Some(start);
+                self.groups += usize::from(grouped);
+                self.regex(source, start..cursor.at)?;
+                // FileCheck joins the pieces as text, so a digit after this brace would begin a broken repeat count.
+                if !grouped && source.ends_with(b"{") && !source.ends_with(b"\\{") && may_start_count(cursor.rest()) {
+                    self.pieces.push(Piece::Look(Look::NoDigitNext));
+                }
+            } else if !cursor.sees("[[[") && cursor.eat("[[") {
+                let length = block_length(cursor)?;
+                let inside = cursor.limited(length);
+                cursor.at += length + 2;
+                self.block(
+                    inside,
+                    cursor.rest().first().is_some_and(|&byte| listing::is_name_byte(byte)),
+                    line,
+                )?;
+            } else {
+                let mut openers = memchr::memchr2_iter(b'{', b'[', &text[start + 1..]).map(|offset| start + 1 + offset);
+                let end = openers.find(|&at| text.get(at + 1) == Some(&text[at]) && !text[at..].starts_with(b"[[["));
+                cursor.at = end.unwrap_or(text.len());
+                self.text(text, start..cursor.at, kind);
+            }
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, pattern: &[u8], mut span: Span, kind: Kind) {
+        if self.options.any_names {
+            for name in WrittenName::find_all(pattern, span.clone(), kind, &mut self.in_string) {
+                self.plain_text(&pattern[span.start..name.span.start]);
+                span.start = name.span.end;
+                self.pieces.push(Piece::Name(Box::new(name)));
+            }
+        }
+        self.plain_text(&pattern[span]);
+    }
+
+    fn plain_text(&mut self, text: &[u8]) {
+        if !text.is_empty() {
+            self.pieces.push(Piece::Text(if self.options.ignore_case {
+                text.to_ascii_lowercase().into()
+            } else {
+                text.into()
+            }));
+        }
+    }
+
+    fn regex(&mut self, source: &[u8], span: Span) -> Result<(), ParseError> {
+        let regex = match self.regexes.get(source) {
+            Some(regex) => Arc::clone(regex),
+            None => {
+                let regex = Regex::parse(source, self.options.ignore_case)
+                    .map_err(|error| ParseErrorKind::Regex(error).at(span))?;
+                Arc::clone(self.regexes.entry(source.into()).or_insert(Arc::new(regex)))
+            }
+        };
+        let first_group = self.groups + 1;
+        self.groups += regex.groups;
+        self.pieces.push(Piece::Regex { regex, first_group });
+        Ok(())
+    }
+
+    /// Adds what `body` adds, as the definition of `variable` if there is one.
+    fn capture(
+        &mut self,
+        variable: Option<Variable>,
+        numeric: bool,
+        body: impl FnOnce(&mut Self) -> Result<(), ParseError>,
+    ) -> Result<(), ParseError> {
+        let Some(variable) = variable else { return body(self) };
+        self.groups += 1;
+        let group = self.groups;
+        self.pieces.push(Piece::Open(group));
+        body(self)?;
+        self.pieces.push(Piece::Close {
+            group,
+            variable,
+            numeric,
+        });
+        self.defined.insert(variable, group);
+        Ok(())
+    }
+
+    /// Reads what stands between `[[` and `]]`. `extended` when the pattern goes on with a byte of a name.
+    fn block(&mut self, mut cursor: Cursor, extended: bool, line: Option<usize>) -> Result<(), ParseError> {
+        let (source, span) = (cursor.rest(), cursor.rest_span());
+        if cursor.eat("#") {
+            let block = Block::parse(cursor, &mut self.symbols, line)?;
+            return self.number(block, cursor.rest(), span);
+        }
+        if Wildcard::is_meant(source) {
+            return self.wildcard(None, cursor);
+        }
+        if cursor.sees("@") {
+            return self.number(Block::parse_line_offset(cursor)?, source, span);
+        }
+        let name = variables::name(&mut cursor)?;
+        let is_wildcard = cursor.sees("=%") || cursor.sees("=@");
+        if cursor.is_done() {
+            return self.use_string(name, extended).map_err(|kind| kind.at(span));
+        }
+        if !(cursor.eat(":") || is_wildcard && cursor.eat("=")) {
+            return Err(ParseErrorKind::VariableName.at(span));
+        }
+        let variable = Some(
+            self.symbols
+                .define_string(name, is_wildcard)
+                .map_err(|kind| kind.at(span))?,
+        );
+        if is_wildcard {
+            return self.wildcard(variable, cursor);
+        }
+        self.capture(variable, false, |this| {
+            if cursor.is_done() {
+                Ok(())
+            } else {
+                this.regex(cursor.rest(), cursor.rest_span())
+            }
+        })
+    }
+
+    fn use_string(&mut self, name: &[u8], extended: bool) -> Result<(), ParseErrorKind> {
+        let variable = self.symbols.string(name);
+        let whole = self.symbols.all[variable].holds_name && !extended;
+        match self.defined.get(&variable) {
+            None => self.pieces.push(Piece::Use { variable, whole }),
+            Some(&group @ ..=9) => {
+                self.pieces.push(Piece::Again(group));
+                self.pieces.extend(whole.then_some(Piece::NameEnd));
+            }
+            Some(_) => return Err(ParseErrorKind::LateBackReference),
+        }
+        Ok(())
+    }
+
+    fn wildcard(&mut self, variable: Option<Variable>, cursor: Cursor) -> Result<(), ParseError> {
+        let wildcard = Wildcard::parse(cursor.rest(), self.options.ignore_case);
+        let wildcard = wildcard.ok_or_else(|| ParseErrorKind::Wildcard.at(cursor.rest_span()))?;
+        self.capture(variable, false, |this| {
+            this.pieces.push(Piece::Wildcard(Box::new(wildcard)));
+            Ok(())
+        })
+    }
+
+    fn number(&mut self, block: Block, source: &[u8], span: Span) -> Result<(), ParseError> {
+        let Block {
+            format,
+            defines,
+            expression,
+        } = block;
+        self.capture(defines, true, |this| {
+            let Some(expression) = expression else {
+                return this.regex(format.regex().as_bytes(), span);
+            };
+            this.pieces.push(Piece::Number(Box::new(Number {
+                expression,
+                format,
+                source: source.into(),
+            })));
+            Ok(())
+        })
+    }
+}
+
+/// Whether the next piece may put a digit right after the brace in FileCheck's regex, and not a parenthesis.
+fn may_start_count(rest: &[u8]) -> bool {
+    match rest {
+        [b'0'..=b'9', ..] | [b'{', b'{', b'0'..=b'9', ..] => true,
+        [b'[', b'[', b'#', inside @ ..] if inside.trim_ascii_start().starts_with(b"]") => false,
+        [b'[', b'[', inside @ ..] => {
+            let block = inside.split(|&byte| byte == b']').next().unwrap_or_default();
+            !block.contains(&b':') && !block.trim_ascii_end().ends_with(b",")
+        }
+        _ => false,
+    }
+}
+
+/// The distance from just after a `[[` to its `]]`.
+fn block_length(mut cursor: Cursor) -> Result<usize, ParseError> {
+    let (start, mut depth) = (cursor.at, 0_usize);
+    while !(depth == 0 && cursor.sees("]]")) {
+        match cursor.next_byte() {
+            None => return Err(ParseErrorKind::Unclosed("[[").at(start - 2..cursor.at)),
+            Some(b'\\') => _ = cursor.next_byte(),
+            Some(b'[') => depth += 1,
+            Some(b']') if depth == 0 => return Err(ParseErrorKind::StrayBracket.at(cursor.at - 1..cursor.at)),
+            Some(b']') => depth -= 1,
+            Some(_) => {}
+        }
+    }
+    Ok(cursor.at - start)
+}

@@ -1,0 +1,173 @@
+//! What each kind of directive asks of the order of matches within a block.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Prefilter, Run, Stop};
+use crate::engines::matcher::{FailureKind, Kind};
+use crate::ground::diagnostic::Span;
+
+/// The matches of a group of -DAG so far.
+#[derive(Default)]
+struct Taken {
+    /// Sorted, unless they may overlap.
+    spans: Vec<Span>,
+    /// For a fixed text, the offset before which all its matches are taken. Keeps many equal patterns linear.
+    exhausted: FxHashMap<Vec<u8>, usize>,
+}
+
+impl Run<'_> {
+    /// Matches the directives of one block. Only the last block has text after its last match.
+    pub(super) fn attempt(&mut self, directives: &Range<usize>, region: &Span, is_last: bool) -> Result<(), Stop> {
+        let checks = self.checks;
+        let implicit = checks.directives.len()..checks.patterns.len();
+        let (mut at, mut nots) = (region.start, Vec::from_iter(implicit.clone()));
+        let mut indexes = directives
+            .clone()
+            .filter(|&index| checks.kind(index) != Kind::Never)
+            .peekable();
+        while let Some(index) = indexes.next() {
+            let covered = match checks.kind(index) {
+                Kind::Not => {
+                    nots.push(index);
+                    continue;
+                }
+                Kind::Dag => {
+                    let rest = std::iter::from_fn(|| indexes.next_if(|&next| checks.kind(next) == Kind::Dag));
+                    let group: Vec<_> = [index].into_iter().chain(rest).collect();
+                    self.prefiltered(&group, at..region.end, |this| this.unordered(&group, at..region.end))?
+                }
+                _ => self.ordered(index, at..region.end)?,
+            };
+            self.forbid(&nots, at..covered.start)?;
+            nots.clear();
+            if checks.kind(index) != Kind::Dag {
+                nots.extend(implicit.clone());
+            }
+            at = covered.end;
+        }
+        if is_last {
+            self.forbid(&nots, at..region.end)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Matches a directive that is neither -DAG nor negative, and returns the text from its first match to its last.
+    fn ordered(&mut self, index: usize, range: Span) -> Result<Span, Stop> {
+        let kind = self.checks.kind(index);
+        let mut covered = self.require(index, range.clone())?;
+        if let Some(kind) = wrong_line(kind, &self.input[range.start..covered.start]) {
+            return Err(Stop::Failed(vec![self.miss(index, kind, range).at(covered)]));
+        }
+        self.accept(index, &covered, true);
+        let wanted = if let Kind::Count(count) = kind { count } else { 1 };
+        for found in 1..wanted {
+            let Some(span) = self.find(index, covered.end..range.end, false)? else {
+                return Err(Stop::Failed(vec![self.miss(
+                    index,
+                    FailureKind::TooFew { found, wanted },
+                    covered.end..range.end,
+                )]));
+            };
+            // Unless its variables change, a pattern that has matched no text will do so for ever.
+            if span.end == covered.end && !self.checks.patterns[index].substitutes() {
+                break;
+            }
+            self.accept(index, &span, false);
+            covered.end = span.end;
+        }
+        Ok(covered)
+    }
+
+    /// Matches a group of -DAG, and returns the text from its first match to its last.
+    fn unordered(&mut self, group: &[usize], range: Span) -> Result<Span, Stop> {
+        let mut taken = Taken::default();
+        for &index in group {
+            let span = self.first_free(index, &range, &mut taken)?;
+            self.accept(index, &span, true);
+        }
+        let covered = taken
+            .spans
+            .into_iter()
+            .reduce(|all, span| all.start.min(span.start)..all.end.max(span.end));
+        Ok(covered.unwrap_or(range.start..range.start))
+    }
+
+    /// Takes the first match that overlaps none that is taken.
+    fn first_free(&mut self, index: usize, range: &Span, taken: &mut Taken) -> Result<Span, Stop> {
+        let (mut from, mut place, mut overlapping) = (range.start, 0, None);
+        while let Some(span) = self.find(index, from..range.end, true)? {
+            if self.checks.options.allow_dag_overlap {
+                taken.spans.push(span.clone());
+                return Ok(span);
+            }
+            place += taken.spans[place..].partition_point(|other| other.end <= span.start);
+            let Some(other) = taken.spans.get(place).filter(|other| other.start < span.end) else {
+                taken.spans.insert(place, span.clone());
+                return Ok(span);
+            };
+            (from, place) = (other.end, place + 1);
+            if self.checks.patterns[index].is_text() {
+                let resume = taken.exhausted.entry(self.texts.joined.clone()).or_default();
+                from = from.max(*resume);
+                *resume = from;
+            }
+            self.record(index, &span, |verdict| &mut verdict.discarded);
+            overlapping = Some(span);
+        }
+        let miss = match overlapping {
+            Some(span) => self.miss(index, FailureKind::Overlaps, range.clone()).at(span),
+            None => self.miss(index, FailureKind::NotFound, range.clone()),
+        };
+        Err(Stop::Failed(vec![miss]))
+    }
+
+    /// Calls `work`, which may search for these patterns only within `range`.
+    fn prefiltered<T>(&mut self, indexes: &[usize], range: Span, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.prefilter = Prefilter::new(&self.checks.patterns, indexes, range);
+        let outcome = work(self);
+        self.prefilter = None;
+        outcome
+    }
+
+    /// Fails with every one of these patterns that occurs in `range`.
+    pub(super) fn forbid(&mut self, indexes: &[usize], range: Span) -> Result<(), Stop> {
+        self.prefiltered(indexes, range.clone(), |this| this.forbid_each(indexes, range))
+    }
+
+    fn forbid_each(&mut self, indexes: &[usize], range: Span) -> Result<(), Stop> {
+        let mut misses = Vec::new();
+        for &index in indexes {
+            match self.find(index, range.clone(), false) {
+                Ok(None) => self.record(index, &range, |verdict| &mut verdict.cleared),
+                Ok(Some(span)) => misses.push(self.miss(index, FailureKind::Forbidden, range.clone()).at(span)),
+                Err(Stop::Failed(unusable)) => misses.extend(unusable),
+                Err(Stop::TimedOut) => return Err(Stop::TimedOut),
+            }
+        }
+        if misses.is_empty() {
+            Ok(())
+        } else {
+            Err(Stop::Failed(misses))
+        }
+    }
+}
+
+/// What is wrong with a match that comes after `skipped`. A lone CR ends a line too, and pairs up with an LF.
+fn wrong_line(kind: Kind, skipped: &[u8]) -> Option<FailureKind> {
+    if !kind.follows() {
+        return None;
+    }
+    let after_break = |text: &'_ [u8]| {
+        let at = memchr::memchr2(b'\n', b'\r', text)?;
+        Some(at + 1 + usize::from(matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..])))
+    };
+    match (kind, after_break(skipped)) {
+        (Kind::Same, None) => None,
+        (Kind::Same, Some(_)) => Some(FailureKind::NotOnSameLine),
+        (_, None) => Some(FailureKind::OnSameLine),
+        (_, Some(next)) => after_break(&skipped[next..]).map(|_| FailureKind::NotOnNextLine),
+    }
+}

@@ -1,0 +1,263 @@
+//! Finds the directives of a check file, without looking into their patterns.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+
+use super::cursor::Cursor;
+use super::error::{ParseError, ParseErrorKind};
+use super::{Options, lossy, whitespace};
+use crate::ground::comment::starts_comment;
+use crate::ground::diagnostic::Span;
+
+/// What may follow a prefix. `-COUNT-` takes a number, and `-NEVER` counts only with [`Options::never`].
+pub const SUFFIXES: [&str; 8] = [
+    "-NEXT", "-SAME", "-EMPTY", "-NOT", "-DAG", "-LABEL", "-COUNT-", "-NEVER",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Plain,
+    Next,
+    Same,
+    Empty,
+    Not,
+    Dag,
+    Label,
+    Count(u32),
+    Never,
+}
+
+impl Kind {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Next => "-NEXT",
+            Self::Same => "-SAME",
+            Self::Empty => "-EMPTY",
+            Self::Not => "-NOT",
+            Self::Dag => "-DAG",
+            Self::Label => "-LABEL",
+            Self::Count(_) => "-COUNT-",
+            Self::Never => "-NEVER",
+        }
+    }
+
+    /// Whether the pattern must not match.
+    pub fn is_negative(self) -> bool {
+        matches!(self, Self::Not | Self::Never)
+    }
+
+    /// Whether the match must be on a line that the previous match decides.
+    pub fn follows(self) -> bool {
+        matches!(self, Self::Next | Self::Same | Self::Empty)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub prefix: Arc<str>,
+    pub kind: Kind,
+    /// Whether it has the modifier `{LITERAL}`.
+    pub literal: bool,
+    /// From the prefix to the colon.
+    pub span: Span,
+    pub pattern: Span,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl Directive {
+    /// The prefix and the suffix, as in `CHECK-COUNT-2`.
+    pub fn name(&self) -> String {
+        let count = if let Kind::Count(count) = self.kind {
+            count.to_string()
+        } else {
+            String::new()
+        };
+        format!("{}{}{count}", self.prefix, self.kind.suffix())
+    }
+}
+
+/// The directives in file order, without comments. It goes on after a malformed one.
+pub fn scan<'a>(
+    check_file: &'a [u8],
+    options: &'a Options,
+) -> impl Iterator<Item = Result<Directive, ParseError>> + 'a {
+    let checks = options.check_prefixes().into_iter().map(|name| (name, false));
+    let comments = options.comments().into_iter().map(|name| (name, true));
+    let prefixes = checks
+        .chain(comments)
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, is_comment)| {
+            let finder = Finder::new(name);
+            Prefix {
+                name: name.into(),
+                is_comment,
+                next: finder.find(check_file),
+                finder,
+            }
+        });
+    Scanner {
+        file: check_file,
+        options,
+        prefixes: prefixes.collect(),
+        at: 0,
+        line: 1,
+        counted: 0,
+    }
+}
+
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
+struct Prefix<'a> {
+    name: Arc<str>,
+    is_comment: bool,
+    finder: Finder<'a>,
+    /// Its first occurrence at or after some earlier position of the scanner.
+    next: Option<usize>,
+}
+
+struct Scanner<'a> {
+    file: &'a [u8],
+    options: &'a Options,
+    prefixes: Vec<Prefix<'a>>,
+    at: usize,
+    /// The line that holds the offset `counted`.
+    line: usize,
+    counted: usize,
+}
+
+impl Iterator for Scanner<'_> {
+    type Item = Result<Directive, ParseError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let (start, index) = self.next_prefix()?;
+            let prefix = &self.prefixes[index];
+            let mut cursor = Cursor::new(self.file, start + prefix.name.len());
+            let mut word = cursor;
+            word.take_while(is_word_byte);
+            self.at = word.at;
+            if self.file[..start].last().copied().is_some_and(is_word_byte) {
+                continue;
+            }
+            if prefix.is_comment {
+                self.at = if cursor.eat(":") {
+                    self.line_end(cursor.at)
+                } else {
+                    self.at
+                };
+                continue;
+            }
+            let (after_prefix, underscore) = (cursor.at, cursor.sees("_"));
+            let Some(found) = self.suffix(&mut cursor, start) else {
+                continue;
+            };
+            let span = start..cursor.at.max(word.at);
+            if underscore {
+                let corrected = format!("{}-{}", prefix.name, lossy(&self.file[after_prefix + 1..span.end]));
+                return Some(Err(ParseErrorKind::Underscore { corrected }.at(span)));
+            }
+            let (kind, literal) = match found {
+                Ok(found) => found,
+                Err(kind) => return Some(Err(kind.at(span))),
+            };
+            let prefix = Arc::clone(&prefix.name);
+            self.line += memchr::memchr_iter(b'\n', &self.file[self.counted..start]).count();
+            self.counted = start;
+            // When the colon is the last byte of the file, FileCheck takes the suffix for the pattern.
+            let pattern = self.pattern(if cursor.is_done() { after_prefix } else { cursor.at });
+            return Some(Ok(Directive {
+                prefix,
+                kind,
+                literal,
+                span,
+                pattern,
+                line: self.line,
+            }));
+        }
+    }
+}
+
+impl Scanner<'_> {
+    /// The position and index of the longest of the prefixes that come first.
+    fn next_prefix(&mut self) -> Option<(usize, usize)> {
+        for prefix in self
+            .prefixes
+            .iter_mut()
+            .filter(|prefix| prefix.next.is_some_and(|next| next < self.at))
+        {
+            prefix.next = prefix.finder.find(&self.file[self.at..]).map(|offset| self.at + offset);
+        }
+        let found = self
+            .prefixes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, prefix)| Some((prefix.next?, index)));
+        found.min_by_key(|&(start, index)| (start, Reverse(self.prefixes[index].name.len())))
+    }
+
+    fn line_end(&self, from: usize) -> usize {
+        memchr::memchr2(b'\n', b'\r', &self.file[from..]).map_or(self.file.len(), |length| from + length)
+    }
+
+    fn pattern(&mut self, start: usize) -> Span {
+        self.at = self.line_end(start);
+        if self.options.keeps_margins() {
+            return start..self.at;
+        }
+        let text = whitespace::trim_start(&self.file[start..self.at]);
+        let start = self.at - text.len();
+        start..start + whitespace::trim_end(text).len()
+    }
+
+    /// Reads from the end of a prefix to the colon. `None` when this is no directive.
+    fn suffix(&self, cursor: &mut Cursor, start: usize) -> Option<Result<(Kind, bool), ParseErrorKind>> {
+        let kind = if !cursor.eat("-") && !cursor.eat("_") {
+            Kind::Plain
+        } else if cursor.eat("COUNT-") {
+            match cursor.number::<i32>() {
+                Some(count @ 1..) if cursor.sees(":") || cursor.sees("{") => Kind::Count(count.cast_unsigned()),
+                _ => return Some(Err(ParseErrorKind::Count)),
+            }
+        } else {
+            let kinds = [
+                Kind::Next,
+                Kind::Same,
+                Kind::Empty,
+                Kind::Dag,
+                Kind::Not,
+                Kind::Label,
+                Kind::Never,
+            ];
+            let kind = kinds.into_iter().find(|kind| cursor.eat(&kind.suffix()[1..]))?;
+            let others = if kind == Kind::Not { &kinds[..4] } else { &[Kind::Not] };
+            if kinds[..5].contains(&kind) && others.iter().any(|other| cursor.eat(other.suffix())) {
+                return cursor.eat(":").then_some(Err(ParseErrorKind::NotCombination));
+            }
+            kind
+        };
+        let literal = modifiers(cursor)?;
+        (kind != Kind::Never || self.options.never && starts_comment(self.file, start)).then_some(Ok((kind, literal)))
+    }
+}
+
+/// Reads to the end of the colon, and says whether `{LITERAL}` came before it.
+fn modifiers(cursor: &mut Cursor) -> Option<bool> {
+    if !cursor.eat("{") {
+        return cursor.eat(":").then_some(false);
+    }
+    let is_space = |byte| matches!(byte, b' ' | b'\t'..=b'\r');
+    loop {
+        cursor.take_while(is_space);
+        cursor.eat("LITERAL").then_some(())?;
+        cursor.take_while(is_space);
+        if !cursor.eat(",") {
+            return cursor.eat("}:").then_some(true);
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The outcome of a run. Every span is into the check file or the input as it was given.
+
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
+
+/// The most failures that [`Verdict::diagnostics`] spells out.
+const SHOWN_FAILURES: usize = 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    /// The run gave up at the deadline. The last failure names the pattern that it was looking for.
+    pub timed_out: bool,
+    pub failures: Vec<Failure>,
+    /// On request, what each directive matched. A -COUNT has an entry for each match.
+    pub matches: Vec<Match>,
+    /// On request, the matches of a -DAG that overlapped an earlier one.
+    pub discarded: Vec<Match>,
+    /// On request, the text in which a -NOT or -NEVER found nothing.
+    pub cleared: Vec<Match>,
+    /// In any-names mode, each place in the check file where a name matched.
+    pub bindings: Vec<Binding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Match {
+    /// An index into `Checks::directives`.
+    pub directive: usize,
+    pub input: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// Both have their `%`, except where they label a block.
+    pub written: String,
+    pub actual: String,
+    /// Of `written`, in the check file.
+    pub span: Span,
+    /// Of `actual`.
+    pub input: Span,
+    /// The name matched nowhere else in its function, so it constrains nothing.
+    pub once: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FailureKind {
+    NotFound,
+    TooFew {
+        found: u32,
+        wanted: u32,
+    },
+    /// Every match of a -DAG belongs to an earlier one.
+    Overlaps,
+    /// A -NOT or -NEVER matched.
+    Forbidden,
+    /// A -NEXT or -EMPTY matched on the line of the previous match.
+    OnSameLine,
+    NotOnNextLine,
+    NotOnSameLine,
+    Undefined {
+        name: String,
+        similar: Option<String>,
+    },
+    Unrepresentable {
+        expression: String,
+        reason: String,
+    },
+    TimedOut,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// An index into `Checks::directives`. `None` for an implicit CHECK-NOT, whose text is in `implicit`.
+    pub directive: Option<usize>,
+    /// As in `CHECK-NEXT`.
+    pub name: String,
+    /// In the check file. For -EMPTY it is the directive itself.
+    pub pattern: Span,
+    pub implicit: Option<Vec<u8>>,
+    /// The offending or nearest text. Empty, at the start of `searched`, when nothing comes near.
+    pub input: Span,
+    pub searched: Span,
+    /// The line that a -NEXT or -EMPTY should have matched, when it matched a later one.
+    pub next_line: Option<Span>,
+    /// Each variable, expression and bound name that the pattern uses, with its value.
+    pub variables: Vec<(String, String)>,
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// The names that appear only once.
+    pub fn lone_names(&self) -> impl Iterator<Item = &Binding> {
+        self.bindings.iter().filter(|binding| binding.once)
+    }
+
+    /// Messages for the first failures. The last one says how many more there are.
+    pub fn diagnostics(&self, check_file: Text, input: Text) -> Vec<Diagnostic> {
+        let mut shown: Vec<_> = self
+            .shown_failures()
+            .iter()
+            .map(|failure| failure.diagnostic(check_file, input))
+            .collect();
+        if let (more @ 1.., Some(last)) = (self.failures.len() - shown.len(), shown.last_mut()) {
+            last.notes.push(format!("and {more} more after this one"));
+        }
+        shown
+    }
+
+    pub fn shown_failures(&self) -> &[Failure] {
+        &self.failures[..self.failures.len().min(SHOWN_FAILURES)]
+    }
+
+    pub(super) fn mark(&self) -> [usize; 3] {
+        [self.matches.len(), self.discarded.len(), self.cleared.len()]
+    }
+
+    pub(super) fn undo(&mut self, [matches, discarded, cleared]: [usize; 3]) {
+        self.matches.truncate(matches);
+        self.discarded.truncate(discarded);
+        self.cleared.truncate(cleared);
+    }
+
+    /// Rewrites every span that is into the input.
+    pub(super) fn relocate(&mut self, locate: impl Fn(&Span) -> Span) {
+        let recorded = self
+            .matches
+            .iter_mut()
+            .chain(&mut self.discarded)
+            .chain(&mut self.cleared);
+        let failed = self
+            .failures
+            .iter_mut()
+            .flat_map(|it| [&mut it.input, &mut it.searched].into_iter().chain(&mut it.next_line));
+        let bound = self.bindings.iter_mut().map(|binding| &mut binding.input);
+        for span in recorded.map(|found| &mut found.input).chain(failed).chain(bound) {
+            *span = locate(span);
+        }
+    }
+}
+
+impl FailureKind {
+    /// What went wrong, to follow the name of the directive.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::NotFound => "found no match".into(),
+            Self::TooFew { found, wanted } => format!("found {found} of {wanted} matches"),
+            Self::Overlaps => "found no match that an earlier -DAG had not taken".into(),
+            Self::Forbidden => "found forbidden text".into(),
+            Self::OnSameLine => "matched on the same line as the previous match".into(),
+            Self::NotOnNextLine => "did not match on the next line".into(),
+            Self::NotOnSameLine => "did not match on the same line".into(),
+            Self::Undefined { name, .. } => format!("uses the undefined variable `{name}`"),
+            Self::Unrepresentable { expression, reason } => format!("cannot use `{expression}`: {reason}"),
+            Self::TimedOut => "was still being matched when time ran out".into(),
+        }
+    }
+}
+
+impl Failure {
+    /// Takes time in proportion to the offsets, so use [`Verdict::diagnostics`] for all the failures of a run.
+    pub fn diagnostic(&self, check_file: Text, input: Text) -> Diagnostic {
+        let message = Diagnostic::new(format!("{} {}", self.name, self.kind.summary()));
+        let mut message = match &self.implicit {
+            Some(bytes) => message.at(
+                Text {
+                    name: "--implicit-check-not",
+                    bytes,
+                },
+                0..bytes.len(),
+                "",
+            ),
+            None => message.at(check_file, self.pattern.clone(), ""),
+        };
+        let start = self.searched.start..self.searched.start;
+        if let Some(line) = &self.next_line {
+            message = message.at(input, line.clone(), "the next line");
+        }
+        message = match &self.kind {
+            FailureKind::NotFound | FailureKind::TooFew { .. } if input.bytes.is_empty() => {
+                message.note(format!("{} is empty", input.name))
+            }
+            FailureKind::NotFound | FailureKind::TooFew { .. } if self.input == start => {
+                message.at(input, start, "searched from here")
+            }
+            FailureKind::NotFound | FailureKind::TooFew { .. } => {
+                let lines = [start.start, self.searched.end.saturating_sub(1).max(start.start)]
+                    .map(|offset| input.line_number(offset));
+                message
+                    .at(input, self.input.clone(), "the nearest text")
+                    .note(format!("searched from line {} to line {}", lines[0], lines[1]))
+            }
+            FailureKind::Overlaps => message.at(input, self.input.clone(), "already taken"),
+            FailureKind::Undefined { name, similar } => message.suggest(name, similar),
+            FailureKind::Unrepresentable { .. } | FailureKind::TimedOut => message,
+            _ => message.at(input, self.input.clone(), "matched here"),
+        };
+        self.variables.iter().fold(message, |message, (name, value)| {
+            message.note(format!("`{name}` is `{value}`"))
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! The machinery that tests are run with. Uses `ground`, and knows nothing of tests or cells.
+
+pub mod device;
+pub mod filecheck;
+pub mod inspect;
+pub mod matcher;
+pub mod rename;
+pub mod shell;
+pub mod toolchain;

@@ -1,0 +1,136 @@
+//! Peels `env` and `not` off a command, to find the program that it really calls.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::syntax::Word;
+use crate::ground::process::{Environment, Status};
+
+pub struct Call<'a> {
+    /// The program and its arguments. Empty for a bare `env`.
+    pub words: &'a [Word],
+    edits: Vec<Edit>,
+    /// Outermost first.
+    negations: Vec<Negation>,
+}
+
+enum Edit {
+    Clear,
+    Unset(OsString),
+    Set(OsString, OsString),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Negation {
+    Not,
+    NotCrash,
+    Bang,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(words: &'a [Word]) -> Self {
+        let mut call = Self {
+            words,
+            edits: Vec::new(),
+            negations: Vec::new(),
+        };
+        loop {
+            match call.word(0) {
+                "env" => {
+                    call.words = &call.words[1..];
+                    call.take_assignments();
+                }
+                "not" if call.word(1) == "--crash" => {
+                    call.negate(Negation::NotCrash, 2);
+                    // As LLVM's `not` does: a backtrace of a crash that was asked for only costs time.
+                    call.edits
+                        .push(Edit::Set("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into()));
+                }
+                "not" => call.negate(Negation::Not, 1),
+                "!" => call.negate(Negation::Bang, 1),
+                _ => return call,
+            }
+        }
+    }
+
+    /// For `export`, whose arguments are those of `env`.
+    pub fn assignments(words: &'a [Word]) -> Self {
+        let mut call = Self {
+            words,
+            edits: Vec::new(),
+            negations: Vec::new(),
+        };
+        call.take_assignments();
+        call
+    }
+
+    /// The word at `index`, or nothing.
+    pub fn word(&self, index: usize) -> &'a str {
+        self.words
+            .get(index)
+            .and_then(|word| word.text.to_str())
+            .unwrap_or_default()
+    }
+
+    /// The program, without its folder.
+    pub fn program(&self) -> &'a str {
+        self.words
+            .first()
+            .and_then(|word| Path::new(&word.text).file_name()?.to_str())
+            .unwrap_or_default()
+    }
+
+    pub fn is_negated(&self) -> bool {
+        !self.negations.is_empty()
+    }
+
+    fn negate(&mut self, negation: Negation, words: usize) {
+        self.negations.push(negation);
+        self.words = &self.words[words..];
+    }
+
+    fn take_assignments(&mut self) {
+        while let [first, rest @ ..] = self.words {
+            let bytes = first.text.as_bytes();
+            let text = |bytes| std::ffi::OsStr::from_bytes(bytes).to_owned();
+            let (edit, rest) = match (bytes, rest, memchr::memchr(b'=', bytes)) {
+                (b"-i", ..) => (Edit::Clear, rest),
+                (b"-u", [name, rest @ ..], _) => (Edit::Unset(name.text.clone()), rest),
+                (_, _, Some(at)) => (Edit::Set(text(&bytes[..at]), text(&bytes[at + 1..])), rest),
+                _ => return,
+            };
+            self.edits.push(edit);
+            self.words = rest;
+        }
+    }
+
+    pub fn environment(&self, outer: &Arc<Environment>) -> Arc<Environment> {
+        let mut env = Arc::clone(outer);
+        for edit in &self.edits {
+            match edit {
+                Edit::Clear => env = Arc::default(),
+                Edit::Unset(name) if !env.contains_key(name) => {}
+                Edit::Unset(name) => drop(Arc::make_mut(&mut env).remove(name)),
+                Edit::Set(name, value) => drop(Arc::make_mut(&mut env).insert(name.clone(), value.clone())),
+            }
+        }
+        env
+    }
+
+    /// Whether the command counts as a success when its program ends so.
+    pub fn accepts(&self, status: Status) -> bool {
+        // As in lit, a crash fails a lone `not`, and is one more failure to `!` or a chain of them.
+        let minds_crash = self.negations == [Negation::Not] || self.negations.contains(&Negation::NotCrash);
+        let negated = |inner: Status, negation: &Negation| {
+            let crashed = matches!(inner, Status::Signalled(_));
+            let succeeds = match negation {
+                Negation::NotCrash => crashed,
+                _ => !(inner.success() || crashed && minds_crash),
+            };
+            Status::Exited(i32::from(!succeeds))
+        };
+        self.negations.iter().rev().fold(status, negated).success()
+    }
+}

@@ -1,0 +1,129 @@
+//! Asks a tool a question once in a run. Answers never outlive the run, since the compiler is new in the next.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::ground::files;
+use crate::ground::folders;
+use crate::ground::memo::Memo;
+use crate::ground::process::{Command, Status, trouble};
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+const KEEP_RUNS_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How much of an answer a message quotes.
+const QUOTED_LINES: usize = 12;
+
+/// What a tool that ran to its end said.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub status: i32,
+    /// Standard output, then standard error.
+    pub text: String,
+    command: String,
+}
+
+impl Answer {
+    pub fn succeeded(&self) -> bool {
+        self.status == 0
+    }
+
+    /// The message for an answer that is neither a yes nor a no that we recognise.
+    pub fn unrecognised(&self) -> String {
+        if self.succeeded() {
+            return describe(&self.command, "gave an answer that makes no sense", &self.text);
+        }
+        describe(
+            &self.command,
+            &format!("failed with {}", Status::Exited(self.status)),
+            &self.text,
+        )
+    }
+}
+
+/// An error if the tool did not start, crashed, hung or ran out of something. None of that says what it supports.
+pub fn ask(command: &Command) -> Result<Arc<Answer>, String> {
+    ask_about(command, "")
+}
+
+/// As [`ask`], with `input` on standard input.
+pub fn ask_about(command: &Command, input: &str) -> Result<Arc<Answer>, String> {
+    type Answers = Memo<(Command, String), Result<Arc<Answer>, String>>;
+    static ANSWERS: LazyLock<Answers> = LazyLock::new(Memo::default);
+    let answer = || once_per_run((command, input), || run(command, input)).map(Arc::new);
+    ANSWERS.get((command.clone(), input.to_owned()), answer)
+}
+
+/// As [`ask`], for a question to which failing is no answer.
+pub fn demand(command: &Command) -> Result<Arc<Answer>, String> {
+    let answer = ask(command)?;
+    if answer.succeeded() {
+        Ok(answer)
+    } else {
+        Err(answer.unrecognised())
+    }
+}
+
+fn run(command: &Command, input: &str) -> Result<Answer, String> {
+    let finished = command.output(input.as_bytes(), Some(Instant::now() + TIME_LIMIT));
+    let command = command.to_string();
+    let finished = finished.map_err(|error| format!("`{command}` gave no answer: {error}"))?;
+    let said = [finished.stdout, finished.stderr].concat();
+    let text = String::from_utf8_lossy(&said).into_owned();
+    match finished.status {
+        Status::Exited(status) if !trouble::prevented_an_answer(finished.status, &said) => {
+            Ok(Answer { status, text, command })
+        }
+        status => Err(describe(&command, &format!("failed with {status}"), &text)),
+    }
+}
+
+fn describe(command: &str, what_happened: &str, said: &str) -> String {
+    let lines: Vec<_> = said.trim().lines().take(QUOTED_LINES).collect();
+    if lines.is_empty() {
+        return format!("`{command}` {what_happened}, and printed nothing");
+    }
+    format!("`{command}` {what_happened}: {}", lines.join("\n"))
+}
+
+/// nextest starts a process for each test. Those of one run share answers through files.
+pub fn once_per_run<T: Serialize + DeserializeOwned>(question: impl std::hash::Hash, answer: impl FnOnce() -> T) -> T {
+    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(nextest_folder);
+    let Some(folder) = &*FOLDER else { return answer() };
+    let path = folder.join(folders::name_for(question));
+    std::fs::read(&path)
+        .ok()
+        .and_then(|saved| serde_json::from_slice(&saved).ok())
+        .unwrap_or_else(|| {
+            let answer = answer();
+            // An answer that cannot be saved is only asked for again.
+            let _ = serde_json::to_vec(&answer).map(|bytes| files::write_own(&path, &bytes));
+            answer
+        })
+}
+
+fn nextest_folder() -> Option<PathBuf> {
+    let run = folders::name_for(std::env::var_os("NEXTEST_RUN_ID")?);
+    let runs = folders::kept("probes").ok()?;
+    if std::fs::create_dir(runs.join(&run)).is_ok() {
+        for earlier in runs.read_dir().ok()?.flatten() {
+            let is_own = folders::is_made_name(&earlier.file_name());
+            if is_own
+                && earlier
+                    .metadata()
+                    .ok()?
+                    .modified()
+                    .ok()?
+                    .elapsed()
+                    .is_ok_and(|age| age > KEEP_RUNS_FOR)
+            {
+                let _ = std::fs::remove_dir_all(earlier.path());
+            }
+        }
+    }
+    Some(runs.join(run))
+}

@@ -1,0 +1,196 @@
+//! The ways in which a negative pattern is misspelt so that it can never match, each with its plain reading.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+pub struct Rereading {
+    /// What the matcher made of the pattern.
+    pub fault: &'static str,
+    /// The patterns that it was meant as. If any of them matches, the check should have failed.
+    pub patterns: Vec<String>,
+    pub is_unquoted: bool,
+}
+
+type Rule = fn(&str) -> Option<Vec<String>>;
+
+const RULES: [(&str, Rule); 8] = [
+    ("it has a blank or a dash that is not ASCII", with_plain_characters),
+    ("it starts with a second colon", without_colon),
+    ("it starts with a second directive", without_directive),
+    (QUOTED, without_quotes),
+    ("it is one pattern, and not a list", as_list),
+    ("a regular expression counts only inside `{{` and `}}`", with_braces),
+    (
+        "FileCheck's regular expressions have no `\\d`, `\\w` or `\\s`",
+        with_posix_classes,
+    ),
+    ("`[[` opens a variable", with_literal_brackets),
+];
+
+const QUOTED: &str = "its quotes are a part of it";
+
+/// Regular expressions and variables. Nothing inside them is plain text.
+static BLOCK: LazyLock<Regex> = LazyLock::new(|| regex(r"\{\{.*?\}\}+|\[\[.*?\]\]+"));
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+pub fn rereadings(pattern: &str) -> Vec<Rereading> {
+    let mut found = Vec::new();
+    for (fault, rule) in RULES {
+        let Some(patterns) = rule(pattern) else { continue };
+        if patterns.iter().all(|reread| reread != pattern && !reread.is_empty()) {
+            found.push(Rereading {
+                fault,
+                patterns,
+                is_unquoted: fault == QUOTED,
+            });
+        }
+    }
+    found
+}
+
+/// A pattern that was pasted from a page, with a no-break space in it.
+fn with_plain_characters(pattern: &str) -> Option<Vec<String>> {
+    if pattern.is_ascii() {
+        return None;
+    }
+    let mut plain = String::new();
+    for character in pattern.chars() {
+        match character {
+            '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {}
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => plain.push('-'),
+            '\u{201c}' | '\u{201d}' => plain.push('"'),
+            _ if character.is_whitespace() => plain.push(' '),
+            _ => plain.push(character),
+        }
+    }
+    Some(vec![plain.trim().to_owned()])
+}
+
+/// `CHECK-NOT:: shl.b32`. With no blank, as in `CHECK-NOT: ::f`, the colon is the pattern's own.
+fn without_colon(pattern: &str) -> Option<Vec<String>> {
+    let rest = pattern.strip_prefix(": ")?;
+    // `CHECK-NOT: : error` forbids the colon of a message.
+    if rest.starts_with("error") || rest.starts_with("warning") || rest.starts_with("note") {
+        return None;
+    }
+    Some(vec![rest.trim().to_owned()])
+}
+
+/// `CHECK-NOT: CHECK-NOT: shl.b32`.
+fn without_directive(pattern: &str) -> Option<Vec<String>> {
+    static DIRECTIVE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"^(?:[;#]|//)? *(?:CHECK[A-Z0-9_-]*|[A-Z][A-Z0-9_-]*-(?:NOT|NEVER)): *"));
+    if !pattern.contains(':') || !pattern.contains("CHECK") && !pattern.contains("-N") {
+        return None;
+    }
+    let directive = DIRECTIVE.find(pattern)?;
+    Some(vec![pattern[directive.end()..].to_owned()])
+}
+
+/// `CHECK-NOT: "mul.f32"`.
+fn without_quotes(pattern: &str) -> Option<Vec<String>> {
+    for (open, close) in [('"', '"'), ('\'', '\''), ('`', '`'), ('\u{201c}', '\u{201d}')] {
+        if let Some(inner) = pattern.strip_prefix(open).and_then(|rest| rest.strip_suffix(close))
+            && !inner.contains([open, close])
+        {
+            return Some(vec![inner.to_owned()]);
+        }
+    }
+    None
+}
+
+/// `CHECK-NOT: mul.f32, div.f32` and `CHECK-NOT: fmul|fdiv`. Operands, as in `v0, v1` and `a, b`, are no list.
+fn as_list(pattern: &str) -> Option<Vec<String>> {
+    let is_word = |item: &str| {
+        let has_only_word_characters = item.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
+        item.starts_with(|c: char| c.is_ascii_alphabetic()) && has_only_word_characters
+    };
+    let is_opcode = |item: &str| is_word(item) && (item.contains(['.', '_']) || item.len() >= 4);
+    let separator = [",", "|", " or "]
+        .into_iter()
+        .find(|separator| pattern.contains(separator))?;
+    let items: Vec<_> = pattern.split(separator).map(str::trim).collect();
+    if !items.iter().all(|item| is_opcode(item)) {
+        return None;
+    }
+    Some(items.into_iter().map(str::to_owned).collect())
+}
+
+/// `CHECK-NOT: mul.*f32`, `CHECK-NOT: v_div_*` and `CHECK-NOT: ^ret`.
+fn with_braces(pattern: &str) -> Option<Vec<String>> {
+    static BARE_REGEX: LazyLock<Regex> = LazyLock::new(|| {
+        regex(concat!(
+            r"(?<any>\.[*+])|(?<glob>_\*)|(?<escape>\\[.(){}])|(?<class>\\[dws][*+]?)|(?<start>^\^)",
+            r"|\[(?:[0-9a-zA-Z]-[0-9a-zA-Z]|[_.])+\][*+]?|\([\w.]+(?:\|[\w.]+)+\)\??"
+        ))
+    });
+    if !pattern.contains(['*', '+', '\\', '^', '|', '[']) {
+        return None;
+    }
+    let braced = |found: &Captures| {
+        let text = &found[0];
+        if found.name("glob").is_some() {
+            "_".to_owned()
+        } else if found.name("escape").is_some() {
+            text[1..].to_owned()
+        } else if found.name("start").is_some() {
+            "{{^ ?}}".to_owned()
+        } else {
+            format!("{{{{{}}}}}", posix(text))
+        }
+    };
+    let mut reread = String::new();
+    let mut copied = 0;
+    for block in BLOCK.find_iter(pattern) {
+        reread += &BARE_REGEX.replace_all(&pattern[copied..block.start()], braced);
+        reread += block.as_str();
+        copied = block.end();
+    }
+    reread += &BARE_REGEX.replace_all(&pattern[copied..], braced);
+    Some(vec![reread])
+}
+
+/// `CHECK-NOT: mul.f{{\d+}}`, where `\d` is the letter d.
+fn with_posix_classes(pattern: &str) -> Option<Vec<String>> {
+    if !pattern.contains('\\') {
+        return None;
+    }
+    Some(vec![
+        BLOCK
+            .replace_all(pattern, |block: &Captures| posix(&block[0]))
+            .into_owned(),
+    ])
+}
+
+fn posix(expression: &str) -> String {
+    let mut translated = String::new();
+    let mut characters = expression.chars();
+    while let Some(character) = characters.next() {
+        if character != '\\' {
+            translated.push(character);
+            continue;
+        }
+        match characters.next() {
+            Some('d') => translated += "[0-9]",
+            Some('w') => translated += "[A-Za-z0-9_]",
+            Some('s') => translated += "[ ]",
+            Some('S') => translated += "[^ ]",
+            Some('b') => translated += "()",
+            other => translated.extend(['\\'].into_iter().chain(other)),
+        }
+    }
+    translated
+}
+
+/// `CHECK-NOT: [[clang::noinline]]`, which defines the variable `clang`.
+fn with_literal_brackets(pattern: &str) -> Option<Vec<String>> {
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| regex(r"\[\[([a-z_]+::)"));
+    if !pattern.contains("::") {
+        return None;
+    }
+    Some(vec![ATTRIBUTE.replace_all(pattern, r"{{\[\[}}$1").into_owned()])
+}

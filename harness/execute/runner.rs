@@ -1,0 +1,168 @@
+//! Runs one case: its attempts, and the judgement of each.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use super::compile::{Bytes, Compiler};
+use super::{Code, Failure, FailureKind, Outcome, review, steps};
+use crate::engines::device;
+use crate::engines::inspect::Validation;
+use crate::engines::shell::Executed;
+use crate::ground::memo::{Memo, lock};
+use crate::plan::{Case, Fate, Job, PlannedFile, Request, Stage};
+use crate::test_files::Subject;
+use crate::test_files::lint::Survey;
+
+/// What `XFAIL` excuses unless it names a later step.
+const COMPILING_AND_MATCHING: [FailureKind; 3] = [FailureKind::Command, FailureKind::Crash, FailureKind::Mismatch];
+
+pub struct Runner {
+    pub request: Request,
+    /// The device steps so far, where the run saves a bundle.
+    pub bundled: Mutex<Vec<device::Step>>,
+}
+
+/// Work that the cases of one file do only once.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub compiler: Arc<Compiler>,
+    pub validations: Memo<(Option<PathBuf>, Bytes), Result<Validation, Failure>>,
+    /// The text of a test is the same in all its cells.
+    pub survey: std::sync::OnceLock<Survey>,
+    /// By the waiver's place among the test's.
+    pub is_waiver_stale: Memo<usize, bool>,
+    /// The folder that a RUN test works in, where it is to stay.
+    pub kept_scratch: Option<PathBuf>,
+}
+
+/// What a case leaves for those that need it.
+#[derive(Clone, Default)]
+pub(super) struct Leavings {
+    /// It holds the products of the attempt that counted.
+    pub compiler: Arc<Compiler>,
+}
+
+/// All that a step is given besides its work.
+pub(super) struct Attempt<'a> {
+    pub runner: &'a Runner,
+    pub subject: Subject<'a>,
+    pub case: &'a Case,
+    pub job: &'a Job,
+    pub shared: &'a Shared,
+    pub compiler: &'a Arc<Compiler>,
+    /// Of the cases that this one needs, those that are in the run. They have finished.
+    pub needed: &'a [Leavings],
+    pub deadline: Option<Instant>,
+}
+
+impl Runner {
+    pub fn new(request: Request) -> Self {
+        Self {
+            request,
+            bundled: Mutex::default(),
+        }
+    }
+
+    /// Runs a case by itself, with `scratch` for its files, and returns every command with its streams.
+    pub fn run_keeping(&self, file: &PlannedFile, case: &Case, scratch: PathBuf) -> (Outcome, Vec<Executed>) {
+        let compiler = Arc::new(Compiler::keeping_streams());
+        let own = Shared {
+            compiler,
+            kept_scratch: Some(scratch),
+            ..Shared::default()
+        };
+        let (outcome, _) = self.run(file, case, &own, &[]);
+        let commands = match &own.compiler.transcript {
+            Some(transcript) => std::mem::take(&mut *lock(transcript)),
+            None => Vec::new(),
+        };
+        (outcome, commands)
+    }
+
+    pub(super) fn run(
+        &self,
+        file: &PlannedFile,
+        case: &Case,
+        shared: &Shared,
+        needed: &[Leavings],
+    ) -> (Outcome, Leavings) {
+        let job = match &case.fate {
+            Fate::Run(job) => job,
+            Fate::Skip(reason) => return (Outcome::skipped(reason), Leavings::default()),
+            Fate::Malformed(error) => {
+                let failure = FailureKind::Malformed.with((**error).clone());
+                return (Outcome::failed([failure]).judged(&[]), Leavings::default());
+            }
+        };
+        let Some(subject) = file.subject(&self.request) else {
+            return Default::default();
+        };
+        let attempt_with = |compiler: &Arc<Compiler>| {
+            let deadline = job.timeout.map(|limit| Instant::now() + limit);
+            Attempt {
+                runner: self,
+                subject,
+                case,
+                job,
+                shared,
+                compiler,
+                needed,
+                deadline,
+            }
+            .run()
+        };
+
+        let start = Instant::now();
+        let mut compiler = Arc::clone(&shared.compiler);
+        let mut outcome = attempt_with(&compiler);
+        // What is kept is of one attempt, so that one must be the one reported.
+        let may_retry = case.stage == Stage::Main && shared.kept_scratch.is_none();
+        let mut retries = if may_retry { job.retries } else { 0 };
+        while retries > 0 && matches!(outcome.code, Code::Fail | Code::XFail) {
+            retries -= 1;
+            compiler = Arc::default();
+            outcome = attempt_with(&compiler);
+            if outcome.code == Code::Pass {
+                outcome.code = Code::FlakyPass;
+            }
+        }
+        (
+            Outcome {
+                elapsed: start.elapsed(),
+                ..outcome
+            },
+            Leavings { compiler },
+        )
+    }
+}
+
+impl Attempt<'_> {
+    fn run(&self) -> Outcome {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_and_judge()));
+        outcome.unwrap_or_else(|_| {
+            let failure = FailureKind::Malformed.saying("warpcheck itself failed on this test; please report it");
+            Outcome::failed([failure]).judged(&[])
+        })
+    }
+
+    fn run_and_judge(&self) -> Outcome {
+        let mut outcome = steps::run(self);
+        if self.case.stage == Stage::Main {
+            review::review(self, &mut outcome);
+        }
+        // `%if` asks its probes only now.
+        if let Some(error) = self.case.cell.broken_probe() {
+            outcome.failures.insert(0, FailureKind::Malformed.with(error));
+        }
+        let mut excused = Vec::new();
+        if self.job.expects_failure {
+            excused.extend(COMPILING_AND_MATCHING);
+        }
+        if self.job.expects_finding {
+            excused.push(FailureKind::Finding);
+        }
+        outcome.judged(&excused)
+    }
+}

@@ -1,0 +1,70 @@
+//! A cell's module on a device: loaded, and launched as the test says.
+
+use std::time::Duration;
+
+use super::module;
+use crate::engines::device::{self, Devices, Job};
+use crate::execute::compile::command_line;
+use crate::execute::runner::Attempt;
+use crate::execute::{Failure, FailureKind, Outcome};
+use crate::ground::memo::lock;
+use crate::plan::DeviceWork;
+
+/// The device's own limit where the test has none.
+const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+pub(super) fn run(attempt: &Attempt, work: &DeviceWork) -> Outcome {
+    let job = match job_of(attempt, work) {
+        Ok(job) => job,
+        Err(failure) => return module::outcome_without(attempt, &work.build, failure),
+    };
+    let request = &attempt.runner.request;
+    if request.saves_bundle {
+        lock(&attempt.runner.bundled).push(device::Step {
+            name: attempt.case.name.to_string(),
+            coordinates: attempt.case.cell.coordinates(),
+            job: job.clone(),
+            expect_failure: attempt.job.expects_finding,
+        });
+    }
+    if let Some(reason) = &work.bundle_only {
+        return Outcome::skipped(format!("saved in the bundle; {reason}"));
+    }
+    let outcome = run_job(&request.devices, &job, attempt.job.timeout);
+    Outcome {
+        commands: vec![command_line(work.build.module())],
+        ..outcome
+    }
+}
+
+fn job_of(attempt: &Attempt, work: &DeviceWork) -> Result<Job, Failure> {
+    let (compiler, bytes) = module::for_later_step(attempt, &work.build)?;
+    let kernels = module::kernels(&compiler, &work.build, attempt.deadline)?;
+    Ok(Job {
+        api: work.api,
+        module: bytes.to_vec(),
+        kernels,
+        script: work.build.matrix.script.clone(),
+    })
+}
+
+/// An outcome that is yet to be judged.
+pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outcome {
+    let timeout = timeout.unwrap_or(NO_LIMIT);
+    let ran = devices.run(job, timeout);
+    let outcome = match ran.outcome {
+        device::Outcome::Passed => Outcome::default(),
+        device::Outcome::Blocked(obstacle) => Outcome::blocked(obstacle),
+        device::Outcome::Failed(faults) => {
+            Outcome::failed(faults.into_iter().map(|fault| FailureKind::Finding.with(fault)))
+        }
+        device::Outcome::TimedOut => {
+            let title = format!("the device did not finish within {} s", timeout.as_secs());
+            Outcome::failed([FailureKind::Timeout.saying(title)])
+        }
+    };
+    Outcome {
+        unsteadiness: ran.unsteadiness,
+        ..outcome
+    }
+}

@@ -1,0 +1,72 @@
+//! Finds a `not` or an XFAIL that is met by the test's own mistake, and so would be with any compiler.
+
+use bstr::ByteSlice;
+
+use super::hosted::{Hosted, HostedReport};
+use crate::engines::shell::Executed;
+use crate::execute::{Failure, FailureKind, quoting};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::llvm_names;
+use crate::ground::process::base_name;
+use crate::test_files::Subject;
+
+/// How LLVM's tools refuse a flag that they do not have.
+const UNKNOWN_FLAG: [&str; 2] = ["Unknown command line argument", "error: unknown argument"];
+/// How they say that an input is not there.
+const NO_INPUT: [&str; 3] = [
+    "Could not open input file: No such file",
+    "error: no such file or directory: '",
+    "error: error reading '",
+];
+
+/// `log` has the commands of a line that succeeded.
+pub fn by_not(log: &[Executed], hosted: &Hosted) -> Option<Failure> {
+    for (command, report) in hosted.with_reports(log) {
+        // Messages that go to a pipe or a file are what the test is about.
+        let is_unread = !command.stderr.is_empty();
+        if command.is_negated && is_unread && (is_mistaken_check(report) || is_mistaken_call(command, true)) {
+            let advice = "if that error is what the test is for, add `2>&1 | FileCheck %s` and check its text";
+            return Some(excuse(command, "`not`", advice));
+        }
+    }
+    None
+}
+
+/// `log` has the commands of a line that failed, in a test that is expected to.
+pub fn by_xfail(log: &[Executed], hosted: &Hosted, subject: &Subject) -> Option<Failure> {
+    // `XFAIL: llvm14` may well be there for a flag that LLVM 14 lacks.
+    let is_unconditional = subject.test.lit.xfail.iter().any(|clause| clause.text == "*");
+    let (command, report) = hosted
+        .with_reports(log)
+        .into_iter()
+        .find(|(command, _)| !command.accepted)?;
+    let is_reported = report.is_some_and(|report| report.failures.iter().any(|it| it.kind == FailureKind::Dead));
+    if is_reported || !is_mistaken_check(report) && !is_mistaken_call(command, is_unconditional) {
+        return None;
+    }
+    Some(excuse(
+        command,
+        "XFAIL",
+        "mend the command, so that the test fails for the reason that it is about",
+    ))
+}
+
+fn is_mistaken_check(report: Option<&HostedReport>) -> bool {
+    report.is_some_and(|report| report.is_mistaken)
+}
+
+fn is_mistaken_call(command: &Executed, counts_unknown_flags: bool) -> bool {
+    if !llvm_names::is_project_tool(base_name(&command.program())) {
+        return false;
+    }
+    let says_any = |signs: &[&str]| signs.iter().any(|sign| command.stderr.contains_str(sign));
+    says_any(&NO_INPUT) || counts_unknown_flags && says_any(&UNKNOWN_FLAG)
+}
+
+fn excuse(command: &Executed, excuser: &str, advice: &str) -> Failure {
+    let title = format!(
+        "`{}` failed on a mistake in the test, which {excuser} does not excuse",
+        command.program()
+    );
+    FailureKind::Dead.with(quoting(Diagnostic::new(title), "it said", &command.stderr).help(advice))
+}

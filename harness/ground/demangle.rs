@@ -1,0 +1,65 @@
+//! Turns a C++ or Rust symbol into its name in source. Depends on nothing of ours.
+
+use std::fmt::{self, Write};
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// Substitutions let a short mangled name expand exponentially, so longer results are given up.
+const LONGEST_DEMANGLED: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Cpp,
+    Rust,
+}
+
+/// How much of a C++ function's type goes with its name.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    Path,
+    Parameters,
+    Whole,
+}
+
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.0.push_str(piece);
+        if self.0.len() > LONGEST_DEMANGLED {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
+    let mut text = Bounded(String::new());
+    // Rust's older scheme is valid C++ mangling too, and differs by the hash at its end.
+    let has_hash = symbol
+        .rfind("17h")
+        .is_some_and(|at| symbol.as_bytes().get(at + 19) == Some(&b'E'));
+    if (symbol.starts_with("_R") || has_hash)
+        && let Ok(name) = rustc_demangle::try_demangle(symbol)
+    {
+        return write!(text, "{name:#}").ok().map(|()| (Language::Rust, text.0));
+    }
+    if !symbol.starts_with("_Z") {
+        return None;
+    }
+    let options = match detail {
+        Detail::Path => DemangleOptions::new().no_params().no_return_type(),
+        Detail::Parameters => DemangleOptions::new().no_return_type(),
+        Detail::Whole => DemangleOptions::new(),
+    };
+    Symbol::new(symbol)
+        .ok()?
+        .structured_demangle(&mut text, &options)
+        .ok()?;
+    Some((Language::Cpp, text.0))
+}
+
+pub fn demangle(symbol: &str) -> Option<String> {
+    demangle_as(symbol, Detail::Whole).map(|(_, name)| name)
+}

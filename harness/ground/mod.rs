@@ -1,0 +1,21 @@
+//! The bottom layer: names, conditions, diagnostics, processes and files. Uses no other layer.
+
+pub mod comment;
+pub mod condition;
+pub mod coordinates;
+pub mod demangle;
+pub mod destination;
+pub mod diagnostic;
+pub mod edit;
+pub mod ending;
+pub mod files;
+pub mod folders;
+pub mod kernel;
+pub mod llvm_names;
+pub mod memo;
+pub mod obstacle;
+pub mod process;
+pub mod spelling;
+pub mod streams;
+pub mod test_name;
+pub mod workers;

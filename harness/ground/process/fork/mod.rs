@@ -1,0 +1,216 @@
+//! Loads each LLVM tool once and forks it for each command, since loading takes longer than most tests' work.
+//!
+//! `tool` says which commands may be forked, `preload` is the library that serves them, and `libraries` tells when a
+//! loaded tool is out of date. Whenever anything here gives `None`, the command is spawned plainly.
+
+mod libraries;
+#[path = "preload/protocol.rs"]
+mod protocol;
+mod tool;
+
+// Only `build.rs` compiles this. Naming it here lets rustfmt find it.
+#[cfg(any())]
+#[path = "preload/lib.rs"]
+mod preload;
+
+use std::fs::File;
+use std::io::{self, IoSlice, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use rustix::net::{RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+
+use self::libraries::{Identity, Libraries};
+use super::{Child, Command, Environment, Status};
+use crate::ground::memo::{Memo, lock};
+
+const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+
+/// Starting a server costs about two spawns, so the first commands of a tool are spawned.
+const SPAWNED_FIRST: usize = 2;
+/// After this many commands there are likely enough to come to pay for copying the tool's hot code.
+const PIN_AFTER: usize = 24;
+const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+
+/// A program's file as it is now, with the environment that it is loaded in.
+type Key = (PathBuf, Identity, Arc<Environment>);
+
+#[derive(Default)]
+struct Tool {
+    uses: AtomicUsize,
+    loaded: OnceLock<Option<Loaded>>,
+    idle: Mutex<Vec<Server>>,
+}
+
+/// The process that servers are forked from. It and they exit when their sockets close.
+struct Loaded {
+    socket: Mutex<UnixStream>,
+    libraries: Libraries,
+    _process: Child,
+}
+
+struct Server {
+    socket: UnixStream,
+    is_pinned: bool,
+}
+
+/// A command that runs as a fork.
+pub struct Fork {
+    tool: Arc<Tool>,
+    /// `None` once it has gone back to its tool.
+    server: Option<Server>,
+}
+
+/// A server that is ready to fork for `command`.
+pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
+    static TOOLS: LazyLock<Memo<Key, Arc<Mutex<Arc<Tool>>>>> = LazyLock::new(Memo::default);
+    if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
+        return None;
+    }
+    let key = (
+        command.program.clone(),
+        libraries::identity(&command.program),
+        command.env.clone()?,
+    );
+    let current = TOOLS.get(key, Arc::default);
+    let tool = Arc::clone(&lock(&current));
+    let uses = tool.uses.fetch_add(1, Ordering::Relaxed);
+    if uses < SPAWNED_FIRST {
+        return None;
+    }
+    let loaded = tool.loaded.get_or_init(|| Loaded::start(command)).as_ref()?;
+    if loaded.libraries.have_changed() {
+        *lock(&current) = Arc::default();
+        return None;
+    }
+    let is_pinned = uses >= PIN_AFTER;
+    let idle = std::iter::from_fn(|| lock(&tool.idle).pop()).find(|server| server.is_pinned || !is_pinned);
+    let server = idle.or_else(|| loaded.new_server(is_pinned).ok())?;
+    Some(Fork {
+        tool,
+        server: Some(server),
+    })
+}
+
+impl Loaded {
+    fn start(command: &Command) -> Option<Self> {
+        if !tool::can_serve(&command.program) {
+            return None;
+        }
+        let mut env = Environment::clone(command.env.as_ref()?);
+        let libraries = Libraries::of(&command.program, &env, Instant::now() + ANSWER_LIMIT)?;
+        env.extend(protocol::LOADER_VARIABLES.map(|(name, value)| (name.into(), value.into())));
+        let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
+        library.write_all(PRELOAD).ok()?;
+        let (socket, theirs) = UnixStream::pair().ok()?;
+        // Should the preload fail, the tool only prints its version.
+        let version = Command {
+            folder: Some("/".into()),
+            ..Command::new(&command.program).args(["--version"])
+        };
+        let streams = [theirs.into(), library.into(), io::pipe().ok()?.1.into()];
+        let process = Child::start(
+            &Command {
+                env: Some(Arc::new(env)),
+                ..version
+            },
+            streams,
+        )
+        .ok()?;
+        socket.set_read_timeout(Some(ANSWER_LIMIT)).ok()?;
+        let is_ready = read_number(&socket).ok()? == protocol::READY;
+        is_ready.then(|| Self {
+            socket: Mutex::new(socket),
+            libraries,
+            _process: process,
+        })
+    }
+
+    fn new_server(&self, is_pinned: bool) -> io::Result<Server> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(ANSWER_LIMIT))?;
+        let count = if is_pinned { protocol::PIN_HOT_PAGES } else { 0 };
+        send(&lock(&self.socket), count, &[], [theirs.as_fd(); 3])?;
+        Ok(Server { socket, is_pinned })
+    }
+}
+
+impl Fork {
+    /// Returns the pid of the command, which leads its own process group.
+    pub fn start(&mut self, command: &Command, streams: &[OwnedFd; 3]) -> io::Result<i32> {
+        let folder = command.folder.clone().map_or_else(std::env::current_dir, Ok)?;
+        let words = [folder.as_os_str(), command.program.as_os_str()]
+            .into_iter()
+            .chain(command.args.iter().map(|arg| &**arg));
+        let text: Vec<u8> = words
+            .flat_map(|word| word.as_bytes().iter().copied().chain([0]))
+            .collect();
+        send(
+            self.socket()?,
+            command.args.len() as u32 + 1,
+            &text,
+            streams.each_ref().map(AsFd::as_fd),
+        )?;
+        loop {
+            match read_number(self.socket()?)? {
+                -1 => return Err(io::Error::other("the fork did not start")),
+                pid @ ..-1 => return Ok(-pid),
+                // The status of a fork that was killed while it waited. The next one takes the request.
+                _ => {}
+            }
+        }
+    }
+
+    /// Becomes readable when the command ends.
+    pub fn exit_signal(&self) -> Option<BorrowedFd<'_>> {
+        self.socket().ok().map(AsFd::as_fd)
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
+        match rustix::net::recv(self.socket()?, &mut [0; 4], RecvFlags::DONTWAIT | RecvFlags::PEEK) {
+            Err(rustix::io::Errno::AGAIN) => Ok(None),
+            _ => self.wait().map(Some),
+        }
+    }
+
+    /// Waits for the command, and frees its server for the next one.
+    pub fn wait(&mut self) -> io::Result<Status> {
+        let status = ExitStatus::from_raw(read_number(self.socket()?)?);
+        lock(&self.tool.idle).extend(self.server.take());
+        Ok(status.into())
+    }
+
+    fn socket(&self) -> io::Result<&UnixStream> {
+        self.server
+            .as_ref()
+            .map(|server| &server.socket)
+            .ok_or_else(|| io::Error::other("the fork has ended"))
+    }
+}
+
+fn read_number(mut socket: &UnixStream) -> io::Result<i32> {
+    let mut bytes = [0; 4];
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
+}
+
+fn send(mut socket: &UnixStream, count: u32, text: &[u8], streams: [BorrowedFd; 3]) -> io::Result<()> {
+    let header = protocol::Header {
+        count,
+        length: text.len() as u32,
+    };
+    let message = [&header.count.to_ne_bytes(), &header.length.to_ne_bytes(), text].concat();
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut rights = SendAncillaryBuffer::new(&mut space);
+    rights.push(SendAncillaryMessage::ScmRights(&streams));
+    let sent = rustix::net::sendmsg(socket, &[IoSlice::new(&message)], &mut rights, SendFlags::NOSIGNAL)?;
+    socket.write_all(&message[sent..])
+}

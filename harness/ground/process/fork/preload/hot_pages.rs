@@ -1,0 +1,143 @@
+//! Moves the parts of the tool's code that commands really use to huge pages.
+//!
+//! A fork inherits no mappings of a file, so each command faults its code in again, a few pages at a time, and that
+//! is most of its system time. An anonymous huge page is inherited, as a single entry.
+
+use core::ffi::{c_int, c_void};
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::c;
+
+const HUGE: usize = 2 << 20;
+const PAGE: usize = 4096;
+const MOST_CHUNKS: usize = 512;
+/// How many commands note what they touched.
+const SAMPLES: u32 = 12;
+/// A chunk is worth its copy when the average command maps this many of its pages.
+const HOT_PAGES: u32 = 48;
+
+/// Lives in memory that all forks share.
+struct Usage {
+    samples: AtomicU32,
+    pages: [AtomicU32; MOST_CHUNKS],
+}
+
+struct Chunk {
+    start: usize,
+    protection: c_int,
+}
+
+static mut USAGE: Option<&Usage> = None;
+static mut CHUNKS: [Chunk; MOST_CHUNKS] = [const {
+    Chunk {
+        start: 0,
+        protection: 0,
+    }
+}; MOST_CHUNKS];
+static mut CHUNK_COUNT: usize = 0;
+
+/// Lists the aligned chunks of every segment that is never written again.
+pub unsafe fn prepare() {
+    unsafe extern "C" fn visit(object: &c::LoadedObject, _: usize, _: *mut c_void) -> c_int {
+        // SAFETY: the loader gives this many segments, and there is one thread.
+        unsafe {
+            for segment in core::slice::from_raw_parts(object.segments, object.segment_count.into()) {
+                if segment.kind != c::PT_LOAD || segment.flags & c::PF_W != 0 {
+                    continue;
+                }
+                let protection = c::PROT_READ | if segment.flags & c::PF_X == 0 { 0 } else { c::PROT_EXEC };
+                let start = object.base + segment.address;
+                for index in (start.div_ceil(HUGE)..(start + segment.file_size) / HUGE).take(MOST_CHUNKS - CHUNK_COUNT)
+                {
+                    CHUNKS[CHUNK_COUNT] = Chunk {
+                        start: index * HUGE,
+                        protection,
+                    };
+                    CHUNK_COUNT += 1;
+                }
+            }
+        }
+        0
+    }
+    // SAFETY: fresh memory is zero, which is a valid `Usage`.
+    unsafe {
+        if c::getpagesize() as usize == PAGE {
+            c::dl_iterate_phdr(visit, null_mut());
+            USAGE = map(size_of::<Usage>(), c::MAP_SHARED).map(|memory| &*memory.cast());
+        }
+    }
+}
+
+/// Notes which pages this command has mapped.
+pub unsafe fn record() {
+    // SAFETY: the statics are not written after `prepare`, and the buffer has the size that is read.
+    unsafe {
+        let Some(usage) = USAGE.filter(|usage| usage.samples.load(Relaxed) < SAMPLES) else {
+            return;
+        };
+        usage.samples.fetch_add(1, Relaxed);
+        let page_map = c::open(c"/proc/self/pagemap".as_ptr(), 0);
+        for (chunk, pages) in chunks().iter().zip(&usage.pages) {
+            let mut entries = [0_u64; HUGE / PAGE];
+            c::pread(
+                page_map,
+                entries.as_mut_ptr().cast(),
+                size_of_val(&entries),
+                (chunk.start / PAGE * 8) as i64,
+            );
+            // The top bit says that the page is present.
+            pages.fetch_add(entries.iter().map(|entry| (entry >> 63) as u32).sum(), Relaxed);
+        }
+        c::close(page_map);
+    }
+}
+
+/// Replaces each hot chunk by a copy of itself. Where the system gives no huge pages, nothing changes.
+pub unsafe fn pin() {
+    // SAFETY: a copy has the same bytes and protection as the chunk, and takes its place in one step.
+    unsafe {
+        let Some(usage) = USAGE else { return };
+        let least = HOT_PAGES * usage.samples.load(Relaxed).max(1);
+        let hot = chunks()
+            .iter()
+            .zip(&usage.pages)
+            .filter(|(_, pages)| pages.swap(0, Relaxed) >= least);
+        for (&Chunk { start, protection }, _) in hot {
+            let Some(room) = map(2 * HUGE, c::MAP_PRIVATE) else {
+                return;
+            };
+            let copy = room.byte_add(room.cast::<u8>().align_offset(HUGE));
+            c::madvise(copy, HUGE, c::MADV_HUGEPAGE);
+            core::ptr::copy_nonoverlapping(start as *const u8, copy.cast(), HUGE);
+            // In small pages the copy would make every fork slower.
+            let is_pinned = c::madvise(copy, HUGE, c::MADV_COLLAPSE) == 0
+                && c::mprotect(copy, HUGE, protection) == 0
+                && c::mremap(copy, HUGE, HUGE, c::MREMAP_MAYMOVE_FIXED, start) as usize == start;
+            c::munmap(room, 2 * HUGE);
+            if !is_pinned {
+                return;
+            }
+        }
+    }
+}
+
+fn chunks() -> &'static [Chunk] {
+    // SAFETY: only `prepare` writes these, before anything reads them.
+    unsafe { core::slice::from_raw_parts((&raw const CHUNKS).cast(), CHUNK_COUNT) }
+}
+
+fn map(length: usize, sharing: c_int) -> Option<*mut c_void> {
+    // SAFETY: a new anonymous mapping touches no existing memory.
+    let memory = unsafe {
+        c::mmap(
+            null_mut(),
+            length,
+            c::PROT_READ | c::PROT_WRITE,
+            sharing | c::MAP_ANONYMOUS,
+            -1,
+            0,
+        )
+    };
+    (memory as isize != -1).then_some(memory)
+}

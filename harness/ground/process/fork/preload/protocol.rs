@@ -1,0 +1,24 @@
+//! What the runner and the preloaded library agree on. Both compile this file.
+
+/// The variables that only the loading of a server needs, with their values. No command sees them.
+///
+/// The library is the server's standard output, so it needs no file and no folder that allows code. A heap in huge
+/// pages spares a long compile most of its page faults.
+pub const LOADER_VARIABLES: [(&str, &str); 2] = [
+    ("LD_PRELOAD", "/proc/self/fd/1"),
+    ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
+];
+
+/// The first answer of a tool that is loaded and may be forked.
+pub const READY: i32 = 0x7763_6b21;
+
+/// As the `count` of a request for a server: first move the code that commands have used to huge pages.
+pub const PIN_HOT_PAGES: u32 = 1;
+
+#[repr(C)]
+pub struct Header {
+    /// Of the arguments, the program among them.
+    pub count: u32,
+    /// Of the text that follows, in bytes.
+    pub length: u32,
+}

@@ -1,0 +1,76 @@
+//! Decides whether a fork can stand in for a command without anyone seeing a difference.
+
+use std::os::fd::BorrowedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use object::{Object, ObjectSection, ObjectSymbol};
+use rustix::fs::FileType;
+
+use crate::ground::process::{Command, base_name};
+
+/// Runtimes that start threads, map shadow memory or write files at exit.
+const INSTRUMENTATION: [&str; 8] = [
+    "__asan_",
+    "__hwasan_",
+    "__lsan_",
+    "__msan_",
+    "__tsan_",
+    "__ubsan_",
+    "__memprof_",
+    "__gcov_",
+];
+
+/// Variables that the loader, the allocator or a profiler reads before `main`.
+const STARTUP_VARIABLES: [&str; 4] = ["LD_", "GLIBC_TUNABLES", "MALLOC_", "LLVM_PROFILE_FILE"];
+
+/// Well under the kernel's limit on one argument, so that a fork never runs what a spawn would refuse.
+const LONGEST_COMMAND: usize = 100_000;
+
+pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
+    // A server's constructors saw a pipe there.
+    let is_pipe = |mode| FileType::from_raw_mode(mode) == FileType::Fifo;
+    let is_odd_variable = |(name, value): (&std::ffi::OsString, &std::ffi::OsString)| match name.to_str() {
+        Some("LD_LIBRARY_PATH") => !std::env::split_paths(value).all(|folder| folder.is_absolute()),
+        name => name.is_some_and(|name| STARTUP_VARIABLES.iter().any(|start| name.starts_with(start))),
+    };
+    has_llvm_name(&command.program)
+        && command.program.is_absolute()
+        && command.args.iter().map(|arg| arg.len() + 1).sum::<usize>() < LONGEST_COMMAND
+        && !command.args.iter().any(|arg| arg.as_bytes().contains(&0))
+        && command.env.as_ref().is_some_and(|env| !env.iter().any(is_odd_variable))
+        && rustix::fs::fstat(stderr).is_ok_and(|file| is_pipe(file.st_mode))
+}
+
+fn has_llvm_name(program: &Path) -> bool {
+    let name = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let name = base_name(name);
+    matches!(name, "clang" | "llc" | "opt") || name.starts_with("llvm-")
+}
+
+/// Whether the program starts through glibc, and has no runtime that a fork would disturb.
+pub fn can_serve(program: &Path) -> bool {
+    // A link named clang may lead to ccache.
+    let Some(program) = program.canonicalize().ok().filter(|real| has_llvm_name(real)) else {
+        return false;
+    };
+    let Ok(file) = std::fs::File::open(program) else {
+        return false;
+    };
+    let cache = object::ReadCache::new(file);
+    let Ok(binary) = object::File::parse(&cache) else {
+        return false;
+    };
+    let mut starts_through_glibc = false;
+    for symbol in binary.dynamic_symbols() {
+        let name = symbol.name().unwrap_or_default();
+        if INSTRUMENTATION.iter().any(|start| name.starts_with(start)) && !symbol.is_weak() {
+            return false;
+        }
+        starts_through_glibc |= symbol.is_undefined() && name == "__libc_start_main";
+    }
+    let is_profiled = binary
+        .sections()
+        .any(|section| section.name().is_ok_and(|name| name.starts_with("__llvm_prf")));
+    starts_through_glibc && !is_profiled
+}

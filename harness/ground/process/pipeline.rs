@@ -1,0 +1,182 @@
+//! Runs commands joined by pipes, feeding and draining them all from the calling thread.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::{Child, Command, Error, Finished, OUTPUT_LIMIT};
+
+/// How often the deadline and the sizes of redirected files are looked at.
+const TICK: Duration = Duration::from_millis(50);
+/// The tick where the end of a process cannot be polled for.
+const BLIND_TICK: Duration = Duration::from_millis(1);
+
+pub enum Input<'a> {
+    Bytes(&'a [u8]),
+    File(File),
+    /// What the stage before sent to [`Output::Next`].
+    Previous,
+}
+
+pub enum Output {
+    Capture,
+    File(File),
+    /// The next stage's input.
+    Next,
+    /// Wherever the command's other output goes.
+    Other,
+}
+
+pub struct Stage<'a> {
+    pub command: &'a Command,
+    pub stdin: Input<'a>,
+    pub stdout: Output,
+    pub stderr: Output,
+}
+
+/// Our ends of the children's streams.
+#[derive(Default)]
+struct Plumbing<'a> {
+    feeds: Vec<(PipeWriter, &'a [u8])>,
+    /// Each with its index in `captured`.
+    drains: Vec<(PipeReader, usize)>,
+    /// Standard output and standard error of each stage in turn.
+    captured: Vec<Vec<u8>>,
+    files: Vec<File>,
+    for_next: Option<PipeReader>,
+}
+
+/// Returns one result for each stage. On an error every process is killed.
+pub fn run_pipeline(stages: Vec<Stage>, deadline: Option<Instant>) -> Result<Vec<Finished>, Error> {
+    let mut plumbing = Plumbing::default();
+    let mut children = Vec::new();
+    for stage in stages {
+        let stdin = plumbing.input(stage.stdin)?;
+        let (stdout, stderr) = match (plumbing.output(stage.stdout)?, plumbing.output(stage.stderr)?) {
+            (Some(stdout), Some(stderr)) => (stdout, stderr),
+            (Some(both), None) | (None, Some(both)) => (both.try_clone()?, both),
+            (None, None) => return Err(io::Error::other("each output is sent to the other").into()),
+        };
+        children.push(Child::start(stage.command, [stdin, stdout, stderr])?);
+    }
+    let mut running: Vec<usize> = (0..children.len()).collect();
+    let mut statuses = vec![None; children.len()];
+    while !running.is_empty() || !plumbing.drains.is_empty() {
+        plumbing.wait(running.iter().map(|&index| &children[index]))?;
+        plumbing.transfer()?;
+        for &index in &running {
+            statuses[index] = children[index].try_wait()?;
+        }
+        running.retain(|&index| statuses[index].is_none());
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Error::TimedOut);
+        }
+    }
+    let mut captured = plumbing.captured.into_iter();
+    let mut next = || captured.next().unwrap_or_default();
+    Ok(statuses
+        .into_iter()
+        .flatten()
+        .map(|status| Finished {
+            status,
+            stdout: next(),
+            stderr: next(),
+        })
+        .collect())
+}
+
+impl<'a> Plumbing<'a> {
+    fn input(&mut self, input: Input<'a>) -> io::Result<OwnedFd> {
+        let bytes = match (input, self.for_next.take()) {
+            (Input::File(file), _) => return Ok(file.into()),
+            (Input::Previous, Some(previous)) => return Ok(previous.into()),
+            (Input::Previous, None) => &[],
+            (Input::Bytes(bytes), _) => bytes,
+        };
+        let (reader, writer) = io::pipe()?;
+        if !bytes.is_empty() {
+            rustix::io::ioctl_fionbio(&writer, true)?;
+            self.feeds.push((writer, bytes));
+        }
+        Ok(reader.into())
+    }
+
+    fn output(&mut self, output: Output) -> io::Result<Option<OwnedFd>> {
+        self.captured.push(Vec::new());
+        Ok(Some(match output {
+            Output::Other => return Ok(None),
+            Output::File(file) => {
+                self.files.push(file.try_clone()?);
+                file.into()
+            }
+            Output::Next => {
+                let (reader, writer) = io::pipe()?;
+                self.for_next = Some(reader);
+                writer.into()
+            }
+            Output::Capture => {
+                let (reader, writer) = io::pipe()?;
+                rustix::io::ioctl_fionbio(&reader, true)?;
+                self.drains.push((reader, self.captured.len() - 1));
+                writer.into()
+            }
+        }))
+    }
+
+    /// Sleeps until a pipe is ready, a child ends or a tick passes.
+    fn wait<'c>(&self, running: impl Iterator<Item = &'c Child>) -> io::Result<()> {
+        let mut tick = TICK;
+        let mut watched = Vec::new();
+        for child in running {
+            match child.exit_signal() {
+                Some(signal) => watched.push(PollFd::from_borrowed_fd(signal, PollFlags::IN)),
+                None => tick = BLIND_TICK,
+            }
+        }
+        watched.extend(
+            self.feeds
+                .iter()
+                .map(|(pipe, _)| PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::OUT)),
+        );
+        watched.extend(
+            self.drains
+                .iter()
+                .map(|(pipe, _)| PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::IN)),
+        );
+        match poll(&mut watched, Timespec::try_from(tick).ok().as_ref()) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn transfer(&mut self) -> Result<(), Error> {
+        self.feeds.retain_mut(|(pipe, rest)| match pipe.write(rest) {
+            Ok(written) => {
+                *rest = &rest[written..];
+                !rest.is_empty()
+            }
+            Err(error) => matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted),
+        });
+        for (pipe, index) in std::mem::take(&mut self.drains) {
+            let captured = &mut self.captured[index];
+            match (&pipe)
+                .take(OUTPUT_LIMIT + 1 - captured.len() as u64)
+                .read_to_end(captured)
+            {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.drains.push((pipe, index)),
+                Err(error) => return Err(error.into()),
+                Ok(_) if captured.len() as u64 > OUTPUT_LIMIT => return Err(Error::TooMuchOutput),
+                Ok(_) => {}
+            }
+        }
+        for file in &self.files {
+            if file.metadata()?.len() > OUTPUT_LIMIT {
+                return Err(Error::TooMuchOutput);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! One test of a plan, as data.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Build, Cell, CellFeatures, Request};
+use crate::engines::device::Api;
+use crate::engines::inspect::Validator;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::test_name::TestName;
+use crate::test_files::discover::TestFile;
+
+pub struct Case {
+    pub name: TestName,
+    pub cell: Arc<Cell>,
+    pub stage: Stage,
+    pub fate: Fate,
+    /// The cases of the same file whose results it uses. A filter may have left some of them out of the run.
+    pub needs: Vec<TestName>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stage {
+    /// A RUN test's script, or compiling, matching and inspecting a cell.
+    Main,
+    Validate,
+    Device,
+}
+
+pub enum Fate {
+    Run(Job),
+    Skip(String),
+    /// The test is malformed, or a tool or device that it needs is broken.
+    Malformed(Box<Diagnostic>),
+}
+
+/// Work, with the terms on which it is judged.
+pub struct Job {
+    pub work: Work,
+    /// XFAIL expects a command or a pattern to fail.
+    pub expects_failure: bool,
+    /// XFAIL names the step, and so expects a finding of it.
+    pub expects_finding: bool,
+    pub timeout: Option<Duration>,
+    pub retries: u32,
+}
+
+pub enum Work {
+    /// Its commands name the scratch folder, so [`super::Script`] resolves them once that exists.
+    Script,
+    Check(CheckWork),
+    Validate(ValidateWork),
+    Device(DeviceWork),
+}
+
+/// Compiling, matching and inspecting one cell.
+pub struct CheckWork {
+    pub build: Arc<Build>,
+    /// For a test with waivers, every cell that might need one. `None` if this machine cannot compile them all.
+    pub whole_matrix: Option<Arc<[Arc<Build>]>>,
+}
+
+pub struct ValidateWork {
+    pub build: Arc<Build>,
+    pub validator: Validator,
+}
+
+pub struct DeviceWork {
+    pub build: Arc<Build>,
+    pub api: Api,
+    /// Why the step cannot run here, if it only goes into the bundle.
+    pub bundle_only: Option<String>,
+}
+
+impl Case {
+    pub(super) fn new(file: &TestFile, cell: &Arc<Cell>, stage: Stage, fate: Fate) -> Self {
+        let name = TestName::new(&file.name, &cell.name, stage.name().unwrap_or_default());
+        Self {
+            name,
+            cell: Arc::clone(cell),
+            stage,
+            fate,
+            needs: Vec::new(),
+        }
+    }
+
+    /// The one case of a file that has no cell to name.
+    pub(super) fn of_whole_file(file: &TestFile, cell: &Arc<Cell>, fate: Fate) -> Self {
+        Self {
+            name: TestName::of_file(&file.name),
+            ..Self::new(file, cell, Stage::Main, fate)
+        }
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        match &self.fate {
+            Fate::Run(job) => Some(job),
+            Fate::Skip(_) | Fate::Malformed(_) => None,
+        }
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self.fate, Fate::Skip(_))
+    }
+
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.fate, Fate::Malformed(_))
+    }
+}
+
+impl Stage {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Main => None,
+            Self::Validate => Some("validate"),
+            Self::Device => Some("device"),
+        }
+    }
+}
+
+impl Fate {
+    pub(super) fn malformed(error: Diagnostic) -> Self {
+        Self::Malformed(Box::new(error))
+    }
+
+    /// Call it after the conditions that decided this fate were evaluated.
+    pub(super) fn unless_broken(self, cell: &Cell) -> Self {
+        match cell.broken_probe() {
+            Some(error) => Self::malformed(error),
+            None => self,
+        }
+    }
+}
+
+impl Job {
+    pub(super) fn new(request: &Request, features: CellFeatures, stage: Stage, work: Work) -> Self {
+        let subject = features.subject;
+        let step = stage.name().unwrap_or("inspect");
+        Self {
+            work,
+            expects_failure: stage == Stage::Main && features.expects_failure(),
+            expects_finding: features.in_step(step).expects_failure(),
+            timeout: request.timeout(subject.settings()),
+            retries: subject.test.lit.retries.unwrap_or(subject.settings().retries),
+        }
+    }
+}

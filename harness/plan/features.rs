@@ -1,0 +1,144 @@
+//! Answers a test's conditions in one cell, on this machine.
+
+use super::templates::Templates;
+use super::{Cell, probes};
+use crate::engines::toolchain::{Facts, ptxas};
+use crate::ground::condition::Features;
+use crate::test_files::config::{self, LLVM_BASE};
+use crate::test_files::{Subject, features};
+
+#[derive(Clone, Copy)]
+pub struct CellFeatures<'a> {
+    pub(super) subject: Subject<'a>,
+    pub(super) cell: &'a Cell,
+    /// A step after matching, whose name is then a feature.
+    step: Option<&'static str>,
+    /// How many flags and probes are being expanded, to catch one that names itself.
+    pub(super) depth: usize,
+}
+
+impl<'a> CellFeatures<'a> {
+    pub fn new(subject: Subject<'a>, cell: &'a Cell) -> Self {
+        Self {
+            subject,
+            cell,
+            step: None,
+            depth: 0,
+        }
+    }
+
+    pub(super) fn in_step(self, step: &'static str) -> Self {
+        Self {
+            step: Some(step),
+            ..self
+        }
+    }
+
+    pub(super) fn deeper(self) -> Self {
+        Self {
+            depth: self.depth + 1,
+            ..self
+        }
+    }
+
+    /// The flags and probes of the cell. A RUN test has none, unless it is swept over the pass managers.
+    pub(super) fn templates(self) -> Option<Templates<'a>> {
+        match &self.cell.backend {
+            Some(backend) => Some(Templates::new(self, backend)),
+            None if self.cell.value("pm").is_some() => Some(Templates::new(self, &LLVM_BASE)),
+            None => None,
+        }
+    }
+
+    /// Why the test's own conditions, or its folder's, rule it out.
+    pub(super) fn unsupported(&self) -> Option<String> {
+        let lit = &self.subject.test.lit;
+        let mut missing = Vec::new();
+        for clause in &lit.requires {
+            if !clause.condition.holds(self) {
+                missing.push(clause.text.as_str());
+            }
+        }
+        if self
+            .subject
+            .settings()
+            .unsupported
+            .iter()
+            .any(|condition| condition.holds(self))
+        {
+            return Some(format!("{} marks this folder unsupported", config::FILE_NAME));
+        }
+        if !missing.is_empty() {
+            return Some(format!("requires {}", missing.join(", ")));
+        }
+        let clause = lit.unsupported.iter().find(|clause| clause.condition.holds(self))?;
+        Some(format!("unsupported where {}", clause.text))
+    }
+
+    /// Whether XFAIL covers this step. A step after matching is covered only by a condition that names it.
+    pub fn expects_failure(&self) -> bool {
+        self.subject.test.lit.xfail.iter().any(|clause| {
+            let names_the_step = self.step.is_none_or(|step| clause.condition.names().contains(&step));
+            names_the_step && clause.condition.holds(self)
+        })
+    }
+
+    /// The features that cost nothing to list.
+    fn listed(&self) -> Vec<String> {
+        let mut listed = features::of_cell(&self.subject, self.cell.backend.as_deref(), &self.cell.values);
+        for (name, value) in &self.subject.overrides.params {
+            listed.push(format!("{name}={value}"));
+        }
+        if self.cell.toolchain().bindir.is_some() {
+            listed.push(self.cell.toolchain().label().to_owned());
+        }
+        listed.extend(self.step.map(str::to_owned));
+        listed
+    }
+}
+
+impl Features for CellFeatures<'_> {
+    fn has(&self, name: &str) -> bool {
+        let is_axis_value = self.cell.values.iter().any(|(_, value)| value == name);
+        if is_axis_value || features::is_configured(&self.subject, name) {
+            return true;
+        }
+        if name.starts_with("ptxas") {
+            let Some(program) = &self.cell.programs.ptxas else {
+                return false;
+            };
+            return self.cell.note(ptxas::has_feature(program, name));
+        }
+        if let Some(templates) = self.templates()
+            && let Some(probe) = templates.probe_named(name)
+        {
+            return probes::ask(templates, probe).is_some();
+        }
+        if self.cell.toolchain().facts().features.contains(name) {
+            return true;
+        }
+        if self.listed().iter().any(|feature| feature == name) {
+            return true;
+        }
+        if Facts::could_give(name) {
+            self.cell.note_broken_toolchain();
+        }
+        false
+    }
+
+    fn has_match(&self, pattern: &regex::Regex) -> bool {
+        let listed = self.listed();
+        let configured = &self.subject.settings().features;
+        let of_toolchain = &self.cell.toolchain().facts().features;
+        if listed
+            .iter()
+            .chain(configured)
+            .chain(of_toolchain)
+            .any(|feature| pattern.is_match(feature))
+        {
+            return true;
+        }
+        self.cell.note_broken_toolchain();
+        false
+    }
+}

@@ -1,0 +1,117 @@
+//! What each feature means, as far as a test and its cell's coordinates decide it.
+//!
+//! Planning adds what only the machine knows: the toolchain's facts, the probes and ptxas.
+
+use super::Subject;
+use super::config::Backend;
+use crate::ground::llvm_names;
+
+/// The steps after matching. Each name is a feature in its own step, and nowhere else.
+pub const STEPS: [&str; 3] = ["inspect", "validate", "device"];
+
+/// Probes whose answer history has settled, each with the first LLVM in which it fails.
+pub const REMOVED_IN: [(&str, u32); 2] = [("clang-has-legacy", 15), ("opt-has-legacy", 17)];
+
+/// The families of features that a machine or its toolchain gives.
+const MACHINE_FAMILIES: [&str; 5] = ["ptxas", "system-", "target=", "target-", "host="];
+
+/// The features that a cell has by its coordinates. A RUN test has no backend.
+pub fn of_cell(subject: &Subject, backend: Option<&Backend>, values: &[(String, String)]) -> Vec<String> {
+    let mut features = Vec::new();
+    for (axis, value) in values {
+        features.extend(spellings(axis, value));
+    }
+    if let Some(backend) = backend {
+        features.extend(spellings("backend", &backend.name));
+        features.push(subject.language.to_owned());
+    }
+    features
+}
+
+/// `O2` and `opt=O2`.
+fn spellings(axis: &str, value: &str) -> [String; 2] {
+    [value.to_owned(), format!("{axis}={value}")]
+}
+
+fn spells(name: &str, axis: &str, value: &str) -> bool {
+    name == value || name.split_once('=') == Some((axis, value))
+}
+
+/// Whether some cell of `backend` has the feature by its coordinates.
+fn is_of_backend(backend: &Backend, name: &str) -> bool {
+    if spells(name, "backend", &backend.name) || backend.languages.iter().any(|language| language == name) {
+        return true;
+    }
+    backend
+        .axes
+        .iter()
+        .any(|axis| axis.values.iter().any(|value| spells(name, &axis.name, value)))
+}
+
+/// Whether a config's `features` lists it, so that every cell has it.
+pub fn is_configured(subject: &Subject, name: &str) -> bool {
+    subject.settings().features.iter().any(|feature| feature == name)
+}
+
+/// The 19 of `llvm19` and `llvm19+`.
+pub fn version_in(name: &str) -> Option<u32> {
+    name.strip_prefix("llvm")?.trim_end_matches('+').parse().ok()
+}
+
+/// Whether any cell, toolchain or machine could have this feature, so that it is no typo.
+pub fn is_defined(subject: &Subject, name: &str) -> bool {
+    let settings = subject.settings();
+    if is_configured(subject, name) || settings.known_features.iter().any(|known| known == name) {
+        return true;
+    }
+    if name == "false" || STEPS.contains(&name) || MACHINE_FAMILIES.iter().any(|start| name.starts_with(start)) {
+        return true;
+    }
+    if version_in(&name.replacen("llvm=", "llvm", 1)).is_some() {
+        return true;
+    }
+    if let Some(target) = name.strip_suffix("-registered-target") {
+        return llvm_names::BACKENDS.contains(&target);
+    }
+    settings
+        .backends()
+        .values()
+        .any(|backend| is_of_backend(backend, name) || backend.probes.iter().any(|probe| probe.feature == name))
+}
+
+/// Whether a cell has the feature on every machine with this LLVM, or on none. `None` if the machine decides.
+pub fn on_every_machine(
+    subject: &Subject,
+    backend: &Backend,
+    values: &[(String, String)],
+    llvm: u32,
+    name: &str,
+) -> Option<bool> {
+    if is_configured(subject, name) {
+        return None;
+    }
+    if of_cell(subject, Some(backend), values)
+        .iter()
+        .any(|feature| feature == name)
+    {
+        return Some(true);
+    }
+    if let Some(version) = version_in(name) {
+        if !backend.uses_llvm() {
+            return None;
+        }
+        return Some(llvm == version || name.ends_with('+') && llvm > version);
+    }
+    let is_removed = REMOVED_IN
+        .iter()
+        .any(|&(probe, removed)| probe == name && llvm >= removed);
+    let is_of_another_cell = subject
+        .settings()
+        .backends()
+        .values()
+        .any(|backend| is_of_backend(backend, name));
+    if is_removed || is_of_another_cell || STEPS.contains(&name) {
+        return Some(false);
+    }
+    None
+}

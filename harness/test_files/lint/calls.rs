@@ -1,0 +1,249 @@
+//! The calls of FileCheck that a script can make, on any machine, read off its text.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use bstr::ByteSlice;
+
+use crate::engines::filecheck::Invocation;
+use crate::engines::matcher;
+use crate::engines::shell::Call as Command;
+use crate::engines::shell::syntax::{self, Connector, Simple};
+use crate::ground::condition::Features;
+use crate::ground::diagnostic::Text;
+use crate::ground::llvm_names;
+use crate::ground::memo::Memo;
+use crate::ground::process::Environment;
+use crate::ground::streams::Streams;
+use crate::test_files::Subject;
+use crate::test_files::discover::TestFile;
+use crate::test_files::parse::{self, Test};
+
+/// Every combination of this many `%if` features is tried. With more, any prefix may be on.
+const COMBINED_FEATURES: usize = 8;
+
+/// Programs that run a script, which may call FileCheck out of sight.
+const INTERPRETERS: [&str; 9] = [
+    "python", "sh", "bash", "perl", "ruby", "lit", "llvm-lit", "make", "cmake",
+];
+
+#[derive(Clone)]
+pub struct Call {
+    pub check_file: PathBuf,
+    pub options: matcher::Options,
+    /// The script expects the call to fail, or goes on if it does.
+    pub may_fail: bool,
+    /// The script reads FileCheck's messages, so the file may hold malformed directives on purpose.
+    pub is_under_test: bool,
+}
+
+#[derive(Default)]
+pub struct Calls {
+    pub calls: Vec<Call>,
+    /// There may be more calls than these.
+    pub is_open: bool,
+}
+
+/// Gives the n-th feature that is asked about the n-th bit of `answers`.
+struct Assumed<'a> {
+    asked: &'a RefCell<Vec<String>>,
+    answers: u64,
+}
+
+impl Features for Assumed<'_> {
+    fn has(&self, name: &str) -> bool {
+        let mut asked = self.asked.borrow_mut();
+        let index = asked.iter().position(|known| known == name).unwrap_or(asked.len());
+        if index == asked.len() && index <= COMBINED_FEATURES {
+            asked.push(name.to_owned());
+        }
+        self.answers >> index & 1 == 1
+    }
+
+    fn has_match(&self, pattern: &regex::Regex) -> bool {
+        self.has(pattern.as_str())
+    }
+}
+
+impl Calls {
+    /// Those made with no feature and with every feature.
+    pub fn likely(subject: &Subject) -> Self {
+        let (mut calls, asked) = (Self::default(), RefCell::default());
+        calls.add_script(
+            subject,
+            &Assumed {
+                asked: &asked,
+                answers: 0,
+            },
+        );
+        if !asked.borrow().is_empty() {
+            calls.add_script(
+                subject,
+                &Assumed {
+                    asked: &asked,
+                    answers: u64::MAX,
+                },
+            );
+        }
+        calls
+    }
+
+    /// Also those of other features, and those by which a test in the same folder reads this file.
+    pub fn all(subject: &Subject) -> Self {
+        let (mut calls, asked, mut answers) = (Self::default(), RefCell::<Vec<_>>::default(), 0);
+        while answers < 1 << asked.borrow().len().min(COMBINED_FEATURES) {
+            calls.add_script(subject, &Assumed { asked: &asked, answers });
+            answers += 1;
+        }
+        calls.is_open |= asked.borrow().len() > COMBINED_FEATURES;
+        calls.calls.extend(from_neighbours(subject));
+        let mut seen = std::collections::HashSet::new();
+        calls
+            .calls
+            .retain(|it| seen.insert((it.check_file.clone(), format!("{:?}", it.options), it.is_under_test)));
+        calls
+    }
+
+    fn add_script(&mut self, subject: &Subject, features: &dyn Features) {
+        let Ok(commands) = subject.expand_without_probing(features) else {
+            return self.is_open = true;
+        };
+        for (_, command) in commands {
+            let Ok(line) = syntax::parse(&command) else {
+                self.is_open |= command.contains("FileCheck");
+                continue;
+            };
+            for (index, (_, pipeline)) in line.iter().enumerate() {
+                let has_fallback = line
+                    .get(index + 1)
+                    .is_some_and(|(connector, _)| *connector == Connector::Or);
+                for (index, command) in pipeline.iter().enumerate() {
+                    self.add_command(subject, command, index + 1 < pipeline.len(), has_fallback);
+                }
+            }
+        }
+    }
+
+    fn add_command(&mut self, subject: &Subject, simple: &Simple, is_piped_on: bool, has_fallback: bool) {
+        let command = Command::new(&simple.words);
+        let program = command.program().trim_start_matches('$');
+        if llvm_names::is_llvm_tool(program) && !program.starts_with("FileCheck") {
+            return;
+        }
+        let name = |index| command.word(index).rsplit('/').next().unwrap_or_default();
+        let is_matcher = |&index: &usize| {
+            name(index).starts_with("FileCheck") && !name(index).contains(' ')
+                || index > 0 && name(index - 1) == "warpcheck" && name(index) == "check"
+        };
+        // A wrapper such as `timeout 5`, or bash's `do`, may come first.
+        let Some(at) = (0..command.words.len()).find(is_matcher) else {
+            let is_script = INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+                || program.ends_with(".py")
+                || program.ends_with(".sh")
+                || program.starts_with('%');
+            let has = |text: &[u8]| {
+                command
+                    .words
+                    .iter()
+                    .any(|word| word.text.as_encoded_bytes().contains_str(text))
+            };
+            let reads_test = has(subject.file.path.as_os_str().as_encoded_bytes());
+            self.is_open |= has(b"FileCheck ") || has(b"check-prefix") || is_script && reads_test && !is_piped_on;
+            return;
+        };
+        let args: Vec<OsString> = command.words[at + 1..].iter().map(|word| word.text.clone()).collect();
+        let configured = subject
+            .settings()
+            .environment
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        let env = command.environment(&Arc::new(configured.collect::<Environment>()));
+        let streams = Streams {
+            folder: Path::new("/scratch"),
+            env: Some(&env),
+            stdin: &mut std::io::empty(),
+            stdout: &mut std::io::sink(),
+            stderr: &mut std::io::sink(),
+            deadline: None,
+        };
+        let Ok(Invocation {
+            mut options,
+            check_file,
+            input_file,
+            ..
+        }) = Invocation::parse(&args, &streams)
+        else {
+            return self.is_open = true;
+        };
+        let is_computed = options.prefixes.iter().any(|prefix| prefix.contains(['$', '%', '`']));
+        // In a file that is its own input, a line with another prefix may be there to be passed over.
+        self.is_open |= is_computed || input_file.as_ref() == Some(&subject.file.path);
+        // A path, a version, a wrapper or a replaced tool leads to a program that knows no -NEVER.
+        let is_replaced = subject.tool("FileCheck").is_some();
+        let is_built_in = command.word(0) == "FileCheck" && !is_replaced || command.word(0) == "warpcheck";
+        options.never = is_built_in && subject.test.has_never_suffix();
+        let is_under_test = is_piped_on || command.is_negated() && check_file != subject.file.path;
+        let may_fail =
+            command.is_negated() || is_piped_on || has_fallback || is_computed || at > 0 && name(0) != "warpcheck";
+        self.calls.push(Call {
+            check_file,
+            options,
+            may_fail,
+            is_under_test,
+        });
+    }
+}
+
+/// The calls in the other tests of the folder that take their checks from this file.
+fn from_neighbours(subject: &Subject) -> Vec<Call> {
+    type ByCheckFile = HashMap<PathBuf, Vec<Call>>;
+    static BY_FOLDER: LazyLock<Memo<PathBuf, Arc<ByCheckFile>>> = LazyLock::new(Memo::default);
+    let folder = subject.file.path.parent().unwrap_or(Path::new("/"));
+    let calls_in = |path: PathBuf| {
+        let file = TestFile::new(String::new(), path, Arc::clone(&subject.file.settings));
+        let bytes = parse::read(&file)
+            .ok()
+            .filter(|bytes| bytes.contains_str("%S/") || bytes.contains_str("%p/"))?;
+        let test = Test::parse(
+            Text {
+                name: "",
+                bytes: &bytes,
+            },
+            &file.settings,
+        )
+        .ok()?;
+        let calls = Calls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
+        Some(calls.into_iter().filter(move |call| call.check_file != file.path))
+    };
+    let index = || {
+        let paths = std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let is_test = |path: &PathBuf| {
+            subject
+                .settings()
+                .suffixes
+                .iter()
+                .any(|suffix| path.to_string_lossy().ends_with(suffix))
+                && path.is_file()
+        };
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for call in paths.filter(is_test).filter_map(calls_in).flatten() {
+            index
+                .entry(call.check_file.clone())
+                .or_default()
+                .push(Call { may_fail: true, ..call });
+        }
+        Arc::new(index)
+    };
+    BY_FOLDER
+        .get(folder.to_owned(), index)
+        .get(&subject.file.path)
+        .cloned()
+        .unwrap_or_default()
+}

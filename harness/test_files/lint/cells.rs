@@ -1,0 +1,163 @@
+//! Which prefixes the cells of a MATRIX test enable, whether or not this machine can run them.
+
+use std::collections::BTreeSet;
+
+use super::conditions;
+use super::finding::{Fault, Finding};
+use crate::engines::matcher;
+use crate::ground::coordinates::Values;
+use crate::test_files::Subject;
+use crate::test_files::cells::{cell_values, checks_something};
+use crate::test_files::config::Backend;
+use crate::test_files::parse::matrix::{MatrixTest, Target};
+use crate::test_files::parse::prefix::{Limit, Prefix};
+
+/// A cell that the test declares. Its version stands for all those that no prefix tells from it.
+pub struct Declared<'a> {
+    pub backend: &'a Backend,
+    pub values: Values,
+    pub llvm: u32,
+}
+
+impl Declared<'_> {
+    pub fn enables(&self, prefix: &Prefix) -> bool {
+        prefix.applies(self.backend, &self.values, Some(self.llvm))
+    }
+}
+
+/// Includes the cells that `--axis` adds.
+pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declared<'a>> {
+    let bounds = matrix
+        .prefixes
+        .iter()
+        .flat_map(|prefix| &prefix.limits)
+        .filter_map(|limit| match limit {
+            Limit::Value { axis, value } => value.parse().ok().filter(|_| axis == "llvm"),
+            Limit::FromLlvm(bound) | Limit::BeforeLlvm(bound) => Some(*bound),
+        });
+    let bounds = bounds.chain(conditions::version_bounds(subject, matrix));
+    let telling: BTreeSet<u32> = bounds
+        .flat_map(|bound| [bound, bound.saturating_add(1)])
+        .chain([1])
+        .collect();
+    let mut cells = Vec::new();
+    for target in &matrix.targets {
+        let narrowed = target
+            .narrowing("llvm")
+            .map(|list| list.iter().filter_map(|it| it.parse().ok()).collect());
+        let versions: BTreeSet<u32> = narrowed.unwrap_or_else(|| telling.clone());
+        let asked = cell_values(target, |axis| subject.overrides.axes.get(axis).map(Vec::as_slice));
+        let all_values: BTreeSet<_> = [cell_values(target, |_| None), asked]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
+        for values in all_values {
+            let cell = |&llvm| Declared {
+                backend: &target.backend,
+                values: values.clone(),
+                llvm,
+            };
+            cells.extend(versions.iter().map(cell));
+        }
+    }
+    cells
+}
+
+pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<Finding> {
+    let cells = declared(subject, matrix);
+    let mut findings = conditions::misspelt_features(subject, matrix);
+    let runs = |cell: &Declared| conditions::exists(subject, cell) && conditions::excluding(subject, cell).is_none();
+    if !cells.iter().any(runs) {
+        let clause = cells.iter().rev().find_map(|cell| conditions::excluding(subject, cell));
+        if let Some(clause) = clause {
+            findings.push(conditions::rules_out_all(matrix, clause));
+            return findings;
+        }
+    }
+    let (live, dead): (Vec<_>, Vec<_>) = matrix
+        .prefixes
+        .iter()
+        .partition(|prefix| cells.iter().any(|cell| cell.enables(prefix) && runs(cell)));
+    let finding = |prefix: &Prefix| {
+        let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
+        let plain = outputs.map(|output| format!("CHECK-{output}").replace("-IR", ""));
+        let names = plain.chain(live.iter().map(|prefix| prefix.name.clone()));
+        let nearest = crate::ground::spelling::nearest(&prefix.name, names).unwrap_or_default();
+        let span = prefix.span.start..prefix.span.start + prefix.name.len();
+        let enabling: Vec<_> = cells.iter().filter(|cell| cell.enables(prefix)).collect();
+        if enabling.is_empty() {
+            let advice = missing_cell(prefix, &matrix.targets);
+            return Finding::new(Fault::NoCell(prefix.name.clone()), span, nearest).or(advice);
+        }
+        let advice = match enabling.iter().find_map(|cell| conditions::excluding(subject, cell)) {
+            Some(clause) => format!("change the condition `{}`, which rules out its cells", clause.text),
+            None => "remove its lines: the backend skips such a cell on every machine".into(),
+        };
+        let unlimited = format!("CHECK-{}", prefix.output).replace("-IR", "");
+        Finding::new(Fault::NoRunningCell(prefix.name.clone()), span, unlimited).or(advice)
+    };
+    findings.extend(dead.into_iter().map(finding));
+    findings
+}
+
+/// The MATRIX lines of which no cell has anything to check.
+pub fn unchecked_targets<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<&'a Target> {
+    let cells = declared(subject, matrix);
+    let is_checked = |target: &Target| {
+        let mut own = cells.iter().filter(|cell| cell.backend.name == target.backend.name);
+        own.any(|cell| checks_something(matrix, cell.backend, &cell.values, Some(cell.llvm)))
+    };
+    matrix.targets.iter().filter(|target| !is_checked(target)).collect()
+}
+
+fn missing_cell(prefix: &Prefix, targets: &[Target]) -> String {
+    let Some(target) = targets
+        .iter()
+        .find(|target| target.backend.outputs.contains(&prefix.output))
+    else {
+        return format!("add a MATRIX line for a backend that makes {}", prefix.output);
+    };
+    let has = |axis: &str, value: &String| match target.narrowing(axis) {
+        Some(values) => values.contains(value),
+        None if axis == "backend" => targets.iter().any(|target| target.backend.name == *value),
+        None => {
+            axis == "llvm"
+                || target
+                    .backend
+                    .axes
+                    .iter()
+                    .any(|it| it.name == axis && it.default.contains(value))
+        }
+    };
+    let missing = prefix.limits.iter().find_map(|limit| match limit {
+        Limit::Value { axis, value } if !has(axis, value) => Some((axis, value)),
+        _ => None,
+    });
+    match missing {
+        Some((axis, value)) if axis == "backend" => format!("add the line `MATRIX: {value}`"),
+        Some((axis, value)) => format!("give `{axis}` the value `{value}` on a MATRIX line"),
+        None => "change the prefix or the MATRIX line, so that one cell meets all of the prefix's limits".into(),
+    }
+}
+
+/// One for each set of prefixes that an output of some cell is matched with.
+pub fn matcher_options(subject: &Subject, matrix: &MatrixTest) -> Vec<matcher::Options> {
+    let mut sets = BTreeSet::new();
+    for cell in declared(subject, matrix) {
+        for output in &cell.backend.outputs {
+            let on = matrix
+                .prefixes
+                .iter()
+                .filter(|prefix| prefix.output == *output && cell.enables(prefix));
+            sets.insert(on.map(|prefix| prefix.name.clone()).collect::<Vec<_>>());
+        }
+    }
+    let sets = sets.into_iter().filter(|prefixes| !prefixes.is_empty());
+    sets.map(|prefixes| matcher::Options {
+        prefixes,
+        never: true,
+        ..Default::default()
+    })
+    .collect()
+}

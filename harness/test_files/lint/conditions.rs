@@ -1,0 +1,111 @@
+//! What REQUIRES, UNSUPPORTED and a backend's skips say of a declared cell, on every machine.
+
+use bstr::ByteSlice;
+
+use super::cells::Declared;
+use super::finding::{Fault, Finding};
+use crate::ground::condition::Condition;
+use crate::ground::diagnostic::Span;
+use crate::ground::spelling::{distance, nearest};
+use crate::test_files::Subject;
+use crate::test_files::features::{self, REMOVED_IN, STEPS, version_in};
+use crate::test_files::parse::lit::Clause;
+use crate::test_files::parse::matrix::MatrixTest;
+
+/// The versions of LLVM at which a condition may change its answer.
+pub fn version_bounds(subject: &Subject, matrix: &MatrixTest) -> Vec<u32> {
+    let skips = matrix
+        .targets
+        .iter()
+        .flat_map(|target| &target.backend.skips)
+        .map(|skip| &skip.when);
+    let names = gates(subject)
+        .map(|(clause, _)| &clause.condition)
+        .chain(skips)
+        .flat_map(Condition::names);
+    names
+        .filter_map(version_in)
+        .chain(REMOVED_IN.map(|(_, version)| version))
+        .collect()
+}
+
+/// Each clause, with the answer that rules a cell out. `UNSUPPORTED: true` switches a test off on purpose.
+fn gates<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (&'a Clause, bool)> {
+    let lit = &subject.test.lit;
+    let all = lit
+        .requires
+        .iter()
+        .map(|it| (it, false))
+        .chain(lit.unsupported.iter().map(|it| (it, true)));
+    all.filter(|(clause, _)| !clause.condition.names().is_empty())
+}
+
+/// The test's own clause that rules the cell out everywhere.
+pub fn excluding<'a>(subject: &Subject<'a>, cell: &Declared) -> Option<&'a Clause> {
+    gates(subject)
+        .find(|(clause, fatal)| answer(subject, cell, &clause.condition) == Some(*fatal))
+        .map(|(it, _)| it)
+}
+
+/// Whether some machine could have this cell.
+pub fn exists(subject: &Subject, cell: &Declared) -> bool {
+    !cell
+        .backend
+        .skips
+        .iter()
+        .any(|skip| answer(subject, cell, &skip.when) == Some(true))
+}
+
+/// `None` where it depends on the machine.
+fn answer(subject: &Subject, cell: &Declared, condition: &Condition) -> Option<bool> {
+    condition.decide(&|name| features::on_every_machine(subject, cell.backend, &cell.values, cell.llvm, name))
+}
+
+/// For a clause that leaves the test no cell.
+pub fn rules_out_all(matrix: &MatrixTest, clause: &Clause) -> Finding {
+    let advice = match clause.condition.names().into_iter().find(|name| STEPS.contains(name)) {
+        Some(step) => format!("write `UNSUPPORTED: {step}` to skip that step alone; no cell starts with this feature"),
+        None => "change the MATRIX line, so that one of its cells is left".into(),
+    };
+    Finding::new(
+        Fault::RulesOutAll(clause.text.clone()),
+        place(matrix, clause),
+        String::new(),
+    )
+    .or(advice)
+}
+
+/// Features that nothing defines, and that are one edit from a value of an axis.
+pub fn misspelt_features(subject: &Subject, matrix: &MatrixTest) -> Vec<Finding> {
+    let (lit, mut findings) = (&subject.test.lit, Vec::new());
+    for clause in lit.requires.iter().chain(&lit.unsupported).chain(&lit.xfail) {
+        let is_known = |name: &&str| features::is_defined(subject, name);
+        for name in clause.condition.names().into_iter().filter(|name| !is_known(name)) {
+            let axes = matrix.targets.iter().flat_map(|target| &target.backend.axes);
+            let values = axes.flat_map(|axis| axis.values.iter().map(move |value| (&axis.name, value)));
+            let spellings = values.flat_map(|(axis, value)| [value.clone(), format!("{axis}={value}")]);
+            if let Some(meant) = nearest(name, spellings).filter(|meant| distance(name, meant) <= 1) {
+                let fault = Fault::UnknownFeature(name.into());
+                let finding = Finding::new(fault, place(matrix, clause), clause.text.replace(name, &meant));
+                findings.push(finding.or("list it under `known_features` in warpcheck.toml"));
+            }
+        }
+    }
+    findings
+}
+
+/// A clause that is continued over several lines is shown at the MATRIX line.
+fn place(matrix: &MatrixTest, clause: &Clause) -> Span {
+    let source = crate::ground::diagnostic::Text {
+        name: "",
+        bytes: &matrix.source,
+    };
+    let follows_keyword = |&at: &usize| {
+        let before = &source.bytes[source.line_at(at).start..at];
+        ["REQUIRES:", "UNSUPPORTED:", "XFAIL:"]
+            .iter()
+            .any(|keyword| before.contains_str(keyword))
+    };
+    let found = source.bytes.find_iter(&clause.text).find(follows_keyword);
+    found.map_or_else(|| matrix.targets[0].span.clone(), |at| at..at + clause.text.len())
+}

@@ -1,0 +1,223 @@
+//! lit's keywords: `RUN`, `DEFINE`, `REQUIRES` and their kin. As in lit, they count anywhere on a line.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+use super::trimmed;
+use crate::ground::condition::Condition;
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
+
+pub use crate::ground::llvm_names::LIT_KEYWORDS as KEYWORDS;
+
+static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder
+        .match_kind(MatchKind::LeftmostFirst)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(KEYWORDS).expect("a few short keywords fit any automaton")
+});
+
+#[derive(Clone, Debug, Default)]
+pub struct LitDirectives {
+    pub script: Vec<ScriptLine>,
+    pub requires: Vec<Clause>,
+    pub unsupported: Vec<Clause>,
+    pub xfail: Vec<Clause>,
+    pub retries: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    Run,
+    Define,
+    Redefine,
+}
+
+/// A directive with its continuation lines joined.
+#[derive(Clone, Debug)]
+pub struct ScriptLine {
+    pub kind: LineKind,
+    pub text: String,
+    /// The text on its first line.
+    pub span: Span,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub text: String,
+    pub condition: Condition,
+}
+
+impl LitDirectives {
+    pub fn parse(file: Text) -> Result<Self, Diagnostic> {
+        let mut found = Self::default();
+        let mut conditions: [Vec<(String, Span)>; 3] = Default::default();
+        let (mut at, mut line) = (0, 1);
+        while let Some(keyword) = FINDER.find(&file.bytes[at..]) {
+            line += memchr::memchr_iter(b'\n', &file.bytes[at..at + keyword.start()]).count();
+            let start = at + keyword.end();
+            at = file.line_at(start).end;
+            let span = trimmed(file.bytes, start..at);
+            let error = |title: &str| Diagnostic::new(title).at(file, span.clone(), "");
+            let text = str::from_utf8(&file.bytes[start..at]).map_err(|_| error("this directive is not UTF-8"))?;
+            let mut add = |kind| found.add_line(kind, &with_line_numbers(text.trim_end(), line), span.clone(), line);
+            match KEYWORDS[keyword.pattern()] {
+                "RUN:" => add(LineKind::Run),
+                "DEFINE:" => add(LineKind::Define),
+                "REDEFINE:" => add(LineKind::Redefine),
+                "REQUIRES:" => add_conditions(&mut conditions[0], text, &span),
+                "UNSUPPORTED:" => add_conditions(&mut conditions[1], text, &span),
+                "XFAIL:" => add_conditions(&mut conditions[2], text, &span),
+                "ALLOW_RETRIES:" if found.retries.is_some() => return Err(error("a second ALLOW_RETRIES line")),
+                "ALLOW_RETRIES:" => {
+                    found.retries = Some(
+                        text.trim()
+                            .parse()
+                            .map_err(|_| error("ALLOW_RETRIES takes a whole number"))?,
+                    );
+                }
+                _ if span.is_empty() => break,
+                _ => {}
+            }
+        }
+        if let Some(open) = found.script.iter().find(|line| line.text.ends_with('\\')) {
+            let title = "this directive ends in `\\`, and no line continues it";
+            return Err(Diagnostic::new(title).at(file, open.span.clone(), ""));
+        }
+        let [requires, unsupported, xfail] = conditions;
+        found.requires = clauses(file, requires, false)?;
+        found.unsupported = clauses(file, unsupported, false)?;
+        found.xfail = clauses(file, xfail, true)?;
+        Ok(found)
+    }
+
+    pub fn first_run_line(&self) -> Option<&ScriptLine> {
+        self.script.iter().find(|line| line.kind == LineKind::Run)
+    }
+
+    /// The conditions of the script's `%if`s.
+    pub fn branch_conditions(&self) -> impl Iterator<Item = Condition> {
+        let branches = self.script.iter().flat_map(|line| line.text.split("%if ").skip(1));
+        branches.filter_map(|branch| Condition::parse(branch.split_once("%{")?.0).ok())
+    }
+
+    /// Every word of the script that could be a check prefix.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.script.iter().flat_map(|line| {
+            line.text
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
+        })
+    }
+
+    fn add_line(&mut self, kind: LineKind, text: &str, span: Span, line: usize) {
+        match self.script.last_mut() {
+            Some(open) if open.kind == kind && open.text.ends_with('\\') => {
+                open.text.pop();
+                if kind == LineKind::Run {
+                    open.text += text;
+                } else {
+                    open.text.truncate(open.text.trim_end().len());
+                    open.text.extend([" ", text.trim_start()]);
+                }
+            }
+            _ => self.script.push(ScriptLine {
+                kind,
+                text: text.to_owned(),
+                span,
+                line,
+            }),
+        }
+    }
+}
+
+fn add_conditions(conditions: &mut Vec<(String, Span)>, text: &str, span: &Span) {
+    for (index, part) in text
+        .split(',')
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .enumerate()
+    {
+        match conditions.last_mut() {
+            Some((open, _)) if index == 0 && open.ends_with('\\') => {
+                open.pop();
+                *open += part;
+            }
+            _ => conditions.push((part.to_owned(), span.clone())),
+        }
+    }
+}
+
+fn clauses(file: Text, conditions: Vec<(String, Span)>, star_allowed: bool) -> Result<Vec<Clause>, Diagnostic> {
+    let parse = |(text, span): (String, Span)| {
+        let condition = if star_allowed && text == "*" {
+            Ok(Condition::Always)
+        } else {
+            Condition::parse(&text)
+        };
+        match condition {
+            Ok(condition) => Ok(Clause { text, condition }),
+            Err(error) => Err(Diagnostic::new("malformed condition").at(file, span, error.to_string())),
+        }
+    };
+    conditions.into_iter().map(parse).collect()
+}
+
+/// Replaces `%(line)`, `%(line+2)` and `%(line-1)`.
+fn with_line_numbers(text: &str, line: usize) -> String {
+    static REFERENCE: LazyLock<regex::Regex> =
+        LazyLock::new(|| regex::Regex::new(r"%\(line(?: *([-+]) *([0-9]{1,9}))?\)").expect("a valid pattern"));
+    if !text.contains("%(line") {
+        return text.to_owned();
+    }
+    let number = |found: &regex::Captures| {
+        let offset = found
+            .get(1)
+            .and_then(|sign| format!("{}{}", sign.as_str(), &found[2]).parse().ok());
+        (line.cast_signed() + offset.unwrap_or(0)).to_string()
+    };
+    REFERENCE.replace_all(text, number).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<LitDirectives, Diagnostic> {
+        LitDirectives::parse(Text {
+            name: "t.ll",
+            bytes: text.as_bytes(),
+        })
+    }
+
+    #[test]
+    fn joins_continuations_and_stops_at_end() {
+        let text = "; RUN: a \\\r\n; RUN: b %(line+1)\n; DEFINE: %{x} = \\\n; DEFINE:   y\n; END.\n; RUN: c";
+        let texts: Vec<_> = parse(text).unwrap().script.into_iter().map(|line| line.text).collect();
+        assert_eq!(texts, [" a  b 3", " %{x} = y"]);
+    }
+
+    #[test]
+    fn reads_lists_of_conditions() {
+        let found = parse("; REQUIRES: a, b && \\\n; REQUIRES: c\n; XFAIL: *\n; ALLOW_RETRIES: 2").unwrap();
+        assert_eq!(
+            found.requires.iter().map(|clause| &clause.text).collect::<Vec<_>>(),
+            ["a", "b && c"]
+        );
+        assert_eq!((found.xfail.len(), found.retries), (1, Some(2)));
+    }
+
+    #[test]
+    fn names_the_line_of_a_malformed_directive() {
+        for text in [
+            "\n; RUN: a \\",
+            "\n; REQUIRES: a b",
+            "\n; UNSUPPORTED: *",
+            "\n; ALLOW_RETRIES: x",
+            "\n; XFAIL: a \\",
+        ] {
+            assert_eq!(parse(text).unwrap_err().excerpts[0].line, 2, "{text}");
+        }
+    }
+}

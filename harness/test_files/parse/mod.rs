@@ -1,0 +1,131 @@
+//! Turns a test file into its directives. May depend on `config` and on the directive types of later stages.
+
+pub mod keywords;
+pub mod lit;
+pub mod matrix;
+pub mod prefix;
+
+use std::io::Read;
+use std::sync::Arc;
+
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::test_files::config::Settings;
+use crate::test_files::discover::TestFile;
+use keywords::Keyword;
+use lit::LitDirectives;
+use matrix::MatrixTest;
+
+const FILE_LIMIT: u64 = 256 << 20;
+
+#[derive(Default)]
+pub struct Test {
+    pub lit: LitDirectives,
+    /// The file says `NAMES: any`.
+    pub any_names: bool,
+    /// `None` for a RUN test.
+    pub matrix: Option<Arc<MatrixTest>>,
+    pub size: usize,
+}
+
+pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
+    let error = |cause: String| Diagnostic::new(format!("cannot read {}: {cause}", file.name));
+    let opened = std::fs::File::open(&file.path).map_err(|cause| error(cause.to_string()))?;
+    let size = opened.metadata().map_err(|cause| error(cause.to_string()))?.len();
+    if size > FILE_LIMIT {
+        return Err(error(format!("a test file may have at most {} MiB", FILE_LIMIT >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    opened
+        .take(FILE_LIMIT)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| error(cause.to_string()))?;
+    Ok(bytes)
+}
+
+impl Test {
+    pub fn parse(file: Text, settings: &Settings) -> Result<Self, Diagnostic> {
+        let lit = LitDirectives::parse(file)?;
+        let mut ours = keywords::scan(file);
+        let declared: Vec<_> = if ours.is_empty() {
+            Vec::new()
+        } else {
+            lit.words().filter(is_keyword).collect()
+        };
+        ours.retain(|directive| !declared.contains(&directive.name));
+        let first_matrix = ours.iter().find(|directive| directive.keyword == Keyword::Matrix);
+        let matrix = match (lit.first_run_line(), first_matrix) {
+            (Some(_), None) => None,
+            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, &ours, settings)?)),
+            (Some(run), Some(matrix)) => {
+                return Err(Diagnostic::new("a test has either RUN lines or MATRIX lines, not both")
+                    .at(file, run.span.clone(), "")
+                    .at(file, matrix.span.clone(), ""));
+            }
+            (None, None) => return Err(not_a_test(file)),
+        };
+        let mut any_names = false;
+        for names in ours.iter().filter(|directive| directive.keyword == Keyword::Names) {
+            if &file.bytes[names.span.clone()] == b"any" {
+                any_names = true;
+            } else if matrix.is_some() {
+                let error = Diagnostic::new("NAMES takes only `any`").at(file, names.span.clone(), "");
+                return Err(error.help("did you mean `NAMES: any`?"));
+            }
+        }
+        Ok(Self {
+            lit,
+            any_names,
+            matrix,
+            size: file.bytes.len(),
+        })
+    }
+
+    /// Whether `-NEVER` is our suffix here, and not the end of a prefix that a RUN line declares.
+    pub fn has_never_suffix(&self) -> bool {
+        !self.lit.words().any(|word| word.ends_with("-NEVER"))
+    }
+}
+
+fn is_keyword(word: &&str) -> bool {
+    keywords::KEYWORDS.iter().any(|(name, _)| name == word)
+}
+
+fn not_a_test(file: Text) -> Diagnostic {
+    let error = Diagnostic::new(format!("{} has no RUN line and no MATRIX line", file.name));
+    if file.bytes.starts_with(b"\xff\xfe") || file.bytes.starts_with(b"\xfe\xff") {
+        return error.help("the file is UTF-16; save it as UTF-8");
+    }
+    if memchr::memmem::find(file.bytes, b"RUN:").is_some() {
+        return error.help("a line above its RUN lines ends in `END.`, which ends the script");
+    }
+    for (word, span) in words(file.bytes, 0..file.bytes.len().min(1 << 16)) {
+        let name = word.trim_start_matches(['/', ';', '#']).trim_end_matches(':');
+        let near = ["RUN", "MATRIX"]
+            .into_iter()
+            .find(|keyword| crate::ground::spelling::distance(name, keyword) <= 1);
+        let is_shouted = word.ends_with(':') || !name.contains(char::is_lowercase);
+        if let Some(keyword) = near.filter(|keyword| {
+            word != format!("{keyword}:")
+                && is_shouted
+                && crate::ground::comment::starts_comment(file.bytes, span.start)
+        }) {
+            return error.at(file, span, "").help(format!("did you mean `{keyword}:`?"));
+        }
+    }
+    error.help("if it is not a test, move it to a folder named Inputs, or add it to `excludes` in warpcheck.toml")
+}
+
+fn trimmed(bytes: &[u8], span: Span) -> Span {
+    let start = span.end - bytes[span.clone()].trim_ascii_start().len();
+    start..start + bytes[start..span.end].trim_ascii_end().len()
+}
+
+/// The blank-separated words of `span`.
+fn words(bytes: &[u8], span: Span) -> impl Iterator<Item = (std::borrow::Cow<'_, str>, Span)> {
+    let mut start = span.start;
+    bytes[span].split(u8::is_ascii_whitespace).filter_map(move |word| {
+        let span = start..start + word.len();
+        start = span.end + 1;
+        (!word.is_empty()).then(|| (String::from_utf8_lossy(word), span))
+    })
+}

@@ -1,0 +1,92 @@
+//! A test that has been read, with the settings that hold for it in every cell.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::config::Settings;
+use super::discover::TestFile;
+use super::parse::Test;
+use super::parse::lit::ScriptLine;
+use super::substitute::{ExpandError, Expander};
+use crate::ground::condition::Features;
+
+/// What the command line sets over every `warpcheck.toml`.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub axes: BTreeMap<String, Vec<String>>,
+    pub params: BTreeMap<String, String>,
+    pub tools: BTreeMap<String, PathBuf>,
+    pub any_names: bool,
+    pub allow_dead_checks: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub file: &'a TestFile,
+    pub test: &'a Test,
+    pub overrides: &'a Overrides,
+    /// The suffix that decides how the source is compiled.
+    pub language: &'a str,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(file: &'a TestFile, test: &'a Test, overrides: &'a Overrides) -> Self {
+        let language = file.path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        Self {
+            file,
+            test,
+            overrides,
+            language,
+        }
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.file.settings
+    }
+
+    pub fn any_names(&self) -> bool {
+        self.overrides.any_names || self.settings().any_names || self.test.any_names
+    }
+
+    pub fn allows_dead_checks(&self) -> bool {
+        self.overrides.allow_dead_checks || self.settings().allow_dead_checks
+    }
+
+    pub fn param(&self, name: &str) -> Option<&'a String> {
+        self.overrides
+            .params
+            .get(name)
+            .or_else(|| self.settings().params.get(name))
+    }
+
+    /// The program that `--tool` or the config puts in the place of `name`.
+    pub fn tool(&self, name: &str) -> Option<&'a PathBuf> {
+        self.overrides
+            .tools
+            .get(name)
+            .or_else(|| self.settings().tools.get(name))
+    }
+
+    /// For reading a script without running it. No toolchain is asked for a path, so a missing one hides no command.
+    pub fn expand_without_probing(
+        &self,
+        features: &dyn Features,
+    ) -> Result<Vec<(&'a ScriptLine, String)>, ExpandError<'a>> {
+        let variable = |name: &str| match self.param(name) {
+            Some(value) => Ok(value.clone()),
+            None if name == "clang" => Ok(name.to_owned()),
+            None => Ok(format!("${name}")),
+        };
+        let expander = Expander {
+            source: &self.file.path,
+            folder: self.file.folder(),
+            scratch: Path::new("/scratch"),
+            settings: self.settings(),
+            features,
+            variable: &variable,
+            overrides: &[],
+        };
+        expander.expand(&self.test.lit.script)
+    }
+}
