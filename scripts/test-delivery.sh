@@ -43,7 +43,7 @@ cp Cargo.lock "$work/kernels"
     }
     run_tests
     run_tests matches-nothing
-    fails_with 'every test was skipped' llvm19-legacy
+    fails_with 'every test was skipped' llvm14-new-sm_90
     printf '// MATRIX: nvptx\n// CHECK: define\nnot CUDA\n' > tests/gpu/broken.cu
     fails_with 'FAIL: broken.cu' ::validate
     echo '// MATRIX: nvtpx' > tests/gpu/broken.cu

@@ -285,7 +285,6 @@ fn pm_sweeps_run_tests_only_where_it_takes_effect() {
         let cells = [
             ("llvm14-legacy", "FAIL"),
             ("llvm14-new", "PASS"),
-            ("llvm19-legacy", "UNSUPPORTED"),
             ("llvm19-new", "PASS"),
         ];
         ran = cells

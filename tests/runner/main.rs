@@ -6,6 +6,7 @@ mod common;
 mod broken;
 mod commands;
 mod configuration;
+mod evidence;
 mod files;
 mod forking;
 mod interruption;

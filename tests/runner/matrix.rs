@@ -40,7 +40,7 @@ fn a_wildcard_or_any_names_holds_everywhere_and_a_wrong_glob_nowhere() {
     ] {
         let ran = with(name)
             .warpcheck(&format!("run {ALL} {flags} --filter O2$"))
-            .gives("t.cu::llvm19-legacy-sm_70-O2", "UNSUPPORTED");
+            .never_says("llvm19-legacy");
         cells.iter().fold(ran, |ran, cell| ran.gives(cell, code));
     }
 }

@@ -74,7 +74,7 @@ fn junit_is_well_formed_and_has_cells_times_and_reasons() {
     parsed
         .says("a<b>&.test True code=FAIL llvm=19 failure: `sh` failed with exit status 1\n")
         .says("cells.ll::llvm19-new-sm_70-O2 True code=PASS backend=nvptx llvm=19 pm=new arch=sm_70 opt=O2\n")
-        .says("pm=legacy arch=sm_70 opt=O2 skipped: LLVM 19 has no legacy pass manager\n")
+        .says("skipped.test True code=UNSUPPORTED llvm=19 skipped: requires nvtpx-registered-target")
         .says("surprise.test True code=XPASS llvm=19 failure");
 }
 

@@ -101,7 +101,54 @@ fn a_labelled_toolchain_names_its_cells() {
     project
         .warpcheck(&format!("run --llvm {} --axis pm=legacy", bindir.trim()))
         .exits(2)
-        .says("every test was skipped");
+        .says("no toolchain of this run has the legacy pass manager");
+}
+
+#[test]
+fn a_cell_that_can_never_exist_is_no_test() {
+    let project = matrix_project();
+    let cells = listed(&project, "--llvm 14 --llvm 19 --filter sm_70-O2$");
+    assert_eq!(
+        cells,
+        [
+            "t.ll::llvm14-legacy-sm_70-O2",
+            "t.ll::llvm14-new-sm_70-O2",
+            "t.ll::llvm19-new-sm_70-O2"
+        ]
+    );
+    let ran = project
+        .warpcheck("run --llvm 14 --llvm 19 --axis pm=legacy --filter sm_70")
+        .exits(0);
+    ran.says("; pass managers: legacy, new\nllvm19: ")
+        .says("; pass manager: new\n")
+        .never_says("llvm19-");
+}
+
+#[test]
+fn a_test_with_only_such_cells_is_a_visible_skip() {
+    let old = format!("; MATRIX: nvptx pm=legacy\n; CHECK: store\n{}", crate::STORE_IR);
+    let project = Project::new(&[("old.ll", &old), ("ok.test", "RUN: true")]);
+    let ran = project
+        .warpcheck("run --llvm 19")
+        .exits(0)
+        .gives("old.ll", "UNSUPPORTED");
+    assert_eq!(
+        ran.says("LLVM 19 has no legacy pass manager")
+            .says("Ran in no cell:\n  old.ll\n")
+            .codes
+            .len(),
+        2
+    );
+    for asked in [
+        "run --axis pm=legacy,new",
+        "run ok.test --axis pm=legacy",
+        "run --axis pm=legacy --list",
+    ] {
+        project
+            .warpcheck(&format!("{asked} --llvm 19"))
+            .exits(2)
+            .says("no toolchain of this run has the legacy");
+    }
 }
 
 #[test]

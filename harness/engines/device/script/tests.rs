@@ -187,7 +187,7 @@ fn each_mistake_is_shown_in_place() {
     let cases = include_str!("../../../../tests/device/mistakes.txt").split("\n\n");
     let refuse = |case| Script::from_lines("a.cu", case).and_then(|script| script.check_signatures(&kernels()));
     let messages: Vec<_> = cases.map(|case| refuse(case).expect_err(case).to_string()).collect();
-    insta::with_settings!({ snapshot_path => "../../../tests/device/snapshots", prepend_module_to_snapshot => false }, {
+    insta::with_settings!({ snapshot_path => "../../../../tests/device/snapshots", prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!("mistakes", messages.join("\n\n"));
     });
 }

@@ -26,7 +26,8 @@ pub fn by_not(log: &[Executed], hosted: &Hosted) -> Option<Failure> {
         let is_unread = !command.stderr.is_empty();
         if command.is_negated && is_unread && (is_mistaken_check(report) || is_mistaken_call(command, true)) {
             let advice = "if that error is what the test is for, add `2>&1 | FileCheck %s` and check its text";
-            return Some(excuse(command, "`not`", advice));
+            let error = quoting(unexcused(command, "`not`"), "it said", &command.stderr);
+            return Some(FailureKind::Dead.with(error.help(advice)));
         }
     }
     None
@@ -44,11 +45,8 @@ pub fn by_xfail(log: &[Executed], hosted: &Hosted, subject: &Subject) -> Option<
     if is_reported || !is_mistaken_check(report) && !is_mistaken_call(command, is_unconditional) {
         return None;
     }
-    Some(excuse(
-        command,
-        "XFAIL",
-        "mend the command, so that the test fails for the reason that it is about",
-    ))
+    let advice = "mend the command, so that the test fails for the reason that it is about";
+    Some(FailureKind::Dead.with(unexcused(command, "XFAIL").help(advice)))
 }
 
 fn is_mistaken_check(report: Option<&HostedReport>) -> bool {
@@ -63,10 +61,9 @@ fn is_mistaken_call(command: &Executed, counts_unknown_flags: bool) -> bool {
     says_any(&NO_INPUT) || counts_unknown_flags && says_any(&UNKNOWN_FLAG)
 }
 
-fn excuse(command: &Executed, excuser: &str, advice: &str) -> Failure {
-    let title = format!(
+fn unexcused(command: &Executed, excuser: &str) -> Diagnostic {
+    Diagnostic::new(format!(
         "`{}` failed on a mistake in the test, which {excuser} does not excuse",
         command.program()
-    );
-    FailureKind::Dead.with(quoting(Diagnostic::new(title), "it said", &command.stderr).help(advice))
+    ))
 }

@@ -29,7 +29,7 @@ pub struct HostedReport {
     pub failures: Vec<Failure>,
     /// The command was FileCheck, or `warpcheck check`.
     pub is_check: bool,
-    /// It failed on its own arguments or patterns, and would on any input.
+    /// It failed without comparing its patterns with an output.
     pub is_mistaken: bool,
 }
 
@@ -90,9 +90,13 @@ impl<'a> Hosted<'a> {
 
         let check_file = streams.folder.join(&invocation.check_file);
         let is_malformed = run.status == 2 && has_malformed_pattern(&check_file, &invocation.options);
-        let is_unreadable = run.status == 2 && !check_file.exists();
         let is_undefined = |failure: &matcher::Failure| matches!(failure.kind, matcher::FailureKind::Undefined { .. });
-        let is_mistaken = is_malformed || is_unreadable || is_negated && run.failures.iter().any(is_undefined);
+        let is_mistaken = if is_negated {
+            run.status == 2 || run.failures.iter().any(is_undefined)
+        } else {
+            // An input that is empty, or a prefix that is yet to get its checks, may be what XFAIL is there for.
+            is_malformed || run.status == 2 && !check_file.exists()
+        };
         let is_dead = is_malformed && !self.subject.allows_dead_checks();
         let kind = if is_dead {
             FailureKind::Dead

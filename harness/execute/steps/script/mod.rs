@@ -96,6 +96,7 @@ impl ScriptRun<'_> {
             outcome
                 .commands
                 .push(bash::source(line, |word| self.path_of_tool(&word.text, &search_path)));
+            outcome.notes.extend(unheeded::switched_off(directive, line));
             for failure in self.run_line(&mut shell, directive, line) {
                 outcome.failures.push(self.located(failure, directive));
             }

@@ -5,10 +5,10 @@ use crate::engines::shell::syntax::{Connector, Line, Pipeline};
 use crate::engines::shell::{Call, Executed};
 use crate::execute::{Failure, FailureKind};
 use crate::ground::diagnostic::Diagnostic;
+use crate::test_files::parse::lit::ScriptLine;
 
 /// `log` has the commands of `line`, which succeeded.
 pub fn find(line: &Line, log: &[Executed], hosted: &Hosted) -> Option<Failure> {
-    let written: usize = line.iter().map(|(_, pipeline)| checks_in(pipeline)).sum();
     let ran: Vec<_> = log.iter().filter(|command| is_check_run(command)).collect();
     // `FileCheck A || FileCheck B` offers two outputs, and one of them is enough.
     let is_alternative =
@@ -20,12 +20,28 @@ pub fn find(line: &Line, log: &[Executed], hosted: &Hosted) -> Option<Failure> {
     if let Some(dropped) = ran.iter().find(|command| !command.accepted && !command.joins_streams) {
         return Some(FailureKind::Dead.with(dropped_status(dropped, log, hosted)));
     }
-    if ran.len() < written {
+    if ran.len() < checks_in_line(line) {
         let error = Diagnostic::new("this line succeeded without running its FileCheck")
             .help("`||` runs what follows only after a failure; a pipe is one `|`");
         return Some(FailureKind::Dead.with(error));
     }
     None
+}
+
+/// A note for a line whose `%if` leaves out a FileCheck here. That is a skip of its checks, and no fault.
+pub fn switched_off(directive: &ScriptLine, line: &Line) -> Option<String> {
+    if !directive.text.contains("%if ") {
+        return None;
+    }
+    let written = directive
+        .text
+        .split_whitespace()
+        .filter(|word| *word == "FileCheck")
+        .count();
+    if checks_in_line(line) >= written {
+        return None;
+    }
+    Some(format!("`%if` skips a FileCheck of line {} here", directive.line))
 }
 
 fn dropped_status(dropped: &Executed, log: &[Executed], hosted: &Hosted) -> Diagnostic {
@@ -43,6 +59,10 @@ fn dropped_status(dropped: &Executed, log: &[Executed], hosted: &Hosted) -> Diag
         }
     }
     error.help("let FileCheck end its RUN line, and put `not` before it if it is meant to fail")
+}
+
+fn checks_in_line(line: &Line) -> usize {
+    line.iter().map(|(_, pipeline)| checks_in(pipeline)).sum()
 }
 
 fn checks_in(pipeline: &Pipeline) -> usize {

@@ -1,0 +1,255 @@
+//! A pass needs evidence: checks that hold and prove nothing, and their neighbours that must still pass.
+
+use crate::STORE_IR;
+use crate::common::{Project, Ran};
+
+const SCALE: &str = "extern \"C\" __global__ void scale(float *x, float by) { x[threadIdx.x] *= by; }\n";
+const ONE_CELL: &str = "// MATRIX: nvptx arch=sm_80 opt=O2\n";
+
+fn run(name: &str, text: &str) -> Ran {
+    Project::new(&[(name, text)]).warpcheck("run --llvm 22 --device none")
+}
+
+/// lit passes the test, and so does `--allow-dead-checks`.
+#[track_caller]
+fn is_dead(name: &str, text: &str, message: &str) {
+    let project = Project::new(&[(name, text)]);
+    project.warpcheck("run --llvm 22 --device none").exits(1).says(message);
+    project
+        .warpcheck("run --llvm 22 --device none --allow-dead-checks")
+        .exits(0);
+}
+
+fn forbidding(pattern: &str, output: &str) -> String {
+    format!("; RUN: echo '{output}' | FileCheck %s\n; CHECK-NOT:{pattern}\n")
+}
+
+#[test]
+fn a_filecheck_must_run_and_be_heeded() {
+    let test = |line: &str| format!("; RUN: {line}\n; CHECK: absent\n");
+    for line in ["echo a || FileCheck %s", "test -f none && FileCheck %s < none || true"] {
+        is_dead("t.test", &test(line), "without running its FileCheck");
+    }
+    for line in ["echo a | FileCheck %s ; rm -f %t", "echo a | FileCheck %s || true"] {
+        is_dead("t.test", &test(line), "throws its status away");
+    }
+    let project = Project::new(&[
+        ("warpcheck.toml", "pipefail = false"),
+        ("t.test", &test("echo a | FileCheck %s | cat")),
+    ]);
+    project.warpcheck("run").exits(1).says("throws its status away");
+}
+
+#[test]
+fn a_filecheck_that_a_condition_switches_off_is_noted() {
+    let test = "; RUN: true\n; RUN: %if llvm14 %{ echo a | FileCheck %s %}\n; CHECK: a\n";
+    let project = Project::new(&[("t.test", test)]);
+    project
+        .warpcheck("run --llvm 22 -v")
+        .exits(0)
+        .says("`%if` skips a FileCheck of line 2 here");
+    project.warpcheck("run --llvm 14 -v").exits(0).never_says("skips");
+}
+
+#[test]
+fn one_of_two_alternatives_is_enough() {
+    let line = "; RUN: echo $ | FileCheck %s --check-prefix=OLD || echo $ | FileCheck %s --check-prefix=NEW";
+    let test = |output| format!("{}\n; OLD: before\n; NEW: after\n", line.replace('$', output));
+    run("t.test", &test("before")).exits(0);
+    run("t.test", &test("after")).exits(0);
+    run("t.test", &test("neither")).exits(1);
+}
+
+#[test]
+fn filecheck_must_not_read_its_own_checks() {
+    for line in [
+        "FileCheck %s < %s",
+        "cat %s | FileCheck %s",
+        "FileCheck %s --input-file %s",
+    ] {
+        is_dead(
+            "t.test",
+            &format!("; RUN: {line}\n; CHECK: absent\n"),
+            "read its own check file",
+        );
+    }
+    run(
+        "t.test",
+        "; RUN: FileCheck %s --input-file %s\ndata\n; CHECK: {{^}}data\n",
+    )
+    .exits(0);
+}
+
+#[test]
+fn negative_patterns_need_text() {
+    let test = |flags: &str, checks: &str| format!("; RUN: opt {flags} %s -o - | FileCheck %s\n{checks}\n{STORE_IR}");
+    is_dead("t.ll", &test("", "; CHECK-NOT: store i32"), "searched bitcode");
+    run("t.ll", &test("", "; CHECK: BC\n; CHECK-NOT: absent")).exits(0);
+    run("t.ll", &test("-S", "; CHECK-NOT: load")).exits(0);
+}
+
+#[test]
+fn a_negative_pattern_must_not_miss_by_its_spelling() {
+    let misspelt = [
+        " \"mul.f32\"",
+        " `mul.f32`",
+        " div.f32, mul.f32",
+        " div.f32|mul.f32",
+        " mul.*f32",
+        " mul.f[0-9]+",
+        " (mul|div).f32",
+        r" mul\.f32",
+        r" mul.f{{\d+}}",
+        " \u{a0}mul.f32",
+        " mul.f32\u{a0}r1",
+        ": mul.f32",
+        " CHECK-NOT: mul.f32",
+    ];
+    let mut project = Project::new(&[]);
+    for (index, pattern) in misspelt.iter().enumerate() {
+        project.write(&format!("{index}.test"), forbidding(pattern, "mul.f32 r1, r2"));
+    }
+    let ran = project.warpcheck("run").says("misses only because");
+    assert_eq!(
+        ran.codes.values().filter(|code| *code == "FAIL").count(),
+        misspelt.len(),
+        "{}",
+        ran.text
+    );
+    project.warpcheck("run --allow-dead-checks").exits(0);
+
+    project = Project::new(&[]);
+    for (index, pattern) in misspelt.iter().enumerate() {
+        project.write(&format!("{index}.test"), forbidding(pattern, "add.f32 r1, r2"));
+    }
+    project.warpcheck("run").exits(0);
+
+    is_dead(
+        "t.test",
+        &forbidding(" [[clang::noinline]] void", "[[clang::noinline]] void"),
+        "opens a variable",
+    );
+    let implicit = "; RUN: echo 'mul.f32 a' | FileCheck %s --implicit-check-not='mul.*f32'\n; CHECK: a\n";
+    is_dead("t.test", implicit, "forbid `mul{{.*}}f32`");
+}
+
+#[test]
+fn a_negative_pattern_may_mean_its_punctuation() {
+    for (pattern, output) in [
+        (" \"-O2\"", "\"clang\" \"-O2s\""),
+        (" \"kernel\"", "define ptx_kernel void"),
+        (" v0, v1", "v_mov v0, v2"),
+        (" : error", "no error"),
+        (" ::launch", "void launch"),
+        (" s[0:1]", "s0"),
+    ] {
+        run("t.test", &forbidding(pattern, output)).exits(0);
+    }
+}
+
+#[test]
+fn a_reread_pattern_keeps_its_place_among_the_others() {
+    let test = "; RUN: echo 'mul.f32 then ret' | FileCheck %s\n; CHECK: then\n; CHECK-NOT: mul.*f32\n; CHECK: ret\n";
+    run("t.test", test).exits(0);
+}
+
+#[test]
+fn a_negative_pattern_must_read_the_output_that_could_have_it() {
+    let test = |check: &str| format!("{ONE_CELL}// CHECK: fmul\n// {check}\n{SCALE}");
+    is_dead("t.cu", &test("CHECK-NEVER: mul.f32"), "write `CHECK-PTX-NEVER`");
+    for check in ["CHECK-IR-NEVER: mul.f32", "CHECK-NEVER: div.f32", "CHECK-NEVER: cvta"] {
+        run("t.cu", &test(check)).exits(0);
+    }
+}
+
+#[test]
+fn a_match_must_not_lie_in_the_tests_name() {
+    let test = |pattern: &str| format!("{ONE_CELL}// CHECK: {pattern}\n{SCALE}");
+    is_dead("fma.cu", &test("fma"), "only the test's own file name");
+    is_dead("fma.cu", &test("{{fma|mad}}"), "only the test's own file name");
+    run("fmul.cu", &test("fmul")).exits(0);
+    run("fma.cu", &test("source_filename = {{.*}}fma")).exits(0);
+    run("fma.cu", &test("fma.cu")).exits(0);
+}
+
+#[test]
+fn negative_checks_need_code() {
+    let test = |checks: &str| {
+        let function = "extern \"C\" __device__ float f(float a, float b) { return a / b; }";
+        format!("// MATRIX: amdgpu arch=gfx90a opt=O2\n// CHECK-NEVER: fdiv\n{checks}\n{function}\n")
+    };
+    is_dead("t.cu", &test(""), "has no code");
+    run("t.cu", &test("// CHECK: target triple")).exits(0);
+    run("t.cu", &format!("{ONE_CELL}// CHECK-NEVER: fdiv\n{SCALE}")).exits(0);
+}
+
+#[test]
+fn a_waiver_must_waive_something_in_some_cell() {
+    let test = |waiver: &str| {
+        let code = "extern \"C\" __device__ void trace();\nstatic __device__ void maybe(bool on) { if (on) trace(); }\n\
+            extern \"C\" __global__ void k() { maybe(false); }";
+        format!("// MATRIX: nvptx arch=sm_80 opt=O0,O2\n// EXPORTS: k\n// UNSUPPORTED: validate\n{waiver}\n{code}\n")
+    };
+    let needed_at_o0 = "// WAIVE: undefined trace because only the optimiser removes it";
+    let project = Project::new(&[("t.cu", &test(needed_at_o0))]);
+    for selection in ["", "--axis opt=O2", "--filter O2$"] {
+        project
+            .warpcheck(&format!("run --llvm 22 --device none {selection}"))
+            .exits(0);
+    }
+    let stale = test(&format!(
+        "{needed_at_o0}\n// WAIVE: undefined gone because it was once called"
+    ));
+    is_dead("t.cu", &stale, "waives nothing in any cell");
+    Project::new(&[("t.cu", &stale)])
+        .warpcheck("repro t.cu::llvm22-new-sm_80-O2")
+        .exits(1);
+    run("t.cu", &stale.replace("it was once called", "LLVM 14 calls it")).exits(0);
+    run("t.cu", &stale.replace("it was once called", "LLVM 22 calls it")).exits(1);
+}
+
+#[test]
+fn not_does_not_excuse_the_tests_own_mistake() {
+    for test in [
+        "; RUN: echo a | not FileCheck %s\n; CHECK: a{{(}}\n",
+        "; RUN: echo a | not FileCheck %s\n; CHECK: [[UNDEFINED]]\n",
+        "; RUN: echo a | not FileCheck %s --check-prefix=NONE\n",
+        "; RUN: not llc --no-such-flag < %s\n",
+        "; RUN: not llc %t.missing\n",
+    ] {
+        is_dead("t.ll", test, "which `not` does not excuse");
+    }
+    run("t.ll", "; RUN: echo a | not FileCheck %s\n; CHECK: absent\n").exits(0);
+    run(
+        "t.ll",
+        "; RUN: not llc --no-such-flag 2>&1 | FileCheck %s\n; CHECK: Unknown command line\n",
+    )
+    .exits(0);
+}
+
+#[test]
+fn xfail_does_not_excuse_the_tests_own_mistake() {
+    let test = |line: &str, condition: &str| format!("; RUN: {line}\n; XFAIL: {condition}\n");
+    for line in [
+        "echo a | FileCheck %s --chek-prefix=X",
+        "echo a | FileCheck %t.missing",
+        "llc --no-such-flag < %s",
+    ] {
+        is_dead("t.ll", &test(line, "*"), "which XFAIL does not excuse");
+    }
+    run("t.ll", &test("llc --no-such-flag < %s", "llvm22")).gives("t.ll", "XFAIL");
+
+    let budget = |kernel: &str| format!("{ONE_CELL}// XFAIL: validate\n// BUDGET: {kernel}: registers <= 1\n{SCALE}");
+    run("t.cu", &budget("scale")).gives("t.cu::llvm22-new-sm_80-O2::validate", "XFAIL");
+    run("t.cu", &budget("scalf")).gives("t.cu::llvm22-new-sm_80-O2::validate", "FAIL");
+}
+
+#[test]
+fn a_budget_alone_is_a_check() {
+    let test = |limit: &str| format!("{ONE_CELL}// BUDGET: registers <= {limit}\n{SCALE}");
+    run("t.cu", &test("32"))
+        .exits(0)
+        .gives("t.cu::llvm22-new-sm_80-O2::validate", "PASS");
+    run("t.cu", &test("1")).exits(1);
+    Project::new(&[("t.cu", &test("32"))]).warpcheck("lint").exits(0);
+}
