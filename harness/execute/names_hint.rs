@@ -38,25 +38,26 @@ pub struct Candidate {
 pub fn update(outcome: &mut Outcome, calls: &[Matched]) {
     for candidate in &outcome.hint_candidates {
         let call = &outcome.matched[candidate.call];
-        let line = Text {
+        let checks = Text {
             name: "",
             bytes: &candidate.checks,
-        }
-        .line_number(call.failures[0].pattern.start);
-        let is_of_call = |failure: &&mut Failure| {
-            let is_on_line = failure
-                .diagnostic
-                .excerpts
-                .first()
-                .is_some_and(|excerpt| excerpt.line == line);
-            failure.kind == FailureKind::Mismatch && is_on_line
         };
-        if let Some(failure) = outcome.failures.iter_mut().find(is_of_call) {
+        let line = checks.line_number(call.failures[0].pattern.start);
+        if let Some(failure) = outcome
+            .failures
+            .iter_mut()
+            .find(|failure| is_mismatch_at(failure, line))
+        {
             let witnesses = calls.iter().filter(|other| is_witness(other, call)).take(WITNESSES);
             let calls: Vec<_> = [call].into_iter().chain(witnesses).collect();
             failure.hint = hint(candidate, &calls).map(Box::new);
         }
     }
+}
+
+fn is_mismatch_at(failure: &Failure, line: usize) -> bool {
+    let first = failure.diagnostic.excerpts.first();
+    failure.kind == FailureKind::Mismatch && first.is_some_and(|excerpt| excerpt.line == line)
 }
 
 fn is_witness(other: &Matched, failed: &Matched) -> bool {
@@ -71,26 +72,21 @@ fn is_witness(other: &Matched, failed: &Matched) -> bool {
 
 fn hint(candidate: &Candidate, calls: &[&Matched]) -> Option<NamesHint> {
     let deadline = Some(Instant::now() + TIME_LIMIT);
-    let options: Vec<_> = calls
-        .iter()
-        .map(|call| Options {
-            deadline,
-            ..call.options.clone()
-        })
-        .collect();
-    let trials: Vec<_> = options
-        .iter()
-        .zip(calls)
-        .map(|(options, call)| (options, call.input.as_slice()))
-        .collect();
+    let with_deadline = |call: &&Matched| Options {
+        deadline,
+        ..call.options.clone()
+    };
+    let options: Vec<_> = calls.iter().map(with_deadline).collect();
+    let inputs = calls.iter().map(|call| call.input.as_slice());
+    let trials: Vec<_> = options.iter().zip(inputs).collect();
     let repair = rename::repair(&candidate.checks, &trials, &[])?;
     let renamed = rename::listed(repair.renamed.iter().map(|(old, new)| format!("`{old}` is `{new}`")));
     let old: HashSet<_> = candidate.checks.lines().collect();
     let changed: Vec<_> = repair.source.lines().filter(|line| !old.contains(line)).collect();
-    let shown = changed.iter().take(SHOWN_LINES);
-    let mut helps: Vec<_> = shown
-        .map(|line| format!("write `{}`", line.trim_ascii().as_bstr()))
-        .collect();
+    let mut helps = Vec::new();
+    for line in changed.iter().take(SHOWN_LINES) {
+        helps.push(format!("write `{}`", line.trim_ascii().as_bstr()));
+    }
     if candidate.is_own_file {
         let what = if changed.len() > SHOWN_LINES {
             "these lines and the rest"

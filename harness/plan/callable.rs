@@ -93,10 +93,11 @@ fn words_of(request: &Request, planned: &PlannedFile) -> BTreeSet<String> {
         words: BTreeSet::new(),
     };
     match &subject.test.matrix {
-        Some(matrix) => matrix
-            .targets
-            .iter()
-            .for_each(|target| found.add_backend(&target.backend)),
+        Some(matrix) => {
+            for target in &matrix.targets {
+                found.add_backend(&target.backend);
+            }
+        }
         None => found.add_run_lines(),
     }
     found.words
@@ -227,16 +228,7 @@ impl Words<'_> {
     }
 
     fn add_script(&mut self, word: &str, is_script: bool) {
-        let path = match word.starts_with('/') {
-            true => Some(word.into()),
-            false => self.programs.find(word.as_ref(), &self.search_path()),
-        };
-        let Some(file) = path
-            .filter(|path| path.is_file())
-            .and_then(|path| std::fs::File::open(path).ok())
-        else {
-            return;
-        };
+        let Some(file) = self.open(word) else { return };
         let mut bytes = Vec::new();
         let _ = (&file).take(2).read_to_end(&mut bytes);
         // A system's own scripts would lead from word to word through all of `PATH`.
@@ -245,6 +237,19 @@ impl Words<'_> {
             let _ = file.take(SCRIPT_LIMIT).read_to_end(&mut bytes);
             self.add_text(&String::from_utf8_lossy(&bytes));
         }
+    }
+
+    /// The file that `word` names, by its path or as a program.
+    fn open(&self, word: &str) -> Option<std::fs::File> {
+        let path = if word.starts_with('/') {
+            word.into()
+        } else {
+            self.programs.find(word.as_ref(), &self.search_path())?
+        };
+        if !path.is_file() {
+            return None;
+        }
+        std::fs::File::open(path).ok()
     }
 
     fn search_path(&self) -> std::ffi::OsString {

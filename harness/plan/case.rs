@@ -56,7 +56,7 @@ pub enum Work {
 /// Compiling, matching and inspecting one cell.
 pub struct CheckWork {
     pub build: Arc<Build>,
-    /// For a test with waivers, every cell that might need one. `None` if this machine cannot compile them all.
+    /// For a test with waivers, every cell that might need one. `None` if this machine cannot tell.
     pub whole_matrix: Option<Arc<[Arc<Build>]>>,
 }
 

@@ -92,19 +92,27 @@ fn by_flags(axis: &Axis, flags: &[(String, Span)]) -> Vec<Choice> {
     let mut choices = Vec::new();
     for (index, (flag, span)) in own_flags.iter().enumerate() {
         // A flag's value may be the next word.
-        let with_next = own_flags.get(index + 1).filter(|(next, _)| !next.starts_with('-'));
-        let with_next = with_next.map(|(next, _)| format!("{flag} {next}"));
-        for text in with_next.iter().chain([flag]) {
-            for (pattern, template) in &axis.set_by {
-                let whole = pattern
-                    .find_all(text, template)
-                    .into_iter()
-                    .find(|(found, _)| found.len() == text.len());
-                choices.extend(whole.map(|(_, value)| Choice {
-                    text: text.clone(),
+        if let Some((next, _)) = own_flags.get(index + 1)
+            && !next.starts_with('-')
+        {
+            choices.extend(by_text(axis, &format!("{flag} {next}"), span));
+        }
+        choices.extend(by_text(axis, flag, span));
+    }
+    choices
+}
+
+/// The choices of the axis's patterns that match all of `text`.
+fn by_text(axis: &Axis, text: &str, span: &Span) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    for (pattern, template) in &axis.set_by {
+        for (found, value) in pattern.find_all(text, template) {
+            if found.len() == text.len() {
+                choices.push(Choice {
+                    text: text.to_owned(),
                     value,
                     span: span.clone(),
-                }));
+                });
             }
         }
     }
@@ -113,35 +121,34 @@ fn by_flags(axis: &Axis, flags: &[(String, Span)]) -> Vec<Choice> {
 
 /// The matrix file's own flags for one value of the axis choose that value too, unless the cell also gets them.
 fn by_flags_of_other_values(backend: &Backend, axis: &Axis, own: &str, flags: &[(String, Span)]) -> Vec<Choice> {
-    let of_value = |value: &str| {
-        let is_for_value = |list: &&Flags| list.when.names() == [value] && list.when.holds(&[value]);
-        backend
-            .flags
-            .iter()
-            .filter(is_for_value)
-            .map(|list| &list.add)
-            .collect::<Vec<_>>()
-    };
     let mut choices = Vec::new();
     if flags.is_empty() {
         return choices;
     }
+    let own_lists = lists_for(backend, own);
     for value in &axis.values {
-        for added in of_value(value)
-            .into_iter()
-            .filter(|added| !added.is_empty() && !of_value(own).contains(added))
-        {
-            let found = flags
-                .windows(added.len())
-                .find(|words| words.iter().map(|(flag, _)| flag).eq(added));
-            choices.extend(found.map(|words| Choice {
-                text: added.join(" "),
-                value: value.clone(),
-                span: words[0].1.clone(),
-            }));
+        for list in lists_for(backend, value) {
+            if list.is_empty() || own_lists.contains(&list) {
+                continue;
+            }
+            let is_the_list = |words: &&[(String, Span)]| words.iter().map(|(flag, _)| flag).eq(list);
+            if let Some([(_, span), ..]) = flags.windows(list.len()).find(is_the_list) {
+                choices.push(Choice {
+                    text: list.join(" "),
+                    value: value.clone(),
+                    span: span.clone(),
+                });
+            }
         }
     }
     choices
+}
+
+/// The lists of flags whose only condition is this value.
+fn lists_for<'a>(backend: &'a Backend, value: &str) -> Vec<&'a Vec<String>> {
+    let is_for_value = |list: &&Flags| list.when.names() == [value] && list.when.holds(&[value]);
+    let lists = backend.flags.iter().filter(is_for_value);
+    lists.map(|list| &list.add).collect()
 }
 
 fn in_source(axis: &Axis, source: &[u8]) -> Vec<Choice> {

@@ -173,12 +173,25 @@ impl<'a> MatrixPlanner<'a> {
             })
             .ok()?;
         let mut builds = Vec::new();
-        for (target, cell) in cells {
-            match self.prospect(target, &cell) {
-                Prospect::Ready(build) => builds.push(build),
+        let mut built = HashSet::new();
+        let mut skipped = HashSet::new();
+        for (target, cell) in &cells {
+            let architecture = (&target.backend.name, cell.value("arch"));
+            match self.prospect(target, cell) {
+                Prospect::Ready(build) => {
+                    builds.push(build);
+                    built.insert(architecture);
+                }
+                Prospect::Unsupported(_) => {
+                    skipped.insert(architecture);
+                }
                 Prospect::Impossible(_) | Prospect::RuledOut(_) => {}
-                Prospect::Unsupported(_) | Prospect::Malformed(_) => return None,
+                Prospect::Malformed(_) => return None,
             }
+        }
+        // The waiver may be for an architecture that no toolchain here can compile.
+        if !skipped.is_subset(&built) {
+            return None;
         }
         Some(builds.into())
     }

@@ -142,6 +142,10 @@ fn a_negative_pattern_may_mean_its_punctuation() {
         (" : error", "no error"),
         (" ::launch", "void launch"),
         (" s[0:1]", "s0"),
+        (" : i32", "tensor<i32>"),
+        (" float, float", "call void @f(float 1.0)"),
+        (" ^{{.+}}:", "func @f(%a: i1)"),
+        (" b .+4", "b .L4"),
     ] {
         run("t.test", &forbidding(pattern, output)).exits(0);
     }
@@ -220,6 +224,7 @@ fn not_does_not_excuse_the_tests_own_mistake() {
         is_dead("t.ll", test, "which `not` does not excuse");
     }
     run("t.ll", "; RUN: echo a | not FileCheck %s\n; CHECK: absent\n").exits(0);
+    run("t.ll", "; RUN: not FileCheck %s --input-file %s --check-prefix=NONE\n").exits(0);
     run(
         "t.ll",
         "; RUN: not llc --no-such-flag 2>&1 | FileCheck %s\n; CHECK: Unknown command line\n",

@@ -21,6 +21,10 @@ pub fn is_the_check_file(passed: &PassedCall) -> Option<Diagnostic> {
     if passed.call.input.as_slice() != checks.bytes {
         return None;
     }
+    // With this prefix the RUN lines are the patterns, which only a test of FileCheck wants.
+    if passed.call.options.check_prefixes().contains(&"RUN") {
+        return None;
+    }
     let options = Options {
         record_matches: true,
         ..passed.call.options.clone()

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 
 use super::PassedCall;
-use super::spellings::{Rereading, rereadings};
+use super::spellings::{Place, Rereading, rereadings};
 use crate::engines::matcher::{Checks, Directive, Failure, FailureKind, Options};
-use crate::ground::diagnostic::{Diagnostic, Span};
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::ground::edit;
 
 /// Each trial matches the whole input again.
@@ -21,7 +21,8 @@ pub fn find(passed: &PassedCall) -> Vec<Diagnostic> {
         let Ok(pattern) = passed.pattern_of(directive).to_str() else {
             continue;
         };
-        for rereading in rereadings(pattern) {
+        let follows_blank = directive.pattern.start > directive.span.end;
+        for rereading in rereadings(pattern, follows_blank) {
             trials += 1;
             if trials > MOST_TRIALS {
                 return errors;
@@ -35,7 +36,7 @@ pub fn find(passed: &PassedCall) -> Vec<Diagnostic> {
         }
     }
     for (index, pattern) in passed.call.options.implicit_check_not.iter().enumerate() {
-        for rereading in rereadings(&pattern.to_str_lossy()) {
+        for rereading in rereadings(&pattern.to_str_lossy(), true) {
             let mut patterns = rereading.patterns.iter();
             if let Some(found) = patterns.find_map(|pattern| try_implicit(passed, index, pattern, &rereading)) {
                 let error = error_of(&rereading).at(passed.input(), found, "this is what it was meant to forbid");
@@ -81,16 +82,28 @@ fn try_implicit(passed: &PassedCall, index: usize, pattern: &str, rereading: &Re
 fn first_forbidden(passed: &PassedCall, check_file: &[u8], options: &Options, rereading: &Rereading) -> Option<Span> {
     let verdict = Checks::parse(check_file, options).ok()?.run(&passed.call.input);
     let is_meant = |failure: &&Failure| {
-        failure.kind == FailureKind::Forbidden && (!rereading.is_unquoted || is_bare_word(passed, &failure.input))
+        failure.kind == FailureKind::Forbidden && is_at(rereading.place, passed.input(), &failure.input)
     };
     Some(verdict.failures.iter().find(is_meant)?.input.clone())
 }
 
-/// `CHECK-NOT: "-O2"` rightly lets `"-O2s"` pass, so the quotes are a slip only where the line has none.
-fn is_bare_word(passed: &PassedCall, found: &Span) -> bool {
-    let input = passed.input();
+fn is_at(place: Place, input: Text, found: &Span) -> bool {
     let line = input.line_at(found.start);
-    let has_quotes = input.bytes[line.clone()].find_byteset(b"\"'`").is_some();
-    let starts_a_word = found.start == line.start || input.bytes[found.start - 1].is_ascii_whitespace();
-    !has_quotes && starts_a_word
+    let before = &input.bytes[line.start..found.start];
+    match place {
+        Place::Anywhere => true,
+        Place::BareWord => {
+            let has_quotes = input.bytes[line].find_byteset(b"\"'`").is_some();
+            // The clang driver quotes each word of its jobs, and a test of it means those words.
+            let is_from_driver = input.bytes.contains_str("\"-cc1");
+            let starts_a_word = before.last().is_none_or(u8::is_ascii_whitespace);
+            !has_quotes && !is_from_driver && starts_a_word
+        }
+        Place::Operation => {
+            let lead = before.trim_ascii();
+            let is_symbol = before.ends_with(b"@") || input.bytes[found.clone()].starts_with(b"@");
+            let is_predicated = lead.starts_with(b"@") && !lead.contains(&b' ') && before.len() > lead.len();
+            lead.is_empty() || lead.ends_with(b" =") || is_predicated || is_symbol
+        }
+    }
 }

@@ -9,26 +9,43 @@ pub struct Rereading {
     pub fault: &'static str,
     /// The patterns that it was meant as. If any of them matches, the check should have failed.
     pub patterns: Vec<String>,
-    pub is_unquoted: bool,
+    pub place: Place,
+}
+
+/// Where a match shows that the reading was meant. Elsewhere the pattern may well mean what it says.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Anywhere,
+    /// A word by itself, on a line that has no quotes.
+    BareWord,
+    /// An opcode or a symbol, and not an operand or a type.
+    Operation,
 }
 
 type Rule = fn(&str) -> Option<Vec<String>>;
 
-const RULES: [(&str, Rule); 8] = [
-    ("it has a blank or a dash that is not ASCII", with_plain_characters),
-    ("it starts with a second colon", without_colon),
-    ("it starts with a second directive", without_directive),
-    (QUOTED, without_quotes),
-    ("it is one pattern, and not a list", as_list),
-    ("a regular expression counts only inside `{{` and `}}`", with_braces),
+const RULES: [(&str, Rule, Place); 8] = [
     (
-        "FileCheck's regular expressions have no `\\d`, `\\w` or `\\s`",
-        with_posix_classes,
+        "it has a blank or a dash that is not ASCII",
+        with_plain_characters,
+        Place::Anywhere,
     ),
-    ("`[[` opens a variable", with_literal_brackets),
+    ("it starts with a second colon", without_colon, Place::Anywhere),
+    ("it starts with a second directive", without_directive, Place::Anywhere),
+    ("its quotes are a part of it", without_quotes, Place::BareWord),
+    ("it is one pattern, and not a list", as_list, Place::Operation),
+    (
+        "a regular expression counts only inside `{{` and `}}`",
+        with_braces,
+        Place::Anywhere,
+    ),
+    (
+        r"FileCheck's regular expressions have no `\d`, `\w` or `\s`",
+        with_posix_classes,
+        Place::Anywhere,
+    ),
+    ("`[[` opens a variable", with_literal_brackets, Place::Anywhere),
 ];
-
-const QUOTED: &str = "its quotes are a part of it";
 
 /// Regular expressions and variables. Nothing inside them is plain text.
 static BLOCK: LazyLock<Regex> = LazyLock::new(|| regex(r"\{\{.*?\}\}+|\[\[.*?\]\]+"));
@@ -37,16 +54,17 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
-pub fn rereadings(pattern: &str) -> Vec<Rereading> {
+/// `follows_blank` is whether a blank parts the pattern from its directive's colon.
+pub fn rereadings(pattern: &str, follows_blank: bool) -> Vec<Rereading> {
+    // `CHECK-NOT: : i32` is about a colon of the output.
+    if follows_blank && pattern.starts_with(':') {
+        return Vec::new();
+    }
     let mut found = Vec::new();
-    for (fault, rule) in RULES {
+    for (fault, rule, place) in RULES {
         let Some(patterns) = rule(pattern) else { continue };
         if patterns.iter().all(|reread| reread != pattern && !reread.is_empty()) {
-            found.push(Rereading {
-                fault,
-                patterns,
-                is_unquoted: fault == QUOTED,
-            });
+            found.push(Rereading { fault, patterns, place });
         }
     }
     found
@@ -70,14 +88,9 @@ fn with_plain_characters(pattern: &str) -> Option<Vec<String>> {
     Some(vec![plain.trim().to_owned()])
 }
 
-/// `CHECK-NOT:: shl.b32`. With no blank, as in `CHECK-NOT: ::f`, the colon is the pattern's own.
+/// `CHECK-NOT:: shl.b32`.
 fn without_colon(pattern: &str) -> Option<Vec<String>> {
-    let rest = pattern.strip_prefix(": ")?;
-    // `CHECK-NOT: : error` forbids the colon of a message.
-    if rest.starts_with("error") || rest.starts_with("warning") || rest.starts_with("note") {
-        return None;
-    }
-    Some(vec![rest.trim().to_owned()])
+    Some(vec![pattern.strip_prefix(':')?.trim().to_owned()])
 }
 
 /// `CHECK-NOT: CHECK-NOT: shl.b32`.
@@ -103,32 +116,31 @@ fn without_quotes(pattern: &str) -> Option<Vec<String>> {
     None
 }
 
-/// `CHECK-NOT: mul.f32, div.f32` and `CHECK-NOT: fmul|fdiv`. Operands, as in `v0, v1` and `a, b`, are no list.
+/// `CHECK-NOT: mul.f32, div.f32` and `CHECK-NOT: fmul|fdiv`.
 fn as_list(pattern: &str) -> Option<Vec<String>> {
     let is_word = |item: &str| {
-        let has_only_word_characters = item.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
-        item.starts_with(|c: char| c.is_ascii_alphabetic()) && has_only_word_characters
+        let name = item.strip_prefix('@').unwrap_or(item);
+        name.len() >= 2 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c))
     };
-    let is_opcode = |item: &str| is_word(item) && (item.contains(['.', '_']) || item.len() >= 4);
     let separator = [",", "|", " or "]
         .into_iter()
         .find(|separator| pattern.contains(separator))?;
     let items: Vec<_> = pattern.split(separator).map(str::trim).collect();
-    if !items.iter().all(|item| is_opcode(item)) {
+    if !items.iter().all(|item| is_word(item)) {
         return None;
     }
     Some(items.into_iter().map(str::to_owned).collect())
 }
 
-/// `CHECK-NOT: mul.*f32`, `CHECK-NOT: v_div_*` and `CHECK-NOT: ^ret`.
+/// `CHECK-NOT: mul.*f32` and `CHECK-NOT: v_div_*`. A `^` is left alone, as it opens a block's name in MLIR.
 fn with_braces(pattern: &str) -> Option<Vec<String>> {
     static BARE_REGEX: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
-            r"(?<any>\.[*+])|(?<glob>_\*)|(?<escape>\\[.(){}])|(?<class>\\[dws][*+]?)|(?<start>^\^)",
+            r"(?<offset>\.\+[0-9])|\.[*+]|(?<glob>_\*)|(?<escape>\\[.(){}])|\\[dws][*+]?",
             r"|\[(?:[0-9a-zA-Z]-[0-9a-zA-Z]|[_.])+\][*+]?|\([\w.]+(?:\|[\w.]+)+\)\??"
         ))
     });
-    if !pattern.contains(['*', '+', '\\', '^', '|', '[']) {
+    if !pattern.contains(['*', '+', '\\', '|', '[']) {
         return None;
     }
     let braced = |found: &Captures| {
@@ -137,8 +149,9 @@ fn with_braces(pattern: &str) -> Option<Vec<String>> {
             "_".to_owned()
         } else if found.name("escape").is_some() {
             text[1..].to_owned()
-        } else if found.name("start").is_some() {
-            "{{^ ?}}".to_owned()
+        } else if found.name("offset").is_some() {
+            // `.+4` is an address in assembly.
+            text.to_owned()
         } else {
             format!("{{{{{}}}}}", posix(text))
         }

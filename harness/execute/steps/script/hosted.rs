@@ -91,7 +91,11 @@ impl<'a> Hosted<'a> {
         let check_file = streams.folder.join(&invocation.check_file);
         let is_malformed = run.status == 2 && has_malformed_pattern(&check_file, &invocation.options);
         let is_undefined = |failure: &matcher::Failure| matches!(failure.kind, matcher::FailureKind::Undefined { .. });
-        let is_mistaken = if is_negated {
+        // A file that is its own input is a test of FileCheck, and may be wrong on purpose.
+        let tests_the_matcher = invocation.input_file.as_ref() == Some(&invocation.check_file);
+        let is_mistaken = if is_negated && tests_the_matcher {
+            false
+        } else if is_negated {
             run.status == 2 || run.failures.iter().any(is_undefined)
         } else {
             // An input that is empty, or a prefix that is yet to get its checks, may be what XFAIL is there for.
