@@ -6,6 +6,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::run::read_file;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::streams::Streams;
 
@@ -66,13 +67,8 @@ impl UsageError {
         match self {
             Self::Unknown(given) => {
                 let name = given.trim_start_matches('-').split('=').next().unwrap_or_default();
-                message.suggest(
-                    &format!("--{name}"),
-                    SWITCHES
-                        .split(' ')
-                        .chain(VALUED.split(' '))
-                        .map(|name| format!("--{name}")),
-                )
+                let known = SWITCHES.split(' ').chain(VALUED.split(' '));
+                message.suggest(&format!("--{name}"), known.map(|name| format!("--{name}")))
             }
             Self::Value { value, valid, .. } => message.suggest(value, valid),
             Self::SecondFile(_) => message.help("give the input with `--input-file`, or on standard input"),
@@ -82,7 +78,7 @@ impl UsageError {
     }
 }
 
-pub enum Argument {
+pub enum CommandArgument {
     Switch(&'static str, bool),
     Valued(&'static str, Vec<u8>),
     Positional(Vec<u8>),
@@ -90,13 +86,12 @@ pub enum Argument {
 
 /// The words of `FILECHECK_OPTS` and then `args`, with each `@file` that exists replaced by its words.
 pub fn words(args: &[OsString], streams: &Streams) -> Result<Vec<Vec<u8>>, UsageError> {
-    let mut pending = split(
-        "FILECHECK_OPTS",
-        streams.variable("FILECHECK_OPTS").unwrap_or_default().as_bytes(),
-    )?;
+    let inherited = streams.variable("FILECHECK_OPTS").unwrap_or_default();
+    let mut pending = split("FILECHECK_OPTS", inherited.as_bytes())?;
     pending.extend(args.iter().map(|arg| arg.as_bytes().to_vec()));
     pending.reverse();
-    let (mut words, mut files) = (Vec::new(), 0);
+    let mut words = Vec::new();
+    let mut files = 0;
     while let Some(word) = pending.pop() {
         let name = word.strip_prefix(b"@").map(|name| Path::new(OsStr::from_bytes(name)));
         let Some(name) = name.filter(|name| streams.folder.join(name).exists()) else {
@@ -107,16 +102,17 @@ pub fn words(args: &[OsString], streams: &Streams) -> Result<Vec<Vec<u8>>, Usage
         if files > MAX_RESPONSE_FILES {
             return Err(UsageError::ResponseFiles);
         }
-        let shown = name.display().to_string();
-        let text = super::run::read_file(&streams.folder.join(name))
-            .map_err(|error| UsageError::ResponseFile(shown.clone(), error))?;
-        let text = text
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&text)
-            .replace("\r\n", "\n");
-        pending.extend(split(&shown, &text)?.into_iter().rev());
+        let included = read_response_file(name, streams.folder)?;
+        pending.extend(included.into_iter().rev());
     }
     Ok(words)
+}
+
+fn read_response_file(name: &Path, folder: &Path) -> Result<Vec<Vec<u8>>, UsageError> {
+    let shown = name.display().to_string();
+    let bytes = read_file(&folder.join(name)).map_err(|error| UsageError::ResponseFile(shown.clone(), error))?;
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    split(&shown, &text.replace("\r\n", "\n"))
 }
 
 fn split(source: &str, text: &[u8]) -> Result<Vec<Vec<u8>>, UsageError> {
@@ -124,52 +120,63 @@ fn split(source: &str, text: &[u8]) -> Result<Vec<Vec<u8>>, UsageError> {
 }
 
 /// The arguments in order. A bad one does not hide those after it, as `--help` still counts there.
-pub fn arguments(words: Vec<Vec<u8>>) -> Vec<Result<Argument, UsageError>> {
-    let (mut words, mut arguments) = (words.into_iter(), Vec::new());
+pub fn arguments(words: Vec<Vec<u8>>) -> Vec<Result<CommandArgument, UsageError>> {
+    let mut words = words.into_iter();
+    let mut arguments = Vec::new();
     while let Some(word) = words.next() {
         match &word[..] {
-            b"--" => arguments.extend(words.by_ref().map(|word| Ok(Argument::Positional(word)))),
+            b"--" => arguments.extend(words.by_ref().map(|word| Ok(CommandArgument::Positional(word)))),
             [b'-', b'-', option @ ..] | [b'-', option @ ..] if !option.is_empty() => {
+                if let Some(argument) = named(option, &mut words) {
+                    arguments.push(argument);
+                    continue;
+                }
+                if option.starts_with(b"v") {
+                    arguments.push(Ok(CommandArgument::Switch("v", true)));
+                }
                 let unknown = || Err(UsageError::Unknown(word.to_str_lossy().into_owned()));
-                let argument = named(option, &mut words).unwrap_or_else(|| {
-                    // Options of one letter can be run together, as in `-vDX=1`.
-                    let count = option.iter().take_while(|&&letter| letter == b'v').count();
-                    arguments.extend((count > 0).then_some(Ok(Argument::Switch("v", true))));
-                    match &option[count..] {
-                        [b'D'] => Err(UsageError::MissingValue("D")),
-                        [b'D', value @ ..] => Ok(Argument::Valued("D", value.to_vec())),
-                        [b'h'] => Ok(Argument::Switch("h", true)),
-                        _ => named(&option[count.saturating_sub(1)..], &mut words)
-                            .filter(|_| count > 0)
-                            .unwrap_or_else(unknown),
-                    }
-                });
-                arguments.push(argument);
+                arguments.push(last_of_group(option, &mut words).unwrap_or_else(unknown));
             }
-            _ => arguments.push(Ok(Argument::Positional(word))),
+            _ => arguments.push(Ok(CommandArgument::Positional(word))),
         }
     }
     arguments
 }
 
+/// Options of one letter can be run together, as in `-vDX=1`. Reads the one that follows any number of `v`.
+fn last_of_group(
+    group: &[u8],
+    following: &mut impl Iterator<Item = Vec<u8>>,
+) -> Option<Result<CommandArgument, UsageError>> {
+    let count = group.iter().take_while(|&&letter| letter == b'v').count();
+    match &group[count..] {
+        [b'D'] => Some(Err(UsageError::MissingValue("D"))),
+        [b'D', value @ ..] => Some(Ok(CommandArgument::Valued("D", value.to_vec()))),
+        [b'h'] => Some(Ok(CommandArgument::Switch("h", true))),
+        // The last `v` is itself the option, as in `-vvv=0`.
+        _ if count > 0 => named(&group[count - 1..], following),
+        _ => None,
+    }
+}
+
 /// Reads `name` or `name=value`, if there is such an option.
-fn named(option: &[u8], following: &mut impl Iterator<Item = Vec<u8>>) -> Option<Result<Argument, UsageError>> {
-    let (name, value) = option
-        .split_once_str("=")
-        .map_or((option, None), |(name, value)| (name, Some(value)));
+fn named(option: &[u8], following: &mut impl Iterator<Item = Vec<u8>>) -> Option<Result<CommandArgument, UsageError>> {
+    let (name, value) = match option.split_once_str("=") {
+        Some((name, value)) => (name, Some(value)),
+        None => (option, None),
+    };
     let find = |names: &'static str| names.split(' ').find(|known| known.as_bytes() == name);
     if let Some(name) = find(VALUED) {
         let value = value.map(<[u8]>::to_vec).or_else(|| following.next());
-        return Some(
-            value
-                .map(|value| Argument::Valued(name, value))
-                .ok_or(UsageError::MissingValue(name)),
-        );
+        return match value {
+            Some(value) => Some(Ok(CommandArgument::Valued(name, value))),
+            None => Some(Err(UsageError::MissingValue(name))),
+        };
     }
     let name = find(SWITCHES)?;
     Some(match value.unwrap_or_default() {
-        b"" | b"1" | b"true" | b"True" | b"TRUE" => Ok(Argument::Switch(name, true)),
-        b"0" | b"false" | b"False" | b"FALSE" => Ok(Argument::Switch(name, false)),
+        b"" | b"1" | b"true" | b"True" | b"TRUE" => Ok(CommandArgument::Switch(name, true)),
+        b"0" | b"false" | b"False" | b"FALSE" => Ok(CommandArgument::Switch(name, false)),
         other => Err(UsageError::value(name, other, vec!["true", "false"])),
     })
 }

@@ -6,11 +6,17 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::arguments::{self, Argument, UsageError};
-use super::dump::{Dump, Filter, When};
+use super::arguments::{self, CommandArgument, UsageError};
+use super::dump::{Dump, DumpFilter, When};
 use crate::engines::matcher;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::streams::Streams;
+
+const VERSION: &str = concat!(
+    "warpcheck ",
+    env!("CARGO_PKG_VERSION"),
+    ", with the verdicts of FileCheck 22\n"
+);
 
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
@@ -37,42 +43,46 @@ impl Exit {
     /// Prints the text or the error, and returns the exit status.
     pub fn report(&self, streams: &mut Streams) -> u8 {
         // The status stands even when no one is left to read the text.
-        let (status, _written) = match self {
-            Self::Asked(text) => (0, streams.stdout.write_all(text.as_bytes())),
-            Self::Usage(error) => (error.status(), writeln!(streams.stderr, "{}", error.diagnostic())),
+        match self {
+            Self::Asked(text) => {
+                let _ = streams.stdout.write_all(text.as_bytes());
+                0
+            }
+            Self::Usage(error) => {
+                let _ = writeln!(streams.stderr, "{}", error.diagnostic());
+                error.status()
+            }
             Self::NoCheckFile => {
                 let message = Diagnostic::new("no check file was given").help("see `warpcheck check --help`");
-                (2, writeln!(streams.stderr, "{message}"))
+                let _ = writeln!(streams.stderr, "{message}");
+                2
             }
-        };
-        status
+        }
     }
 }
 
 impl Invocation {
     pub fn parse(args: &[OsString], streams: &Streams) -> Result<Self, Exit> {
-        let (mut invocation, mut check_file, mut first_error) = (Self::default(), None, None);
-        for argument in arguments::arguments(arguments::words(args, streams).map_err(Exit::Usage)?) {
+        let words = arguments::words(args, streams).map_err(Exit::Usage)?;
+        let mut invocation = Self::default();
+        let mut check_file = None;
+        // An error waits until the end, because a later `--help` or `--version` overrides it.
+        let mut first_error = None;
+        for argument in arguments::arguments(words) {
             let outcome = match argument {
-                Ok(Argument::Switch("version", true)) => {
-                    return Err(Exit::Asked(concat!(
-                        "warpcheck ",
-                        env!("CARGO_PKG_VERSION"),
-                        ", with the verdicts of FileCheck 22\n"
-                    )));
-                }
-                Ok(Argument::Switch(name, true)) if name.starts_with('h') => {
+                Ok(CommandArgument::Switch("version", true)) => return Err(Exit::Asked(VERSION)),
+                Ok(CommandArgument::Switch(name, true)) if name.starts_with('h') => {
                     return Err(Exit::Asked(include_str!("help.txt")));
                 }
-                Ok(Argument::Switch(name, on)) => {
+                Ok(CommandArgument::Switch(name, on)) => {
                     invocation.switch(name, on);
                     Ok(())
                 }
-                Ok(Argument::Valued(name, value)) => invocation.set(name, value),
-                Ok(Argument::Positional(name)) if check_file.is_some() => {
+                Ok(CommandArgument::Valued(name, value)) => invocation.set(name, value),
+                Ok(CommandArgument::Positional(name)) if check_file.is_some() => {
                     Err(UsageError::SecondFile(name.to_str_lossy().into_owned()))
                 }
-                Ok(Argument::Positional(name)) => {
+                Ok(CommandArgument::Positional(name)) => {
                     check_file = Some(name);
                     Ok(())
                 }
@@ -86,26 +96,27 @@ impl Invocation {
         if invocation.dump.when == Some(When::Help) {
             return Err(Exit::Asked(include_str!("dump_help.txt")));
         }
-        invocation.check_file = OsString::from_vec(check_file.ok_or(Exit::NoCheckFile)?).into();
+        let check_file = check_file.ok_or(Exit::NoCheckFile)?;
+        invocation.check_file = OsString::from_vec(check_file).into();
         invocation.options.record_matches = invocation.dump.matches || invocation.dump.asides;
         Ok(invocation)
     }
 
     fn switch(&mut self, name: &str, on: bool) {
-        *match name {
-            "allow-deprecated-dag-overlap" => &mut self.options.allow_dag_overlap,
-            "allow-empty" => &mut self.allow_empty,
-            "allow-unused-prefixes" => &mut self.options.allow_unused_prefixes,
-            "any-names" => &mut self.options.any_names,
-            "color" => self.colour.insert(on),
-            "enable-var-scope" => &mut self.options.enable_var_scope,
-            "ignore-case" => &mut self.options.ignore_case,
-            "match-full-lines" => &mut self.options.match_full_lines,
-            "strict-whitespace" => &mut self.options.strict_whitespace,
-            "v" => &mut self.dump.matches,
-            "vv" => &mut self.dump.asides,
-            _ => return,
-        } = on;
+        match name {
+            "allow-deprecated-dag-overlap" => self.options.allow_dag_overlap = on,
+            "allow-empty" => self.allow_empty = on,
+            "allow-unused-prefixes" => self.options.allow_unused_prefixes = on,
+            "any-names" => self.options.any_names = on,
+            "color" => self.colour = Some(on),
+            "enable-var-scope" => self.options.enable_var_scope = on,
+            "ignore-case" => self.options.ignore_case = on,
+            "match-full-lines" => self.options.match_full_lines = on,
+            "strict-whitespace" => self.options.strict_whitespace = on,
+            "v" => self.dump.matches = on,
+            "vv" => self.dump.asides = on,
+            _ => {}
+        }
     }
 
     fn set(&mut self, name: &'static str, value: Vec<u8>) -> Result<(), UsageError> {
@@ -117,11 +128,18 @@ impl Invocation {
             "comment-prefixes" => self.options.comment_prefixes.extend(text.split(',').map(str::to_owned)),
             "implicit-check-not" => self.options.implicit_check_not.push(value),
             "input-file" => self.input_file = Some(OsString::from_vec(value).into()),
-            "dump-input" => self.dump.when = self.dump.when.max(Some(choose(name, &text, &When::NAMES)?)),
-            "dump-input-filter" => self.dump.filter = self.dump.filter.max(Some(choose(name, &text, &Filter::NAMES)?)),
+            "dump-input" => {
+                let when = choose(name, &text, &When::NAMES)?;
+                self.dump.when = self.dump.when.max(Some(when));
+            }
+            "dump-input-filter" => {
+                let filter = choose(name, &text, &DumpFilter::NAMES)?;
+                self.dump.filter = self.dump.filter.max(Some(filter));
+            }
             "dump-input-context" => {
-                let lines =
-                    matcher::parse_integer(&value).ok_or_else(|| UsageError::value(name, &value, Vec::new()))?;
+                let Some(lines) = matcher::parse_integer(&value) else {
+                    return Err(UsageError::value(name, &value, Vec::new()));
+                };
                 self.dump.context = self.dump.context.max(Some(lines as usize));
             }
             _ => {}
@@ -131,15 +149,9 @@ impl Invocation {
 }
 
 fn choose<T: Copy>(option: &'static str, value: &str, choices: &[(&'static str, T)]) -> Result<T, UsageError> {
-    let chosen = choices
-        .iter()
-        .find(|(name, _)| *name == value)
-        .map(|(_, choice)| *choice);
-    chosen.ok_or_else(|| {
-        UsageError::value(
-            option,
-            value.as_bytes(),
-            choices.iter().map(|(name, _)| *name).collect(),
-        )
-    })
+    if let Some((_, choice)) = choices.iter().find(|(name, _)| *name == value) {
+        return Ok(*choice);
+    }
+    let valid = choices.iter().map(|(name, _)| *name).collect();
+    Err(UsageError::value(option, value.as_bytes(), valid))
 }

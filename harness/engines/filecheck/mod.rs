@@ -1,6 +1,7 @@
 //! `warpcheck check`: FileCheck 22's command line and exit statuses around the matcher.
 //!
-//! It also runs inside RUN lines, so it reaches its process only through `Streams`. May depend on `matcher`.
+//! It also runs inside RUN lines, so it reaches its process only through `Streams`.
+//! May depend on the matcher and on `ground`.
 
 mod arguments;
 mod dump;

@@ -7,15 +7,15 @@ use std::path::Path;
 use super::Invocation;
 use crate::engines::matcher::{self, Checks, Failure, Options, ParseErrorKind};
 use crate::ground::diagnostic::{Diagnostic, Text};
-use crate::ground::streams::Streams;
+use crate::ground::streams::{Streams, is_stdin};
 
 /// The largest check file or input.
 const MAX_BYTES: u64 = 2 << 30;
-/// An input over this size gives up its exact blanks, which only messages show, to halve the memory needed.
+/// An input over this size has its blanks merged in place, which halves the memory needed. Only messages can tell.
 const COMPACT_FROM: usize = 16 << 20;
 
 #[derive(Debug, Default)]
-pub struct Run {
+pub struct FilecheckRun {
     pub status: u8,
     pub timed_out: bool,
     pub failures: Vec<Failure>,
@@ -26,59 +26,60 @@ pub struct Run {
 }
 
 impl Invocation {
-    pub fn run(&self, streams: &mut Streams) -> Run {
-        let mut run = Run {
+    pub fn run(&self, streams: &mut Streams) -> FilecheckRun {
+        let mut run = FilecheckRun {
             status: 2,
-            ..Run::default()
+            ..FilecheckRun::default()
         };
-        let annotated = self.check(streams, &mut run).unwrap_or_else(|error| {
-            run.diagnostics.push(error);
-            String::new()
-        });
-        let messages = run
-            .diagnostics
-            .iter()
-            .map(|message| message.render(self.colour == Some(true)) + "\n");
+        let annotated = match self.check(streams, &mut run) {
+            Ok(annotated) => annotated,
+            Err(error) => {
+                run.diagnostics.push(error);
+                String::new()
+            }
+        };
+        let mut text = String::new();
+        for message in &run.diagnostics {
+            text += &message.render(self.colour == Some(true));
+            text.push('\n');
+        }
+        text += &annotated;
         // The status stands even when no one is left to read the messages.
-        let _ = streams
-            .stderr
-            .write_all((messages.collect::<String>() + &annotated).as_bytes());
+        let _ = streams.stderr.write_all(text.as_bytes());
         run
     }
 
     /// Fills in `run`, and returns the annotated input if that is wanted.
-    fn check(&self, streams: &mut Streams, run: &mut Run) -> Result<String, Diagnostic> {
+    fn check(&self, streams: &mut Streams, run: &mut FilecheckRun) -> Result<String, Diagnostic> {
         let (name, bytes) = read("check file", &self.check_file, streams)?;
         let check_file = Text {
             name: &name,
             bytes: &bytes,
         };
         let deadline = self.options.deadline.into_iter().chain(streams.deadline).min();
-        let checks = Checks::parse(
-            &bytes,
-            &Options {
-                deadline,
-                ..self.options.clone()
-            },
-        )
-        .map_err(|error| {
-            // This one malformed pattern is a failure in FileCheck.
-            run.status = if error.kind == ParseErrorKind::StrayBracket {
-                1
-            } else {
-                2
-            };
-            error.diagnostic(check_file)
-        })?;
+        let options = Options {
+            deadline,
+            ..self.options.clone()
+        };
+        let checks = match Checks::parse(&bytes, &options) {
+            Ok(checks) => checks,
+            Err(error) => {
+                // FileCheck gives this one malformed pattern the status of a failed match.
+                run.status = if error.kind == ParseErrorKind::StrayBracket {
+                    1
+                } else {
+                    2
+                };
+                return Err(error.diagnostic(check_file));
+            }
+        };
         let ignored = "as in FileCheck, only the part of the pattern before this is forbidden";
-        run.diagnostics.extend(
-            checks
-                .warnings()
-                .iter()
-                .map(|warning| warning.diagnostic(check_file).note(ignored)),
-        );
-        let input_name;
-        (input_name, run.input) = read("input", self.input_file.as_deref().unwrap_or(Path::new("-")), streams)?;
+        for warning in checks.warnings() {
+            run.diagnostics.push(warning.diagnostic(check_file).note(ignored));
+        }
+        let input_path = self.input_file.as_deref().unwrap_or(Path::new("-"));
+        let (input_name, input_bytes) = read("input", input_path, streams)?;
+        run.input = input_bytes;
         if run.input.is_empty() && !self.allow_empty {
             return Err(Diagnostic::new(format!("the input {input_name} is empty"))
                 .help("if that is intended, pass `--allow-empty`"));
@@ -93,16 +94,19 @@ impl Invocation {
         let verdict = checks.run(input.bytes);
         run.diagnostics.extend(verdict.diagnostics(check_file, input));
         let annotated = self.dump.render(&checks, &verdict, check_file, input);
-        (run.status, run.timed_out, run.failures) = (u8::from(!verdict.passed()), verdict.timed_out, verdict.failures);
+        run.status = if verdict.passed() { 0 } else { 1 };
+        run.timed_out = verdict.timed_out;
+        run.failures = verdict.failures;
         Ok(annotated)
     }
 }
 
 /// The name to show for a file, and its bytes.
 fn read(role: &str, path: &Path, streams: &mut Streams) -> Result<(String, Vec<u8>), Diagnostic> {
-    let (name, bytes) = match crate::ground::streams::is_stdin(path) {
-        true => ("<stdin>".into(), read_bounded(&mut *streams.stdin, 0)),
-        false => (path.display().to_string(), read_file(&streams.folder.join(path))),
+    let (name, bytes) = if is_stdin(path) {
+        ("<stdin>".into(), read_bounded(&mut *streams.stdin, 0))
+    } else {
+        (path.display().to_string(), read_file(&streams.folder.join(path)))
     };
     let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read the {role} `{name}`: {error}")))?;
     Ok((name, bytes))
@@ -115,15 +119,15 @@ pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn read_bounded(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if expected <= MAX_BYTES {
-        bytes.try_reserve_exact(expected as usize)?;
-        if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_BYTES {
-            return Ok(bytes);
-        }
+    let too_large = || io::Error::other(format!("it is over the limit of {} GiB", MAX_BYTES >> 30));
+    if expected > MAX_BYTES {
+        return Err(too_large());
     }
-    Err(io::Error::other(format!(
-        "it is over the limit of {} GiB",
-        MAX_BYTES >> 30
-    )))
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected as usize)?;
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    Ok(bytes)
 }
