@@ -7,13 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
-use super::numeric::Block;
+use super::numeric::NumericBlock;
 use super::pattern::{Pattern, PatternParser};
 use super::scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
 use super::variables::{self, Symbols, Variable};
 use super::whitespace::{self, Canonical};
 use super::{Options, Verdict, lossy};
 use crate::ground::diagnostic::Span;
+use crate::ground::spelling;
 
 #[derive(Debug)]
 pub struct Checks {
@@ -33,6 +34,14 @@ pub(super) struct Defines {
     pub numbers: FxHashMap<Variable, BigInt>,
 }
 
+/// The patterns of `--implicit-check-not`.
+#[derive(Default)]
+struct ImplicitNots {
+    texts: Vec<Vec<u8>>,
+    patterns: Vec<Pattern>,
+    warnings: Vec<ParseError>,
+}
+
 impl Checks {
     pub fn parse(check_file: &[u8], options: &Options) -> Result<Self, ParseError> {
         validate_prefixes(options)?;
@@ -43,24 +52,10 @@ impl Checks {
                 .add(definition, &mut parser.symbols)
                 .map_err(|error| error.in_argument(definition))?;
         }
-        let (mut implicit, mut implicit_patterns, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-        for argument in &options.implicit_check_not {
-            let text = if options.keeps_margins() {
-                argument
-            } else {
-                whitespace::trim_end(argument)
-            };
-            match parser.read(text, Kind::Not, false, None) {
-                Err(error) if error.kind == ParseErrorKind::StrayBracket => return Err(error.in_argument(text)),
-                result => warnings.extend(result.err().map(|error| error.in_argument(text))),
-            }
-            let pattern = parser.finish();
-            if !pattern.pieces.is_empty() {
-                implicit.push(text.to_vec());
-                implicit_patterns.push(pattern);
-            }
-        }
-        let (mut directives, mut patterns, mut can_follow) = (Vec::new(), Vec::new(), false);
+        let mut implicit = parse_implicit(&mut parser, options)?;
+        let mut directives = Vec::new();
+        let mut patterns = Vec::new();
+        let mut can_follow = false;
         for directive in scan(check_file, options) {
             let directive = directive?;
             patterns.push(parse_pattern(&mut parser, check_file, &directive, options)?);
@@ -71,15 +66,15 @@ impl Checks {
             directives.push(directive);
         }
         require_prefixes(check_file, &directives, options)?;
-        patterns.append(&mut implicit_patterns);
+        patterns.append(&mut implicit.patterns);
         Ok(Self {
             options: options.clone(),
             directives,
             patterns,
-            implicit,
+            implicit: implicit.texts,
             symbols: parser.symbols,
             defines,
-            warnings,
+            warnings: implicit.warnings,
         })
     }
 
@@ -102,6 +97,30 @@ impl Checks {
     }
 }
 
+fn parse_implicit(parser: &mut PatternParser, options: &Options) -> Result<ImplicitNots, ParseError> {
+    let mut implicit = ImplicitNots::default();
+    for argument in &options.implicit_check_not {
+        let text = if options.keeps_margins() {
+            argument
+        } else {
+            whitespace::trim_end(argument)
+        };
+        if let Err(error) = parser.read(text, Kind::Not, false, None) {
+            let error = error.in_argument(text);
+            if error.kind == ParseErrorKind::StrayBracket {
+                return Err(error);
+            }
+            implicit.warnings.push(error);
+        }
+        let pattern = parser.finish();
+        if !pattern.pieces.is_empty() {
+            implicit.texts.push(text.to_vec());
+            implicit.patterns.push(pattern);
+        }
+    }
+    Ok(implicit)
+}
+
 fn parse_pattern(
     parser: &mut PatternParser,
     file: &[u8],
@@ -113,15 +132,13 @@ fn parse_pattern(
         let span = text.original_span(span);
         directive.pattern.start + span.start..directive.pattern.start + span.end
     };
-    parser
-        .read(&text.bytes, directive.kind, directive.literal, Some(directive.line))
-        .map_err(|error| match error.kind {
-            ParseErrorKind::EmptyPattern => error.kind.at(directive.span.clone()),
-            _ => ParseError {
-                span: error.span.as_ref().map(locate),
-                ..error
-            },
-        })?;
+    if let Err(mut error) = parser.read(&text.bytes, directive.kind, directive.literal, Some(directive.line)) {
+        if error.kind == ParseErrorKind::EmptyPattern {
+            return Err(error.kind.at(directive.span.clone()));
+        }
+        error.span = error.span.as_ref().map(locate);
+        return Err(error);
+    }
     let mut pattern = parser.finish();
     pattern.locate_names(locate);
     if directive.kind == Kind::Label && (pattern.substitutes() || pattern.defines_string()) {
@@ -148,9 +165,9 @@ fn require_prefixes(file: &[u8], directives: &[Directive], options: &Options) ->
     for directive in directives {
         unused.retain(|prefix| **prefix != *directive.prefix);
     }
-    let excused = options.allow_unused_prefixes && !directives.is_empty()
-        || options.prefixes.is_empty() && !options.implicit_check_not.is_empty();
-    if unused.is_empty() || excused {
+    let may_be_unused = options.allow_unused_prefixes && !directives.is_empty();
+    let implicit_is_enough = options.prefixes.is_empty() && !options.implicit_check_not.is_empty();
+    if unused.is_empty() || may_be_unused || implicit_is_enough {
         return Ok(());
     }
     let lookalikes = lookalikes(file, unused[0], options);
@@ -162,51 +179,58 @@ fn require_prefixes(file: &[u8], directives: &[Directive], options: &Options) ->
 
 /// Words before a colon that are within two edits of `prefix`, and are not in use.
 fn lookalikes(file: &[u8], prefix: &str, options: &Options) -> Vec<String> {
-    let word_before = |colon| file[..colon].rsplit(|&byte| !is_word_byte(byte)).next();
-    let words = memchr::memchr_iter(b':', file).filter_map(word_before);
-    let stems = words.map(|word| {
-        SUFFIXES
-            .iter()
-            .find_map(|suffix| word.strip_suffix(suffix.as_bytes()))
-            .unwrap_or(word)
-    });
-    let stems: BTreeSet<_> = stems
-        .filter(|stem| !stem.is_empty() && stem.len().abs_diff(prefix.len()) <= 2)
-        .collect();
+    let mut stems = BTreeSet::new();
+    for colon in memchr::memchr_iter(b':', file) {
+        let mut words = file[..colon].rsplit(|&byte| !is_word_byte(byte));
+        let stem = without_suffix(words.next().unwrap_or_default());
+        if !stem.is_empty() && stem.len().abs_diff(prefix.len()) <= 2 {
+            stems.insert(stem);
+        }
+    }
     let taken = [options.check_prefixes(), options.comments()].concat();
-    let is_close =
-        |stem: &String| !taken.contains(&stem.as_str()) && crate::ground::spelling::distance(prefix, stem) <= 2;
+    let is_close = |stem: &String| !taken.contains(&stem.as_str()) && spelling::distance(prefix, stem) <= 2;
     stems.into_iter().map(lossy).filter(is_close).collect()
+}
+
+fn without_suffix(word: &[u8]) -> &[u8] {
+    let stem = SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix.as_bytes()));
+    stem.unwrap_or(word)
 }
 
 impl Defines {
     fn add(&mut self, definition: &[u8], symbols: &mut Symbols) -> Result<(), ParseError> {
-        let whole = 0..definition.len();
-        let malformed = || ParseErrorKind::Definition.at(whole.clone());
-        let equals = memchr::memchr(b'=', definition)
-            .filter(|&at| at > 0)
-            .ok_or_else(malformed)?;
-        if definition.starts_with(b"#") {
-            let mut as_block = definition.to_vec();
-            as_block[equals] = b':';
-            let block = Block::parse(Cursor::new(&as_block, 1), symbols, None)?;
-            let (variable, expression) = block.defines.zip(block.expression).ok_or_else(malformed)?;
-            let value = expression.evaluate(|variable| self.numbers.get(&variable).cloned());
-            let value = value.map_err(|why| ParseErrorKind::DefinitionValue(why.describe(symbols)).at(whole))?;
-            self.numbers.insert(variable, value);
-            return Ok(());
+        match memchr::memchr(b'=', definition) {
+            None | Some(0) => Err(ParseErrorKind::Definition.at(0..definition.len())),
+            Some(equals) if definition.starts_with(b"#") => self.add_number(definition, equals, symbols),
+            Some(equals) => self.add_string(definition, equals, symbols),
         }
+    }
+
+    /// As in FileCheck, a number keeps its last definition.
+    fn add_number(&mut self, definition: &[u8], equals: usize, symbols: &mut Symbols) -> Result<(), ParseError> {
+        let whole = 0..definition.len();
+        let mut as_block = definition.to_vec();
+        as_block[equals] = b':';
+        let block = NumericBlock::parse(Cursor::new(&as_block, 1), symbols, None)?;
+        let (Some(variable), Some(expression)) = (block.defines, block.expression) else {
+            return Err(ParseErrorKind::Definition.at(whole));
+        };
+        let value = expression.evaluate(|variable| self.numbers.get(&variable).cloned());
+        let value = value.map_err(|why| ParseErrorKind::DefinitionValue(why.describe(symbols)).at(whole))?;
+        self.numbers.insert(variable, value);
+        Ok(())
+    }
+
+    /// As in FileCheck, a string keeps its first definition.
+    fn add_string(&mut self, definition: &[u8], equals: usize, symbols: &mut Symbols) -> Result<(), ParseError> {
         let mut cursor = Cursor::new(&definition[..equals], 0);
         let name = variables::name(&mut cursor)?;
-        let variable = if cursor.is_done() {
-            symbols.define_string(name, false)
-        } else {
-            Err(ParseErrorKind::VariableName)
-        };
-        // As in FileCheck, a string keeps its first definition and a number its last.
-        self.strings
-            .entry(variable.map_err(|kind| kind.at(0..equals))?)
-            .or_insert_with(|| definition[equals + 1..].to_vec());
+        if !cursor.is_done() {
+            return Err(ParseErrorKind::VariableName.at(0..equals));
+        }
+        let variable = symbols.define_string(name, false).map_err(|kind| kind.at(0..equals))?;
+        let value = &definition[equals + 1..];
+        self.strings.entry(variable).or_insert_with(|| value.to_vec());
         Ok(())
     }
 }

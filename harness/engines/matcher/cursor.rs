@@ -47,7 +47,9 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn eat(&mut self, word: &str) -> bool {
         let seen = self.sees(word);
-        self.at += if seen { word.len() } else { 0 };
+        if seen {
+            self.at += word.len();
+        }
         seen
     }
 
@@ -81,9 +83,7 @@ impl<'a> Cursor<'a> {
 
     /// A decimal number, or `None` when there is none or it is too large.
     pub fn number<T: std::str::FromStr>(&mut self) -> Option<T> {
-        std::str::from_utf8(self.take_while(|byte| byte.is_ascii_digit()))
-            .ok()?
-            .parse()
-            .ok()
+        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        std::str::from_utf8(digits).ok()?.parse().ok()
     }
 }

@@ -68,11 +68,8 @@ pub enum ParseErrorKind {
 }
 
 fn list(prefixes: &[String]) -> String {
-    prefixes
-        .iter()
-        .map(|prefix| format!("`{prefix}`"))
-        .collect::<Vec<_>>()
-        .join(" or ")
+    let quoted: Vec<_> = prefixes.iter().map(|prefix| format!("`{prefix}`")).collect();
+    quoted.join(" or ")
 }
 
 impl ParseErrorKind {
@@ -117,12 +114,19 @@ impl ParseError {
         use ParseErrorKind as Kind;
         let mut message = Diagnostic::new(self.kind.to_string());
         if let Some(span) = &self.span {
-            let text = self.argument.as_ref().map_or(check_file, |bytes| Text {
-                name: "command line",
-                bytes,
-            });
+            let text = match &self.argument {
+                Some(bytes) => Text {
+                    name: "command line",
+                    bytes,
+                },
+                None => check_file,
+            };
             message = message.at(text, span.clone(), "");
         }
+        let ends_the_file = self
+            .span
+            .as_ref()
+            .is_some_and(|span| span.end == check_file.bytes.len());
         match &self.kind {
             Kind::UnusedPrefixes { prefixes, lookalikes } => {
                 message.title += &format!(" in {}", check_file.name);
@@ -130,12 +134,7 @@ impl ParseError {
             }
             Kind::Underscore { corrected } => message.help(format!("did you mean `{corrected}`?")),
             Kind::NotCombination => message.help(format!("use just one of {}", SUFFIXES[..7].join(", "))),
-            Kind::PatternAfterEmpty
-                if self
-                    .span
-                    .as_ref()
-                    .is_some_and(|span| span.end == check_file.bytes.len()) =>
-            {
+            Kind::PatternAfterEmpty if ends_the_file => {
                 message.help("if this is the end of the file, end it with a line feed")
             }
             Kind::Unclosed(_) | Kind::StrayBracket | Kind::VariableName => {

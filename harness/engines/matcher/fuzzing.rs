@@ -44,22 +44,21 @@ pub fn fuzz(data: &[u8]) {
         Err(error) => vec![error.diagnostic(check_file)],
         Ok(checks) => {
             let verdict = checks.run(input.bytes);
-            let spans = verdict
-                .matches
-                .iter()
-                .map(|it| &it.input)
-                .chain(verdict.failures.iter().map(|it| &it.input));
-            spans.for_each(|span| assert!(input.bytes.get(span.clone()).is_some()));
-            verdict
-                .bindings
-                .iter()
-                .for_each(|name| assert!(check_file.bytes.get(name.span.clone()).is_some()));
+            for found in &verdict.matches {
+                assert!(input.bytes.get(found.input.clone()).is_some());
+            }
+            for failure in &verdict.failures {
+                assert!(input.bytes.get(failure.input.clone()).is_some());
+            }
+            for binding in &verdict.bindings {
+                assert!(check_file.bytes.get(binding.span.clone()).is_some());
+            }
             verdict.diagnostics(check_file, input)
         }
     };
-    messages
-        .iter()
-        .for_each(|message| assert!(!message.render(false).is_empty()));
+    for message in messages {
+        assert!(!message.render(false).is_empty());
+    }
 }
 
 #[test]

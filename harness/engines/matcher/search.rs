@@ -6,9 +6,9 @@ use super::clock::{Clock, TimedOut};
 use super::listing::{self, Language};
 use super::names::{Names, Rules};
 use super::numeric::NoValue;
-use super::pattern::{Pattern, Piece, Programs};
-use super::regex::{Holes, Machine, Slots, Subject};
-use super::variables::Values;
+use super::pattern::{Pattern, Piece, ProgramCache};
+use super::regex::{Holes, Machine, RegexSubject, Slots};
+use super::variables::VariableValues;
 use crate::ground::diagnostic::Span;
 
 /// The fixed texts of a pattern, with the values of its variables put in.
@@ -24,7 +24,7 @@ impl Texts {
     pub fn fill(
         &mut self,
         pattern: &Pattern,
-        values: &Values,
+        values: &VariableValues,
         names: &Names,
         ignore_case: bool,
     ) -> Result<(), (usize, NoValue)> {
@@ -34,14 +34,14 @@ impl Texts {
             let start = self.joined.len();
             match piece {
                 Piece::Text(text) => self.joined.extend_from_slice(text),
-                &Piece::Use { variable, .. } => self
-                    .joined
-                    .extend_from_slice(values.text(variable).ok_or((id, NoValue::Undefined(variable)))?),
+                &Piece::Use { variable, .. } => {
+                    let text = values.text(variable).ok_or((id, NoValue::Undefined(variable)))?;
+                    self.joined.extend_from_slice(text);
+                }
                 Piece::Number(number) => {
                     let value = number.expression.evaluate(|variable| values.number(variable));
-                    let text = value
-                        .and_then(|value| number.format.write(&value))
-                        .map_err(|why| (id, why))?;
+                    let value = value.map_err(|why| (id, why))?;
+                    let text = number.format.write(&value).map_err(|why| (id, why))?;
                     self.joined.extend_from_slice(text.as_bytes());
                 }
                 Piece::Name(name) if !names.is_variable(name) => self.joined.extend_from_slice(&name.text),
@@ -66,37 +66,36 @@ impl Texts {
 
     /// Whether a match may hold a line feed.
     pub fn crosses_lines(&self, pattern: &Pattern) -> bool {
-        self.joined.contains(&b'\n')
-            || pattern
-                .pieces
-                .iter()
-                .any(|piece| matches!(piece, Piece::Regex { regex, .. } if regex.crosses_lines))
+        let crosses = |piece: &Piece| matches!(piece, Piece::Regex { regex, .. } if regex.crosses_lines);
+        self.joined.contains(&b'\n') || pattern.pieces.iter().any(crosses)
     }
 
     /// The longest text that every match holds, and whether every match starts with it.
     pub fn anchor<'t>(&'t self, pattern: &'t Pattern) -> (&'t [u8], bool) {
-        let (mut best, mut run_start, mut leading): ((&[u8], bool), _, _) = ((&[], false), 0, true);
+        let mut best: &[u8] = &[];
+        let mut best_leads = false;
+        // Fixed pieces that follow one another count as one text, which starts here.
+        let mut run_start = 0;
+        let mut leading = true;
         for (piece, span) in pattern.pieces.iter().zip(&self.spans) {
             let candidate = match piece {
-                Piece::Text(_) | Piece::Use { .. } | Piece::Number(_) => (&self.joined[run_start..span.end], leading),
+                Piece::Text(_) | Piece::Use { .. } | Piece::Number(_) => &self.joined[run_start..span.end],
                 Piece::Look(_) | Piece::Open(_) | Piece::Close { .. } | Piece::NameEnd => continue,
                 other => {
-                    (run_start, leading) = (span.end, false);
-                    (
-                        if let Piece::Regex { regex, .. } = other {
-                            &regex.required[..]
-                        } else {
-                            &self.joined[span.clone()]
-                        },
-                        false,
-                    )
+                    run_start = span.end;
+                    leading = false;
+                    match other {
+                        Piece::Regex { regex, .. } => &regex.required[..],
+                        _ => &self.joined[span.clone()],
+                    }
                 }
             };
-            if candidate.0.len() > best.0.len() {
+            if candidate.len() > best.len() {
                 best = candidate;
+                best_leads = leading;
             }
         }
-        best
+        (best, best_leads)
     }
 }
 
@@ -116,21 +115,22 @@ impl Search<'_, '_> {
         &self,
         range: &Span,
         starts: Span,
-        programs: &mut Programs,
+        programs: &mut ProgramCache,
         machine: &mut Machine,
         clock: &mut Clock,
     ) -> Result<Option<Span>, TimedOut> {
         let text = &self.input[..range.end];
         let (anchor, leads) = self.texts.anchor(self.pattern);
         let finder = memmem::Finder::new(anchor);
-        let next_anchor = |from: usize, clock: &mut Clock| {
-            let Some(rest) = text.get(from..).filter(|_| from < starts.end) else {
+        let next_anchor = |from: usize, clock: &mut Clock| -> Result<Option<usize>, TimedOut> {
+            if from > text.len() || from >= starts.end {
                 return Ok(None);
-            };
+            }
+            let rest = &text[from..];
             let offset = finder.find(rest);
-            clock
-                .spend(1 + anchor.len() + offset.unwrap_or(rest.len()) / 16)
-                .map(|()| offset.map(|offset| from + offset))
+            let scanned = offset.unwrap_or(rest.len());
+            clock.spend(1 + anchor.len() + scanned / 16)?;
+            Ok(offset.map(|offset| from + offset))
         };
         let mut from = starts.start.max(range.start);
         let Some(mut found) = next_anchor(from, clock)? else {
@@ -141,7 +141,7 @@ impl Search<'_, '_> {
         }
         let program = &programs.get(self.pattern);
         let cased = &self.names.output.text[..range.end];
-        let subject = Subject {
+        let subject = RegexSubject {
             program,
             holes: self,
             text,
@@ -159,8 +159,8 @@ impl Search<'_, '_> {
         loop {
             if leads {
                 from = found;
-            } else if !crosses_lines {
-                from += memchr::memrchr(b'\n', &text[from..found]).map_or(0, |newline| newline + 1);
+            } else if !crosses_lines && let Some(newline) = memchr::memrchr(b'\n', &text[from..found]) {
+                from += newline + 1;
             }
             if let Some(span) = machine.find(&subject, from..starts.end.min(found + 1), clock)? {
                 return Ok(Some(span));
@@ -173,11 +173,11 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Whether the input goes on with the name that ends at `at`.
+    /// Whether a name that ended at `at` would be only the start of a longer one.
     fn splits_name(&self, at: usize) -> bool {
         let (before, after) = self.input.split_at(at);
         let goes_on = |&byte: &u8| {
-            listing::is_symbol_byte(byte) || byte == b'-' && self.names.output.language() != Language::Assembly
+            listing::is_symbol_byte(byte) || (byte == b'-' && self.names.output.language() != Language::Assembly)
         };
         !before.ends_with(b"\"") && after.first().is_some_and(goes_on)
     }
@@ -186,7 +186,10 @@ impl Search<'_, '_> {
 impl Holes for Search<'_, '_> {
     fn end(&self, id: usize, at: usize, slots: &Slots) -> Option<usize> {
         let text = self.texts.of(id);
-        let end = self.input[at..].starts_with(text).then_some(at + text.len())?;
+        if !self.input[at..].starts_with(text) {
+            return None;
+        }
+        let end = at + text.len();
         match &self.pattern.pieces[id] {
             Piece::Use { whole: true, .. } | Piece::NameEnd => (!self.splits_name(end)).then_some(end),
             Piece::Wildcard(wildcard) => wildcard.end(&self.names.output, at),
@@ -204,14 +207,13 @@ impl Holes for Search<'_, '_> {
     }
 
     fn first_byte(&self, id: usize) -> Option<u8> {
-        self.texts
-            .of(id)
-            .first()
-            .copied()
-            .or_else(|| match &self.pattern.pieces[id] {
-                Piece::Wildcard(wildcard) => wildcard.first_byte(),
-                Piece::Name(name) => name.text.starts_with(b"%").then_some(b'%'),
-                _ => None,
-            })
+        if let Some(&byte) = self.texts.of(id).first() {
+            return Some(byte);
+        }
+        match &self.pattern.pieces[id] {
+            Piece::Wildcard(wildcard) => wildcard.first_byte(),
+            Piece::Name(name) if name.text.starts_with(b"%") => Some(b'%'),
+            _ => None,
+        }
     }
 }

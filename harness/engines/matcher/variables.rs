@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
 use super::lossy;
-use super::numeric::Format;
+use super::numeric::NumberFormat;
 
 /// An index into [`Symbols::all`].
 pub type Variable = usize;
@@ -15,10 +15,10 @@ pub type Variable = usize;
 pub const LINE: Variable = 0;
 
 #[derive(Debug)]
-pub struct Symbol {
+pub struct VariableInfo {
     pub name: String,
     /// Of a numeric variable.
-    pub format: Format,
+    pub format: NumberFormat,
     /// The line of a numeric variable's definition, if that is where it first appears.
     pub line: Option<usize>,
     /// Whether a definition of this string variable has been read.
@@ -30,7 +30,7 @@ pub struct Symbol {
 /// String and numeric variables are separate, though no name may be defined as both.
 #[derive(Debug)]
 pub struct Symbols {
-    pub all: Vec<Symbol>,
+    pub all: Vec<VariableInfo>,
     strings: FxHashMap<Box<[u8]>, Variable>,
     numbers: FxHashMap<Box<[u8]>, Variable>,
 }
@@ -46,19 +46,20 @@ impl Symbols {
         symbols
     }
 
-    fn intern(all: &mut Vec<Symbol>, table: &mut FxHashMap<Box<[u8]>, Variable>, name: &[u8]) -> Variable {
-        table.get(name).copied().unwrap_or_else(|| {
-            table.insert(name.into(), all.len());
-            let format = Format::default();
-            all.push(Symbol {
-                name: lossy(name),
-                format,
-                line: None,
-                defined: false,
-                holds_name: false,
-            });
-            all.len() - 1
-        })
+    fn intern(all: &mut Vec<VariableInfo>, table: &mut FxHashMap<Box<[u8]>, Variable>, name: &[u8]) -> Variable {
+        if let Some(&variable) = table.get(name) {
+            return variable;
+        }
+        let variable = all.len();
+        table.insert(name.into(), variable);
+        all.push(VariableInfo {
+            name: lossy(name),
+            format: NumberFormat::default(),
+            line: None,
+            defined: false,
+            holds_name: false,
+        });
+        variable
     }
 
     pub fn string(&mut self, name: &[u8]) -> Variable {
@@ -77,31 +78,31 @@ impl Symbols {
             return Err(ParseErrorKind::MixedVariable(lossy(name)));
         }
         let variable = self.string(name);
-        (self.all[variable].defined, self.all[variable].holds_name) = (true, holds_name);
+        self.all[variable].defined = true;
+        self.all[variable].holds_name = holds_name;
         Ok(variable)
     }
 
     pub fn define_number(
         &mut self,
         name: &[u8],
-        format: Format,
+        format: NumberFormat,
         line: Option<usize>,
     ) -> Result<Variable, ParseErrorKind> {
         if name.starts_with(b"@") {
             return Err(ParseErrorKind::VariableName);
         }
-        if self
-            .strings
-            .get(name)
-            .is_some_and(|&variable| self.all[variable].defined)
+        if let Some(&string) = self.strings.get(name)
+            && self.all[string].defined
         {
             return Err(ParseErrorKind::MixedVariable(lossy(name)));
         }
-        let known = self.all.len();
+        let is_new = !self.numbers.contains_key(name);
         let variable = self.number(name);
         let symbol = &mut self.all[variable];
-        if variable == known {
-            (symbol.format, symbol.line) = (format, line);
+        if is_new {
+            symbol.format = format;
+            symbol.line = line;
         }
         if symbol.format == format {
             Ok(variable)
@@ -128,20 +129,20 @@ pub fn name<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8], ParseError> {
 }
 
 #[derive(Clone, Debug)]
-pub enum Value<'a> {
+pub enum VariableValue<'a> {
     Text(&'a [u8]),
     Number(BigInt),
 }
 
-pub struct Values<'a> {
-    values: Vec<Option<Value<'a>>>,
+pub struct VariableValues<'a> {
+    values: Vec<Option<VariableValue<'a>>>,
     /// Each assignment since the last `settle`, with the value that it replaced.
-    changes: Vec<(Variable, Option<Value<'a>>)>,
+    changes: Vec<(Variable, Option<VariableValue<'a>>)>,
     /// The value of `@LINE`.
     pub line: Option<usize>,
 }
 
-impl<'a> Values<'a> {
+impl<'a> VariableValues<'a> {
     pub fn new(symbols: &Symbols) -> Self {
         Self {
             values: vec![None; symbols.all.len()],
@@ -151,7 +152,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn text(&self, variable: Variable) -> Option<&'a [u8]> {
-        if let Some(Value::Text(text)) = self.values[variable] {
+        if let Some(VariableValue::Text(text)) = self.values[variable] {
             Some(text)
         } else {
             None
@@ -160,13 +161,15 @@ impl<'a> Values<'a> {
 
     pub fn number(&self, variable: Variable) -> Option<BigInt> {
         match &self.values[variable] {
-            Some(Value::Number(number)) => Some(number.clone()),
-            _ => self.line.filter(|_| variable == LINE).map(BigInt::from),
+            Some(VariableValue::Number(number)) => Some(number.clone()),
+            _ if variable == LINE => self.line.map(BigInt::from),
+            _ => None,
         }
     }
 
-    pub fn set(&mut self, variable: Variable, value: Value<'a>) {
-        self.changes.push((variable, self.values[variable].replace(value)));
+    pub fn set(&mut self, variable: Variable, value: VariableValue<'a>) {
+        let old = self.values[variable].replace(value);
+        self.changes.push((variable, old));
     }
 
     /// The variables set in this block, the latest first.

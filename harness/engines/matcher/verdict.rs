@@ -102,7 +102,10 @@ impl Verdict {
             .iter()
             .map(|failure| failure.diagnostic(check_file, input))
             .collect();
-        if let (more @ 1.., Some(last)) = (self.failures.len() - shown.len(), shown.last_mut()) {
+        let more = self.failures.len() - shown.len();
+        if more > 0
+            && let Some(last) = shown.last_mut()
+        {
             last.notes.push(format!("and {more} more after this one"));
         }
         shown
@@ -124,18 +127,18 @@ impl Verdict {
 
     /// Rewrites every span that is into the input.
     pub(super) fn relocate(&mut self, locate: impl Fn(&Span) -> Span) {
-        let recorded = self
-            .matches
-            .iter_mut()
-            .chain(&mut self.discarded)
-            .chain(&mut self.cleared);
-        let failed = self
-            .failures
-            .iter_mut()
-            .flat_map(|it| [&mut it.input, &mut it.searched].into_iter().chain(&mut it.next_line));
-        let bound = self.bindings.iter_mut().map(|binding| &mut binding.input);
-        for span in recorded.map(|found| &mut found.input).chain(failed).chain(bound) {
-            *span = locate(span);
+        for list in [&mut self.matches, &mut self.discarded, &mut self.cleared] {
+            for found in list {
+                found.input = locate(&found.input);
+            }
+        }
+        for failure in &mut self.failures {
+            failure.input = locate(&failure.input);
+            failure.searched = locate(&failure.searched);
+            failure.next_line = failure.next_line.as_ref().map(&locate);
+        }
+        for binding in &mut self.bindings {
+            binding.input = locate(&binding.input);
         }
     }
 }
@@ -163,41 +166,45 @@ impl Failure {
     pub fn diagnostic(&self, check_file: Text, input: Text) -> Diagnostic {
         let message = Diagnostic::new(format!("{} {}", self.name, self.kind.summary()));
         let mut message = match &self.implicit {
-            Some(bytes) => message.at(
-                Text {
+            Some(bytes) => {
+                let argument = Text {
                     name: "--implicit-check-not",
                     bytes,
-                },
-                0..bytes.len(),
-                "",
-            ),
+                };
+                message.at(argument, 0..bytes.len(), "")
+            }
             None => message.at(check_file, self.pattern.clone(), ""),
         };
-        let start = self.searched.start..self.searched.start;
         if let Some(line) = &self.next_line {
             message = message.at(input, line.clone(), "the next line");
         }
         message = match &self.kind {
-            FailureKind::NotFound | FailureKind::TooFew { .. } if input.bytes.is_empty() => {
-                message.note(format!("{} is empty", input.name))
-            }
-            FailureKind::NotFound | FailureKind::TooFew { .. } if self.input == start => {
-                message.at(input, start, "searched from here")
-            }
-            FailureKind::NotFound | FailureKind::TooFew { .. } => {
-                let lines = [start.start, self.searched.end.saturating_sub(1).max(start.start)]
-                    .map(|offset| input.line_number(offset));
-                message
-                    .at(input, self.input.clone(), "the nearest text")
-                    .note(format!("searched from line {} to line {}", lines[0], lines[1]))
-            }
+            FailureKind::NotFound | FailureKind::TooFew { .. } => self.show_search(message, input),
             FailureKind::Overlaps => message.at(input, self.input.clone(), "already taken"),
             FailureKind::Undefined { name, similar } => message.suggest(name, similar),
             FailureKind::Unrepresentable { .. } | FailureKind::TimedOut => message,
             _ => message.at(input, self.input.clone(), "matched here"),
         };
-        self.variables.iter().fold(message, |message, (name, value)| {
-            message.note(format!("`{name}` is `{value}`"))
-        })
+        for (name, value) in &self.variables {
+            message = message.note(format!("`{name}` is `{value}`"));
+        }
+        message
+    }
+
+    /// Adds where a search that found too little looked, and the text that came nearest.
+    fn show_search(&self, message: Diagnostic, input: Text) -> Diagnostic {
+        if input.bytes.is_empty() {
+            return message.note(format!("{} is empty", input.name));
+        }
+        let start = self.searched.start;
+        if self.input == (start..start) {
+            return message.at(input, start..start, "searched from here");
+        }
+        let last_byte = self.searched.end.saturating_sub(1).max(start);
+        let first_line = input.line_number(start);
+        let last_line = input.line_number(last_byte);
+        message
+            .at(input, self.input.clone(), "the nearest text")
+            .note(format!("searched from line {first_line} to line {last_line}"))
     }
 }

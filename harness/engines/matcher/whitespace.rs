@@ -13,11 +13,13 @@ pub fn is_blank(byte: u8) -> bool {
 }
 
 pub fn trim_start(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|&&byte| is_blank(byte)).count()..]
+    let blanks = text.iter().take_while(|&&byte| is_blank(byte)).count();
+    &text[blanks..]
 }
 
 pub fn trim_end(text: &[u8]) -> &[u8] {
-    &text[..text.len() - text.iter().rev().take_while(|&&byte| is_blank(byte)).count()]
+    let blanks = text.iter().rev().take_while(|&&byte| is_blank(byte)).count();
+    &text[..text.len() - blanks]
 }
 
 /// A text as patterns see it.
@@ -39,9 +41,10 @@ impl<'a> Canonical<'a> {
             kept: vec![],
             sums: vec![],
         };
-        let changes = match merge_blanks {
-            true => memchr::memchr2(b'\t', b'\r', original).is_some() || has_two_spaces(original),
-            false => memchr::memchr(b'\r', original).is_some(),
+        let changes = if merge_blanks {
+            memchr::memchr2(b'\t', b'\r', original).is_some() || has_two_spaces(original)
+        } else {
+            memchr::memchr(b'\r', original).is_some()
         };
         if changes {
             this.rewrite();
@@ -70,28 +73,30 @@ impl<'a> Canonical<'a> {
         let Some(sum) = self.sums.partition_point(|&sum| sum <= offset).checked_sub(1) else {
             return offset;
         };
-        let (mut block, mut left) = (sum * 64, offset - self.sums[sum]);
+        let mut block = sum * 64;
+        let mut left = offset - self.sums[sum];
         while left >= usize::from(self.kept[block]) {
             left -= usize::from(self.kept[block]);
             block += 1;
         }
         let keep = keep(self.original, block, self.merge_blanks);
-        block * BLOCK + (0..BLOCK).filter(|&at| keep[at] == 1).nth(left).unwrap_or(0)
+        let mut kept_offsets = (0..BLOCK).filter(|&at| keep[at] == 1);
+        block * BLOCK + kept_offsets.nth(left).unwrap_or(0)
     }
 
     pub fn original_span(&self, span: &Span) -> Span {
         let start = self.original_offset(span.start);
-        start..if span.is_empty() {
-            start
-        } else {
-            self.original.len().min(self.original_offset(span.end - 1) + 1)
+        if span.is_empty() {
+            return start..start;
         }
+        let last = self.original_offset(span.end - 1);
+        start..self.original.len().min(last + 1)
     }
 }
 
 /// Rewrites an input as patterns see it, so that a run needs no copy of it. Verdicts and line numbers stay the same.
 pub fn compact(input: &mut Vec<u8>, options: &Options) {
-    // The run would take a second CR off a line end.
+    // Compacting turns CR CR LF into CR LF, from which the run would then drop the second CR too.
     if memchr::memmem::find(input, b"\r\r").is_some() {
         return;
     }
@@ -116,7 +121,8 @@ fn pack(text: &[u8], block: usize, merge_blanks: bool) -> ([u8; BLOCK], usize) {
     if keep == [1; BLOCK] {
         return (spaced, BLOCK);
     }
-    let (mut packed, mut length) = ([0; BLOCK], 0);
+    let mut packed = [0; BLOCK];
+    let mut length = 0;
     for (&byte, &keep) in spaced.iter().zip(&keep) {
         packed[length % BLOCK] = byte;
         length += usize::from(keep);
@@ -135,23 +141,28 @@ fn keep(text: &[u8], block: usize, merge_blanks: bool) -> [u8; BLOCK] {
         &padded
     });
     let mut keep = std::array::from_fn(|at| {
-        let (before, byte, after) = (window[at], window[at + 1], window[at + 2]);
+        let before = window[at];
+        let byte = window[at + 1];
+        let after = window[at + 2];
         let repeated = merge_blanks & is_blank(before) & is_blank(byte);
-        u8::from(!(repeated | (byte == b'\r') & (after == b'\n')))
+        let starts_crlf = (byte == b'\r') & (after == b'\n');
+        u8::from(!(repeated | starts_crlf))
     });
     keep[BLOCK.min(text.len() - start)..].fill(0);
     keep
 }
 
 fn has_two_spaces(text: &[u8]) -> bool {
-    match text.len() {
-        // Patterns are short and many, and setting up a searcher would cost more than the search.
-        1..256 => text
-            .iter()
-            .zip(&text[1..])
-            .fold(false, |found, (&a, &b)| found | (a == b' ') & (b == b' ')),
-        _ => memchr::memmem::find(text, b"  ").is_some(),
+    if text.is_empty() || text.len() >= 256 {
+        return memchr::memmem::find(text, b"  ").is_some();
     }
+    // Patterns are short and many, and setting up a searcher would cost more than the search.
+    // The loop has no early exit, so that it compiles to vector instructions.
+    let mut found = false;
+    for (&byte, &next) in text.iter().zip(&text[1..]) {
+        found |= (byte == b' ') & (next == b' ');
+    }
+    found
 }
 
 #[cfg(test)]

@@ -18,20 +18,32 @@ pub struct Wildcard {
 impl Wildcard {
     /// Whether the inside of a `[[block]]` is written as a wildcard. A misspelt `@LINE` is not.
     pub fn is_meant(source: &[u8]) -> bool {
-        let after_line = source.strip_prefix(b"@LINE");
-        let is_line = after_line.is_some_and(|rest| !rest.first().copied().is_some_and(variables::is_name_byte));
-        let is_marked = || source.contains(&b'*') || source.contains(&b'(') || source.contains_str("::");
-        source.starts_with(b"%") || source.starts_with(b"@") && !is_line && is_marked()
+        if !source.starts_with(b"@") {
+            return source.starts_with(b"%");
+        }
+        if let Some(rest) = source.strip_prefix(b"@LINE")
+            && !rest.first().copied().is_some_and(variables::is_name_byte)
+        {
+            return false;
+        }
+        source.contains(&b'*') || source.contains(&b'(') || source.contains_str("::")
     }
 
     pub fn parse(source: &[u8], ignore_case: bool) -> Option<Self> {
-        let (global, written) = (source.starts_with(b"@"), source.get(1..)?);
+        let global = source.starts_with(b"@");
+        let written = source.get(1..)?;
         let glob = listing::unquoted(written);
-        let is_plain = glob.iter().all(|&byte| byte == b'*' || listing::is_name_byte(byte));
-        if !Self::is_meant(source) || glob.is_empty() || !(global || is_plain || glob.len() < written.len()) {
+        if !Self::is_meant(source) || glob.is_empty() {
             return None;
         }
-        let (mut parts, mut depth, mut previous) = (vec![Vec::new()], 0_usize, b' ');
+        let is_quoted = glob.len() < written.len();
+        let is_plain = glob.iter().all(|&byte| byte == b'*' || listing::is_name_byte(byte));
+        if !(global || is_plain || is_quoted) {
+            return None;
+        }
+        let mut parts = vec![Vec::new()];
+        let mut depth = 0_usize;
+        let mut previous = b' ';
         for byte in comparable(glob, ignore_case) {
             match byte {
                 b'(' | b'<' if global => depth += 1,
@@ -65,17 +77,20 @@ impl Wildcard {
             let name = listing::name_at(rest.strip_prefix(b"%")?)?;
             return self.fits(listing::unquoted(name)).then_some(at + 1 + name.len());
         }
-        if before
-            .last()
-            .is_some_and(|&byte| listing::is_symbol_byte(byte) || byte == b'%' || byte == b'@')
-        {
+        let is_inside_name = |&byte: &u8| listing::is_symbol_byte(byte) || byte == b'%' || byte == b'@';
+        if before.last().is_some_and(is_inside_name) {
             return None;
         }
-        let (name, end) = match rest.strip_prefix(b"@") {
-            Some(rest) => listing::name_at(rest).map(|name| (listing::unquoted(name), at + 1 + name.len()))?,
-            None => bare_symbol(output, before, rest).map(|name| (name, at + name.len()))?,
-        };
-        (self.fits(name) || self.demangled(name).iter().any(|name| self.fits(name.as_bytes()))).then_some(end)
+        if let Some(rest) = rest.strip_prefix(b"@") {
+            let name = listing::name_at(rest)?;
+            return self.fits_symbol(listing::unquoted(name)).then_some(at + 1 + name.len());
+        }
+        let name = bare_symbol(output, before, rest)?;
+        self.fits_symbol(name).then_some(at + name.len())
+    }
+
+    fn fits_symbol(&self, name: &[u8]) -> bool {
+        self.fits(name) || self.demangled(name).iter().any(|name| self.fits(name.as_bytes()))
     }
 
     fn fits(&self, name: &[u8]) -> bool {
@@ -83,37 +98,45 @@ impl Wildcard {
         let [first, middle @ .., last] = &self.parts[..] else {
             return self.parts[0] == name;
         };
-        let rest = name
-            .strip_prefix(&first[..])
-            .and_then(|rest| rest.strip_suffix(&last[..]));
-        rest.and_then(|rest| {
-            middle
-                .iter()
-                .try_fold(rest, |rest, part| Some(&rest[rest.find(part)? + part.len()..]))
-        })
-        .is_some()
+        let Some(rest) = name.strip_prefix(&first[..]) else {
+            return false;
+        };
+        let Some(mut rest) = rest.strip_suffix(&last[..]) else {
+            return false;
+        };
+        for part in middle {
+            let Some(at) = rest.find(part) else { return false };
+            rest = &rest[at + part.len()..];
+        }
+        true
     }
 
     /// The ways to spell a C++ or Rust symbol in source. Parameters are included only if the wildcard may have some.
     fn demangled(&self, name: &[u8]) -> Vec<String> {
-        let details = &[Detail::Path, Detail::Parameters, Detail::Whole][..if self.has_parentheses { 3 } else { 1 }];
-        details
-            .iter()
-            .filter_map(|&detail| Some(demangle_as(name.to_str().ok()?, detail)?.1))
-            .collect()
+        let Ok(name) = name.to_str() else { return Vec::new() };
+        let details: &[Detail] = if self.has_parentheses {
+            &[Detail::Path, Detail::Parameters, Detail::Whole]
+        } else {
+            &[Detail::Path]
+        };
+        let spellings = details.iter().filter_map(|&detail| demangle_as(name, detail));
+        spellings.map(|(_, spelling)| spelling).collect()
     }
 }
 
 /// Demanglers and people space a name in different ways.
 fn comparable(name: &[u8], ignore_case: bool) -> Vec<u8> {
-    let kept = name.iter().filter(|&&byte| byte != b' ');
-    kept.map(|&byte| if ignore_case { byte.to_ascii_lowercase() } else { byte })
-        .collect()
+    let mut kept: Vec<u8> = name.iter().copied().filter(|&byte| byte != b' ').collect();
+    if ignore_case {
+        kept.make_ascii_lowercase();
+    }
+    kept
 }
 
 /// Assembly and SPIR-V write a global without `@`. Elsewhere a bare word counts only if it is plainly a mangled name.
 fn bare_symbol<'a>(output: &Listing, before: &[u8], rest: &'a [u8]) -> Option<&'a [u8]> {
-    let name = &rest[..rest.iter().take_while(|&&byte| listing::is_symbol_byte(byte)).count()];
+    let length = rest.iter().take_while(|&&byte| listing::is_symbol_byte(byte)).count();
+    let name = &rest[..length];
     let is_quoted = before.ends_with(b"\"");
     let counts = match output.language() {
         Language::Assembly => !name.first()?.is_ascii_digit(),

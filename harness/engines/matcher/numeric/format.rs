@@ -18,7 +18,7 @@ enum Digits {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Format {
+pub struct NumberFormat {
     digits: Digits,
     /// The fewest digits.
     precision: usize,
@@ -26,7 +26,7 @@ pub struct Format {
     prefixed: bool,
 }
 
-impl Format {
+impl NumberFormat {
     pub fn unsigned(precision: usize) -> Self {
         Self {
             precision,
@@ -63,12 +63,9 @@ impl Format {
 
     /// The value of a text that `regex` matched.
     pub fn read(self, text: &[u8]) -> BigInt {
+        let digits = text.strip_prefix(self.prefix().as_bytes()).unwrap_or(text);
         // Only `0X`, matched when case is ignored, does not parse. FileCheck reads such a number as zero.
-        BigInt::parse_bytes(
-            text.strip_prefix(self.prefix().as_bytes()).unwrap_or(text),
-            self.radix(),
-        )
-        .unwrap_or_default()
+        BigInt::parse_bytes(digits, self.radix()).unwrap_or_default()
     }
 
     pub fn write(self, value: &BigInt) -> Result<String, NoValue> {
@@ -89,7 +86,7 @@ impl Format {
 }
 
 /// The format, if it names its digits, and the precision.
-pub fn parse(mut cursor: Cursor) -> Result<(Option<Format>, usize), ParseErrorKind> {
+pub fn parse(mut cursor: Cursor) -> Result<(Option<NumberFormat>, usize), ParseErrorKind> {
     cursor.skip_blanks();
     if !cursor.eat("%") {
         return Err(ParseErrorKind::Format);
@@ -111,12 +108,10 @@ pub fn parse(mut cursor: Cursor) -> Result<(Option<Format>, usize), ParseErrorKi
         b"X" => Digits::UpperHex,
         _ => return Err(ParseErrorKind::Format),
     };
-    Ok((
-        Some(Format {
-            digits,
-            precision,
-            prefixed,
-        }),
+    let format = NumberFormat {
+        digits,
         precision,
-    ))
+        prefixed,
+    };
+    Ok((Some(format), precision))
 }

@@ -2,7 +2,7 @@
 
 mod format;
 
-pub use format::Format;
+pub use format::NumberFormat;
 use num_bigint::BigInt;
 
 use super::cursor::Cursor;
@@ -50,7 +50,7 @@ pub enum Operator {
 }
 
 #[derive(Debug)]
-enum Term {
+enum PostfixTerm {
     Literal(BigInt),
     Variable(Variable),
     Apply(Operator),
@@ -58,18 +58,18 @@ enum Term {
 
 /// Terms in postfix order, so that no length of expression can exhaust the stack.
 #[derive(Debug)]
-pub struct Expression(Vec<Term>);
+pub struct NumericExpression(Vec<PostfixTerm>);
 
-impl Expression {
+impl NumericExpression {
     pub fn evaluate(&self, value_of: impl Fn(Variable) -> Option<BigInt>) -> Result<BigInt, NoValue> {
         let mut stack = Vec::new();
         for term in &self.0 {
             let value = match term {
-                Term::Literal(value) => value.clone(),
-                Term::Variable(variable) => value_of(*variable).ok_or(NoValue::Undefined(*variable))?,
-                Term::Apply(operator) => {
-                    let (right, left): (BigInt, BigInt) =
-                        stack.pop().zip(stack.pop()).expect("two operands were parsed");
+                PostfixTerm::Literal(value) => value.clone(),
+                PostfixTerm::Variable(variable) => value_of(*variable).ok_or(NoValue::Undefined(*variable))?,
+                PostfixTerm::Apply(operator) => {
+                    let right: BigInt = stack.pop().expect("two operands were parsed");
+                    let left: BigInt = stack.pop().expect("two operands were parsed");
                     match operator {
                         Operator::Add => left + right,
                         Operator::Subtract => left - right,
@@ -86,30 +86,25 @@ impl Expression {
     }
 }
 
-pub struct Block {
-    pub format: Format,
+pub struct NumericBlock {
+    pub format: NumberFormat,
     pub defines: Option<Variable>,
     /// `None` for any number.
-    pub expression: Option<Expression>,
+    pub expression: Option<NumericExpression>,
 }
 
-impl Block {
+impl NumericBlock {
     /// Parses all that `cursor` has left. `line` is the directive's.
     pub fn parse(mut cursor: Cursor, symbols: &mut Symbols, line: Option<usize>) -> Result<Self, ParseError> {
         let whole = cursor.rest_span();
-        let (mut explicit, mut precision) = (None, 0);
-        if let Some(comma) = cursor
-            .position(b',')
-            .filter(|&comma| !cursor.rest()[..comma].contains(&b'('))
-        {
-            (explicit, precision) =
-                format::parse(cursor.limited(comma)).map_err(|kind| kind.at(cursor.at..cursor.at + comma))?;
-            cursor.at += comma + 1;
+        let (explicit, precision) = leading_format(&mut cursor)?;
+        let mut definition = None;
+        if let Some(colon) = cursor.position(b':') {
+            definition = Some(cursor.limited(colon));
+            cursor.at += colon + 1;
         }
-        let definition = cursor.position(b':').map(|colon| cursor.limited(colon));
-        cursor.at = definition.map_or(cursor.at, |definition| definition.rest_span().end + 1);
         cursor.skip_blanks();
-        let mut parser = Parser {
+        let mut parser = ExpressionParser {
             cursor,
             symbols,
             line,
@@ -122,29 +117,20 @@ impl Block {
                 return Err(parser.expected("`+` or `-`"));
             }
         }
-        let Parser { terms, formats, .. } = parser;
+        let ExpressionParser { terms, formats, .. } = parser;
         if explicit.is_none() && formats.iter().any(|format| *format != formats[0]) {
             return Err(ParseErrorKind::FormatConflict.at(whole));
         }
-        let format = explicit
-            .or(formats.first().copied())
-            .unwrap_or(Format::unsigned(precision));
-        let defines = definition.map(|mut cursor| {
-            let span = cursor.rest_span();
-            cursor.skip_blanks();
-            let name = variables::name(&mut cursor)?;
-            cursor.skip_blanks();
-            let variable = if cursor.is_done() {
-                symbols.define_number(name, format, line)
-            } else {
-                Err(ParseErrorKind::VariableName)
-            };
-            variable.map_err(|kind| kind.at(span))
-        });
+        let implied = formats.first().copied().unwrap_or(NumberFormat::unsigned(precision));
+        let format = explicit.unwrap_or(implied);
+        let defines = match definition {
+            Some(cursor) => Some(define(cursor, symbols, format, line)?),
+            None => None,
+        };
         Ok(Self {
             format,
-            defines: defines.transpose()?,
-            expression: (!terms.is_empty()).then_some(Expression(terms)),
+            defines,
+            expression: (!terms.is_empty()).then_some(NumericExpression(terms)),
         })
     }
 
@@ -155,40 +141,73 @@ impl Block {
         if name != b"@LINE" {
             return Err(ParseErrorKind::PseudoVariable(lossy(name)).at(whole));
         }
-        let mut terms = vec![Term::Variable(variables::LINE)];
-        let complete = match sign(&mut cursor) {
-            Some(operator) => literal(&mut cursor, false)
-                .map(|n| terms.extend([Term::Literal(n), Term::Apply(operator)]))
-                .is_some(),
-            None => true,
-        };
-        if !complete || !cursor.is_done() {
-            return Err(ParseErrorKind::Expected("`@LINE`, `@LINE+n` or `@LINE-n`").at(whole));
+        let mut terms = vec![PostfixTerm::Variable(variables::LINE)];
+        let malformed = || ParseErrorKind::Expected("`@LINE`, `@LINE+n` or `@LINE-n`").at(whole.clone());
+        if let Some(operator) = sign(&mut cursor) {
+            let offset = literal(&mut cursor, false).ok_or_else(malformed)?;
+            terms.push(PostfixTerm::Literal(offset));
+            terms.push(PostfixTerm::Apply(operator));
+        }
+        if !cursor.is_done() {
+            return Err(malformed());
         }
         Ok(Self {
-            format: Format::default(),
+            format: NumberFormat::default(),
             defines: None,
-            expression: Some(Expression(terms)),
+            expression: Some(NumericExpression(terms)),
         })
     }
 }
 
+/// Reads a format and its comma, if the block opens with them. Returns what [`format::parse`] does.
+fn leading_format(cursor: &mut Cursor) -> Result<(Option<NumberFormat>, usize), ParseError> {
+    let Some(comma) = cursor.position(b',') else {
+        return Ok((None, 0));
+    };
+    // After a `(`, the comma separates the arguments of a call.
+    if cursor.rest()[..comma].contains(&b'(') {
+        return Ok((None, 0));
+    }
+    let written = cursor.limited(comma);
+    cursor.at += comma + 1;
+    format::parse(written).map_err(|kind| kind.at(written.rest_span()))
+}
+
+/// Defines the variable whose name is all that `cursor` has left.
+fn define(
+    mut cursor: Cursor,
+    symbols: &mut Symbols,
+    format: NumberFormat,
+    line: Option<usize>,
+) -> Result<Variable, ParseError> {
+    let span = cursor.rest_span();
+    cursor.skip_blanks();
+    let name = variables::name(&mut cursor)?;
+    cursor.skip_blanks();
+    if !cursor.is_done() {
+        return Err(ParseErrorKind::VariableName.at(span));
+    }
+    symbols.define_number(name, format, line).map_err(|kind| kind.at(span))
+}
+
 fn sign(cursor: &mut Cursor) -> Option<Operator> {
-    let sign = cursor.next_if(|byte| byte == b'+' || byte == b'-')?;
-    Some(if sign == b'+' {
-        Operator::Add
+    if cursor.eat("+") {
+        Some(Operator::Add)
+    } else if cursor.eat("-") {
+        Some(Operator::Subtract)
     } else {
-        Operator::Subtract
-    })
+        None
+    }
 }
 
 /// A whole text as an unsigned number, in any of the radixes that LLVM's tools take.
 pub fn parse_integer(text: &[u8]) -> Option<u32> {
     let mut cursor = Cursor::new(text, 0);
-    literal(&mut cursor, true)
-        .filter(|_| cursor.is_done() && !text.starts_with(b"-"))?
-        .try_into()
-        .ok()
+    let value = literal(&mut cursor, true)?;
+    if !cursor.is_done() || text.starts_with(b"-") {
+        return None;
+    }
+    value.try_into().ok()
 }
 
 /// A literal in decimal or, with `any_radix`, after `0x`, `0b`, `0o` or a leading zero.
@@ -210,16 +229,16 @@ fn literal(cursor: &mut Cursor, any_radix: bool) -> Option<BigInt> {
     Some(if negative { -value } else { value })
 }
 
-struct Parser<'a> {
+struct ExpressionParser<'a> {
     cursor: Cursor<'a>,
     symbols: &'a mut Symbols,
     line: Option<usize>,
-    terms: Vec<Term>,
+    terms: Vec<PostfixTerm>,
     /// Of the variables used.
-    formats: Vec<Format>,
+    formats: Vec<NumberFormat>,
 }
 
-impl Parser<'_> {
+impl ExpressionParser<'_> {
     fn expected(&self, what: &'static str) -> ParseError {
         ParseErrorKind::Expected(what).at(self.cursor.rest_span())
     }
@@ -231,7 +250,7 @@ impl Parser<'_> {
         self.operand(depth)?;
         while let Some(operator) = sign(&mut self.cursor) {
             self.operand(depth)?;
-            self.terms.push(Term::Apply(operator));
+            self.terms.push(PostfixTerm::Apply(operator));
         }
         Ok(())
     }
@@ -253,8 +272,8 @@ impl Parser<'_> {
             self.named(name, depth)?;
         } else {
             let missing = self.expected("a number, a variable or `(`");
-            self.terms
-                .push(Term::Literal(literal(&mut self.cursor, true).ok_or(missing)?));
+            let value = literal(&mut self.cursor, true).ok_or(missing)?;
+            self.terms.push(PostfixTerm::Literal(value));
         }
         self.cursor.skip_blanks();
         Ok(())
@@ -269,7 +288,7 @@ impl Parser<'_> {
             let (_, operator) = function.ok_or_else(|| ParseErrorKind::Function(lossy(name)).at(span))?;
             self.sum_before("`,`", depth)?;
             self.sum_before("`)`", depth)?;
-            self.terms.push(Term::Apply(*operator));
+            self.terms.push(PostfixTerm::Apply(*operator));
             return Ok(());
         }
         if name.starts_with(b"@") && name != b"@LINE" {
@@ -281,7 +300,7 @@ impl Parser<'_> {
             return Err(ParseErrorKind::UsedWhereDefined(lossy(name)).at(span));
         }
         self.formats.push(symbol.format);
-        self.terms.push(Term::Variable(variable));
+        self.terms.push(PostfixTerm::Variable(variable));
         Ok(())
     }
 }

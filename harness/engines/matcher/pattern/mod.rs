@@ -6,10 +6,10 @@ mod programs;
 use std::sync::Arc;
 
 pub use parse::PatternParser;
-pub use programs::Programs;
+pub use programs::ProgramCache;
 
 use super::names::WrittenName;
-use super::numeric::{Expression, Format};
+use super::numeric::{NumberFormat, NumericExpression};
 use super::regex::{Look, Regex};
 use super::variables::Variable;
 use super::wildcard::Wildcard;
@@ -19,12 +19,12 @@ use crate::ground::diagnostic::Span;
 pub enum Piece {
     /// In lower case when case is ignored.
     Text(Box<[u8]>),
-    /// The value of a string variable. `whole` when it is a name that the input may not go on with.
+    /// The value of a string variable. With `whole`, it must match a whole name and not the start of a longer one.
     Use {
         variable: Variable,
         whole: bool,
     },
-    Number(Box<Number>),
+    Number(Box<NumberUse>),
     Regex {
         regex: Arc<Regex>,
         first_group: usize,
@@ -39,16 +39,16 @@ pub enum Piece {
     },
     /// A group of this same pattern once more.
     Again(usize),
-    /// Matches nothing, where the input does not go on with a name.
+    /// Takes no input, and fails in the middle of a name.
     NameEnd,
     Wildcard(Box<Wildcard>),
     Name(Box<WrittenName>),
 }
 
 #[derive(Debug)]
-pub struct Number {
-    pub expression: Expression,
-    pub format: Format,
+pub struct NumberUse {
+    pub expression: NumericExpression,
+    pub format: NumberFormat,
     pub source: Box<[u8]>,
 }
 
@@ -82,13 +82,19 @@ impl Pattern {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &WrittenName> {
-        self.pieces.iter().filter_map(|piece| {
-            if let Piece::Name(name) = piece {
-                Some(&**name)
-            } else {
-                None
-            }
+        self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Name(name) => Some(&**name),
+            _ => None,
         })
+    }
+
+    /// Its longest piece of literal text.
+    pub fn longest_text(&self) -> Option<&[u8]> {
+        let texts = self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Text(text) => Some(&**text),
+            _ => None,
+        });
+        texts.max_by_key(|text| text.len())
     }
 
     /// Moves the spans of its names from the pattern to the check file.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Number, Pattern, Piece};
+use super::{NumberUse, Pattern, Piece};
 use crate::engines::matcher::cursor::Cursor;
 use crate::engines::matcher::error::{ParseError, ParseErrorKind};
 use crate::engines::matcher::names::WrittenName;
-use crate::engines::matcher::numeric::Block;
+use crate::engines::matcher::numeric::NumericBlock;
 use crate::engines::matcher::regex::{Look, Regex};
 use crate::engines::matcher::variables::{self, Symbols, Variable};
 use crate::engines::matcher::wildcard::Wildcard;
@@ -31,40 +31,38 @@ pub struct PatternParser<'a> {
 
 impl<'a> PatternParser<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (regexes, defined) = Default::default();
         Self {
             symbols: Symbols::new(),
             options,
-            regexes,
+            regexes: FxHashMap::default(),
             pieces: Vec::new(),
             groups: 0,
-            defined,
+            defined: FxHashMap::default(),
             in_string: false,
         }
     }
 
     /// Reads a pattern for `finish` to return. After an error, that returns what came before the fault.
     pub fn read(&mut self, text: &[u8], kind: Kind, literal: bool, line: Option<usize>) -> Result<(), ParseError> {
-        match (kind == Kind::Empty, text.is_empty()) {
-            (true, true) => self
-                .pieces
-                .extend([Piece::Text(Box::new(*b"\n")), Piece::Look(Look::LineEnd)]),
-            (true, false) => return Err(ParseErrorKind::PatternAfterEmpty.at(0..text.len())),
-            (false, true) => return Err(ParseErrorKind::EmptyPattern.at(0..0)),
-            (false, false) if literal => self.text(text, 0..text.len(), kind),
-            (false, false) if self.options.match_full_lines && !kind.is_negative() => {
-                let margins: [&[u8]; 2] = if self.options.strict_whitespace {
-                    [b"^", b"$"]
-                } else {
-                    [b"^ *", b" *$"]
-                };
-                self.regex(margins[0], 0..0)?;
-                self.body(text, kind, line)?;
-                self.regex(margins[1], 0..0)?;
+        if kind == Kind::Empty {
+            if !text.is_empty() {
+                return Err(ParseErrorKind::PatternAfterEmpty.at(0..text.len()));
             }
-            (false, false) => self.body(text, kind, line)?,
+            self.pieces.push(Piece::Text(Box::new(*b"\n")));
+            self.pieces.push(Piece::Look(Look::LineEnd));
+            return Ok(());
         }
-        Ok(())
+        if text.is_empty() {
+            return Err(ParseErrorKind::EmptyPattern.at(0..0));
+        }
+        if literal {
+            self.text(text, 0..text.len(), kind);
+            return Ok(());
+        }
+        if self.options.match_full_lines && !kind.is_negative() {
+            return self.full_line(text, kind, line);
+        }
+        self.body(text, kind, line)
     }
 
     pub fn finish(&mut self) -> Pattern {
@@ -75,10 +73,22 @@ impl<'a> PatternParser<'a> {
             }
         }
         self.defined.clear();
-        (self.groups, self.in_string) = (0, false);
+        self.groups = 0;
+        self.in_string = false;
         Pattern {
             pieces: self.pieces.drain(..).collect(),
         }
+    }
+
+    fn full_line(&mut self, text: &[u8], kind: Kind, line: Option<usize>) -> Result<(), ParseError> {
+        let [start, end] = if self.options.strict_whitespace {
+            ["^", "$"]
+        } else {
+            ["^ *", " *$"]
+        };
+        self.regex(start.as_bytes(), 0..0)?;
+        self.body(text, kind, line)?;
+        self.regex(end.as_bytes(), 0..0)
     }
 
     fn body(&mut self, text: &[u8], kind: Kind, line: Option<usize>) -> Result<(), ParseError> {
@@ -87,29 +97,28 @@ impl<'a> PatternParser<'a> {
         while !cursor.is_done() {
             let start = cursor.at;
             if cursor.eat("{{") {
-                let source = cursor
-                    .take_until("}}")
-                    .ok_or_else(|| ParseErrorKind::Unclosed("{{").at(start..text.len()))?;
-                let grouped = last_bar > Some(start);
-                self.groups += usize::from(grouped);
+                let Some(source) = cursor.take_until("}}") else {
+                    return Err(ParseErrorKind::Unclosed("{{").at(start..text.len()));
+                };
+                // FileCheck wraps the regex in a group if a `|` occurs anywhere in the rest of the pattern.
+                let grouped = last_bar.is_some_and(|bar| bar > start);
+                if grouped {
+                    self.groups += 1;
+                }
                 self.regex(source, start..cursor.at)?;
                 // FileCheck joins the pieces as text, so a digit after this brace would begin a broken repeat count.
-                if !grouped && source.ends_with(b"{") && !source.ends_with(b"\\{") && may_start_count(cursor.rest()) {
+                let ends_in_brace = source.ends_with(b"{") && !source.ends_with(b"\\{");
+                if !grouped && ends_in_brace && may_start_count(cursor.rest()) {
                     self.pieces.push(Piece::Look(Look::NoDigitNext));
                 }
             } else if !cursor.sees("[[[") && cursor.eat("[[") {
                 let length = block_length(cursor)?;
                 let inside = cursor.limited(length);
                 cursor.at += length + 2;
-                self.block(
-                    inside,
-                    cursor.rest().first().is_some_and(|&byte| listing::is_name_byte(byte)),
-                    line,
-                )?;
+                let extended = cursor.rest().first().is_some_and(|&byte| listing::is_name_byte(byte));
+                self.block(inside, extended, line)?;
             } else {
-                let mut openers = memchr::memchr2_iter(b'{', b'[', &text[start + 1..]).map(|offset| start + 1 + offset);
-                let end = openers.find(|&at| text.get(at + 1) == Some(&text[at]) && !text[at..].starts_with(b"[[["));
-                cursor.at = end.unwrap_or(text.len());
+                cursor.at = next_opener(text, start + 1);
                 self.text(text, start..cursor.at, kind);
             }
         }
@@ -128,13 +137,14 @@ impl<'a> PatternParser<'a> {
     }
 
     fn plain_text(&mut self, text: &[u8]) {
-        if !text.is_empty() {
-            self.pieces.push(Piece::Text(if self.options.ignore_case {
-                text.to_ascii_lowercase().into()
-            } else {
-                text.into()
-            }));
+        if text.is_empty() {
+            return;
         }
+        let mut text = Box::<[u8]>::from(text);
+        if self.options.ignore_case {
+            text.make_ascii_lowercase();
+        }
+        self.pieces.push(Piece::Text(text));
     }
 
     fn regex(&mut self, source: &[u8], span: Span) -> Result<(), ParseError> {
@@ -173,36 +183,35 @@ impl<'a> PatternParser<'a> {
         Ok(())
     }
 
-    /// Reads what stands between `[[` and `]]`. `extended` when the pattern goes on with a byte of a name.
+    /// Reads what stands between `[[` and `]]`. `extended` when the next byte continues a name, as in `[[X]].addr`.
     fn block(&mut self, mut cursor: Cursor, extended: bool, line: Option<usize>) -> Result<(), ParseError> {
-        let (source, span) = (cursor.rest(), cursor.rest_span());
+        let source = cursor.rest();
+        let span = cursor.rest_span();
         if cursor.eat("#") {
-            let block = Block::parse(cursor, &mut self.symbols, line)?;
+            let block = NumericBlock::parse(cursor, &mut self.symbols, line)?;
             return self.number(block, cursor.rest(), span);
         }
         if Wildcard::is_meant(source) {
             return self.wildcard(None, cursor);
         }
         if cursor.sees("@") {
-            return self.number(Block::parse_line_offset(cursor)?, source, span);
+            return self.number(NumericBlock::parse_line_offset(cursor)?, source, span);
         }
         let name = variables::name(&mut cursor)?;
         let is_wildcard = cursor.sees("=%") || cursor.sees("=@");
         if cursor.is_done() {
             return self.use_string(name, extended).map_err(|kind| kind.at(span));
         }
-        if !(cursor.eat(":") || is_wildcard && cursor.eat("=")) {
+        let separator = if is_wildcard { "=" } else { ":" };
+        if !cursor.eat(separator) {
             return Err(ParseErrorKind::VariableName.at(span));
         }
-        let variable = Some(
-            self.symbols
-                .define_string(name, is_wildcard)
-                .map_err(|kind| kind.at(span))?,
-        );
+        let variable = self.symbols.define_string(name, is_wildcard);
+        let variable = variable.map_err(|kind| kind.at(span))?;
         if is_wildcard {
-            return self.wildcard(variable, cursor);
+            return self.wildcard(Some(variable), cursor);
         }
-        self.capture(variable, false, |this| {
+        self.capture(Some(variable), false, |this| {
             if cursor.is_done() {
                 Ok(())
             } else {
@@ -218,7 +227,9 @@ impl<'a> PatternParser<'a> {
             None => self.pieces.push(Piece::Use { variable, whole }),
             Some(&group @ ..=9) => {
                 self.pieces.push(Piece::Again(group));
-                self.pieces.extend(whole.then_some(Piece::NameEnd));
+                if whole {
+                    self.pieces.push(Piece::NameEnd);
+                }
             }
             Some(_) => return Err(ParseErrorKind::LateBackReference),
         }
@@ -234,8 +245,8 @@ impl<'a> PatternParser<'a> {
         })
     }
 
-    fn number(&mut self, block: Block, source: &[u8], span: Span) -> Result<(), ParseError> {
-        let Block {
+    fn number(&mut self, block: NumericBlock, source: &[u8], span: Span) -> Result<(), ParseError> {
+        let NumericBlock {
             format,
             defines,
             expression,
@@ -244,7 +255,7 @@ impl<'a> PatternParser<'a> {
             let Some(expression) = expression else {
                 return this.regex(format.regex().as_bytes(), span);
             };
-            this.pieces.push(Piece::Number(Box::new(Number {
+            this.pieces.push(Piece::Number(Box::new(NumberUse {
                 expression,
                 format,
                 source: source.into(),
@@ -252,6 +263,17 @@ impl<'a> PatternParser<'a> {
             Ok(())
         })
     }
+}
+
+/// The offset of the first `{{` or `[[` from `from` on, or else the end. In `[[[`, the first bracket is text.
+fn next_opener(text: &[u8], from: usize) -> usize {
+    for offset in memchr::memchr2_iter(b'{', b'[', &text[from..]) {
+        let rest = &text[from + offset..];
+        if rest.starts_with(b"{{") || (rest.starts_with(b"[[") && !rest.starts_with(b"[[[")) {
+            return from + offset;
+        }
+    }
+    text.len()
 }
 
 /// Whether the next piece may put a digit right after the brace in FileCheck's regex, and not a parenthesis.
@@ -269,8 +291,9 @@ fn may_start_count(rest: &[u8]) -> bool {
 
 /// The distance from just after a `[[` to its `]]`.
 fn block_length(mut cursor: Cursor) -> Result<usize, ParseError> {
-    let (start, mut depth) = (cursor.at, 0_usize);
-    while !(depth == 0 && cursor.sees("]]")) {
+    let start = cursor.at;
+    let mut depth = 0_usize;
+    while depth > 0 || !cursor.sees("]]") {
         match cursor.next_byte() {
             None => return Err(ParseErrorKind::Unclosed("[[").at(start - 2..cursor.at)),
             Some(b'\\') => _ = cursor.next_byte(),

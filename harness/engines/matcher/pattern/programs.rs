@@ -7,21 +7,21 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Pattern, Piece};
-use crate::engines::matcher::regex::{Builder, Program};
+use crate::engines::matcher::regex::{Builder, RegexProgram};
 
 /// Past this many steps, older programs are dropped. Their directives have nearly always run by then.
 const MAX_STEPS: usize = 10_000;
 
 #[derive(Default)]
-pub struct Programs {
-    by_shape: FxHashMap<Vec<[usize; 2]>, Rc<Program>>,
+pub struct ProgramCache {
+    by_shape: FxHashMap<Vec<[usize; 2]>, Rc<RegexProgram>>,
     steps: usize,
     shape: Vec<[usize; 2]>,
 }
 
-impl Programs {
+impl ProgramCache {
     /// The holes of the program are numbered as the pieces of the pattern are.
-    pub fn get(&mut self, pattern: &Pattern) -> Rc<Program> {
+    pub fn get(&mut self, pattern: &Pattern) -> Rc<RegexProgram> {
         self.shape.clear();
         self.shape.extend(pattern.pieces.iter().map(shape));
         if let Some(program) = self.by_shape.get(&self.shape) {
@@ -38,7 +38,9 @@ impl Programs {
     }
 }
 
-/// All that `compile` reads of a piece. Equal regexes are one allocation, whose address is far above these tags.
+/// A key made of all that `compile` reads of a piece: a tag and a number.
+///
+/// Equal regexes share one allocation, so its address serves as their tag. No address is as low as the other tags.
 fn shape(piece: &Piece) -> [usize; 2] {
     match piece {
         Piece::Regex { regex, first_group } => [Arc::as_ptr(regex).addr(), *first_group],
@@ -51,8 +53,9 @@ fn shape(piece: &Piece) -> [usize; 2] {
     }
 }
 
-fn compile(pattern: &Pattern) -> Program {
-    let (mut groups, mut reused) = (0, 0);
+fn compile(pattern: &Pattern) -> RegexProgram {
+    let mut groups = 0;
+    let mut reused = 0;
     for piece in &pattern.pieces {
         match piece {
             Piece::Regex { regex, first_group } => {

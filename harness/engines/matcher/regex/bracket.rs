@@ -69,10 +69,9 @@ fn term(cursor: &mut Cursor) -> Result<ByteSet, RegexError> {
     // LLVM compares the ends as signed characters.
     let range = first.cast_signed()..=last.cast_signed();
     if range.is_empty() {
-        Err(RegexError::Range)
-    } else {
-        Ok(ByteSet::of(range.map(i8::cast_unsigned)))
+        return Err(RegexError::Range);
     }
+    Ok(ByteSet::of(range.map(i8::cast_unsigned)))
 }
 
 fn symbol(cursor: &mut Cursor) -> Result<u8, RegexError> {
@@ -88,9 +87,11 @@ fn named_byte(cursor: &mut Cursor, end: &str) -> Result<u8, RegexError> {
     if let [byte] = name {
         return Ok(*byte);
     }
-    let mut table = BYTE_NAMES
-        .split(' ')
-        .zip((0..128).filter(|byte: &u8| !byte.is_ascii_alphabetic()));
-    let entry = table.find(|(names, _)| names.split('/').any(|known| known.as_bytes() == name));
-    entry.map(|(_, byte)| byte).ok_or(RegexError::ByteName)
+    let named_bytes = (0..128).filter(|byte: &u8| !byte.is_ascii_alphabetic());
+    for (synonyms, byte) in BYTE_NAMES.split(' ').zip(named_bytes) {
+        if synonyms.split('/').any(|known| known.as_bytes() == name) {
+            return Ok(byte);
+        }
+    }
+    Err(RegexError::ByteName)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::program::{Program, Step};
+use super::program::{RegexProgram, RegexStep};
 use super::syntax::Look;
 use super::visited::Visited;
 use crate::engines::matcher::clock::{Clock, TimedOut};
@@ -22,8 +22,8 @@ pub trait Holes {
 }
 
 /// One program on one stretch of text. The ends of the stretch count as ends of lines.
-pub struct Subject<'a, H> {
-    pub program: &'a Program,
+pub struct RegexSubject<'a, H> {
+    pub program: &'a RegexProgram,
     pub holes: &'a H,
     /// The text up to the end of the stretch, in lower case when case is ignored.
     pub text: &'a [u8],
@@ -37,7 +37,8 @@ pub struct Slots(Vec<usize>);
 
 impl Slots {
     pub fn group(&self, number: usize) -> Option<Range<usize>> {
-        let (start, end) = (*self.0.get(2 * number)?, *self.0.get(2 * number + 1)?);
+        let start = *self.0.get(2 * number)?;
+        let end = *self.0.get(2 * number + 1)?;
         (start <= end && end != UNSET).then_some(start..end)
     }
 }
@@ -64,7 +65,7 @@ pub struct Machine {
 
 impl Machine {
     /// Must precede the calls of `find` for a subject.
-    pub fn begin<H>(&mut self, subject: &Subject<H>) {
+    pub fn begin<H>(&mut self, subject: &RegexSubject<H>) {
         self.visited.reset(subject.program.steps.len(), subject.start);
         self.slots.0.clear();
         self.slots.0.resize(subject.program.slots, UNSET);
@@ -73,7 +74,7 @@ impl Machine {
     /// The longest match at the first of `starts` that has any. Later calls must bring later starts.
     pub fn find<H: Holes>(
         &mut self,
-        subject: &Subject<H>,
+        subject: &RegexSubject<H>,
         mut starts: Range<usize>,
         clock: &mut Clock,
     ) -> Result<Option<Range<usize>>, TimedOut> {
@@ -82,7 +83,8 @@ impl Machine {
             if start >= self.visited.frontier {
                 self.visited.reset(steps, start);
             }
-            let (mut longest, mut captures) = (None, std::mem::take(&mut self.captures));
+            let mut longest = None;
+            let mut captures = std::mem::take(&mut self.captures);
             self.explore(subject, 0..steps, start, clock, |end, slots| {
                 if longest < Some(end) {
                     longest = Some(end);
@@ -103,26 +105,35 @@ impl Machine {
     /// Settles the captures by LLVM's rule: each outermost part in turn takes the most that lets the rest match.
     fn divide<H: Holes>(
         &mut self,
-        subject: &Subject<H>,
+        subject: &RegexSubject<H>,
         whole: Range<usize>,
         clock: &mut Clock,
     ) -> Result<(), TimedOut> {
         let steps = &subject.program.steps;
-        let (mut step, mut at, mut ends) = (0, whole.start, Vec::new());
+        let mut step = 0;
+        let mut at = whole.start;
+        let mut ends = Vec::new();
         for &next in &subject.program.part_ends {
-            if let Step::Save { slot, .. } = steps[step] {
+            if let RegexStep::Save { slot, .. } = steps[step] {
                 self.captures.0[slot] = at;
             }
             ends.clear();
             self.visited.reset(steps.len(), at);
             self.explore(subject, step..next, at, clock, |end, _| {
-                ends.extend((end <= whole.end).then_some(end));
+                if end <= whole.end {
+                    ends.push(end);
+                }
                 false
             })?;
             ends.sort_unstable();
             while let Some(end) = ends.pop() {
                 at = end;
-                if ends.is_empty() || self.explore(subject, next..steps.len(), at, clock, |end, _| end == whole.end)? {
+                // The whole is known to match, so the last candidate needs no trial.
+                if ends.is_empty() {
+                    break;
+                }
+                let rest_matches = self.explore(subject, next..steps.len(), at, clock, |end, _| end == whole.end)?;
+                if rest_matches {
                     break;
                 }
             }
@@ -134,7 +145,7 @@ impl Machine {
     /// Calls `arrive` at the end of each path through `steps`, until it returns true. Says whether it did.
     fn explore<H: Holes>(
         &mut self,
-        subject: &Subject<H>,
+        subject: &RegexSubject<H>,
         steps: Range<usize>,
         start: usize,
         clock: &mut Clock,
@@ -153,7 +164,7 @@ impl Machine {
         Ok(false)
     }
 
-    fn next_path<H: Holes>(&mut self, subject: &Subject<H>, last: usize) -> Option<(usize, usize)> {
+    fn next_path<H: Holes>(&mut self, subject: &RegexSubject<H>, last: usize) -> Option<(usize, usize)> {
         loop {
             match self.pending.pop()? {
                 Pending::Restore { slot, value } => self.slots.0[slot] = value,
@@ -174,13 +185,13 @@ impl Machine {
     #[inline]
     fn follow<H: Holes>(
         &mut self,
-        subject: &Subject<H>,
+        subject: &RegexSubject<H>,
         mut step: usize,
         last: usize,
         mut at: usize,
         clock: &mut Clock,
     ) -> Result<Option<usize>, TimedOut> {
-        let Subject {
+        let RegexSubject {
             program, text, cased, ..
         } = subject;
         while step != last {
@@ -192,36 +203,40 @@ impl Machine {
             };
             let mut next = step + 1;
             match &program.steps[step] {
-                Step::One(set) if text.get(at).is_some_and(|&byte| set.contains(byte)) => at += 1,
-                Step::Many(set) => {
+                RegexStep::One(set) if text.get(at).is_some_and(|&byte| set.contains(byte)) => at += 1,
+                RegexStep::Many(set) => {
                     let end = self.visited.mark_run(step, state, at, text, set);
                     self.pending.push(Pending::Resume(next, at..end));
                     clock.spend(end - at)?;
                     return Ok(None);
                 }
-                Step::Look(look) if subject.holds(*look, at) => {}
-                &Step::Fork(first, second) if self.visited.mark(step, state, at) => {
+                RegexStep::Look(look) if subject.holds(*look, at) => {}
+                &RegexStep::Fork(first, second) if self.visited.mark(step, state, at) => {
                     self.pending.push(Pending::Resume(second, at..at + 1));
                     next = first;
                 }
-                Step::Jump(to) => next = *to,
-                &Step::Save { slot, read } => {
+                RegexStep::Jump(to) => next = *to,
+                &RegexStep::Save { slot, read } => {
                     self.set(slot, at);
                     if read {
                         self.states += 1;
                         self.set(STATE, self.states);
                     }
                 }
-                Step::Again(group) => match self.slots.group(*group) {
+                RegexStep::Again(group) => match self.slots.group(*group) {
                     Some(span) if cased[at..].starts_with(&cased[span.clone()]) => at += span.len(),
                     _ => return Ok(None),
                 },
-                &Step::LeaveIfStuck { slot, exit } => next = if self.slots.0[slot] == at { exit } else { next },
-                Step::Hole(id) => match subject.holes.end(*id, at, &self.slots) {
+                &RegexStep::LeaveIfStuck { slot, exit } => {
+                    if self.slots.0[slot] == at {
+                        next = exit;
+                    }
+                }
+                RegexStep::Hole(id) => match subject.holes.end(*id, at, &self.slots) {
                     Some(end) if end <= text.len() => at = end,
                     _ => return Ok(None),
                 },
-                Step::One(_) | Step::Look(_) | Step::Fork(..) => return Ok(None),
+                RegexStep::One(_) | RegexStep::Look(_) | RegexStep::Fork(..) => return Ok(None),
             }
             step = next;
         }
@@ -229,16 +244,15 @@ impl Machine {
     }
 
     fn set(&mut self, slot: usize, value: usize) {
-        self.pending.push(Pending::Restore {
-            slot,
-            value: std::mem::replace(&mut self.slots.0[slot], value),
-        });
+        let old = std::mem::replace(&mut self.slots.0[slot], value);
+        self.pending.push(Pending::Restore { slot, value: old });
     }
 }
 
-impl<H: Holes> Subject<'_, H> {
+impl<H: Holes> RegexSubject<'_, H> {
     pub(super) fn holds(&self, look: Look, at: usize) -> bool {
-        let (before, after) = (self.text[self.start..at].last(), self.text.get(at));
+        let before = self.text[self.start..at].last();
+        let after = self.text.get(at);
         let in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match look {
             Look::LineStart => before.is_none_or(|&byte| byte == b'\n'),
@@ -251,11 +265,9 @@ impl<H: Holes> Subject<'_, H> {
 
     /// The byte that must come next at the first of `steps`, if a hole decides that.
     fn required_byte(&self, steps: Range<usize>) -> Option<u8> {
-        match self.program.steps[steps]
-            .iter()
-            .find(|step| !matches!(step, Step::Save { .. } | Step::Look(_)))?
-        {
-            Step::Hole(id) => self.holes.first_byte(*id),
+        let takes_no_input = |step: &RegexStep| matches!(step, RegexStep::Save { .. } | RegexStep::Look(_));
+        match self.program.steps[steps].iter().find(|step| !takes_no_input(step))? {
+            RegexStep::Hole(id) => self.holes.first_byte(*id),
             _ => None,
         }
     }
@@ -264,20 +276,29 @@ impl<H: Holes> Subject<'_, H> {
         self.text.get(positions.start..positions.end.min(self.text.len()))
     }
 
+    /// The first of `starts` that the byte there does not rule out.
     fn first_start(&self, starts: Range<usize>) -> Option<usize> {
-        let skipped = match (&self.program.first, self.required_byte(0..self.program.steps.len())) {
-            (Some(first), _) => self.bytes_at(&starts)?.iter().position(|&byte| first.contains(byte)),
-            (None, Some(byte)) => memchr::memchr(byte, self.bytes_at(&starts)?),
-            (None, None) => (!starts.is_empty()).then_some(0),
+        let skipped = if let Some(first) = &self.program.first {
+            self.bytes_at(&starts)?.iter().position(|&byte| first.contains(byte))?
+        } else if let Some(byte) = self.required_byte(0..self.program.steps.len()) {
+            memchr::memchr(byte, self.bytes_at(&starts)?)?
+        } else if starts.is_empty() {
+            return None;
+        } else {
+            0
         };
-        Some(starts.start + skipped?)
+        Some(starts.start + skipped)
     }
 
+    /// The last of `positions` that the byte there does not rule out for `steps`.
     #[inline]
     fn last_viable(&self, steps: Range<usize>, positions: Range<usize>) -> Option<usize> {
-        match (positions.len() > 1).then(|| self.required_byte(steps)).flatten() {
-            Some(byte) => Some(positions.start + memchr::memrchr(byte, self.bytes_at(&positions)?)?),
-            None => positions.last(),
+        if positions.len() > 1
+            && let Some(byte) = self.required_byte(steps)
+        {
+            let offset = memchr::memrchr(byte, self.bytes_at(&positions)?)?;
+            return Some(positions.start + offset);
         }
+        positions.last()
     }
 }

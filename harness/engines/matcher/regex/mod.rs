@@ -2,7 +2,7 @@
 //!
 //! The regex crates cannot serve here. They prefer the first alternative to the longest, and would need a new
 //! compilation for each value of a variable. A program of this engine has holes instead, which its caller fills while
-//! it runs. May depend on the matcher's clock alone.
+//! it runs. May depend on the matcher's clock and cursor alone.
 
 mod bracket;
 mod late_start;
@@ -12,6 +12,6 @@ mod set;
 mod syntax;
 mod visited;
 
-pub use machine::{Holes, Machine, Slots, Subject};
-pub use program::{Builder, Program};
+pub use machine::{Holes, Machine, RegexSubject, Slots};
+pub use program::{Builder, RegexProgram};
 pub use syntax::{Look, Regex, RegexError};

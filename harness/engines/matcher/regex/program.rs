@@ -5,7 +5,7 @@ use super::set::ByteSet;
 use super::syntax::{Look, Node, Regex};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
+pub(super) enum RegexStep {
     One(ByteSet),
     /// Any number of these bytes, the most first.
     Many(ByteSet),
@@ -29,8 +29,8 @@ pub(super) enum Step {
 }
 
 #[derive(Debug, Default)]
-pub struct Program {
-    pub(super) steps: Vec<Step>,
+pub struct RegexProgram {
+    pub(super) steps: Vec<RegexStep>,
     /// Group n is in slots 2n and 2n + 1. The machine keeps slot 0 for itself.
     pub(super) slots: usize,
     /// From this step on, what matches does not depend on what was captured.
@@ -43,14 +43,27 @@ pub struct Program {
     pub(super) forgetful: Vec<usize>,
 }
 
-impl Program {
+impl RegexStep {
+    fn group_start(group: usize, read: bool) -> Self {
+        Self::Save { slot: 2 * group, read }
+    }
+
+    fn group_end(group: usize, read: bool) -> Self {
+        Self::Save {
+            slot: 2 * group + 1,
+            read,
+        }
+    }
+}
+
+impl RegexProgram {
     pub fn size(&self) -> usize {
         self.steps.len()
     }
 }
 
 pub struct Builder {
-    program: Program,
+    program: RegexProgram,
     /// Bit n is set when group n is used again within the pattern.
     reused: u16,
     /// Whether some part so far prefers a short match of its own to a longer one.
@@ -61,12 +74,11 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(groups: usize, reused: u16) -> Self {
-        let (steps, part_ends) = (Vec::with_capacity(24), Vec::with_capacity(24));
-        let program = Program {
-            steps,
-            part_ends,
+        let program = RegexProgram {
+            steps: Vec::with_capacity(24),
+            part_ends: Vec::with_capacity(24),
             slots: 2 * (groups + 1),
-            ..Program::default()
+            ..RegexProgram::default()
         };
         Self {
             program,
@@ -83,25 +95,19 @@ impl Builder {
     }
 
     pub fn look(&mut self, look: Look) {
-        self.part(Step::Look(look));
+        self.part(RegexStep::Look(look));
     }
 
     pub fn hole(&mut self, id: usize) {
-        self.part(Step::Hole(id));
+        self.part(RegexStep::Hole(id));
     }
 
     /// Adds a hole that looks at the groups before it, and is itself captured as `group`.
     pub fn dependent_hole(&mut self, id: usize, group: usize) {
-        self.push(Step::Save {
-            slot: 2 * group,
-            read: false,
-        });
-        self.push(Step::Hole(id));
+        self.push(RegexStep::group_start(group, false));
+        self.push(RegexStep::Hole(id));
         self.reads_captures = true;
-        self.part(Step::Save {
-            slot: 2 * group + 1,
-            read: true,
-        });
+        self.part(RegexStep::group_end(group, true));
     }
 
     pub fn again(&mut self, group: usize) {
@@ -109,21 +115,15 @@ impl Builder {
     }
 
     pub fn open(&mut self, group: usize) {
-        self.part(Step::Save {
-            slot: 2 * group,
-            read: self.is_reused(group),
-        });
+        self.part(RegexStep::group_start(group, self.is_reused(group)));
     }
 
     pub fn close(&mut self, group: usize) {
         self.captures_after_unordered |= self.unordered;
-        self.part(Step::Save {
-            slot: 2 * group + 1,
-            read: self.is_reused(group),
-        });
+        self.part(RegexStep::group_end(group, self.is_reused(group)));
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(mut self) -> RegexProgram {
         // With back-references, LLVM too takes the first path that reaches the furthest end.
         if !self.captures_after_unordered || self.program.stateless_from > 0 {
             self.program.part_ends = Vec::new();
@@ -141,12 +141,12 @@ impl Builder {
         self.program.steps.len()
     }
 
-    fn push(&mut self, step: Step) -> usize {
+    fn push(&mut self, step: RegexStep) -> usize {
         self.program.steps.push(step);
         self.here() - 1
     }
 
-    fn part(&mut self, step: Step) {
+    fn part(&mut self, step: RegexStep) {
         self.push(step);
         self.end_part(true);
     }
@@ -168,23 +168,17 @@ impl Builder {
 
     fn node(&mut self, node: &Node, first_group: usize, outermost: bool) {
         match node {
-            Node::Byte(byte) => _ = self.push(Step::One(ByteSet::of([*byte]))),
-            Node::Set(set) => _ = self.push(Step::One(*set)),
-            Node::Look(look) => _ = self.push(Step::Look(*look)),
+            Node::Byte(byte) => _ = self.push(RegexStep::One(ByteSet::of([*byte]))),
+            Node::Set(set) => _ = self.push(RegexStep::One(*set)),
+            Node::Look(look) => _ = self.push(RegexStep::Look(*look)),
             Node::Again(group) => {
                 self.reads_captures = true;
-                self.push(Step::Again(*group));
+                self.push(RegexStep::Again(*group));
             }
             Node::Group(index, nodes) if self.is_reused(first_group + index) => {
-                self.push(Step::Save {
-                    slot: 2 * (first_group + index),
-                    read: true,
-                });
+                self.push(RegexStep::group_start(first_group + index, true));
                 self.sequence(nodes, first_group, outermost);
-                self.push(Step::Save {
-                    slot: 2 * (first_group + index) + 1,
-                    read: true,
-                });
+                self.push(RegexStep::group_end(first_group + index, true));
             }
             Node::Group(_, nodes) => return self.sequence(nodes, first_group, outermost),
             Node::Either(branches) => self.either(branches, first_group),
@@ -202,30 +196,22 @@ impl Builder {
         for branch in others {
             self.optional(false, |this| {
                 this.sequence(branch, first_group, false);
-                exits.push(this.push(Step::Jump(0)));
+                exits.push(this.push(RegexStep::Jump(0)));
             });
         }
         self.sequence(last, first_group, false);
-        let atom = match last.last() {
-            Some(Node::Repeat {
-                node,
-                min: 1..,
-                max: Some(_),
-            }) => Some(&**node),
-            other => other,
-        };
-        if matches!(atom, Some(Node::Byte(_) | Node::Set(_))) {
+        if ends_in_one_byte(last) {
             self.program.forgetful.push(self.here() - 1);
         }
         for exit in exits {
-            self.program.steps[exit] = Step::Jump(self.here());
+            self.program.steps[exit] = RegexStep::Jump(self.here());
         }
     }
 
     fn optional(&mut self, outermost: bool, body: impl FnOnce(&mut Self)) {
-        let fork = self.push(Step::Jump(0));
+        let fork = self.push(RegexStep::Jump(0));
         body(self);
-        self.program.steps[fork] = Step::Fork(fork + 1, self.here());
+        self.program.steps[fork] = RegexStep::Fork(fork + 1, self.here());
         self.end_part(outermost);
     }
 
@@ -238,9 +224,9 @@ impl Builder {
         };
         if let (Some(set), None) = (set, max) {
             for _ in 0..min {
-                self.push(Step::One(set));
+                self.push(RegexStep::One(set));
             }
-            self.push(Step::Many(set));
+            self.push(RegexStep::Many(set));
             return self.end_part(outermost);
         }
         self.unordered |= set.is_none();
@@ -260,44 +246,65 @@ impl Builder {
     }
 
     fn one_or_more(&mut self, node: &Node, first_group: usize, outermost: bool) {
-        let (start, slot) = (self.here(), self.program.slots);
+        let start = self.here();
+        let slot = self.program.slots;
         // Without back-references, the machine's memory of where it has been ends a loop that takes nothing.
         let guarded = self.reused != 0;
         if guarded {
             self.program.slots += 1;
-            self.push(Step::Save { slot, read: false });
+            self.push(RegexStep::Save { slot, read: false });
         }
         self.node(node, first_group, false);
         if guarded {
-            self.push(Step::LeaveIfStuck {
+            self.push(RegexStep::LeaveIfStuck {
                 slot,
                 exit: self.here() + 2,
             });
         }
-        self.push(Step::Fork(start, self.here() + 1));
+        self.push(RegexStep::Fork(start, self.here() + 1));
         self.end_part(outermost);
     }
 }
 
-fn first_bytes(steps: &[Step]) -> Option<ByteSet> {
-    if matches!(steps.first(), Some(Step::Hole(_))) {
+/// Whether the last step of this branch, once its repeats are written out, takes exactly one byte.
+fn ends_in_one_byte(branch: &[Node]) -> bool {
+    let atom = match branch.last() {
+        Some(Node::Repeat {
+            node,
+            min: 1..,
+            max: Some(_),
+        }) => Some(&**node),
+        other => other,
+    };
+    matches!(atom, Some(Node::Byte(_) | Node::Set(_)))
+}
+
+/// `None` if a match may be empty, or may start with a hole or a back-reference.
+fn first_bytes(steps: &[RegexStep]) -> Option<ByteSet> {
+    if matches!(steps.first(), Some(RegexStep::Hole(_))) {
         return None;
     }
-    let (mut first, mut seen, mut pending) = (ByteSet::default(), vec![false; steps.len()], vec![0]);
+    let mut first = ByteSet::default();
+    let mut seen = vec![false; steps.len()];
+    let mut pending = vec![0];
     while let Some(at) = pending.pop() {
-        if std::mem::replace(seen.get_mut(at)?, true) {
+        if at >= steps.len() {
+            return None;
+        }
+        if seen[at] {
             continue;
         }
+        seen[at] = true;
         match steps[at] {
-            Step::One(set) => first = first.union(set),
-            Step::Many(set) => {
+            RegexStep::One(set) => first = first.union(set),
+            RegexStep::Many(set) => {
                 first = first.union(set);
                 pending.push(at + 1);
             }
-            Step::Fork(one, other) => pending.extend([one, other]),
-            Step::Jump(to) => pending.push(to),
-            Step::Look(_) | Step::Save { .. } | Step::LeaveIfStuck { .. } => pending.push(at + 1),
-            Step::Again(_) | Step::Hole(_) => return None,
+            RegexStep::Fork(one, other) => pending.extend([one, other]),
+            RegexStep::Jump(to) => pending.push(to),
+            RegexStep::Look(_) | RegexStep::Save { .. } | RegexStep::LeaveIfStuck { .. } => pending.push(at + 1),
+            RegexStep::Again(_) | RegexStep::Hole(_) => return None,
         }
     }
     Some(first)

@@ -88,50 +88,70 @@ pub struct Regex {
 impl Regex {
     /// With `ignore_case`, the regex is for a text in lower case.
     pub fn parse(text: &[u8], ignore_case: bool) -> Result<Self, RegexError> {
-        let mut parser = Parser::new(text, ignore_case);
+        let mut parser = RegexParser::new(text, ignore_case);
         let nodes = parser.alternatives(0)?;
         if size(&nodes) > MAX_SIZE {
             return Err(RegexError::TooLarge);
         }
-        let byte = |node: &Node| if let Node::Byte(byte) = node { Some(*byte) } else { None };
-        let longest = nodes.split(|node| byte(node).is_none()).max_by_key(|run| run.len());
-        let required = longest.into_iter().flatten().filter_map(byte).collect();
-        let Parser {
-            groups,
-            back_references,
-            crosses_lines,
-            ..
-        } = parser;
         Ok(Self {
             source: text.into(),
             ignore_case,
-            crosses_lines,
-            groups,
-            back_references,
-            required,
+            crosses_lines: parser.crosses_lines,
+            groups: parser.groups,
+            back_references: parser.back_references,
+            required: longest_literal(&nodes),
         })
     }
 
     pub(super) fn nodes(&self) -> Vec<Node> {
-        Parser::new(&self.source, self.ignore_case)
+        RegexParser::new(&self.source, self.ignore_case)
             .alternatives(0)
             .expect("it parsed before")
     }
 }
 
-fn size(nodes: &[Node]) -> usize {
-    let of_node = |node: &Node| match node {
-        Node::Group(_, nodes) => size(nodes),
-        Node::Either(branches) => branches.iter().map(|branch| size(branch)).sum(),
-        Node::Repeat { node, min, max } => size(std::slice::from_ref(node)) * max.unwrap_or(*min).max(1),
-        _ => 0,
-    };
-    nodes
-        .iter()
-        .fold(0, |sum, node| (sum + 1 + of_node(node)).min(MAX_SIZE + 1))
+impl Node {
+    fn byte(&self) -> Option<u8> {
+        match self {
+            Self::Byte(byte) => Some(*byte),
+            _ => None,
+        }
+    }
+
+    fn takes_line_feed(&self) -> bool {
+        match self {
+            Self::Byte(byte) => *byte == b'\n',
+            Self::Set(set) => set.contains(b'\n'),
+            _ => false,
+        }
+    }
 }
 
-struct Parser<'a> {
+fn longest_literal(nodes: &[Node]) -> Box<[u8]> {
+    let runs = nodes.split(|node| node.byte().is_none());
+    let longest = runs.max_by_key(|run| run.len()).unwrap_or_default();
+    longest.iter().filter_map(Node::byte).collect()
+}
+
+/// The number of steps once repeats are written out. Stops just past `MAX_SIZE`, so that it cannot overflow.
+fn size(nodes: &[Node]) -> usize {
+    let mut total = 0;
+    for node in nodes {
+        let inside = match node {
+            Node::Group(_, nodes) => size(nodes),
+            Node::Either(branches) => branches.iter().map(|branch| size(branch)).sum(),
+            Node::Repeat { node, min, max } => {
+                let copies = max.unwrap_or(*min).max(1);
+                copies * size(std::slice::from_ref(node))
+            }
+            _ => 0,
+        };
+        total = usize::min(total + 1 + inside, MAX_SIZE + 1);
+    }
+    total
+}
+
+struct RegexParser<'a> {
     cursor: Cursor<'a>,
     ignore_case: bool,
     groups: usize,
@@ -141,7 +161,7 @@ struct Parser<'a> {
     crosses_lines: bool,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> RegexParser<'a> {
     fn new(text: &'a [u8], ignore_case: bool) -> Self {
         Self {
             cursor: Cursor::new(text, 0),
@@ -156,20 +176,7 @@ impl<'a> Parser<'a> {
     fn alternatives(&mut self, depth: usize) -> Result<Vec<Node>, RegexError> {
         let mut branches = Vec::new();
         loop {
-            let mut branch = Vec::with_capacity(self.cursor.rest().len().min(16));
-            while !(self.cursor.is_done() || self.cursor.sees("|") || depth > 0 && self.cursor.sees(")")) {
-                let atom = self.atom(depth)?;
-                self.crosses_lines |=
-                    matches!(atom, Node::Byte(b'\n')) || matches!(atom, Node::Set(set) if set.contains(b'\n'));
-                branch.extend(self.repeated(atom)?);
-            }
-            if branch.is_empty() {
-                return Err(if depth > 0 && self.cursor.is_done() {
-                    RegexError::Parentheses
-                } else {
-                    RegexError::Empty
-                });
-            }
+            let branch = self.branch(depth)?;
             let is_last = !self.cursor.eat("|");
             if is_last && branches.is_empty() {
                 return Ok(branch);
@@ -179,6 +186,28 @@ impl<'a> Parser<'a> {
                 return Ok(vec![Node::Either(branches)]);
             }
         }
+    }
+
+    fn branch(&mut self, depth: usize) -> Result<Vec<Node>, RegexError> {
+        let mut branch = Vec::with_capacity(self.cursor.rest().len().min(16));
+        while !self.sees_branch_end(depth) {
+            let atom = self.atom(depth)?;
+            self.crosses_lines |= atom.takes_line_feed();
+            if let Some(node) = self.repeated(atom)? {
+                branch.push(node);
+            }
+        }
+        if !branch.is_empty() {
+            Ok(branch)
+        } else if depth > 0 && self.cursor.is_done() {
+            Err(RegexError::Parentheses)
+        } else {
+            Err(RegexError::Empty)
+        }
+    }
+
+    fn sees_branch_end(&self, depth: usize) -> bool {
+        self.cursor.is_done() || self.cursor.sees("|") || (depth > 0 && self.cursor.sees(")"))
     }
 
     fn sees_repeat(&self) -> bool {
@@ -205,11 +234,10 @@ impl<'a> Parser<'a> {
             },
             byte => byte,
         };
-        Ok(Node::Byte(if self.ignore_case {
-            byte.to_ascii_lowercase()
-        } else {
-            byte
-        }))
+        if self.ignore_case {
+            return Ok(Node::Byte(byte.to_ascii_lowercase()));
+        }
+        Ok(Node::Byte(byte))
     }
 
     fn back_reference(&mut self, group: usize) -> Result<Node, RegexError> {
@@ -251,25 +279,28 @@ impl<'a> Parser<'a> {
             Some(b'?') => (0, Some(1)),
             _ => self.counts()?,
         };
-        Ok((max != Some(0)).then(|| Node::Repeat {
-            node: Box::new(atom),
-            min,
-            max,
-        }))
+        if max == Some(0) {
+            return Ok(None);
+        }
+        let node = Box::new(atom);
+        Ok(Some(Node::Repeat { node, min, max }))
+    }
+
+    fn count(&mut self) -> Result<usize, RegexError> {
+        match self.cursor.number() {
+            Some(count) if count <= MAX_REPEAT => Ok(count),
+            _ => Err(RegexError::Count),
+        }
     }
 
     fn counts(&mut self) -> Result<(usize, Option<usize>), RegexError> {
-        let count = |cursor: &mut Cursor| {
-            cursor
-                .number()
-                .filter(|&count| count <= MAX_REPEAT)
-                .ok_or(RegexError::Count)
-        };
-        let min = count(&mut self.cursor)?;
-        let max = match self.cursor.eat(",") {
-            true if self.cursor.rest().first().is_some_and(u8::is_ascii_digit) => Some(count(&mut self.cursor)?),
-            true => None,
-            false => Some(min),
+        let min = self.count()?;
+        let max = if !self.cursor.eat(",") {
+            Some(min)
+        } else if self.cursor.rest().first().is_some_and(u8::is_ascii_digit) {
+            Some(self.count()?)
+        } else {
+            None
         };
         if self.cursor.is_done() {
             return Err(RegexError::UnclosedCount);

@@ -32,18 +32,24 @@ impl Visited {
         if self.rows.len() < steps {
             self.rows.resize_with(steps, Row::default);
         }
-        (self.base, self.frontier) = (base, base);
+        self.base = base;
+        self.frontier = base;
     }
 
+    /// The word and the bit that stand for a position. Marks made under another state are cleared first.
     #[inline]
     fn word(&mut self, step: usize, state: usize, position: usize) -> (&mut u64, usize) {
-        let (row, index) = (&mut self.rows[step], (position - self.base) / 64);
+        let row = &mut self.rows[step];
+        let index = (position - self.base) / 64;
         if row.words.len() <= index {
             row.words.resize(index + 1, 0);
         }
         match &mut row.dirty {
             Some(dirty) if row.state == state => *dirty = dirty.start.min(index)..dirty.end.max(index + 1),
-            Some(dirty) => row.words[std::mem::replace(dirty, index..index + 1)].fill(0),
+            Some(dirty) => {
+                row.words[dirty.clone()].fill(0);
+                *dirty = index..index + 1;
+            }
             None => {
                 row.dirty = Some(index..index + 1);
                 self.used.push(step);
@@ -70,6 +76,7 @@ impl Visited {
         let mut position = start;
         loop {
             let (word, bit) = self.word(step, state, position);
+            // The unmarked positions that are left in this word.
             let room = ((*word >> bit).trailing_zeros() as usize).min(64 - bit);
             if room == 0 {
                 break;

@@ -1,10 +1,11 @@
 //! Gathers what a reader needs to know about a failure, while the variables still have their values.
 
-use super::{Run, nearest};
+use super::{MatchRun, nearest};
 use crate::engines::matcher::numeric::NoValue;
 use crate::engines::matcher::pattern::Piece;
 use crate::engines::matcher::{Failure, FailureKind, Kind, lossy};
 use crate::ground::diagnostic::Span;
+use crate::ground::spelling;
 
 /// The most bytes shown of a value, and the most values shown.
 const SHOWN_BYTES: usize = 200;
@@ -32,7 +33,8 @@ impl Miss {
             expected,
             ..
         } = self;
-        let (searched, input) = (failure.searched.clone(), &input[..failure.searched.end]);
+        let searched = failure.searched.clone();
+        let input = &input[..searched.end];
         let nearest = match (&failure.kind, kind) {
             (FailureKind::NotFound, Kind::Same) => Some(nearest::rest_of_line(input, searched.start)),
             (FailureKind::NotFound, Kind::Next | Kind::Empty) => nearest::next_line(input, searched.start),
@@ -49,45 +51,42 @@ impl Miss {
     }
 }
 
-impl Run<'_> {
+impl MatchRun<'_> {
     pub fn miss(&self, index: usize, kind: FailureKind, searched: Span) -> Miss {
-        let directive = self.checks.directives.get(index);
-        let implicit = index
-            .checked_sub(self.checks.directives.len())
-            .and_then(|index| self.checks.implicit.get(index));
-        let failure = Failure {
-            variables: if kind == FailureKind::TimedOut {
-                Vec::new()
-            } else {
-                self.variables(index, searched.start)
-            },
+        let variables = if kind == FailureKind::TimedOut {
+            Vec::new()
+        } else {
+            self.variables(index, searched.start)
+        };
+        let mut failure = Failure {
             kind,
-            directive: directive.map(|_| index),
-            name: directive.map_or_else(|| "implicit CHECK-NOT".into(), |directive| directive.name()),
-            pattern: directive.map_or(0..0, |it| {
-                if it.pattern.is_empty() {
-                    it.span.clone()
-                } else {
-                    it.pattern.clone()
-                }
-            }),
-            implicit: implicit.cloned(),
+            directive: None,
+            name: String::new(),
+            pattern: 0..0,
+            implicit: None,
             input: searched.start..searched.start,
             searched,
             next_line: None,
+            variables,
         };
-        let expected = self
-            .texts
-            .joined
-            .iter()
-            .take(nearest::COMPARED_BYTES)
-            .copied()
-            .collect();
+        if let Some(directive) = self.checks.directives.get(index) {
+            failure.directive = Some(index);
+            failure.name = directive.name();
+            failure.pattern = if directive.pattern.is_empty() {
+                directive.span.clone()
+            } else {
+                directive.pattern.clone()
+            };
+        } else {
+            failure.name = "implicit CHECK-NOT".into();
+            failure.implicit = self.checks.implicit.get(index - self.checks.directives.len()).cloned();
+        }
+        let compared = self.texts.joined.len().min(nearest::COMPARED_BYTES);
         Miss {
             index,
             failure,
             kind: self.checks.kind(index),
-            expected,
+            expected: self.texts.joined[..compared].to_vec(),
         }
     }
 
@@ -105,14 +104,8 @@ impl Run<'_> {
             };
         };
         let name = symbols.all[variable].name.clone();
-        let similar = self.values.recent().take(100).map(|other| &symbols.all[other].name);
-        let similar = crate::ground::spelling::nearest(
-            &name,
-            similar.filter(|other| {
-                (1..=2).contains(&crate::ground::spelling::distance(&name, other))
-                    || other.eq_ignore_ascii_case(&name) && **other != name
-            }),
-        );
+        let recent = self.values.recent().take(100).map(|other| &symbols.all[other].name);
+        let similar = spelling::nearest(&name, recent.filter(|other| is_misspelling(&name, other)));
         FailureKind::Undefined {
             similar: similar.cloned(),
             name,
@@ -121,29 +114,37 @@ impl Run<'_> {
 
     /// The variables, expressions and bound names that a pattern uses, with their values.
     fn variables(&self, index: usize, offset: usize) -> Vec<(String, String)> {
-        let (pattern, symbols) = (&self.checks.patterns[index], &self.checks.symbols.all);
-        let shown = |text: &[u8]| {
-            lossy(&text[..text.len().min(SHOWN_BYTES)]) + if text.len() > SHOWN_BYTES { "..." } else { "" }
-        };
-        let substituted = pattern
-            .pieces
-            .iter()
-            .zip(self.texts.each())
-            .filter_map(|(piece, text)| match piece {
-                &Piece::Use { variable, .. } => Some((symbols[variable].name.clone(), shown(text))),
-                Piece::Number(number) => Some((lossy(number.source.trim_ascii()), shown(text))),
-                _ => None,
-            });
-        let bound = self
-            .names
-            .bound_in(pattern, offset)
-            .map(|(name, actual, _)| (lossy(&name.text), format!("%{}", shown(actual))));
+        let pattern = &self.checks.patterns[index];
         let mut variables = Vec::new();
-        for variable in substituted.chain(bound) {
+        let mut add = |name: String, value: String| {
+            let variable = (name, value);
             if variables.len() < SHOWN_VALUES && !variables.contains(&variable) {
                 variables.push(variable);
             }
+        };
+        for (piece, text) in pattern.pieces.iter().zip(self.texts.each()) {
+            match piece {
+                &Piece::Use { variable, .. } => add(self.checks.symbols.all[variable].name.clone(), shortened(text)),
+                Piece::Number(number) => add(lossy(number.source.trim_ascii()), shortened(text)),
+                _ => {}
+            }
+        }
+        for (name, actual, _) in self.names.bound_in(pattern, offset) {
+            add(lossy(&name.text), format!("%{}", shortened(actual)));
         }
         variables
+    }
+}
+
+fn is_misspelling(name: &str, other: &str) -> bool {
+    let differs_in_case = other != name && other.eq_ignore_ascii_case(name);
+    differs_in_case || (1..=2).contains(&spelling::distance(name, other))
+}
+
+fn shortened(value: &[u8]) -> String {
+    if value.len() > SHOWN_BYTES {
+        lossy(&value[..SHOWN_BYTES]) + "..."
+    } else {
+        lossy(value)
     }
 }

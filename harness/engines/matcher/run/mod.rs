@@ -14,35 +14,35 @@ use retry::Retries;
 
 use super::clock::{Clock, TimedOut};
 use super::names::{Names, Rules};
-use super::pattern::{Piece, Programs};
+use super::pattern::{Pattern, Piece, ProgramCache};
 use super::regex::Machine;
 use super::search::{Search, Texts};
-use super::variables::{Value, Values};
+use super::variables::{VariableValue, VariableValues};
 use super::whitespace::Canonical;
 use super::{Checks, FailureKind, Kind, Match, Verdict};
 use crate::ground::diagnostic::Span;
 
 /// Why a block did not get to its end.
-enum Stop {
+enum BlockStop {
     Failed(Vec<Miss>),
     TimedOut,
 }
 
-impl From<TimedOut> for Stop {
+impl From<TimedOut> for BlockStop {
     fn from(_: TimedOut) -> Self {
         Self::TimedOut
     }
 }
 
 /// The state of one run. Offsets are into the canonical input, and `index` is always that of a pattern.
-struct Run<'a> {
+struct MatchRun<'a> {
     checks: &'a Checks,
     /// In lower case when case is ignored.
     input: &'a [u8],
-    values: Values<'a>,
+    values: VariableValues<'a>,
     names: Names<'a>,
     texts: Texts,
-    programs: Programs,
+    programs: ProgramCache,
     machine: Machine,
     clock: Clock,
     verdict: Verdict,
@@ -58,13 +58,13 @@ struct Run<'a> {
 pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
     let canonical = Canonical::new(input, !checks.options.strict_whitespace);
     let lowered = checks.options.ignore_case.then(|| canonical.bytes.to_ascii_lowercase());
-    let mut run = Run {
+    let mut run = MatchRun {
         checks,
         input: lowered.as_deref().unwrap_or(&canonical.bytes),
-        values: Values::new(&checks.symbols),
+        values: VariableValues::new(&checks.symbols),
         names: Names::new(&canonical.bytes),
         texts: Texts::default(),
-        programs: Programs::default(),
+        programs: ProgramCache::default(),
         machine: Machine::default(),
         clock: Clock::new(checks.options.deadline),
         verdict: Verdict::default(),
@@ -74,10 +74,10 @@ pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
         retries: Retries::default(),
     };
     for (&variable, text) in &checks.defines.strings {
-        run.values.set(variable, Value::Text(text));
+        run.values.set(variable, VariableValue::Text(text));
     }
     for (&variable, number) in &checks.defines.numbers {
-        run.values.set(variable, Value::Number(number.clone()));
+        run.values.set(variable, VariableValue::Number(number.clone()));
     }
     if run.blocks().is_err() {
         run.verdict.timed_out = true;
@@ -91,10 +91,12 @@ pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
     verdict
 }
 
-impl<'a> Run<'a> {
+impl<'a> MatchRun<'a> {
     fn blocks(&mut self) -> Result<(), TimedOut> {
-        let (directives, length) = (&self.checks.directives, self.input.len());
-        let (mut first, mut start) = (0, 0);
+        let directives = &self.checks.directives;
+        let length = self.input.len();
+        let mut first = 0;
+        let mut start = 0;
         while let Some(label) = (first..directives.len()).find(|&index| directives[index].kind == Kind::Label) {
             let end = match self.require(label, start..length) {
                 Ok(found) => found.end,
@@ -105,7 +107,8 @@ impl<'a> Run<'a> {
             self.names
                 .bind(&self.checks.patterns[label], &self.machine.captures, None);
             self.block(first..label + 1, start..end, false)?;
-            (first, start) = (label + 1, end);
+            first = label + 1;
+            start = end;
         }
         self.block(first..directives.len(), start..length, true)
     }
@@ -116,29 +119,36 @@ impl<'a> Run<'a> {
             self.values
                 .settle(&self.checks.symbols, self.checks.options.enable_var_scope);
         }
-        let outcome = match self.checks.patterns[directives.clone()]
-            .iter()
-            .any(|pattern| pattern.names().next().is_some())
-        {
-            true => self.with_any_names(&directives, &region, is_last),
-            false => self.attempt(&directives, &region, is_last),
+        let patterns = &self.checks.patterns[directives.clone()];
+        let has_names = patterns.iter().any(|pattern| pattern.names().next().is_some());
+        let outcome = if has_names {
+            self.with_any_names(&directives, &region, is_last)
+        } else {
+            self.attempt(&directives, &region, is_last)
         };
         let failed = outcome.is_err();
-        outcome.or_else(|stop| self.stopped(stop))?;
-        let nevers: Vec<_> = directives
-            .filter(|&index| self.checks.kind(index) == Kind::Never)
-            .collect();
-        self.forbid(&nevers, 0..self.input.len()).or_else(|mut stop| {
-            if let Stop::Failed(misses) = &mut stop {
-                // After a failure, the variables that later directives would have defined are missing.
-                misses.retain(|miss| !failed || miss.failure.kind == FailureKind::Forbidden);
-            }
-            self.stopped(stop)
-        })
+        if let Err(stop) = outcome {
+            self.stopped(stop)?;
+        }
+        self.check_nevers(directives, failed)
     }
 
-    fn stopped(&mut self, stop: Stop) -> Result<(), TimedOut> {
-        let Stop::Failed(misses) = stop else {
+    /// Looks for each -NEVER of a block in the whole input.
+    fn check_nevers(&mut self, directives: Range<usize>, block_failed: bool) -> Result<(), TimedOut> {
+        let is_never = |&index: &usize| self.checks.kind(index) == Kind::Never;
+        let nevers: Vec<_> = directives.filter(is_never).collect();
+        let Err(mut stop) = self.forbid(&nevers, 0..self.input.len()) else {
+            return Ok(());
+        };
+        if block_failed && let BlockStop::Failed(misses) = &mut stop {
+            // After a failure, the variables that later directives would have defined are missing.
+            misses.retain(|miss| miss.failure.kind == FailureKind::Forbidden);
+        }
+        self.stopped(stop)
+    }
+
+    fn stopped(&mut self, stop: BlockStop) -> Result<(), TimedOut> {
+        let BlockStop::Failed(misses) = stop else {
             return Err(TimedOut);
         };
         self.report(misses);
@@ -146,33 +156,32 @@ impl<'a> Run<'a> {
     }
 
     fn report(&mut self, misses: Vec<Miss>) {
-        self.verdict
-            .failures
-            .extend(misses.into_iter().map(|miss| miss.locate(self.input)));
+        for miss in misses {
+            self.verdict.failures.push(miss.locate(self.input));
+        }
     }
 
-    fn require(&mut self, index: usize, range: Span) -> Result<Span, Stop> {
+    fn require(&mut self, index: usize, range: Span) -> Result<Span, BlockStop> {
         let found = self.find(index, range.clone(), true)?;
-        found.ok_or_else(|| Stop::Failed(vec![self.miss(index, FailureKind::NotFound, range)]))
+        found.ok_or_else(|| BlockStop::Failed(vec![self.miss(index, FailureKind::NotFound, range)]))
     }
 
     /// Looks for a pattern, and defines its variables if it is there. `is_choice` when a retry may have moved it on.
-    fn find(&mut self, index: usize, range: Span, is_choice: bool) -> Result<Option<Span>, Stop> {
-        let (checks, kind) = (self.checks, self.checks.kind(index));
+    fn find(&mut self, index: usize, range: Span, is_choice: bool) -> Result<Option<Span>, BlockStop> {
+        let checks = self.checks;
         let pattern = &checks.patterns[index];
         self.current = index;
-        if let Some(directive) = checks.directives.get(index).filter(|_| pattern.substitutes()) {
+        if pattern.substitutes()
+            && let Some(directive) = checks.directives.get(index)
+        {
             self.values.line = Some(directive.line);
         }
-        if let Err((piece, why)) = self
+        let filled = self
             .texts
-            .fill(pattern, &self.values, &self.names, checks.options.ignore_case)
-        {
-            return Err(Stop::Failed(vec![self.miss(
-                index,
-                self.unusable(&pattern.pieces[piece], why),
-                range,
-            )]));
+            .fill(pattern, &self.values, &self.names, checks.options.ignore_case);
+        if let Err((piece, why)) = filled {
+            let kind = self.unusable(&pattern.pieces[piece], why);
+            return Err(BlockStop::Failed(vec![self.miss(index, kind, range)]));
         }
         let rules = if checks.options.any_names {
             self.rules(index, &range)?
@@ -185,12 +194,31 @@ impl<'a> Run<'a> {
             0..usize::MAX
         };
         if let Some(prefilter) = &mut self.prefilter {
-            let Some(earliest) = prefilter.earliest_start(index, pattern, &self.texts, self.input, &mut self.clock)?
-            else {
+            let earliest = prefilter.earliest_start(index, pattern, &self.texts, self.input, &mut self.clock)?;
+            let Some(earliest) = earliest else {
                 return Ok(None);
             };
             starts.start = starts.start.max(earliest);
         }
+        let Some(mut span) = self.search(pattern, rules, &range, starts)? else {
+            return Ok(None);
+        };
+        self.define_variables(pattern);
+        if checks.kind(index) == Kind::Empty {
+            // The pattern of -EMPTY takes in the line feed before the empty line.
+            span.start += 1;
+        }
+        Ok(Some(span))
+    }
+
+    /// The first match within `range` that starts in `starts`. The texts of the pattern must be filled in.
+    fn search(
+        &mut self,
+        pattern: &'a Pattern,
+        rules: Rules,
+        range: &Span,
+        starts: Span,
+    ) -> Result<Option<Span>, TimedOut> {
         let search = Search {
             pattern,
             texts: &self.texts,
@@ -198,30 +226,30 @@ impl<'a> Run<'a> {
             rules,
             input: self.input,
         };
-        let Some(span) = search.find(&range, starts, &mut self.programs, &mut self.machine, &mut self.clock)? else {
-            return Ok(None);
-        };
+        search.find(range, starts, &mut self.programs, &mut self.machine, &mut self.clock)
+    }
+
+    /// Gives the variables that a pattern defines their values from the match that was just found.
+    fn define_variables(&mut self, pattern: &Pattern) {
         for piece in &pattern.pieces {
-            if let &Piece::Close {
+            let &Piece::Close {
                 group,
                 variable,
                 numeric,
             } = piece
-            {
-                let text = &self.names.output.text[self.machine.captures.group(group).unwrap_or_default()];
-                let format = checks.symbols.all[variable].format;
-                self.values.set(
-                    variable,
-                    if numeric {
-                        Value::Number(format.read(text))
-                    } else {
-                        Value::Text(text)
-                    },
-                );
-            }
+            else {
+                continue;
+            };
+            let span = self.machine.captures.group(group).unwrap_or_default();
+            let text = &self.names.output.text[span];
+            let value = if numeric {
+                let format = self.checks.symbols.all[variable].format;
+                VariableValue::Number(format.read(text))
+            } else {
+                VariableValue::Text(text)
+            };
+            self.values.set(variable, value);
         }
-        // The pattern of -EMPTY takes in the line feed before the empty line.
-        Ok(Some(span.start + usize::from(kind == Kind::Empty)..span.end))
     }
 
     /// Makes the match that was just found final.

@@ -12,7 +12,8 @@ const BUCKETS: usize = 1 << 13;
 
 pub fn rest_of_line(input: &[u8], start: usize) -> Span {
     let line = input[start..].lines().next().unwrap_or_default();
-    start + line.len() - line.trim_ascii_start().len()..start + line.len()
+    let end = start + line.len();
+    end - line.trim_ascii_start().len()..end
 }
 
 pub fn next_line(input: &[u8], start: usize) -> Option<Span> {
@@ -28,21 +29,30 @@ fn triples(text: &[u8]) -> impl Iterator<Item = usize> {
 
 /// The first line from `start` on that has the most three-byte runs of `expected`, if it has a fair share of them.
 pub fn line_like(expected: &[u8], input: &[u8], start: usize) -> Option<Span> {
-    // Zero for a run that is not expected, and otherwise one more than the last line that had it.
+    // Zero for a run that is not expected. Otherwise the stamp of the last line that had it, so that it counts once.
     let mut seen = vec![0_u32; BUCKETS];
-    let wanted = triples(expected)
-        .filter(|&triple| std::mem::replace(&mut seen[triple], 1) == 0)
-        .count();
-    let (mut best, mut most, mut offset) = (None, wanted / 4, start);
-    for (line, stamp) in input[start..input.len().min(start + WINDOW)]
-        .lines_with_terminator()
-        .zip(2..)
-    {
-        let shared =
-            triples(line).filter(|&triple| seen[triple] != 0 && std::mem::replace(&mut seen[triple], stamp) != stamp);
-        let shared = shared.count();
+    let mut wanted = 0;
+    for triple in triples(expected) {
+        if seen[triple] == 0 {
+            seen[triple] = 1;
+            wanted += 1;
+        }
+    }
+    let window = &input[start..input.len().min(start + WINDOW)];
+    let mut best = None;
+    let mut most = wanted / 4;
+    let mut offset = start;
+    for (line, stamp) in window.lines_with_terminator().zip(2..) {
+        let mut shared = 0;
+        for triple in triples(line) {
+            if seen[triple] != 0 && seen[triple] != stamp {
+                seen[triple] = stamp;
+                shared += 1;
+            }
+        }
         if shared > most {
-            (best, most) = (Some(offset), shared);
+            best = Some(offset);
+            most = shared;
         }
         offset += line.len();
     }

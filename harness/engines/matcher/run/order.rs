@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Prefilter, Run, Stop};
+use super::{BlockStop, MatchRun, Prefilter};
 use crate::engines::matcher::{FailureKind, Kind};
 use crate::ground::diagnostic::Span;
 
@@ -17,12 +17,13 @@ struct Taken {
     exhausted: FxHashMap<Vec<u8>, usize>,
 }
 
-impl Run<'_> {
+impl MatchRun<'_> {
     /// Matches the directives of one block. Only the last block has text after its last match.
-    pub(super) fn attempt(&mut self, directives: &Range<usize>, region: &Span, is_last: bool) -> Result<(), Stop> {
+    pub(super) fn attempt(&mut self, directives: &Range<usize>, region: &Span, is_last: bool) -> Result<(), BlockStop> {
         let checks = self.checks;
         let implicit = checks.directives.len()..checks.patterns.len();
-        let (mut at, mut nots) = (region.start, Vec::from_iter(implicit.clone()));
+        let mut at = region.start;
+        let mut nots = Vec::from_iter(implicit.clone());
         let mut indexes = directives
             .clone()
             .filter(|&index| checks.kind(index) != Kind::Never)
@@ -34,8 +35,10 @@ impl Run<'_> {
                     continue;
                 }
                 Kind::Dag => {
-                    let rest = std::iter::from_fn(|| indexes.next_if(|&next| checks.kind(next) == Kind::Dag));
-                    let group: Vec<_> = [index].into_iter().chain(rest).collect();
+                    let mut group = vec![index];
+                    while let Some(next) = indexes.next_if(|&next| checks.kind(next) == Kind::Dag) {
+                        group.push(next);
+                    }
                     self.prefiltered(&group, at..region.end, |this| this.unordered(&group, at..region.end))?
                 }
                 _ => self.ordered(index, at..region.end)?,
@@ -55,21 +58,18 @@ impl Run<'_> {
     }
 
     /// Matches a directive that is neither -DAG nor negative, and returns the text from its first match to its last.
-    fn ordered(&mut self, index: usize, range: Span) -> Result<Span, Stop> {
+    fn ordered(&mut self, index: usize, range: Span) -> Result<Span, BlockStop> {
         let kind = self.checks.kind(index);
         let mut covered = self.require(index, range.clone())?;
         if let Some(kind) = wrong_line(kind, &self.input[range.start..covered.start]) {
-            return Err(Stop::Failed(vec![self.miss(index, kind, range).at(covered)]));
+            return Err(BlockStop::Failed(vec![self.miss(index, kind, range).at(covered)]));
         }
         self.accept(index, &covered, true);
         let wanted = if let Kind::Count(count) = kind { count } else { 1 };
         for found in 1..wanted {
             let Some(span) = self.find(index, covered.end..range.end, false)? else {
-                return Err(Stop::Failed(vec![self.miss(
-                    index,
-                    FailureKind::TooFew { found, wanted },
-                    covered.end..range.end,
-                )]));
+                let miss = self.miss(index, FailureKind::TooFew { found, wanted }, covered.end..range.end);
+                return Err(BlockStop::Failed(vec![miss]));
             };
             // Unless its variables change, a pattern that has matched no text will do so for ever.
             if span.end == covered.end && !self.checks.patterns[index].substitutes() {
@@ -82,7 +82,7 @@ impl Run<'_> {
     }
 
     /// Matches a group of -DAG, and returns the text from its first match to its last.
-    fn unordered(&mut self, group: &[usize], range: Span) -> Result<Span, Stop> {
+    fn unordered(&mut self, group: &[usize], range: Span) -> Result<Span, BlockStop> {
         let mut taken = Taken::default();
         for &index in group {
             let span = self.first_free(index, &range, &mut taken)?;
@@ -96,8 +96,11 @@ impl Run<'_> {
     }
 
     /// Takes the first match that overlaps none that is taken.
-    fn first_free(&mut self, index: usize, range: &Span, taken: &mut Taken) -> Result<Span, Stop> {
-        let (mut from, mut place, mut overlapping) = (range.start, 0, None);
+    fn first_free(&mut self, index: usize, range: &Span, taken: &mut Taken) -> Result<Span, BlockStop> {
+        let mut from = range.start;
+        // Where the match would go among the taken spans.
+        let mut place = 0;
+        let mut overlapping = None;
         while let Some(span) = self.find(index, from..range.end, true)? {
             if self.checks.options.allow_dag_overlap {
                 taken.spans.push(span.clone());
@@ -108,7 +111,8 @@ impl Run<'_> {
                 taken.spans.insert(place, span.clone());
                 return Ok(span);
             };
-            (from, place) = (other.end, place + 1);
+            from = other.end;
+            place += 1;
             if self.checks.patterns[index].is_text() {
                 let resume = taken.exhausted.entry(self.texts.joined.clone()).or_default();
                 from = from.max(*resume);
@@ -121,7 +125,7 @@ impl Run<'_> {
             Some(span) => self.miss(index, FailureKind::Overlaps, range.clone()).at(span),
             None => self.miss(index, FailureKind::NotFound, range.clone()),
         };
-        Err(Stop::Failed(vec![miss]))
+        Err(BlockStop::Failed(vec![miss]))
     }
 
     /// Calls `work`, which may search for these patterns only within `range`.
@@ -133,41 +137,50 @@ impl Run<'_> {
     }
 
     /// Fails with every one of these patterns that occurs in `range`.
-    pub(super) fn forbid(&mut self, indexes: &[usize], range: Span) -> Result<(), Stop> {
+    pub(super) fn forbid(&mut self, indexes: &[usize], range: Span) -> Result<(), BlockStop> {
         self.prefiltered(indexes, range.clone(), |this| this.forbid_each(indexes, range))
     }
 
-    fn forbid_each(&mut self, indexes: &[usize], range: Span) -> Result<(), Stop> {
+    fn forbid_each(&mut self, indexes: &[usize], range: Span) -> Result<(), BlockStop> {
         let mut misses = Vec::new();
         for &index in indexes {
             match self.find(index, range.clone(), false) {
                 Ok(None) => self.record(index, &range, |verdict| &mut verdict.cleared),
                 Ok(Some(span)) => misses.push(self.miss(index, FailureKind::Forbidden, range.clone()).at(span)),
-                Err(Stop::Failed(unusable)) => misses.extend(unusable),
-                Err(Stop::TimedOut) => return Err(Stop::TimedOut),
+                Err(BlockStop::Failed(unusable)) => misses.extend(unusable),
+                Err(BlockStop::TimedOut) => return Err(BlockStop::TimedOut),
             }
         }
         if misses.is_empty() {
             Ok(())
         } else {
-            Err(Stop::Failed(misses))
+            Err(BlockStop::Failed(misses))
         }
     }
 }
 
-/// What is wrong with a match that comes after `skipped`. A lone CR ends a line too, and pairs up with an LF.
+/// What is wrong with a match that comes after `skipped`.
 fn wrong_line(kind: Kind, skipped: &[u8]) -> Option<FailureKind> {
     if !kind.follows() {
         return None;
     }
-    let after_break = |text: &'_ [u8]| {
-        let at = memchr::memchr2(b'\n', b'\r', text)?;
-        Some(at + 1 + usize::from(matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..])))
+    let Some(rest) = after_line_break(skipped) else {
+        return (kind != Kind::Same).then_some(FailureKind::OnSameLine);
     };
-    match (kind, after_break(skipped)) {
-        (Kind::Same, None) => None,
-        (Kind::Same, Some(_)) => Some(FailureKind::NotOnSameLine),
-        (_, None) => Some(FailureKind::OnSameLine),
-        (_, Some(next)) => after_break(&skipped[next..]).map(|_| FailureKind::NotOnNextLine),
+    if kind == Kind::Same {
+        Some(FailureKind::NotOnSameLine)
+    } else if after_line_break(rest).is_some() {
+        Some(FailureKind::NotOnNextLine)
+    } else {
+        None
+    }
+}
+
+/// The text after the first line break. As in FileCheck, that is an LF, a CR, or one of each in either order.
+fn after_line_break(text: &[u8]) -> Option<&[u8]> {
+    let at = memchr::memchr2(b'\n', b'\r', text)?;
+    match &text[at..] {
+        [b'\n', b'\r', rest @ ..] | [b'\r', b'\n', rest @ ..] => Some(rest),
+        _ => Some(&text[at + 1..]),
     }
 }

@@ -6,7 +6,7 @@ use aho_corasick::{AhoCorasick, Input};
 use rustc_hash::FxHashMap;
 
 use crate::engines::matcher::clock::{Clock, TimedOut};
-use crate::engines::matcher::pattern::{Pattern, Piece};
+use crate::engines::matcher::pattern::Pattern;
 use crate::engines::matcher::search::Texts;
 use crate::ground::diagnostic::Span;
 
@@ -31,16 +31,11 @@ impl Prefilter {
         if indexes.len() < MIN_PATTERNS || range.len() < MIN_BYTES {
             return None;
         }
-        let (mut numbers, mut distinct, mut texts) = (FxHashMap::default(), Vec::new(), FxHashMap::default());
+        let mut numbers = FxHashMap::default();
+        let mut distinct = Vec::new();
+        let mut texts = FxHashMap::default();
         for &index in indexes {
-            let fixed = patterns[index].pieces.iter().filter_map(|piece| {
-                if let Piece::Text(text) = piece {
-                    Some(text)
-                } else {
-                    None
-                }
-            });
-            let Some(text) = fixed.max_by_key(|text| text.len()) else {
+            let Some(text) = patterns[index].longest_text() else {
                 continue;
             };
             let number = numbers.entry(text).or_insert_with(|| {
@@ -71,23 +66,33 @@ impl Prefilter {
         let Some(&number) = self.texts.get(&index) else {
             return Ok(Some(0));
         };
-        let seen = loop {
-            if let Some(seen) = self.first_seen[number] {
-                break seen;
-            }
-            clock.spend(1)?;
-            self.automaton
-                .find_overlapping(Input::new(input).range(self.range.clone()), &mut self.state);
-            let Some(found) = self.state.get_match() else {
-                return Ok(None);
-            };
-            self.first_seen[found.pattern().as_usize()].get_or_insert(found.start());
+        let Some(seen) = self.first_occurrence(number, input, clock)? else {
+            return Ok(None);
         };
         if pattern.is_text() {
             return Ok(Some(seen.saturating_sub(texts.joined.len())));
         }
+        if texts.crosses_lines(pattern) {
+            return Ok(Some(0));
+        }
         let near = seen.saturating_sub(LONGEST_LINE);
-        let newline = memchr::memrchr(b'\n', &input[near..seen]).filter(|_| !texts.crosses_lines(pattern));
-        Ok(Some(newline.map_or(0, |newline| near + newline + 1)))
+        match memchr::memrchr(b'\n', &input[near..seen]) {
+            Some(newline) => Ok(Some(near + newline + 1)),
+            None => Ok(Some(0)),
+        }
+    }
+
+    /// Reads on through the input until the text with this number has been seen.
+    fn first_occurrence(&mut self, number: usize, input: &[u8], clock: &mut Clock) -> Result<Option<usize>, TimedOut> {
+        while self.first_seen[number].is_none() {
+            clock.spend(1)?;
+            let haystack = Input::new(input).range(self.range.clone());
+            self.automaton.find_overlapping(haystack, &mut self.state);
+            let Some(found) = self.state.get_match() else {
+                break;
+            };
+            self.first_seen[found.pattern().as_usize()].get_or_insert(found.start());
+        }
+        Ok(self.first_seen[number])
     }
 }

@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{Miss, Run, Stop};
+use super::{BlockStop, MatchRun, Miss};
 use crate::engines::matcher::clock::TimedOut;
 use crate::engines::matcher::names::Rules;
-use crate::engines::matcher::search::Search;
+use crate::engines::matcher::pattern::Pattern;
 use crate::engines::matcher::{FailureKind, Kind};
 use crate::ground::diagnostic::Span;
 
@@ -25,44 +25,58 @@ pub struct Retries {
     choice: Option<usize>,
     /// For each such directive in this attempt, where its other matches may start.
     alternatives: BTreeMap<usize, Span>,
-    /// For each directive that was sent on, where it may start now, and the earlier choices that share the blame.
-    moved: BTreeMap<usize, (Span, BTreeSet<usize>)>,
+    /// The directives that an earlier attempt sent on to a later match.
+    moved: BTreeMap<usize, MovedChoice>,
     /// The function in which each directive first matched. No retry may find a pass by leaving it.
     homes: BTreeMap<usize, usize>,
+}
+
+#[derive(Default)]
+struct MovedChoice {
+    /// Where the directive may start now.
+    starts: Span,
+    /// The earlier choices that shared the blame. They are moved next if this one runs out of matches.
+    also_blamed: BTreeSet<usize>,
 }
 
 impl Retries {
     /// Where the match of this directive may start.
     pub fn starts(&self, directive: usize) -> Span {
-        self.moved
-            .get(&directive)
-            .map_or(0..usize::MAX, |(starts, _)| starts.clone())
+        match self.moved.get(&directive) {
+            Some(moved) => moved.starts.clone(),
+            None => 0..usize::MAX,
+        }
     }
 
     /// Prepares another attempt after `failed` could not match under the choices in `blamed`, if any can be changed.
     fn move_on(&mut self, failed: usize, mut blamed: BTreeSet<usize>) -> bool {
-        blamed.extend(self.moved.remove(&failed).into_iter().flat_map(|(_, earlier)| earlier));
+        if let Some(moved) = self.moved.remove(&failed) {
+            blamed.extend(moved.also_blamed);
+        }
         blamed.retain(|choice| *choice < failed && self.alternatives.contains_key(choice));
         let Some(culprit) = blamed.pop_last() else { return false };
+        // The choices after the culprit start afresh.
         self.moved.split_off(&(culprit + 1));
-        let (starts, earlier) = self.moved.entry(culprit).or_default();
-        *starts = self.alternatives[&culprit].clone();
-        earlier.extend(blamed);
+        let moved = self.moved.entry(culprit).or_default();
+        moved.starts = self.alternatives[&culprit].clone();
+        moved.also_blamed.extend(blamed);
         self.alternatives.clear();
         self.choice = None;
         true
     }
 }
 
-impl Run<'_> {
+impl<'a> MatchRun<'a> {
     /// Tries the names as written, then with each bound at its first match, then at later matches.
     pub(super) fn with_any_names(
         &mut self,
         directives: &Range<usize>,
         region: &Span,
         is_last: bool,
-    ) -> Result<(), Stop> {
-        let (values, names, recorded) = (self.values.mark(), self.names.mark(), self.verdict.mark());
+    ) -> Result<(), BlockStop> {
+        let values = self.values.mark();
+        let names = self.names.mark();
+        let recorded = self.verdict.mark();
         let again = |this: &mut Self| {
             this.values.undo(values);
             this.names.undo(names);
@@ -75,13 +89,14 @@ impl Run<'_> {
         };
         let mut outcome = again(self);
         self.retries = Retries::default();
-        if !matches!(outcome, Err(Stop::Failed(_))) {
+        if !matches!(outcome, Err(BlockStop::Failed(_))) {
             return outcome;
         }
         outcome = again(self);
-        let (mut attempts, most) = (0, (MAX_BYTES / (region.len() + 1)).clamp(2, MAX_ATTEMPTS));
-        // Forbidden text is a finding. Other bindings must not be sought in order to hide it.
-        while let Err(Stop::Failed(misses)) = &outcome
+        let most = (MAX_BYTES / (region.len() + 1)).clamp(2, MAX_ATTEMPTS);
+        let mut attempts = 0;
+        // Forbidden text ends the retries, since other bindings could only hide it.
+        while let Err(BlockStop::Failed(misses)) = &outcome
             && misses[0].failure.kind != FailureKind::Forbidden
         {
             if attempts == most || !self.retries.move_on(misses[0].index, self.blame(&misses[0])) {
@@ -89,23 +104,29 @@ impl Run<'_> {
                 self.retries = Retries::default();
                 return if attempts == 0 { outcome } else { again(self) };
             }
-            (outcome, attempts) = (again(self), attempts + 1);
+            outcome = again(self);
+            attempts += 1;
         }
         outcome
     }
 
     /// The choices that a failure depends on.
     fn blame(&self, miss: &Miss) -> BTreeSet<usize> {
-        let bound = self
-            .names
-            .bound_in(&self.checks.patterns[miss.index], miss.failure.searched.start);
-        let followed = self.retries.choice.filter(|_| self.checks.kind(miss.index).follows());
-        bound.filter_map(|(.., choice)| choice).chain(followed).collect()
+        let pattern = &self.checks.patterns[miss.index];
+        let bound = self.names.bound_in(pattern, miss.failure.searched.start);
+        let mut blamed: BTreeSet<_> = bound.filter_map(|(.., choice)| choice).collect();
+        if self.checks.kind(miss.index).follows()
+            && let Some(followed) = self.retries.choice
+        {
+            blamed.insert(followed);
+        }
+        blamed
     }
 
-    /// For a search in `range`, whose texts are filled in.
+    /// How names may match in a search of `range`. The texts of the pattern must be filled in.
     pub(super) fn rules(&mut self, index: usize, range: &Span) -> Result<Rules, TimedOut> {
-        let (kind, pattern) = (self.checks.kind(index), &self.checks.patterns[index]);
+        let kind = self.checks.kind(index);
+        let pattern = &self.checks.patterns[index];
         if kind.is_negative() || kind == Kind::Label {
             return Ok(Rules {
                 negative: kind.is_negative(),
@@ -118,11 +139,8 @@ impl Run<'_> {
                 ..Rules::default()
             });
         }
-        if let Some(&home) = self
-            .retries
-            .homes
-            .get(&index)
-            .filter(|_| !matches!(kind, Kind::Count(_)))
+        if !matches!(kind, Kind::Count(_))
+            && let Some(&home) = self.retries.homes.get(&index)
         {
             return Ok(Rules {
                 confined_to: Some(home),
@@ -130,34 +148,29 @@ impl Run<'_> {
             });
         }
         let mut confined_to = self.names.confinement(pattern, range.start);
-        // Checks with no label often run on into the next function, and may if this one has no such line at all.
-        if let Some(function) = confined_to.filter(|_| !self.has_label) {
-            let rules = Rules {
-                unbound: true,
-                ..Rules::default()
-            };
-            let search = Search {
-                pattern,
-                texts: &self.texts,
-                names: &self.names,
-                rules,
-                input: self.input,
-            };
-            let rest = range.start..range.end.min(self.names.output.function_end(function));
-            let lookalike = search.find(
-                &rest,
-                0..usize::MAX,
-                &mut self.programs,
-                &mut self.machine,
-                &mut self.clock,
-            )?;
-            confined_to = lookalike.and(confined_to);
+        // Checks with no label often run on into the next function. Allow that if no line of this one could match.
+        if !self.has_label
+            && let Some(function) = confined_to
+            && !self.has_lookalike(pattern, range, function)?
+        {
+            confined_to = None;
         }
         Ok(Rules {
             confined_to,
             may_enter_header: true,
             ..Rules::default()
         })
+    }
+
+    /// Whether the pattern would match in the part of `range` within `function`, if its names were not bound.
+    fn has_lookalike(&mut self, pattern: &'a Pattern, range: &Span, function: usize) -> Result<bool, TimedOut> {
+        let rules = Rules {
+            unbound: true,
+            ..Rules::default()
+        };
+        let end = range.end.min(self.names.output.function_end(function));
+        let found = self.search(pattern, rules, &(range.start..end), 0..usize::MAX)?;
+        Ok(found.is_some())
     }
 
     /// Binds the names of the match that was just found, and notes where else it might have been.
