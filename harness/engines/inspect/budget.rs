@@ -24,7 +24,7 @@ const FIGURES: [&str; 11] = [
 
 type Comparison = (&'static str, fn(&u64, &u64) -> bool);
 
-/// Each comes before any other that it starts with.
+/// `<=` comes before `<`, and so on, because the first sign that fits is taken.
 const COMPARISONS: [Comparison; 6] = [
     ("<=", u64::le),
     (">=", u64::ge),
@@ -46,11 +46,11 @@ pub struct Usage {
 pub struct Budget {
     /// `None` for every kernel.
     kernel: Option<String>,
-    limits: Vec<Limit>,
+    limits: Vec<FigureLimit>,
 }
 
 #[derive(Clone, Debug)]
-struct Limit {
+struct FigureLimit {
     figure: &'static str,
     comparison: Comparison,
     bound: u64,
@@ -78,7 +78,7 @@ impl Budget {
         };
         Ok(Self {
             kernel,
-            limits: limits.split(',').map(Limit::parse).collect::<Result<_, _>>()?,
+            limits: limits.split(',').map(FigureLimit::parse).collect::<Result<_, _>>()?,
         })
     }
 
@@ -92,19 +92,16 @@ impl Budget {
         report.iter().any(|usage| self.covers(usage))
     }
 
-    /// The violations. What the report cannot vouch for is one.
+    /// The violations. A kernel or figure that the report lacks counts as one.
     pub fn check(&self, report: &[Usage]) -> Vec<String> {
         let covered: Vec<_> = report.iter().filter(|usage| self.covers(usage)).collect();
         if covered.is_empty() {
             return vec![self.nothing_covered(report)];
         }
         let mut violations = Vec::new();
-        for Limit {
-            figure,
-            comparison: (sign, holds),
-            bound,
-        } in &self.limits
-        {
+        for limit in &self.limits {
+            let FigureLimit { figure, bound, .. } = limit;
+            let (sign, holds) = limit.comparison;
             // A function that is no kernel has a stack and spills, and no other figure.
             let is_reported = covered.iter().any(|usage| usage.figures.contains_key(figure));
             for usage in &covered {
@@ -137,18 +134,21 @@ impl Budget {
     }
 }
 
-impl Limit {
+impl FigureLimit {
     fn parse(text: &str) -> Result<Self, BudgetError> {
         let malformed = || BudgetError::NotALimit(text.trim().to_owned());
-        let (name, rest) = text.split_at(text.find(['<', '>', '=']).ok_or_else(malformed)?);
+        let sign_start = text.find(['<', '>', '=']).ok_or_else(malformed)?;
+        let (name, rest) = text.split_at(sign_start);
         let comparison = COMPARISONS
             .into_iter()
             .find(|(sign, _)| rest.starts_with(sign))
             .ok_or_else(malformed)?;
-        let (name, bound) = (name.trim(), rest[comparison.0.len()..].trim());
-        let figure = spelling::nearest(name, FIGURES)
-            .filter(|_| !name.is_empty())
-            .ok_or_else(malformed)?;
+        let name = name.trim();
+        let bound = rest[comparison.0.len()..].trim();
+        if name.is_empty() {
+            return Err(malformed());
+        }
+        let figure = spelling::nearest(name, FIGURES).ok_or_else(malformed)?;
         if figure != name {
             return Err(BudgetError::UnknownFigure {
                 figure: name.to_owned(),

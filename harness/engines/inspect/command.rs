@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
-use super::elf::dependencies::Search;
+use super::elf::dependencies::LibrarySearch;
 use super::read::SIZE_LIMIT;
 use super::report::Report;
 use super::{
-    Ban, Budget, Finding, Format, KnownBad, Module, RULE_NAMES, Rules, Tools, Usage, Validation, Validator, Waiver,
-    examine, rules,
+    Ban, Budget, Finding, Format, KnownBad, Module, RULE_NAMES, Rules, Tools, Validation, Validator, Waiver, examine,
+    rules,
 };
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::spelling;
-use crate::ground::streams::Streams;
+use crate::ground::streams::{Streams, is_stdin};
 
 /// List the kernels, symbols and libraries of device code or a host library, and find what would keep it from loading.
 ///
@@ -69,9 +69,10 @@ fn non_empty() -> clap::builder::NonEmptyStringValueParser {
 }
 
 fn waiver(text: &str) -> Result<Waiver, String> {
-    let (rule, subject) = text
-        .split_once('=')
-        .map_or((text, None), |(rule, subject)| (rule, Some(subject.to_owned())));
+    let (rule, subject) = match text.split_once('=') {
+        Some((rule, subject)) => (rule, Some(subject.to_owned())),
+        None => (text, None),
+    };
     match spelling::nearest(rule, RULE_NAMES) {
         Some(nearest) if *nearest != rule => Err(format!("unknown rule; did you mean `{nearest}`?")),
         _ => Ok(Waiver {
@@ -99,30 +100,54 @@ fn fail(error: &Diagnostic, streams: &mut Streams) -> u8 {
 
 /// Runs the command on `args`, which follow its name, and returns its exit status.
 pub fn main(settings: Configured, args: &[OsString], streams: &mut Streams) -> u8 {
-    let status = match Arguments::try_parse_from([OsString::from("warpcheck inspect")].iter().chain(args)) {
-        Ok(arguments) => {
-            let statuses = arguments
-                .files
-                .iter()
-                .map(|file| inspect(file, &arguments, settings, streams).unwrap_or_else(|error| fail(&error, streams)));
-            statuses.max().unwrap_or(2)
+    let name = OsString::from("warpcheck inspect");
+    let status = match Arguments::try_parse_from(std::iter::once(&name).chain(args)) {
+        Ok(arguments) => inspect_all(&arguments, settings, streams),
+        Err(error) if error.use_stderr() => {
+            let _ = write!(streams.stderr, "{error}");
+            2
         }
-        Err(error) => {
-            let (stream, status) = if error.use_stderr() {
-                (&mut streams.stderr, 2)
-            } else {
-                (&mut streams.stdout, 0)
-            };
-            let _ = write!(stream, "{error}");
-            status
+        Err(help) => {
+            let _ = write!(streams.stdout, "{help}");
+            0
         }
     };
-    let _ = streams.stdout.flush().and(streams.stderr.flush());
+    let _ = streams.stdout.flush();
+    let _ = streams.stderr.flush();
     status
 }
 
+/// Returns the worst status of any file.
+fn inspect_all(arguments: &Arguments, settings: Configured, streams: &mut Streams) -> u8 {
+    let mut worst = None;
+    for file in &arguments.files {
+        let status = match inspect(file, arguments, settings, streams) {
+            Ok(status) => status,
+            Err(error) => fail(&error, streams),
+        };
+        worst = worst.max(Some(status));
+    }
+    worst.unwrap_or(2)
+}
+
+fn tools(settings: Configured, streams: &Streams) -> Tools {
+    let ptxas = match settings.ptxas {
+        Some(path) => Some(path.to_owned()),
+        None => {
+            let named = streams.variable("LLVM_PTXAS_EXECUTABLE");
+            named.filter(|path| !path.is_empty()).map(PathBuf::from)
+        }
+    };
+    Tools {
+        search_path: streams.variable("PATH").unwrap_or_default(),
+        ptxas,
+        deadline: streams.deadline,
+        ..Tools::default()
+    }
+}
+
 fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &mut Streams) -> Result<u8, Diagnostic> {
-    let path = (!crate::ground::streams::is_stdin(file)).then(|| streams.folder.join(file));
+    let path = (!is_stdin(file)).then(|| streams.folder.join(file));
     let name = if path.is_some() {
         file.to_string_lossy()
     } else {
@@ -134,19 +159,7 @@ fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &m
         name: &name,
         bytes: &bytes,
     };
-    let ptxas = settings.ptxas.map(Path::to_owned).or_else(|| {
-        streams
-            .variable("LLVM_PTXAS_EXECUTABLE")
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from)
-    });
-    let search_path = streams.variable("PATH").unwrap_or_default();
-    let tools = Tools {
-        search_path,
-        ptxas,
-        deadline: streams.deadline,
-        ..Tools::default()
-    };
+    let tools = tools(settings, streams);
     let rules = arguments.rules(path, settings, streams);
 
     let mut module = Module::read(&bytes, &tools).map_err(|error| error.diagnostic(text))?;
@@ -169,16 +182,9 @@ fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &m
         findings,
         waived,
     };
-    let printed = match arguments {
-        Arguments { json: true, .. } => report.write_json(streams.stdout),
-        Arguments { quiet: true, .. } => Ok(()),
-        _ => report.write_listing(streams.stdout),
-    };
-    let printed = printed.and_then(|()| streams.stdout.flush());
-    if !arguments.json {
-        let _ = report
-            .write_findings(streams.stderr)
-            .and_then(|()| streams.stderr.flush());
+    let printed = arguments.print(&report, streams.stdout);
+    if !arguments.json && report.write_findings(streams.stderr).is_ok() {
+        let _ = streams.stderr.flush();
     }
     validated.map_err(|cause| failure(&cause))?;
     match printed {
@@ -193,37 +199,45 @@ fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &m
 /// Reads just past the limit at most, which `Module::read` then refuses.
 fn load(path: Option<&Path>, streams: &mut Streams) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    let most = SIZE_LIMIT as u64 + 1;
     let Some(path) = path else {
-        return streams
-            .stdin
-            .take(SIZE_LIMIT as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map(|_| bytes);
+        streams.stdin.take(most).read_to_end(&mut bytes)?;
+        return Ok(bytes);
     };
     let file = std::fs::File::open(path)?;
-    match file.metadata()?.len() {
-        size if size > SIZE_LIMIT as u64 => return Err(io::Error::other(super::ReadError::TooLarge)),
-        size => bytes.reserve_exact(size as usize + 1),
+    let size = file.metadata()?.len();
+    if size > SIZE_LIMIT as u64 {
+        return Err(io::Error::other(super::ReadError::TooLarge));
     }
-    file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    bytes.reserve_exact(size as usize + 1);
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 impl Arguments {
+    fn print(&self, report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
+        if self.json {
+            report.write_json(out)?;
+        } else if !self.quiet {
+            report.write_listing(out)?;
+        }
+        out.flush()
+    }
+
     fn rules(&self, file: Option<PathBuf>, settings: Configured, streams: &Streams) -> Rules {
-        let inherited = streams.variable("LD_LIBRARY_PATH").filter(|list| !list.is_empty());
-        let library_path = self
-            .library_path
-            .iter()
-            .cloned()
-            .chain(inherited.iter().flat_map(std::env::split_paths))
-            .collect();
+        let mut library_path = self.library_path.clone();
+        if let Some(inherited) = streams.variable("LD_LIBRARY_PATH")
+            && !inherited.is_empty()
+        {
+            library_path.extend(std::env::split_paths(&inherited));
+        }
         Rules {
             known_bad: settings.known_bad.to_vec(),
             never: self.never.clone(),
             exports: self.exports.clone(),
             allow_undefined: self.allow_undefined.clone(),
             not_linked: self.not_linked.clone(),
-            libraries: Search {
+            libraries: LibrarySearch {
                 file,
                 library_path,
                 folder: streams.folder.to_owned(),
@@ -260,12 +274,10 @@ impl Arguments {
         findings: &mut Vec<Finding>,
     ) -> Result<(), String> {
         let is_wanted = self.validate || (module.format == Format::Ptx && !self.budget.is_empty());
-        if let Some(validator) = Validator::for_format(module.format).filter(|_| is_wanted) {
+        if is_wanted && let Some(validator) = Validator::for_format(module.format) {
             let name = validator.name();
-            match validator
-                .run(bytes, tools)
-                .map_err(|error| format!("cannot validate with {name}: {error}"))?
-            {
+            let validation = validator.run(bytes, tools);
+            match validation.map_err(|error| format!("cannot validate with {name}: {error}"))? {
                 Validation::Accepted(usage) => module.usage = usage,
                 Validation::Unavailable(obstacle) => return Err(format!("cannot validate: {}", obstacle.reason())),
                 Validation::Refused(said) => {
@@ -274,16 +286,11 @@ impl Arguments {
                 }
             }
         }
-        findings.extend(self.over_budget(&module.usage));
+        for (text, budget) in &self.budget {
+            for violation in budget.check(&module.usage) {
+                findings.push(Finding::new(rules::BUDGET, text, violation));
+            }
+        }
         Ok(())
-    }
-
-    fn over_budget(&self, usage: &[Usage]) -> impl Iterator<Item = Finding> {
-        self.budget.iter().flat_map(move |(text, budget)| {
-            budget
-                .check(usage)
-                .into_iter()
-                .map(move |violation| Finding::new(rules::BUDGET, text, violation))
-        })
     }
 }

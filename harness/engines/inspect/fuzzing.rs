@@ -18,38 +18,31 @@ pub fn fuzz(data: &[u8]) {
     let text = crate::ground::diagnostic::Text { name: "input", bytes };
     let Some(&format) = READERS.get(usize::from(choice % 8)) else {
         let words = names::lossy(bytes);
-        let _ = (
-            read::detect(bytes),
-            ptx::outline(bytes),
-            amdgpu::disassembled_opcodes(bytes),
-        );
-        let _ = Budget::parse(&words).map(|budget| budget.check(&validator::ptxas::usage(&words)));
+        let _ = read::detect(bytes);
+        let _ = ptx::outline(bytes);
+        let _ = amdgpu::disassembled_opcodes(bytes);
+        if let Ok(budget) = Budget::parse(&words) {
+            budget.check(&validator::ptxas::usage(&words));
+        }
         return;
     };
     match Module::parse(format, bytes) {
         Ok(module) => {
-            let findings = examine(
-                &module,
-                &Rules {
-                    exports: vec!["k".to_owned()],
-                    is_final: true,
-                    ..Rules::default()
-                },
-            );
-            let (report, out) = (
-                report::Report {
-                    text,
-                    module: &module,
-                    findings,
-                    waived: Vec::new(),
-                },
-                &mut std::io::sink(),
-            );
-            report
-                .write_listing(out)
-                .and(report.write_findings(out))
-                .and(report.write_json(out))
-                .expect("a sink takes all");
+            let rules = Rules {
+                exports: vec!["k".to_owned()],
+                is_final: true,
+                ..Rules::default()
+            };
+            let report = report::Report {
+                text,
+                module: &module,
+                findings: examine(&module, &rules),
+                waived: Vec::new(),
+            };
+            let out = &mut std::io::sink();
+            report.write_listing(out).expect("a sink takes all");
+            report.write_findings(out).expect("a sink takes all");
+            report.write_json(out).expect("a sink takes all");
         }
         Err(error) => drop(error.diagnostic(text).to_string()),
     }
@@ -81,7 +74,8 @@ fn scrambled_compiler_output_never_panics() {
         for _ in 0..300 {
             let mut data = [&[reader][..], &seed].concat();
             for _ in 0..random.usize(1..6) {
-                let (from, to) = (random.usize(1..data.len() - 8), random.usize(1..data.len() - 8));
+                let from = random.usize(1..data.len() - 8);
+                let to = random.usize(1..data.len() - 8);
                 data.copy_within(from..from + random.usize(1..8), to);
             }
             fuzz(&data);

@@ -42,23 +42,31 @@ pub fn answers_to(symbol: &str, name: &str) -> bool {
 
 /// Whether `pattern` is a name for `symbol`, or a glob that it fits, mangled or not.
 pub fn fits(symbol: &str, pattern: &str) -> bool {
+    if answers_to(symbol, pattern) {
+        return true;
+    }
     // The `*` in `scale(float*)` is no wildcard.
-    let glob = glob::Pattern::new(pattern)
-        .ok()
-        .filter(|_| pattern.contains(['*', '?']) && !pattern.contains('('));
-    answers_to(symbol, pattern)
-        || glob.is_some_and(|glob| glob.matches(symbol) || demangle(symbol).is_some_and(|name| glob.matches(&name)))
+    if !pattern.contains(['*', '?']) || pattern.contains('(') {
+        return false;
+    }
+    let Ok(glob) = glob::Pattern::new(pattern) else {
+        return false;
+    };
+    glob.matches(symbol) || demangle(symbol).is_some_and(|name| glob.matches(&name))
 }
 
 fn without_templates(path: &str) -> String {
     let mut depth = 0usize;
-    let is_outside = |letter: &char| {
-        depth += usize::from(*letter == '<');
-        let outside = depth == 0;
-        depth = depth.saturating_sub(usize::from(*letter == '>'));
-        outside
-    };
-    path.chars().filter(is_outside).collect()
+    let mut outside = String::new();
+    for letter in path.chars() {
+        match letter {
+            '<' => depth += 1,
+            '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => outside.push(letter),
+            _ => {}
+        }
+    }
+    outside
 }
 
 #[cfg(test)]

@@ -88,15 +88,13 @@ impl Damage {
 impl ReadError {
     pub fn diagnostic(&self, module: Text) -> Diagnostic {
         let diagnostic = Diagnostic::new(format!("{}: {self}", module.name));
-        match self {
-            Self::Damaged {
-                format,
-                damage: Damage {
-                    offset: Some(offset), ..
-                },
-            } if format.is_text() => diagnostic.at(module, *offset..offset + 1, ""),
-            _ => diagnostic,
+        if let Self::Damaged { format, damage } = self
+            && format.is_text()
+            && let Some(offset) = damage.offset
+        {
+            return diagnostic.at(module, offset..offset + 1, "");
         }
+        diagnostic
     }
 }
 
@@ -107,10 +105,10 @@ pub fn text_start(text: &[u8]) -> usize {
 
 /// The offset just past the `/* */` comment that opens at `start`.
 pub fn comment_end(text: &[u8], start: usize) -> Result<usize, Damage> {
-    let length = memchr::memmem::find(&text[start + 2..], b"*/");
-    length
-        .map(|length| start + length + 4)
-        .ok_or_else(|| Damage::at(start, "the file ends inside a comment"))
+    match memchr::memmem::find(&text[start + 2..], b"*/") {
+        Some(length) => Ok(start + length + 4),
+        None => Err(Damage::at(start, "the file ends inside a comment")),
+    }
 }
 
 pub fn detect(bytes: &[u8]) -> Result<Format, ReadError> {
@@ -138,14 +136,8 @@ impl<'a> Module<'a> {
         if format != Format::Bitcode {
             return Self::parse(format, bytes);
         }
-        let text = disassemble(
-            format,
-            "llvm-dis",
-            tools.find_llvm("llvm-dis"),
-            &["-o", "-"],
-            bytes,
-            tools,
-        )?;
+        let programs = tools.find_llvm("llvm-dis");
+        let text = disassemble(format, "llvm-dis", programs, &["-o", "-"], bytes, tools)?;
         let module = ir::read(&text).map_err(|damage| damage.of(format))?;
         Ok(Module {
             format,
@@ -163,12 +155,12 @@ impl<'a> Module<'a> {
             Format::SpirvAssembly => spirv::read_assembly(bytes),
             Format::Cubin | Format::AmdgpuCodeObject | Format::HostElf => elf::read(bytes),
         };
+        let mut module: Self = module.map_err(|damage| damage.of(format))?;
         // All that can be searched in a host file is the names and strings among its bytes.
-        let text = (format.is_text() || format == Format::HostElf).then_some(Cow::Borrowed(bytes));
-        Ok(Module {
-            text,
-            ..module.map_err(|damage| damage.of(format))?
-        })
+        if format.is_text() || format == Format::HostElf {
+            module.text = Some(Cow::Borrowed(bytes));
+        }
+        Ok(module)
     }
 
     /// Gives binary SPIR-V or an AMDGPU code object, read from `bytes`, the text that some rules search.
@@ -178,15 +170,11 @@ impl<'a> Module<'a> {
             Format::Spirv => disassemble(format, "spirv-dis", tools.find("spirv-dis"), &[], bytes, tools)?,
             Format::AmdgpuCodeObject => {
                 let args = ["--disassemble", "--no-leading-addr", "--no-show-raw-insn"];
-                let text = disassemble(
-                    format,
-                    "llvm-objdump",
-                    tools.find_llvm("llvm-objdump"),
-                    &args,
-                    bytes,
-                    tools,
-                )?;
-                (self.functions, self.opcodes) = amdgpu::disassembled_opcodes(&text);
+                let programs = tools.find_llvm("llvm-objdump");
+                let text = disassemble(format, "llvm-objdump", programs, &args, bytes, tools)?;
+                let (functions, opcodes) = amdgpu::disassembled_opcodes(&text);
+                self.functions = functions;
+                self.opcodes = opcodes;
                 text
             }
             _ => return Ok(()),
@@ -215,11 +203,8 @@ fn disassemble(
         if finished.status.success() && !finished.stdout.is_empty() {
             return Ok(finished.stdout);
         }
-        let message = lossy(&finished.stderr)
-            .lines()
-            .next()
-            .unwrap_or("it found no module")
-            .to_owned();
+        let said = lossy(&finished.stderr);
+        let message = said.lines().next().unwrap_or("it found no module").to_owned();
         first_refusal.get_or_insert(ReadError::Undecodable { format, tool, message });
     }
     Err(first_refusal.unwrap_or(ReadError::NoDisassembler { format, tool: name }))

@@ -6,11 +6,11 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::budget::Usage;
-use super::module::{Binding, Format, Module, SymbolKind};
+use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names;
 use super::rules::Finding;
 use crate::ground::diagnostic::Text;
-use crate::ground::kernel::Parameter;
+use crate::ground::kernel::{Kernel, Parameter};
 
 /// How many findings of each rule are shown as text.
 const SHOWN_FINDINGS: usize = 20;
@@ -66,49 +66,23 @@ impl Report<'_> {
         let module = self.module;
         writeln!(out, "{}: {}", self.text.name, module.format)?;
         for (label, value) in [("target", &module.target), ("version", &module.version)] {
-            value
-                .iter()
-                .try_for_each(|value| writeln!(out, "{label}: {}", printable(value)))?;
+            if let Some(value) = value {
+                writeln!(out, "{label}: {}", printable(value))?;
+            }
         }
-        let kernels = module.kernels.iter().map(|kernel| {
-            let parameters: Vec<_> = kernel
-                .parameters
-                .iter()
-                .map(|parameter| parameter.spelling.as_str())
-                .collect();
-            format!("{}({}){}", kernel.name, parameters.join(", "), demangled(&kernel.name))
-        });
-        write_section(out, "kernels", kernels)?;
+        write_section(out, "kernels", module.kernels.iter().map(kernel_line))?;
         for (label, binding) in [
             ("exported", Binding::Exported),
             ("undefined", Binding::Undefined),
             ("supplied by the driver", Binding::Supplied),
             ("weak or unused", Binding::Optional),
         ] {
-            let symbols = module.symbols_bound(binding);
-            write_section(
-                out,
-                label,
-                symbols.map(|symbol| format!("{} {}{}", symbol.kind, symbol.name, demangled(&symbol.name))),
-            )?;
+            write_section(out, label, module.symbols_bound(binding).map(symbol_line))?;
         }
         write_section(out, "needed libraries", self.needed())?;
-        let usage = module.usage.iter().map(|usage| {
-            let figures: Vec<_> = usage
-                .figures
-                .iter()
-                .map(|(figure, value)| format!("{figure} = {value}"))
-                .collect();
-            format!("{}: {}", usage.function, figures.join(", "))
-        });
-        write_section(out, "usage", usage)?;
-        write_section(
-            out,
-            "waived",
-            self.waived
-                .iter()
-                .map(|finding| format!("{} [{}]", finding.message, finding.rule)),
-        )
+        write_section(out, "usage", module.usage.iter().map(usage_line))?;
+        let waived_line = |finding: &Finding| format!("{} [{}]", finding.message, finding.rule);
+        write_section(out, "waived", self.waived.iter().map(waived_line))
     }
 
     pub fn write_findings(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -132,16 +106,7 @@ impl Report<'_> {
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let module = self.module;
-        let symbols = |binding| {
-            let symbols = module.symbols_bound(binding);
-            symbols
-                .map(|own| JsonSymbol {
-                    name: &own.name,
-                    demangled: names::demangle(&own.name),
-                    kind: own.kind,
-                })
-                .collect()
-        };
+        let symbols = |binding| module.symbols_bound(binding).map(json_symbol).collect();
         let kernels = module.kernels.iter().map(|kernel| JsonKernel {
             name: &kernel.name,
             demangled: names::demangle(&kernel.name),
@@ -176,14 +141,46 @@ impl Report<'_> {
     }
 }
 
+fn kernel_line(kernel: &Kernel) -> String {
+    let types: Vec<_> = kernel
+        .parameters
+        .iter()
+        .map(|parameter| parameter.spelling.as_str())
+        .collect();
+    format!("{}({}){}", kernel.name, types.join(", "), demangled(&kernel.name))
+}
+
+fn symbol_line(symbol: &Symbol) -> String {
+    format!("{} {}{}", symbol.kind, symbol.name, demangled(&symbol.name))
+}
+
+fn usage_line(usage: &Usage) -> String {
+    let figures: Vec<_> = usage
+        .figures
+        .iter()
+        .map(|(figure, value)| format!("{figure} = {value}"))
+        .collect();
+    format!("{}: {}", usage.function, figures.join(", "))
+}
+
+fn json_symbol(symbol: &Symbol) -> JsonSymbol<'_> {
+    JsonSymbol {
+        name: &symbol.name,
+        demangled: names::demangle(&symbol.name),
+        kind: symbol.kind,
+    }
+}
+
 /// Counts the lines once, however many findings there are.
 fn with_lines<'a>(findings: &'a [Finding], bytes: &[u8]) -> Vec<JsonFinding<'a>> {
     let start = |finding: &Finding| Some(finding.span.as_ref()?.start);
     let mut lines: BTreeMap<_, _> = findings.iter().filter_map(start).map(|offset| (offset, 0)).collect();
-    let (mut counted, mut number) = (0, 1);
+    let mut counted = 0;
+    let mut number = 1;
     for (&offset, line) in &mut lines {
         number += memchr::memchr_iter(b'\n', &bytes[counted..offset]).count();
-        (counted, *line) = (offset, number);
+        counted = offset;
+        *line = number;
     }
     findings
         .iter()

@@ -17,18 +17,13 @@ pub fn check_target(module: &[u8], validator: Option<Validator>, architecture: O
             validator.name()
         ));
     }
-    let is_known = |wanted: &&str| {
-        ["sm_", "gfx", "spirv32", "spirv64"]
-            .iter()
-            .any(|start| wanted.starts_with(start))
-    };
-    let Some(wanted) = architecture.filter(is_known) else {
+    let Some(wanted) = architecture.filter(|wanted| is_known_spelling(wanted)) else {
         return Ok(());
     };
     let found = match format {
         Format::LlvmIr | Format::Bitcode | Format::HostElf => return Ok(()),
         Format::Ptx => ptx::target(module),
-        Format::AmdgpuAssembly => amdgpu::target(module).map(|id| amdgpu::Target::parse(&id).processor.to_owned()),
+        Format::AmdgpuAssembly => amdgpu::target(module).map(|id| amdgpu::TargetId::parse(&id).processor.to_owned()),
         _ => match Module::parse(format, module) {
             Ok(read) if matches!(format, Format::Spirv | Format::SpirvAssembly) => read.target.map(spirv_architecture),
             Ok(read) => read.architecture,
@@ -46,6 +41,11 @@ pub fn check_target(module: &[u8], validator: Option<Validator>, architecture: O
         Some(found) => Err(format!("the module's target is {found}, and the cell's is {wanted}")),
         None => Err(format!("the module names no target, and the cell's is {wanted}")),
     }
+}
+
+fn is_known_spelling(architecture: &str) -> bool {
+    let starts = ["sm_", "gfx", "spirv32", "spirv64"];
+    starts.iter().any(|start| architecture.starts_with(start))
 }
 
 /// `models` is the addressing model and the memory model.

@@ -41,20 +41,25 @@ impl Tools {
 
     /// The newest copy of an LLVM tool in each folder of the search path that has one.
     pub(super) fn find_llvm(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        let newest_in = move |folder: &Path| {
-            let versioned = LLVM_VERSIONS
-                .rev()
-                .map(|version| folder.join(format!("{name}-{version}")));
-            versioned
-                .chain([folder.join(name)])
-                .find(|path| process::is_executable(path))
-        };
         let fixed = self.fixed.get(name);
-        let folders = fixed.is_none().then(|| std::env::split_paths(&self.search_path));
-        let searched = folders
-            .into_iter()
-            .flatten()
-            .filter_map(move |folder| newest_in(&folder));
-        fixed.cloned().flatten().into_iter().chain(searched)
+        let folders: Vec<_> = match fixed {
+            Some(_) => Vec::new(),
+            None => std::env::split_paths(&self.search_path).collect(),
+        };
+        // Lazy, since most callers stop at the first copy.
+        let searched = folders.into_iter().filter_map(move |folder| newest_in(&folder, name));
+        let fixed_program = fixed.cloned().flatten();
+        fixed_program.into_iter().chain(searched)
     }
+}
+
+fn newest_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    for version in LLVM_VERSIONS.rev() {
+        let path = folder.join(format!("{name}-{version}"));
+        if process::is_executable(&path) {
+            return Some(path);
+        }
+    }
+    let path = folder.join(name);
+    process::is_executable(&path).then_some(path)
 }

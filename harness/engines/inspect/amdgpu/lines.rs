@@ -62,7 +62,8 @@ impl<'a> Statement<'a> {
         let mut at = 0;
         let tokens = std::iter::from_fn(move || {
             let rest = self.operands.get(at..).filter(|rest| !rest.is_empty())?;
-            let (token, start) = (&rest[..token_length(rest)], self.operands_start + at);
+            let token = &rest[..token_length(rest)];
+            let start = self.operands_start + at;
             at += token.len();
             Some((token, start..start + token.len()))
         });
@@ -72,21 +73,26 @@ impl<'a> Statement<'a> {
 
     /// The symbols that data holds, or that an instruction names with a relocation, as in `f@rel32@lo`.
     pub fn references(self) -> impl Iterator<Item = (&'a [u8], Span)> {
-        let is_data = !self.is_instruction();
-        let names = (is_data || self.operands.contains(&b'@')).then(|| self.names());
-        names.into_iter().flatten().filter(move |(name, span)| {
-            let (before, after) = (
-                &self.operands[..span.start - self.operands_start],
-                &self.operands[span.end - self.operands_start..],
-            );
-            // Data may also hold expressions, such as `max(f.num_vgpr, 1)`.
-            let is_symbol = if is_data {
-                !after.starts_with(b"(") && *name != b"."
-            } else {
-                after.starts_with(b"@")
-            };
-            is_symbol && !before.ends_with(b"@") && !name.starts_with(b".L")
-        })
+        // Most instructions have no relocation, and their operands need not be split at all.
+        let may_refer = !self.is_instruction() || self.operands.contains(&b'@');
+        let operands = if may_refer { self.operands } else { &[] };
+        let names = Self { operands, ..self }.names();
+        names.filter(move |(name, span)| self.is_reference(name, span))
+    }
+
+    fn is_reference(&self, name: &[u8], span: &Span) -> bool {
+        let before = &self.operands[..span.start - self.operands_start];
+        let after = &self.operands[span.end - self.operands_start..];
+        let is_relocation = before.ends_with(b"@");
+        let is_local_label = name.starts_with(b".L");
+        if is_relocation || is_local_label {
+            return false;
+        }
+        if self.is_instruction() {
+            return after.starts_with(b"@");
+        }
+        // Data may also hold expressions, such as `max(f.num_vgpr, 1)`.
+        !after.starts_with(b"(") && name != b"."
     }
 }
 
@@ -97,6 +103,18 @@ impl<'a> Statements<'a> {
         let length = rest.find(end)?;
         self.at += length + end.len();
         Some(&rest[..length])
+    }
+
+    /// Moves to the end of the line, a comment, or the `::` between the two halves of a dual instruction.
+    fn skip_operands(&mut self) {
+        loop {
+            let rest = &self.text[self.at..];
+            self.at += match rest {
+                [] | [b'\n' | b';', ..] | [b'/', b'/' | b'*', ..] | [b':', b':', ..] => return,
+                [b'"', ..] => token_length(rest),
+                _ => 1,
+            };
+        }
     }
 
     fn skip_comments(&mut self) {
@@ -117,21 +135,19 @@ impl<'a> Iterator for Statements<'a> {
 
     fn next(&mut self) -> Option<Statement<'a>> {
         self.skip_comments();
-        let (start, rest) = (self.at, &self.text[self.at..]);
+        let start = self.at;
+        let rest = &self.text[start..];
         let length = match rest {
             [] => return None,
             [b'<', ..] => rest.iter().take_while(|byte| !matches!(byte, b':' | b'\n')).count(),
             _ => token_length(rest),
         };
-        let (word, is_label) = (unquoted(&rest[..length]), rest[length..].starts_with(b":"));
+        let word = unquoted(&rest[..length]);
+        let is_label = rest[length..].starts_with(b":");
         let operands_start = start + length + usize::from(is_label);
         self.at = operands_start;
-        // `::` joins the two halves of a dual instruction, and each is a statement here.
-        while !is_label
-            && let rest @ [first, ..] = &self.text[self.at..]
-            && !matches!(rest, [b'\n' | b';', ..] | [b'/', b'/' | b'*', ..] | [b':', b':', ..])
-        {
-            self.at += if *first == b'"' { token_length(rest) } else { 1 };
+        if !is_label {
+            self.skip_operands();
         }
         let operands = &self.text[operands_start..self.at];
         if operands.trim_ascii_start().starts_with(b"=") {
@@ -143,6 +159,7 @@ impl<'a> Iterator for Statements<'a> {
                 operands_start: start,
             });
         }
+        // Each half of a dual instruction is a statement of its own.
         if self.text[self.at..].starts_with(b"::") {
             self.at += 2;
         }

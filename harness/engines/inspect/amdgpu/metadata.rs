@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use rmpv::Value;
 
-use super::Target;
+use super::TargetId;
 use crate::engines::inspect::budget::Usage;
 use crate::engines::inspect::module::Module;
 use crate::engines::inspect::names::lossy;
@@ -22,70 +22,99 @@ type Fields = BTreeMap<String, String>;
 pub struct Metadata {
     target: Option<String>,
     version: Vec<String>,
-    kernels: Vec<Description>,
+    kernels: Vec<KernelDescription>,
 }
 
 #[derive(Default)]
-struct Description {
+struct KernelDescription {
     fields: Fields,
     arguments: Vec<Fields>,
 }
 
-/// Reads the block style that LLVM writes.
-pub fn from_yaml(text: &[u8]) -> Metadata {
-    let mut metadata = Metadata::default();
-    let (mut section, mut list, mut kernel_column) = (String::new(), String::new(), None);
-    for line in text.lines().map(lossy) {
+/// A line such as `  - .name: scale`. The key is empty if there is no colon.
+struct YamlLine<'a> {
+    key: &'a str,
+    value: &'a str,
+    /// Where the key starts.
+    column: usize,
+    opens_item: bool,
+}
+
+impl<'a> YamlLine<'a> {
+    fn parse(line: &'a str) -> Self {
         let content = line.trim_start_matches([' ', '\t', '-']);
         let column = line.len() - content.len();
-        let opens_item = line[..column].contains('-');
         let (key, value) = content.split_once(':').unwrap_or(("", content));
-        let value = value
-            .trim()
-            .trim_start_matches("!str ")
-            .trim_matches(['\'', '"'])
-            .to_owned();
-        if key.starts_with("amdhsa.") {
-            section = key.to_owned();
-            metadata.target = metadata.target.or((key == "amdhsa.target").then_some(value));
-        } else if section == "amdhsa.version" && opens_item {
-            metadata.version.push(value);
-        } else if section == "amdhsa.kernels" && key.starts_with('.') {
-            let is_kernel_key = column <= *kernel_column.get_or_insert(column);
-            if is_kernel_key && opens_item {
-                metadata.kernels.push(Description::default());
+        Self {
+            key,
+            value: value.trim().trim_start_matches("!str ").trim_matches(['\'', '"']),
+            column,
+            opens_item: line[..column].contains('-'),
+        }
+    }
+}
+
+#[derive(Default)]
+struct YamlReader {
+    metadata: Metadata,
+    /// The latest top-level key, such as `amdhsa.kernels`.
+    section: String,
+    /// Whether the latest key of a kernel was `.args`.
+    in_arguments: bool,
+    /// The column of a kernel's own keys. Those of its arguments are further in.
+    kernel_column: Option<usize>,
+}
+
+impl YamlReader {
+    fn take(&mut self, line: &YamlLine) {
+        if line.key.starts_with("amdhsa.") {
+            self.section = line.key.to_owned();
+            if line.key == "amdhsa.target" && self.metadata.target.is_none() {
+                self.metadata.target = Some(line.value.to_owned());
             }
-            let Some(kernel) = metadata.kernels.last_mut() else {
-                continue;
-            };
-            if is_kernel_key {
-                list = key.to_owned();
-                kernel.fields.insert(key.to_owned(), value);
-            } else if list == ".args" {
-                kernel.arguments.extend(opens_item.then(Fields::new));
-                kernel
-                    .arguments
-                    .last_mut()
-                    .map(|argument| argument.insert(key.to_owned(), value));
+        } else if self.section == "amdhsa.version" && line.opens_item {
+            self.metadata.version.push(line.value.to_owned());
+        } else if self.section == "amdhsa.kernels" && line.key.starts_with('.') {
+            self.take_kernel_field(line);
+        }
+    }
+
+    fn take_kernel_field(&mut self, line: &YamlLine) {
+        let kernel_column = *self.kernel_column.get_or_insert(line.column);
+        let is_kernel_key = line.column <= kernel_column;
+        if is_kernel_key && line.opens_item {
+            self.metadata.kernels.push(KernelDescription::default());
+        }
+        let Some(kernel) = self.metadata.kernels.last_mut() else {
+            return;
+        };
+        if is_kernel_key {
+            self.in_arguments = line.key == ".args";
+            kernel.fields.insert(line.key.to_owned(), line.value.to_owned());
+        } else if self.in_arguments {
+            if line.opens_item {
+                kernel.arguments.push(Fields::new());
+            }
+            if let Some(argument) = kernel.arguments.last_mut() {
+                argument.insert(line.key.to_owned(), line.value.to_owned());
             }
         }
     }
-    metadata
+}
+
+/// Reads the block style that LLVM writes.
+pub fn from_yaml(text: &[u8]) -> Metadata {
+    let mut reader = YamlReader::default();
+    for line in text.lines() {
+        reader.take(&YamlLine::parse(&lossy(line)));
+    }
+    reader.metadata
 }
 
 pub fn from_message_pack(mut bytes: &[u8]) -> Result<Metadata, Damage> {
     let root = rmpv::decode::read_value_with_max_depth(&mut bytes, NESTING_LIMIT)
         .map_err(|error| Damage::new(format!("its metadata cannot be read: {error}")))?;
-    let scalar = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let fields = |map: &Value| -> Fields {
-        let entries = map
-            .as_map()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_array());
-        entries.map(|(key, value)| (scalar(key), scalar(value))).collect()
-    };
-    let describe = |kernel: &Value| Description {
+    let describe = |kernel: &Value| KernelDescription {
         fields: fields(kernel),
         arguments: items(&kernel[".args"]).map(fields).collect(),
     };
@@ -94,6 +123,23 @@ pub fn from_message_pack(mut bytes: &[u8]) -> Result<Metadata, Damage> {
         version: items(&root["amdhsa.version"]).map(scalar).collect(),
         kernels: items(&root["amdhsa.kernels"]).map(describe).collect(),
     })
+}
+
+fn scalar(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) => text.to_owned(),
+        None => value.to_string(),
+    }
+}
+
+fn fields(map: &Value) -> Fields {
+    let mut fields = Fields::new();
+    for (key, value) in map.as_map().into_iter().flatten() {
+        if !value.is_array() {
+            fields.insert(scalar(key), scalar(value));
+        }
+    }
+    fields
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -110,12 +156,11 @@ impl Metadata {
         module.architecture = module
             .target
             .as_deref()
-            .map(|id| Target::parse(id).processor.to_owned());
-        module.version = module
-            .version
-            .take()
-            .or((!self.version.is_empty()).then(|| format!("metadata {}", self.version.join("."))));
-        for Description { fields, arguments } in self.kernels {
+            .map(|id| TargetId::parse(id).processor.to_owned());
+        if module.version.is_none() && !self.version.is_empty() {
+            module.version = Some(format!("metadata {}", self.version.join(".")));
+        }
+        for KernelDescription { fields, arguments } in self.kernels {
             let name = fields.get(".name").cloned().unwrap_or_default();
             module.usage.push(Usage {
                 function: name.clone(),
@@ -132,28 +177,28 @@ impl Metadata {
 
 fn figures(fields: &Fields) -> BTreeMap<&'static str, u64> {
     let number = |key: &str| fields.get(key)?.parse::<u64>().ok();
+    let mut figures = BTreeMap::new();
+    for (figure, key) in [
+        ("registers", ".vgpr_count"),
+        ("vgprs", ".vgpr_count"),
+        ("sgprs", ".sgpr_count"),
+        ("agprs", ".agpr_count"),
+        ("shared", ".group_segment_fixed_size"),
+    ] {
+        if let Some(value) = number(key) {
+            figures.insert(figure, value);
+        }
+    }
+    if let Some(vector) = number(".vgpr_spill_count")
+        && let Some(scalar) = number(".sgpr_spill_count")
+    {
+        figures.insert("spills", vector.saturating_add(scalar));
+    }
     let is_stack_known = fields.get(".uses_dynamic_stack").is_none_or(|value| value != "true");
-    let figures = [
-        ("registers", number(".vgpr_count")),
-        ("vgprs", number(".vgpr_count")),
-        ("sgprs", number(".sgpr_count")),
-        ("agprs", number(".agpr_count")),
-        (
-            "spills",
-            number(".vgpr_spill_count")
-                .zip(number(".sgpr_spill_count"))
-                .map(|(v, s)| v.saturating_add(s)),
-        ),
-        (
-            "stack",
-            number(".private_segment_fixed_size").filter(|_| is_stack_known),
-        ),
-        ("shared", number(".group_segment_fixed_size")),
-    ];
+    if is_stack_known && let Some(size) = number(".private_segment_fixed_size") {
+        figures.insert("stack", size);
+    }
     figures
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .collect()
 }
 
 /// `None` for the arguments that the runtime adds.

@@ -11,26 +11,27 @@ use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names::lossy;
 use super::opcodes::{Opcode, OpcodeIndex};
 use super::read::Damage;
+use crate::ground::diagnostic::Span;
 
 const TARGET_DIRECTIVES: [&[u8]; 2] = [b".amdgcn_target", b".amd_amdgpu_isa"];
 
 /// A target id, such as `amdgcn-amd-amdhsa--gfx90a:xnack+`, in the parts that LLVM's tools take.
-pub struct Target<'a> {
+pub struct TargetId<'a> {
     pub triple: &'a str,
     pub processor: &'a str,
     /// Spelt like `+xnack`.
     pub features: Vec<String>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> TargetId<'a> {
     pub fn parse(id: &'a str) -> Self {
         let mut parts = id.split(':');
         let head = parts.next().unwrap_or(id);
         // A triple has four parts here, and a processor such as `gfx9-generic` has dashes of its own.
-        let (triple, processor) = head
-            .match_indices('-')
-            .nth(3)
-            .map_or((head, ""), |(at, _)| (&head[..at], &head[at + 1..]));
+        let (triple, processor) = match head.match_indices('-').nth(3) {
+            Some((dash, _)) => (&head[..dash], &head[dash + 1..]),
+            None => (head, ""),
+        };
         let feature = |part: &str| match part.strip_suffix('-') {
             Some(name) => format!("-{name}"),
             None => format!("+{}", part.trim_end_matches('+')),
@@ -62,20 +63,27 @@ pub fn target(text: &[u8]) -> Option<String> {
 
 /// Whether the code is for waves of 64 lanes. The target does not say, and a module need have no kernel that does.
 pub fn is_wave64(text: &[u8]) -> bool {
-    let stated = || statements(text).find(|statement| statement.word == b".amdhsa_wavefront_size32");
-    // A comparison or a carry writes a mask of lanes, and 64 of them take a pair of registers.
-    let writes_pair = |statement: Statement| {
-        let compares = statement.word.starts_with(b"v_cmp_").then_some(0);
-        let index =
-            compares.or((statement.word.starts_with(b"v_") && statement.word.contains_str("_co_")).then_some(1))?;
-        let mask = statement.operands.split_str(",").nth(index)?.trim();
-        Some(mask == b"vcc" || mask.starts_with(b"s["))
-    };
+    if let Some(stated) = statements(text).find(|statement| statement.word == b".amdhsa_wavefront_size32") {
+        return stated.operands.trim() == b"0";
+    }
+    // A mask of 64 lanes takes a pair of registers.
+    if let Some(mask) = statements(text).find_map(written_mask) {
+        return mask == b"vcc" || mask.starts_with(b"s[");
+    }
     let names_pair = |statement: Statement| statement.names().any(|(name, _)| matches!(name, b"vcc" | b"exec"));
-    let known = stated()
-        .map(|stated| stated.operands.trim() == b"0")
-        .or_else(|| statements(text).find_map(writes_pair));
-    known.unwrap_or_else(|| statements(text).filter(Statement::is_instruction).any(names_pair))
+    statements(text).filter(Statement::is_instruction).any(names_pair)
+}
+
+/// The operand to which a comparison or a carry writes its mask of lanes.
+fn written_mask(statement: Statement<'_>) -> Option<&[u8]> {
+    let index = if statement.word.starts_with(b"v_cmp_") {
+        0
+    } else if statement.word.starts_with(b"v_") && statement.word.contains_str("_co_") {
+        1
+    } else {
+        return None;
+    };
+    Some(statement.operands.split_str(",").nth(index)?.trim())
 }
 
 pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
@@ -87,7 +95,8 @@ pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
 
 /// The functions and opcodes in the output of `llvm-objdump`, where a function opens with `<name>:`.
 pub fn disassembled_opcodes(text: &[u8]) -> (Vec<String>, Vec<Opcode>) {
-    let (mut functions, mut opcodes) = (Vec::new(), OpcodeIndex::default());
+    let mut functions = Vec::new();
+    let mut opcodes = OpcodeIndex::default();
     for statement in statements(text) {
         match statement.word {
             [b'<', name @ .., b'>'] if statement.is_label => functions.push(lossy(name)),
@@ -100,8 +109,9 @@ pub fn disassembled_opcodes(text: &[u8]) -> (Vec<String>, Vec<Opcode>) {
     (functions, opcodes.finish(false).collect())
 }
 
+/// What the statements so far say about one name.
 #[derive(Default)]
-struct Facts {
+struct SymbolFacts {
     is_defined: bool,
     is_global: bool,
     is_local: bool,
@@ -111,39 +121,40 @@ struct Facts {
     is_used: bool,
     kind: Option<SymbolKind>,
     user: Option<usize>,
-    span: crate::ground::diagnostic::Span,
+    span: Span,
 }
 
 pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
     let mut module = Module::new(Format::AmdgpuAssembly);
-    let mut symbols: FxHashMap<&[u8], Facts> = FxHashMap::default();
-    let (mut opcodes, mut function) = (OpcodeIndex::default(), None);
-    let (mut descriptors, mut metadata) = (Vec::new(), metadata::Metadata::default());
+    let mut symbols: FxHashMap<&[u8], SymbolFacts> = FxHashMap::default();
+    let mut opcodes = OpcodeIndex::default();
+    let mut function = None;
+    let mut descriptors = Vec::new();
+    let mut metadata = metadata::Metadata::default();
     let mut statements = statements(text);
     while let Some(statement) = statements.next() {
         let ends_inside = || Damage::at(statement.start, "the file ends inside this block");
         if statement.is_label {
             let facts = symbols.entry(statement.word).or_default();
-            (facts.is_defined, facts.span) = (true, statement.span());
+            facts.is_defined = true;
+            facts.span = statement.span();
             if facts.kind == Some(SymbolKind::Function) || (facts.is_global && facts.kind.is_none()) {
                 function = Some(module.functions.len());
                 module.functions.push(lossy(statement.word));
             }
         } else if statement.word == b".amdgpu_metadata" {
-            metadata = metadata::from_yaml(statements.block(b".end_amdgpu_metadata").ok_or_else(ends_inside)?);
+            let yaml = statements.block(b".end_amdgpu_metadata").ok_or_else(ends_inside)?;
+            metadata = metadata::from_yaml(yaml);
         } else if let Some(end) = block_end(statement.word) {
-            descriptors.extend((statement.word == b".amdhsa_kernel").then_some(statement));
+            if statement.word == b".amdhsa_kernel" {
+                descriptors.push(statement);
+            }
             statements.block(end).ok_or_else(ends_inside)?;
-        } else if statement.is_instruction() || matches!(statement.word, b".quad" | b".long") {
-            if statement.is_instruction() {
-                opcodes.record(statement.word, function, statement.span());
-            }
-            for (name, span) in statement.references() {
-                let facts = symbols.entry(name).or_default();
-                if !std::mem::replace(&mut facts.is_used, true) && !facts.is_defined {
-                    (facts.user, facts.span) = (function.filter(|_| statement.is_instruction()), span);
-                }
-            }
+        } else if statement.is_instruction() {
+            opcodes.record(statement.word, function, statement.span());
+            note_references(statement, function, &mut symbols);
+        } else if matches!(statement.word, b".quad" | b".long") {
+            note_references(statement, None, &mut symbols);
         } else {
             note_directive(statement, &mut symbols);
         }
@@ -173,13 +184,27 @@ fn block_end(directive: &[u8]) -> Option<&'static [u8]> {
     }
 }
 
-fn note_directive<'a>(statement: Statement<'a>, symbols: &mut FxHashMap<&'a [u8], Facts>) {
-    let note: fn(&mut Facts, &[u8]) = match statement.word {
+fn note_references<'a>(statement: Statement<'a>, user: Option<usize>, symbols: &mut FxHashMap<&'a [u8], SymbolFacts>) {
+    for (name, span) in statement.references() {
+        let facts = symbols.entry(name).or_default();
+        if !facts.is_used && !facts.is_defined {
+            facts.user = user;
+            facts.span = span;
+        }
+        facts.is_used = true;
+    }
+}
+
+fn note_directive<'a>(statement: Statement<'a>, symbols: &mut FxHashMap<&'a [u8], SymbolFacts>) {
+    let note: fn(&mut SymbolFacts, &[u8]) = match statement.word {
         b".globl" | b".global" => |facts, _| facts.is_global = true,
         b".weak" => |facts, _| facts.is_weak = true,
         b".hidden" | b".protected" => |_, _| {},
         b".set" | b".equ" | b".lcomm" | b"=" | b".section" => |facts, _| facts.is_defined = true,
-        b".comm" => |facts, _| (facts.is_defined, facts.is_global) = (true, !facts.is_local),
+        b".comm" => |facts, _| {
+            facts.is_defined = true;
+            facts.is_global = !facts.is_local;
+        },
         b".local" => |facts, _| facts.is_local = true,
         b".amdgpu_lds" => |facts, _| facts.is_lds = true,
         b".type" => |facts, operands| {
@@ -193,13 +218,11 @@ fn note_directive<'a>(statement: Statement<'a>, symbols: &mut FxHashMap<&'a [u8]
         _ => return,
     };
     if let Some((name, span)) = statement.names().next() {
-        note(
-            symbols.entry(name).or_insert_with(|| Facts {
-                span,
-                ..Facts::default()
-            }),
-            statement.operands,
-        );
+        let facts = symbols.entry(name).or_insert_with(|| SymbolFacts {
+            span,
+            ..SymbolFacts::default()
+        });
+        note(facts, statement.operands);
     }
 }
 
@@ -215,38 +238,32 @@ fn check_complete(text: &[u8], descriptors: &[Statement], metadata: &metadata::M
     }
 }
 
-fn symbol(name: &[u8], facts: Facts, functions: &[String]) -> Option<Symbol> {
-    let binding = match facts {
-        Facts { is_lds: true, .. } => Binding::Supplied,
-        Facts {
-            is_defined: true,
-            is_global: true,
-            ..
-        }
-        | Facts {
-            is_defined: true,
-            is_weak: true,
-            ..
-        } => Binding::Exported,
-        // The rest are labels, sections and the assembler's own variables.
-        Facts {
-            is_defined: true, kind, ..
-        } => kind.map(|_| Binding::Internal)?,
-        Facts {
-            is_used: true,
-            is_weak: false,
-            ..
-        } => Binding::Undefined,
-        _ => Binding::Optional,
-    };
-    let symbol = Symbol::new(
-        lossy(name),
-        facts.kind.unwrap_or(SymbolKind::Unknown),
-        binding,
-        Some(facts.span),
-    );
+/// `None` for labels, sections and the assembler's own variables, which are defined but have no type.
+fn binding(facts: &SymbolFacts) -> Option<Binding> {
+    if facts.is_lds {
+        return Some(Binding::Supplied);
+    }
+    if !facts.is_defined {
+        let is_needed = facts.is_used && !facts.is_weak;
+        return Some(if is_needed {
+            Binding::Undefined
+        } else {
+            Binding::Optional
+        });
+    }
+    if facts.is_global || facts.is_weak {
+        return Some(Binding::Exported);
+    }
+    facts.kind.is_some().then_some(Binding::Internal)
+}
+
+fn symbol(name: &[u8], facts: SymbolFacts, functions: &[String]) -> Option<Symbol> {
+    let binding = binding(&facts)?;
     Some(Symbol {
+        name: lossy(name),
+        kind: facts.kind.unwrap_or(SymbolKind::Unknown),
+        binding,
+        span: Some(facts.span),
         user: facts.user.map(|function| functions[function].clone()),
-        ..symbol
     })
 }

@@ -29,27 +29,31 @@ pub fn is_supplied(name: &str, symbol: &impl Sym, size: u64) -> bool {
 }
 
 pub fn describe<Elf: FileHeader>(file: &ElfFile<Elf>, module: &mut Module) -> Result<(), Damage> {
-    let (abi, flags) = (
-        file.elf_header().e_ident().abi_version,
-        file.elf_header().e_flags(file.endian()).0,
-    );
-    module.architecture = Some(format!("sm_{}", if abi >= 8 { flags >> 8 } else { flags } & 0xff));
+    let abi = file.elf_header().e_ident().abi_version;
+    let flags = file.elf_header().e_flags(file.endian()).0;
+    // Version 8 of the ABI moved the architecture to the second byte of the flags.
+    let number = if abi >= 8 { (flags >> 8) & 0xff } else { flags & 0xff };
+    module.architecture = Some(format!("sm_{number}"));
     module.target = module.architecture.clone();
     module.version = Some(format!("ABI {abi}"));
-    let mut attributes: FxHashMap<_, _> = file
-        .sections()
-        .filter_map(|section| Some((section.name_bytes().ok()?.strip_prefix(b".nv.info.")?, section)))
-        .collect();
-    for symbol in file
-        .symbols()
-        .filter(|symbol| symbol.elf_symbol().st_other().0 & KERNEL != 0 && !symbol.is_undefined())
-    {
+    let mut attributes = FxHashMap::default();
+    for section in file.sections() {
+        if let Ok(name) = section.name_bytes()
+            && let Some(kernel) = name.strip_prefix(b".nv.info.")
+        {
+            attributes.insert(kernel, section);
+        }
+    }
+    for symbol in file.symbols() {
+        let is_kernel = symbol.elf_symbol().st_other().0 & KERNEL != 0;
+        if !is_kernel || symbol.is_undefined() {
+            continue;
+        }
         let name = symbol.name_bytes()?;
-        let found = attributes
-            .remove(name)
-            .map(|section| section.data())
-            .transpose()?
-            .and_then(parameters);
+        let found = match attributes.remove(name) {
+            Some(section) => parameters(section.data()?),
+            None => None,
+        };
         let name = lossy(name);
         let parameters =
             found.ok_or_else(|| Damage::new(format!("the attributes of kernel `{name}` cannot be read")))?;
@@ -69,22 +73,28 @@ fn parameters(mut attributes: &[u8]) -> Option<Vec<Parameter>> {
         let (payload, rest) = rest.split_at_checked(length.into())?;
         attributes = rest;
         let half = |index: usize| payload.as_chunks().0.get(index).copied().map(u16::from_le_bytes);
-        match *attribute {
-            PARAMETER => sizes.insert(half(2)?, half(5)? >> 2),
-            LARGE_PARAMETER => sizes.insert(half(2)?, half(4)?),
-            _ => None,
+        let size = match *attribute {
+            PARAMETER => half(5)? >> 2,
+            LARGE_PARAMETER => half(4)?,
+            _ => continue,
         };
+        let ordinal = half(2)?;
+        sizes.insert(ordinal, size);
     }
-    let parameter = |size: u16| Parameter {
-        kind: if matches!(size, 1 | 2 | 4 | 8) {
-            ParameterKind::Untyped
-        } else {
-            ParameterKind::Aggregate
-        },
+    if !attributes.is_empty() {
+        return None;
+    }
+    Some(sizes.into_values().map(parameter).collect())
+}
+
+fn parameter(size: u16) -> Parameter {
+    let kind = match size {
+        1 | 2 | 4 | 8 => ParameterKind::Untyped,
+        _ => ParameterKind::Aggregate,
+    };
+    Parameter {
+        kind,
         size: Some(size.into()),
         spelling: format!("b8[{size}]"),
-    };
-    attributes
-        .is_empty()
-        .then(|| sizes.into_values().map(parameter).collect())
+    }
 }

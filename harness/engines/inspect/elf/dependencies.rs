@@ -15,7 +15,7 @@ const DEFAULT_FOLDERS: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
 
 /// Where the search starts.
 #[derive(Clone, Debug, Default)]
-pub struct Search {
+pub struct LibrarySearch {
     /// The file itself, for `$ORIGIN`. `None` when it came through a pipe.
     pub file: Option<PathBuf>,
     /// What `LD_LIBRARY_PATH` would hold.
@@ -33,73 +33,105 @@ pub struct Dependency {
     pub found: Result<(PathBuf, Linkage), String>,
 }
 
+struct LibraryResolver<'a> {
+    root: &'a Linkage,
+    search: &'a LibrarySearch,
+    /// The folders that the loader tries last.
+    system: Vec<PathBuf>,
+    dependencies: Vec<Dependency>,
+}
+
 /// Breadth first, so that each dependency is reached by a shortest chain.
-pub fn resolve(root: &Linkage, search: &Search) -> Vec<Dependency> {
+pub fn resolve(root: &Linkage, search: &LibrarySearch) -> Vec<Dependency> {
     let mut system = Vec::new();
     configured_folders(Path::new(LOADER_CONFIGURATION), &mut FxHashSet::default(), &mut system);
     system.extend(DEFAULT_FOLDERS.map(PathBuf::from));
-    let mut dependencies: Vec<Dependency> = Vec::new();
+    let mut resolver = LibraryResolver {
+        root,
+        search,
+        system,
+        dependencies: Vec::new(),
+    };
     let mut seen: FxHashSet<OsString> = root.soname.iter().cloned().collect();
-    let mut parent = None;
-    loop {
-        let ancestors = std::iter::successors(Some(parent), |node: &Option<usize>| {
-            Some(dependencies[(*node)?].needed_by)
-        });
-        let file_of = |node: Option<usize>| match node {
-            None => Some((search.file.as_deref(), root)),
-            Some(index) => dependencies[index]
-                .found
-                .as_ref()
-                .ok()
-                .map(|(path, linkage)| (Some(path.as_path()), linkage)),
+    resolver.dependencies = resolver.needed_by(None, &mut seen);
+    let mut next = 0;
+    while next < resolver.dependencies.len() {
+        let new = resolver.needed_by(Some(next), &mut seen);
+        resolver.dependencies.extend(new);
+        next += 1;
+    }
+    resolver.dependencies
+}
+
+/// A `node` is the index of a dependency, or `None` for the file itself.
+impl LibraryResolver<'_> {
+    /// `None` for a library that could not be found or read.
+    fn file_of(&self, node: Option<usize>) -> Option<(Option<&Path>, &Linkage)> {
+        let Some(index) = node else {
+            return Some((self.search.file.as_deref(), self.root));
         };
-        if let Some((file, linkage)) = file_of(parent) {
-            // RPATH is inherited from the files above, and RUNPATH, which turns it off, is not.
-            let inherited = ancestors
-                .filter_map(file_of)
-                .filter(|(_, above)| linkage.runpath.is_none() && above.runpath.is_none());
-            let mut folders: Vec<_> = inherited.flat_map(|(file, above)| listed(&above.rpath, file)).collect();
-            folders.extend(
-                search
-                    .library_path
-                    .iter()
-                    .cloned()
-                    .chain(listed(&linkage.runpath, file))
-                    .chain(system.iter().cloned()),
-            );
-            let dependency = |name: &OsString| {
-                let candidates = match name.as_bytes().contains(&b'/') {
-                    true => expand(name.as_bytes(), file).into_iter().collect(),
-                    false => folders.iter().map(|folder| folder.join(name)).collect(),
-                };
-                Dependency {
-                    name: name.clone(),
-                    needed_by: parent,
-                    found: first_fitting(candidates, root, search),
-                }
+        let (path, linkage) = self.dependencies[index].found.as_ref().ok()?;
+        Some((Some(path), linkage))
+    }
+
+    /// The libraries that `node` needs and that are not in `seen` yet.
+    fn needed_by(&self, node: Option<usize>, seen: &mut FxHashSet<OsString>) -> Vec<Dependency> {
+        let Some((file, linkage)) = self.file_of(node) else {
+            return Vec::new();
+        };
+        let mut folders = Vec::new();
+        // RUNPATH turns RPATH off, and unlike RPATH it is not inherited.
+        if linkage.runpath.is_none() {
+            folders = self.inherited_rpath(node);
+        }
+        folders.extend_from_slice(&self.search.library_path);
+        folders.extend(listed(&linkage.runpath, file));
+        folders.extend_from_slice(&self.system);
+
+        let mut new = Vec::new();
+        for name in &linkage.needed {
+            if !seen.insert(name.clone()) {
+                continue;
+            }
+            let candidates = if name.as_bytes().contains(&b'/') {
+                expand(name.as_bytes(), file).into_iter().collect()
+            } else {
+                folders.iter().map(|folder| folder.join(name)).collect()
             };
-            let new: Vec<_> = linkage
-                .needed
-                .iter()
-                .filter(|name| seen.insert((*name).clone()))
-                .map(dependency)
-                .collect();
-            dependencies.extend(new);
+            new.push(Dependency {
+                name: name.clone(),
+                needed_by: node,
+                found: first_fitting(candidates, self.root, self.search),
+            });
         }
-        let next = parent.map_or(0, |index| index + 1);
-        if next == dependencies.len() {
-            return dependencies;
+        new
+    }
+
+    /// The RPATH folders of `node`, and then those of each file above it.
+    fn inherited_rpath(&self, mut node: Option<usize>) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        loop {
+            if let Some((file, linkage)) = self.file_of(node)
+                && linkage.runpath.is_none()
+            {
+                folders.extend(listed(&linkage.rpath, file));
+            }
+            let Some(index) = node else { return folders };
+            node = self.dependencies[index].needed_by;
         }
-        parent = Some(next);
     }
 }
 
-fn first_fitting(candidates: Vec<PathBuf>, root: &Linkage, search: &Search) -> Result<(PathBuf, Linkage), String> {
-    for path in candidates
-        .into_iter()
-        .map(|path| search.folder.join(path))
-        .filter(|path| path.is_file())
-    {
+fn first_fitting(
+    candidates: Vec<PathBuf>,
+    root: &Linkage,
+    search: &LibrarySearch,
+) -> Result<(PathBuf, Linkage), String> {
+    for candidate in candidates {
+        let path = search.folder.join(candidate);
+        if !path.is_file() {
+            continue;
+        }
         let unreadable = |cause: &dyn std::fmt::Display| format!("cannot be read from {}: {cause}", path.display());
         let file = File::open(&path).map_err(|error| unreadable(&error))?;
         let linkage = Linkage::read(&object::ReadCache::new(file)).map_err(|damage| unreadable(&damage))?;
@@ -111,10 +143,9 @@ fn first_fitting(candidates: Vec<PathBuf>, root: &Linkage, search: &Search) -> R
 }
 
 fn listed(list: &Option<OsString>, file: Option<&Path>) -> Vec<PathBuf> {
-    list.iter()
-        .flat_map(|list| list.as_bytes().split_str(":"))
-        .filter_map(|entry| expand(entry, file))
-        .collect()
+    let Some(list) = list else { return Vec::new() };
+    let entries = list.as_bytes().split_str(":");
+    entries.filter_map(|entry| expand(entry, file)).collect()
 }
 
 /// `None` where `$ORIGIN` is not known.
@@ -129,16 +160,13 @@ fn expand(entry: &[u8], file: Option<&Path>) -> Option<PathBuf> {
 
 fn configured_folders(file: &Path, seen: &mut FxHashSet<PathBuf>, folders: &mut Vec<PathBuf>) {
     let Ok(real) = file.canonicalize() else { return };
-    let text = if seen.insert(real) {
-        fs::read(file).unwrap_or_default()
-    } else {
+    if !seen.insert(real) {
         return;
-    };
-    for line in text
-        .lines()
-        .filter_map(|line| line.split_str("#").next())
-        .map(<[u8]>::trim_ascii)
-    {
+    }
+    let text = fs::read(file).unwrap_or_default();
+    for line in text.lines() {
+        let comment = line.find_byte(b'#').unwrap_or(line.len());
+        let line = line[..comment].trim_ascii();
         if let Some(pattern) = line.strip_prefix(b"include ") {
             let pattern = file.with_file_name(OsStr::from_bytes(pattern.trim_ascii()));
             for included in glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten() {

@@ -2,6 +2,7 @@
 //! the sections may be stripped or wrong.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
@@ -31,6 +32,19 @@ impl Linkage {
     }
 }
 
+/// The part of the file from `address` to the end of `segment`, if that segment loads the address.
+fn loaded_from<Segment: ProgramHeader>(segment: &Segment, endian: Segment::Endian, address: u64) -> Option<Range<u64>> {
+    if segment.p_type(endian) != elf::PT_LOAD {
+        return None;
+    }
+    let (offset, size) = segment.file_range(endian);
+    let inside = address.checked_sub(segment.p_vaddr(endian).into())?;
+    if inside >= size {
+        return None;
+    }
+    Some(offset.checked_add(inside)?..offset.checked_add(size)?)
+}
+
 fn read_class<'a, Elf: FileHeader>(data: impl ReadRef<'a>) -> Result<Linkage, Damage> {
     let header = Elf::parse(data)?;
     let endian = header.endian()?;
@@ -42,36 +56,30 @@ fn read_class<'a, Elf: FileHeader>(data: impl ReadRef<'a>) -> Result<Linkage, Da
         machine: (header.e_machine(endian).0, header.is_class_64()),
         ..Linkage::default()
     };
-    let Some(entries) = segments
+    let dynamic = segments
         .iter()
-        .find_map(|segment| segment.dynamic(endian, data).transpose())
-        .transpose()?
-    else {
+        .find_map(|segment| segment.dynamic(endian, data).transpose());
+    let Some(entries) = dynamic.transpose()? else {
         return Ok(linkage);
     };
     let end = entries.iter().position(|entry| entry.tag(endian) == elf::DT_NULL);
-    let entries = &entries[..end.ok_or_else(|| Damage::new("its dynamic table has no end"))?];
-    let address = entries
-        .iter()
-        .find(|entry| entry.tag(endian) == elf::DT_STRTAB)
-        .map(|entry| entry.val(endian));
-    let strings = segments
-        .iter()
-        .filter(|segment| segment.p_type(endian) == elf::PT_LOAD)
-        .find_map(|segment| {
-            let (offset, size) = segment.file_range(endian);
-            let inside = address?
-                .checked_sub(segment.p_vaddr(endian).into())
-                .filter(|&inside| inside < size)?;
-            Some(offset.checked_add(inside)?..offset.checked_add(size)?)
-        });
+    let end = end.ok_or_else(|| Damage::new("its dynamic table has no end"))?;
+    let entries = &entries[..end];
+    let table = entries.iter().find(|entry| entry.tag(endian) == elf::DT_STRTAB);
+    let strings = table.and_then(|table| {
+        let address = table.val(endian);
+        segments
+            .iter()
+            .find_map(|segment| loaded_from(segment, endian, address))
+    });
     let strings = strings.ok_or_else(|| Damage::new("its dynamic table has no strings"))?;
     for entry in entries {
         let string = || {
-            let bytes = data.read_bytes_at_until(strings.start.saturating_add(entry.val(endian))..strings.end, 0);
-            bytes
-                .map(|bytes| OsStr::from_bytes(bytes).to_owned())
-                .map_err(|()| Damage::new("a name runs past its table"))
+            let start = strings.start.saturating_add(entry.val(endian));
+            match data.read_bytes_at_until(start..strings.end, 0) {
+                Ok(bytes) => Ok(OsStr::from_bytes(bytes).to_owned()),
+                Err(()) => Err(Damage::new("a name runs past its table")),
+            }
         };
         match entry.tag(endian) {
             elf::DT_NEEDED | elf::DT_FILTER if linkage.needed.len() == NEEDED_LIMIT => {

@@ -4,7 +4,7 @@ mod cubin;
 pub mod dependencies;
 mod linkage;
 
-use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::read::elf::{ElfFile, ElfSymbol, FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, FileKind, Object, ObjectSymbol, elf};
 use rustc_hash::FxHashSet;
 
@@ -28,12 +28,12 @@ impl From<object::Error> for Damage {
 
 /// Both kinds of device code are little-endian.
 pub fn format(bytes: &[u8]) -> Format {
-    match bytes
-        .get(18..20)
-        .map(|machine| elf::Machine(u16::from_le_bytes([machine[0], machine[1]])))
-    {
-        Some(elf::EM_CUDA) => Format::Cubin,
-        Some(elf::EM_AMDGPU) => Format::AmdgpuCodeObject,
+    let Some(&[low, high]) = bytes.get(18..20) else {
+        return Format::HostElf;
+    };
+    match elf::Machine(u16::from_le_bytes([low, high])) {
+        elf::EM_CUDA => Format::Cubin,
+        elf::EM_AMDGPU => Format::AmdgpuCodeObject,
         _ => Format::HostElf,
     }
 }
@@ -47,19 +47,9 @@ pub fn read(bytes: &[u8]) -> Result<Module<'static>, Damage> {
 
 fn read_class<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Module<'static>, Damage> {
     let file = ElfFile::<Elf>::parse(bytes)?;
-    let (header, endian) = (file.elf_header(), file.endian());
+    let header = file.elf_header();
     let mut module = Module::new(format(bytes));
-    // A cubin gives shared memory sections of its own types, which take no room in the file.
-    let mut sections = file
-        .elf_section_table()
-        .iter()
-        .filter(|section| section.sh_type(endian).0 < elf::SHT_LOPROC);
-    if sections.any(|section| section.data(endian, bytes).is_err())
-        || file
-            .elf_program_headers()
-            .iter()
-            .any(|segment| segment.data(endian, bytes).is_err())
-    {
+    if is_truncated(&file) {
         return Err(Damage::new("a section or segment runs past the end of the file"));
     }
     if file.elf_section_table().is_empty() && module.format != Format::HostElf {
@@ -74,24 +64,38 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Modu
         }
         _ => {
             module.target = Some(format!("{:?}", file.architecture()).to_lowercase());
-            module.linkage = (header.e_type(endian) != elf::ET_REL)
-                .then(|| Linkage::read(bytes))
-                .transpose()?;
+            if header.e_type(file.endian()) != elf::ET_REL {
+                module.linkage = Some(Linkage::read(bytes)?);
+            }
         }
     }
     Ok(module)
 }
 
+fn is_truncated<Elf: FileHeader>(file: &ElfFile<Elf>) -> bool {
+    let endian = file.endian();
+    for section in file.elf_section_table().iter() {
+        // A cubin gives shared memory sections of its own types, which take no room in the file.
+        let has_standard_type = section.sh_type(endian).0 < elf::SHT_LOPROC;
+        if has_standard_type && section.data(endian, file.data()).is_err() {
+            return true;
+        }
+    }
+    let segments = file.elf_program_headers();
+    segments
+        .iter()
+        .any(|segment| segment.data(endian, file.data()).is_err())
+}
+
 fn symbols<Elf: FileHeader>(file: &ElfFile<Elf>, format: Format) -> Result<Vec<Symbol>, Damage> {
     // Once a file is linked dynamically, only its dynamic symbols can be looked up.
     let is_dynamic = file.dynamic_symbols().next().is_some();
-    let all = file
-        .dynamic_symbols()
-        .map(|symbol| (symbol, true))
-        .chain(file.symbols().map(|symbol| (symbol, !is_dynamic)));
-    let (mut symbols, mut seen) = (Vec::new(), FxHashSet::default());
+    let dynamic = file.dynamic_symbols().map(|symbol| (symbol, true));
+    let ordinary = file.symbols().map(|symbol| (symbol, !is_dynamic));
+    let mut symbols = Vec::new();
+    let mut seen = FxHashSet::default();
     let mut room = file.data().len().saturating_mul(NAME_SHARING_LIMIT);
-    for (symbol, is_visible) in all {
+    for (symbol, is_visible) in dynamic.chain(ordinary) {
         let kind = match symbol.kind() {
             object::SymbolKind::Section | object::SymbolKind::File => continue,
             object::SymbolKind::Text => SymbolKind::Function,
@@ -102,28 +106,42 @@ fn symbols<Elf: FileHeader>(file: &ElfFile<Elf>, format: Format) -> Result<Vec<S
         room = room
             .checked_sub(name.len())
             .ok_or_else(|| Damage::new("the names of its symbols overlap"))?;
-        if name.is_empty()
-            || (symbol.is_undefined() && !is_visible)
-            || !seen.insert((name, symbol.is_local() && !is_dynamic))
-        {
+        if name.is_empty() || (symbol.is_undefined() && !is_visible) {
+            continue;
+        }
+        // Before linking, a local and a global symbol of one name are two symbols.
+        let is_own_local = symbol.is_local() && !is_dynamic;
+        if !seen.insert((name, is_own_local)) {
             continue;
         }
         let name = lossy(name);
         let is_hidden =
             is_dynamic && matches!(symbol.elf_symbol().st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL);
-        let binding = match symbol.is_undefined() {
-            true if format == Format::Cubin && cubin::is_supplied(&name, symbol.elf_symbol(), symbol.size()) => {
-                Binding::Supplied
-            }
-            true if format == Format::AmdgpuCodeObject && name.starts_with("SCRATCH_RSRC_DWORD") => Binding::Supplied,
-            true if symbol.is_weak() => Binding::Optional,
-            true => Binding::Undefined,
-            false if symbol.is_global() && is_visible && !is_hidden => Binding::Exported,
-            false => Binding::Internal,
+        let binding = if symbol.is_undefined() {
+            undefined_binding(&symbol, &name, format)
+        } else if symbol.is_global() && is_visible && !is_hidden {
+            Binding::Exported
+        } else {
+            Binding::Internal
         };
         symbols.push(Symbol::new(name, kind, binding, None));
     }
     Ok(symbols)
+}
+
+fn undefined_binding<Elf: FileHeader>(symbol: &ElfSymbol<Elf>, name: &str, format: Format) -> Binding {
+    let is_supplied = match format {
+        Format::Cubin => cubin::is_supplied(name, symbol.elf_symbol(), symbol.size()),
+        Format::AmdgpuCodeObject => name.starts_with("SCRATCH_RSRC_DWORD"),
+        _ => false,
+    };
+    if is_supplied {
+        Binding::Supplied
+    } else if symbol.is_weak() {
+        Binding::Optional
+    } else {
+        Binding::Undefined
+    }
 }
 
 fn amdgpu_metadata<Elf: FileHeader>(file: &ElfFile<Elf>) -> Result<metadata::Metadata, Damage> {

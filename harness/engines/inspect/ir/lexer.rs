@@ -6,7 +6,7 @@ use crate::engines::inspect::read::{Damage, comment_end};
 use crate::ground::diagnostic::Span;
 
 #[derive(Clone, Copy, Default)]
-pub struct Token<'a> {
+pub struct IrToken<'a> {
     /// With any sigil and quotes. Empty at the end of the file.
     pub text: &'a [u8],
     pub start: usize,
@@ -14,15 +14,15 @@ pub struct Token<'a> {
 }
 
 #[derive(Clone)]
-pub struct Lexer<'a> {
+pub struct IrLexer<'a> {
     text: &'a [u8],
     /// The token that `advance` returns next.
-    pub next: Token<'a>,
+    pub next: IrToken<'a>,
     /// The end of the token that `advance` last returned.
     pub consumed: usize,
 }
 
-impl<'a> Token<'a> {
+impl<'a> IrToken<'a> {
     pub fn span(self) -> Span {
         self.start..self.start + self.text.len()
     }
@@ -52,10 +52,7 @@ impl<'a> Token<'a> {
         }
         let mut value = Vec::new();
         while let [first, after @ ..] = rest {
-            let code = after
-                .get(..2)
-                .and_then(|digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
-            let (byte, length) = match (first, code) {
+            let (byte, length) = match (first, hex_byte(after)) {
                 (b'\\', Some(code)) => (code, 3),
                 (b'\\', None) if after.starts_with(b"\\") => (b'\\', 2),
                 _ => (*first, 1),
@@ -67,19 +64,18 @@ impl<'a> Token<'a> {
     }
 }
 
-impl<'a> Lexer<'a> {
+impl<'a> IrLexer<'a> {
     pub fn new(text: &'a [u8], start: usize) -> Result<Self, Damage> {
+        let mut next = token_from(text, start)?;
+        next.opens_line = true;
         Ok(Self {
             text,
-            next: Token {
-                opens_line: true,
-                ..token_from(text, start)?
-            },
+            next,
             consumed: start,
         })
     }
 
-    pub fn advance(&mut self) -> Result<Token<'a>, Damage> {
+    pub fn advance(&mut self) -> Result<IrToken<'a>, Damage> {
         let token = self.next;
         self.consumed = token.span().end;
         self.next = token_from(self.text, self.consumed)?;
@@ -95,7 +91,13 @@ impl<'a> Lexer<'a> {
     }
 }
 
-fn token_from(text: &[u8], mut start: usize) -> Result<Token<'_>, Damage> {
+/// The value of the two hex digits that `text` opens with.
+fn hex_byte(text: &[u8]) -> Option<u8> {
+    let digits = str::from_utf8(text.get(..2)?).ok()?;
+    u8::from_str_radix(digits, 16).ok()
+}
+
+fn token_from(text: &[u8], mut start: usize) -> Result<IrToken<'_>, Damage> {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.' | b'-' | b'\\');
     let mut opens_line = false;
     loop {
@@ -128,7 +130,7 @@ fn token_from(text: &[u8], mut start: usize) -> Result<Token<'_>, Damage> {
             [] => 0,
             _ => 1,
         };
-        return Ok(Token {
+        return Ok(IrToken {
             text: &rest[..length],
             start,
             opens_line,

@@ -4,43 +4,51 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexer::{Lexer, Token};
+use super::lexer::{IrLexer, IrToken};
 use crate::engines::inspect::names::lossy;
 
-pub struct Metadata<'a> {
+pub struct IrMetadata<'a> {
     pub text: &'a [u8],
     /// Where the content of each tuple starts.
     pub starts: FxHashMap<&'a [u8], usize>,
 }
 
-impl<'a> Metadata<'a> {
+impl<'a> IrMetadata<'a> {
     /// The tokens of a metadata tuple.
-    fn node(&self, name: &[u8]) -> Vec<Token<'a>> {
-        let mut lexer = self
-            .starts
-            .get(name)
-            .and_then(|&start| Lexer::new(self.text, start).ok());
-        let mut depth = 1;
-        let inside = |token: &Token| {
-            depth += token.nesting();
-            depth > 0
+    fn node(&self, name: &[u8]) -> Vec<IrToken<'a>> {
+        let mut tokens = Vec::new();
+        let Some(&start) = self.starts.get(name) else {
+            return tokens;
         };
-        std::iter::from_fn(|| lexer.as_mut()?.advance().ok())
-            .take_while(inside)
-            .collect()
+        let Ok(mut lexer) = IrLexer::new(self.text, start) else {
+            return tokens;
+        };
+        let mut depth = 1;
+        while let Ok(token) = lexer.advance() {
+            depth += token.nesting();
+            if depth == 0 {
+                break;
+            }
+            tokens.push(token);
+        }
+        tokens
     }
 
     /// Before LLVM 20, a CUDA kernel is an ordinary function that `nvvm.annotations` marks.
     pub fn annotated_kernels(&self) -> FxHashSet<Cow<'a, [u8]>> {
-        let marks = |tokens: &[Token]| tokens[0].text == b"!\"kernel\"" && tokens[3].text == b"1";
+        // The four tokens are `!"kernel", i32 1`.
+        let marks = |tokens: &[IrToken]| tokens[0].text == b"!\"kernel\"" && tokens[3].text == b"1";
         let names: FxHashSet<_> = self.node(b"!nvvm.annotations").iter().map(|token| token.text).collect();
-        let nodes = names
-            .into_iter()
-            .map(|name| self.node(name))
-            .filter(|tokens| tokens.windows(4).any(marks));
-        nodes
-            .filter_map(|tokens| Some(tokens.iter().find(|token| token.text.starts_with(b"@"))?.value()))
-            .collect()
+        let mut kernels = FxHashSet::default();
+        for name in names {
+            let tokens = self.node(name);
+            if tokens.windows(4).any(marks)
+                && let Some(function) = tokens.iter().find(|token| token.text.starts_with(b"@"))
+            {
+                kernels.insert(function.value());
+            }
+        }
+        kernels
     }
 
     pub fn producer(&self) -> Option<String> {

@@ -9,8 +9,8 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::lexer::{Lexer, Token};
-use self::metadata::Metadata;
+use self::lexer::{IrLexer, IrToken};
+use self::metadata::IrMetadata;
 use self::types::Types;
 use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names::lossy;
@@ -22,26 +22,30 @@ use crate::ground::kernel::Kernel;
 const KERNEL_CONVENTIONS: [&[u8]; 3] = [b"ptx_kernel", b"amdgpu_kernel", b"spir_kernel"];
 
 pub fn is_ir(text: &[u8]) -> bool {
-    let opening = || {
-        let mut lexer = Lexer::new(text, text_start(text)).ok()?;
-        Some((lexer.advance().ok()?.text, lexer.advance().ok()?.text, lexer.next.text))
-    };
-    text[text_start(text)..].starts_with(b"; ModuleID = ")
-        || matches!(
-            opening(),
-            Some(
-                (b"define" | b"declare", ..)
-                    | (b"source_filename" | [b'@' | b'!' | b'$', ..], b"=", _)
-                    | (b"target", b"triple" | b"datalayout", _)
-                    | (b"module", b"asm", _)
-                    | ([b'%', ..], b"=", b"type")
-            )
-        )
+    if text[text_start(text)..].starts_with(b"; ModuleID = ") {
+        return true;
+    }
+    let Ok(opening) = first_tokens(text) else { return false };
+    matches!(
+        opening,
+        [b"define" | b"declare", ..]
+            | [b"source_filename" | [b'@' | b'!' | b'$', ..], b"=", _]
+            | [b"target", b"triple" | b"datalayout", _]
+            | [b"module", b"asm", _]
+            | [[b'%', ..], b"=", b"type"]
+    )
+}
+
+fn first_tokens(text: &[u8]) -> Result<[&[u8]; 3], Damage> {
+    let mut lexer = IrLexer::new(text, text_start(text))?;
+    let first = lexer.advance()?;
+    let second = lexer.advance()?;
+    Ok([first.text, second.text, lexer.next.text])
 }
 
 pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
-    let mut reader = Reader {
-        lexer: Lexer::new(text, text_start(text))?,
+    let mut reader = IrReader {
+        lexer: IrLexer::new(text, text_start(text))?,
         module: Module::new(Format::LlvmIr),
         types: Types::new(text),
         statement: 0,
@@ -50,7 +54,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         assembly: Vec::new(),
         defined: FxHashSet::default(),
         used: FxHashMap::default(),
-        metadata: Metadata {
+        metadata: IrMetadata {
             text,
             starts: FxHashMap::default(),
         },
@@ -64,31 +68,31 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
 /// A global's or a metadata node's sigil and name.
 type Name<'a> = (u8, Cow<'a, [u8]>);
 
-struct Definition<'a> {
-    name: Token<'a>,
+struct FunctionDefinition<'a> {
+    name: IrToken<'a>,
     parameters_start: usize,
     has_kernel_convention: bool,
 }
 
-struct Reader<'a> {
-    lexer: Lexer<'a>,
+struct IrReader<'a> {
+    lexer: IrLexer<'a>,
     module: Module<'static>,
     types: Types<'a>,
     /// Where the top-level statement in hand starts.
     statement: usize,
-    definitions: Vec<Definition<'a>>,
+    definitions: Vec<FunctionDefinition<'a>>,
     opcodes: OpcodeIndex,
     /// Each string of inline assembly, with its function.
-    assembly: Vec<(Token<'a>, usize)>,
+    assembly: Vec<(IrToken<'a>, usize)>,
     defined: FxHashSet<Name<'a>>,
     /// The first use of each name, and the function that it is in.
     used: FxHashMap<Name<'a>, (usize, Option<usize>)>,
-    metadata: Metadata<'a>,
+    metadata: IrMetadata<'a>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> IrReader<'a> {
     /// The next token of a statement that cannot end here.
-    fn take(&mut self, function: Option<usize>) -> Result<Token<'a>, Damage> {
+    fn take(&mut self, function: Option<usize>) -> Result<IrToken<'a>, Damage> {
         let token = self.lexer.advance()?;
         match token.text {
             [] => return Err(Damage::at(self.statement, "the file ends inside this definition")),
@@ -106,7 +110,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes one token, and if it opens a bracket, all up to the closing one.
-    fn group(&mut self) -> Result<Token<'a>, Damage> {
+    fn group(&mut self) -> Result<IrToken<'a>, Damage> {
         let first = self.take(None)?;
         let mut depth = first.nesting();
         while depth > 0 {
@@ -124,14 +128,7 @@ impl<'a> Reader<'a> {
         let first = self.lexer.advance()?;
         match first.text {
             b"define" | b"declare" => self.function(first.text == b"define")?,
-            b"target" => {
-                let (key, _, value) = (self.take(None)?, self.take(None)?, lossy(&self.take(None)?.value()));
-                *(if key.text == b"triple" {
-                    &mut self.types.triple
-                } else {
-                    &mut self.types.data_layout
-                }) = value;
-            }
+            b"target" => self.target()?,
             [b'%', ..] if self.lexer.eat(b"=")? && self.lexer.eat(b"type")? => {
                 self.types.definitions.insert(first.value(), self.lexer.next.start);
                 self.group()?;
@@ -160,37 +157,55 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Reads the rest of `target triple = "..."` or `target datalayout = "..."`.
+    fn target(&mut self) -> Result<(), Damage> {
+        let key = self.take(None)?;
+        let _equals = self.take(None)?;
+        let value = lossy(&self.take(None)?.value());
+        if key.text == b"triple" {
+            self.types.triple = value;
+        } else {
+            self.types.data_layout = value;
+        }
+        Ok(())
+    }
+
     /// Line breaks mean nothing to LLVM, but a line that is not indented is taken to start a statement.
     fn is_at_statement(&self) -> Result<bool, Damage> {
         let next = self.lexer.next;
         Ok(match next.text {
             b"" | b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" => true,
             b"target" => next.opens_line,
-            [b'@' | b'%' | b'!' | b'$' | b'^', ..] => Lexer::new(self.types.text, next.span().end)?.next.text == b"=",
+            [b'@' | b'%' | b'!' | b'$' | b'^', ..] => IrLexer::new(self.types.text, next.span().end)?.next.text == b"=",
             [b'a'..=b'z' | b'A'..=b'Z', ..] => self.types.text[..next.start].ends_with(b"\n"),
             _ => false,
         })
     }
 
-    fn global(&mut self, name: Token<'a>) -> Result<(), Damage> {
-        let (mut binding, mut is_shared) = (Binding::Exported, false);
+    fn global(&mut self, name: IrToken<'a>) -> Result<(), Damage> {
+        let mut binding = Binding::Exported;
+        let mut is_shared = false;
         let kind = loop {
             let word = self.take(None)?;
             match word.text {
                 b"global" | b"constant" => break SymbolKind::Variable,
                 b"alias" | b"ifunc" => break SymbolKind::Unknown,
                 b"external" => binding = Binding::Undefined,
+                // Shared memory is `addrspace(3)`.
                 b"(" => is_shared |= self.lexer.next.text == b"3",
                 _ => binding = linkage(word).unwrap_or(binding),
             }
         };
         self.group()?;
-        let is_dynamic_shared = is_shared && binding == Binding::Undefined;
-        self.declare(name, kind, if is_dynamic_shared { Binding::Supplied } else { binding });
+        // The size of external shared memory is given at launch.
+        if is_shared && binding == Binding::Undefined {
+            binding = Binding::Supplied;
+        }
+        self.declare(name, kind, binding);
         Ok(())
     }
 
-    fn declare(&mut self, token: Token<'a>, kind: SymbolKind, binding: Binding) {
+    fn declare(&mut self, token: IrToken<'a>, kind: SymbolKind, binding: Binding) {
         let name = token.value();
         if !name.starts_with(b"llvm.") {
             // A leading 1 tells the backend to add no prefix.
@@ -212,8 +227,7 @@ impl<'a> Reader<'a> {
         while !self.lexer.next.text.starts_with(b"@") {
             let word = self.group()?;
             binding = linkage(word).unwrap_or(binding);
-            has_kernel_convention |= KERNEL_CONVENTIONS.contains(&word.text)
-                || matches!((word.text, self.lexer.next.text), (b"cc", b"71" | b"76" | b"91"));
+            has_kernel_convention |= is_kernel_convention(word, self.lexer.next);
         }
         let name = self.lexer.advance()?;
         self.declare(name, SymbolKind::Function, binding);
@@ -229,7 +243,7 @@ impl<'a> Reader<'a> {
                 self.group()?;
             }
         }
-        self.definitions.push(Definition {
+        self.definitions.push(FunctionDefinition {
             name,
             parameters_start: parameters.span().end,
             has_kernel_convention,
@@ -239,13 +253,18 @@ impl<'a> Reader<'a> {
     }
 
     fn body(&mut self, function: usize) -> Result<(), Damage> {
-        let (mut depth, mut previous, mut awaits_assembly) = (0, Token::default(), false);
+        let mut depth = 0;
+        let mut previous = IrToken::default();
+        let mut awaits_assembly = false;
         loop {
             let token = self.take(Some(function))?;
             let leads = token.opens_line || matches!(previous.text, b"=" | b":" | b"tail" | b"musttail" | b"notail");
             match token.text {
                 b"asm" => awaits_assembly = true,
-                [b'"', ..] if std::mem::take(&mut awaits_assembly) => self.assembly.push((token, function)),
+                [b'"', ..] if awaits_assembly => {
+                    awaits_assembly = false;
+                    self.assembly.push((token, function));
+                }
                 [b'@', name @ ..] if name.starts_with(b"llvm.") => {
                     self.opcodes.record(name, Some(function), token.span())
                 }
@@ -263,69 +282,92 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> Result<Module<'static>, Damage> {
-        // This shows most files that were cut between two definitions.
-        let dangling = self
-            .used
-            .iter()
-            .filter(|(name, _)| !self.defined.contains(name) && !name.1.starts_with(b"llvm."));
-        if let Some(offset) = dangling.map(|(_, (offset, _))| *offset).min() {
-            return Err(Damage::at(offset, "this name is used, but never defined or declared"));
-        }
-        let annotated = self.metadata.annotated_kernels();
-        for Definition {
-            name,
-            parameters_start,
-            has_kernel_convention,
-        } in &self.definitions
-        {
-            if *has_kernel_convention || annotated.contains(&name.value()) {
-                let parameters = self.types.parameters(*parameters_start);
-                let parameters =
-                    parameters.ok_or_else(|| Damage::at(name.start, "this kernel's parameters are malformed"))?;
-                self.module.kernels.push(Kernel {
-                    name: lossy(&name.value()),
-                    parameters,
-                });
-            }
-        }
-        let is_amdgpu = self.types.triple.starts_with("amdgcn");
-        let mut inline = OpcodeIndex::default();
-        for (string, function) in &self.assembly {
-            let opcodes = if is_amdgpu {
-                amdgpu::inline_opcodes
-            } else {
-                ptx::inline_opcodes
-            }(&string.value());
-            opcodes
-                .iter()
-                .for_each(|opcode| inline.record(opcode, Some(*function), string.span()));
-        }
+        self.check_complete()?;
+        self.list_kernels()?;
+        self.describe_undefined();
+        let inline = self.inline_opcodes();
         let mut module = self.module;
-        for symbol in module
-            .symbols
-            .iter_mut()
-            .filter(|symbol| symbol.binding == Binding::Undefined)
-        {
-            let user = self
-                .used
-                .get(&(b'@', Cow::Borrowed(symbol.name.as_bytes())))
-                .and_then(|(_, function)| *function);
-            symbol.user = user.map(|function| module.functions[function].clone());
-            // The NVPTX backend folds `__nvvm_reflect` away.
-            if self.types.triple.starts_with("nvptx")
-                && (ptx::is_system_call(&symbol.name) || symbol.name == "__nvvm_reflect")
-            {
-                symbol.binding = Binding::Supplied;
-            }
-        }
         module.version = self.metadata.producer();
-        module.target = Some(self.types.triple).filter(|triple| !triple.is_empty());
+        if !self.types.triple.is_empty() {
+            module.target = Some(self.types.triple);
+        }
         module.opcodes = self.opcodes.finish(false).chain(inline.finish(true)).collect();
         Ok(module)
     }
+
+    /// A file that was cut between two definitions usually uses a name that it lacks.
+    fn check_complete(&self) -> Result<(), Damage> {
+        let is_known = |name: &Name| self.defined.contains(name) || name.1.starts_with(b"llvm.");
+        let dangling = self.used.iter().filter(|(name, _)| !is_known(name));
+        match dangling.map(|(_, (offset, _))| *offset).min() {
+            Some(offset) => Err(Damage::at(offset, "this name is used, but never defined or declared")),
+            None => Ok(()),
+        }
+    }
+
+    fn list_kernels(&mut self) -> Result<(), Damage> {
+        let annotated = self.metadata.annotated_kernels();
+        for definition in &self.definitions {
+            let name = definition.name.value();
+            if !definition.has_kernel_convention && !annotated.contains(&name) {
+                continue;
+            }
+            let Some(parameters) = self.types.parameters(definition.parameters_start) else {
+                return Err(Damage::at(
+                    definition.name.start,
+                    "this kernel's parameters are malformed",
+                ));
+            };
+            self.module.kernels.push(Kernel {
+                name: lossy(&name),
+                parameters,
+            });
+        }
+        Ok(())
+    }
+
+    /// Notes the first user of each undefined symbol, and which of them the driver or the backend supplies.
+    fn describe_undefined(&mut self) {
+        let is_nvptx = self.types.triple.starts_with("nvptx");
+        for symbol in &mut self.module.symbols {
+            if symbol.binding != Binding::Undefined {
+                continue;
+            }
+            let name = (b'@', Cow::Borrowed(symbol.name.as_bytes()));
+            if let Some(&(_, Some(function))) = self.used.get(&name) {
+                symbol.user = Some(self.module.functions[function].clone());
+            }
+            // The NVPTX backend folds `__nvvm_reflect` away.
+            if is_nvptx && (ptx::is_system_call(&symbol.name) || symbol.name == "__nvvm_reflect") {
+                symbol.binding = Binding::Supplied;
+            }
+        }
+    }
+
+    fn inline_opcodes(&self) -> OpcodeIndex {
+        let is_amdgpu = self.types.triple.starts_with("amdgcn");
+        let mut index = OpcodeIndex::default();
+        for (string, function) in &self.assembly {
+            let assembly = string.value();
+            let opcodes = if is_amdgpu {
+                amdgpu::inline_opcodes(&assembly)
+            } else {
+                ptx::inline_opcodes(&assembly)
+            };
+            for opcode in &opcodes {
+                index.record(opcode, Some(*function), string.span());
+            }
+        }
+        index
+    }
 }
 
-fn linkage(word: Token) -> Option<Binding> {
+/// A calling convention may also be given by its number, as in `cc 71`.
+fn is_kernel_convention(word: IrToken, next: IrToken) -> bool {
+    KERNEL_CONVENTIONS.contains(&word.text) || (word.text == b"cc" && matches!(next.text, b"71" | b"76" | b"91"))
+}
+
+fn linkage(word: IrToken) -> Option<Binding> {
     match word.text {
         b"private" | b"internal" => Some(Binding::Internal),
         b"available_externally" => Some(Binding::Undefined),

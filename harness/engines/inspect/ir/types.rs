@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::Lexer;
+use super::lexer::IrLexer;
 use crate::engines::inspect::names::lossy;
 use crate::ground::kernel::{Parameter, ParameterKind};
 
@@ -15,7 +15,7 @@ const NESTING_LIMIT: usize = 128;
 const SHARED_SPACE: u64 = 3;
 
 #[derive(Clone, Copy)]
-struct Type {
+struct IrType {
     kind: ParameterKind,
     layout: Option<Layout>,
 }
@@ -24,6 +24,28 @@ struct Type {
 struct Layout {
     size: u64,
     alignment: u64,
+}
+
+impl Layout {
+    /// The layout of a struct once `field` is appended. `None` on overflow, as in the two methods below.
+    fn with_field(self, field: Self, is_packed: bool) -> Option<Self> {
+        let alignment = if is_packed { 1 } else { field.alignment };
+        let offset = self.size.checked_next_multiple_of(alignment)?;
+        Some(Self {
+            size: offset.checked_add(field.size)?,
+            alignment: self.alignment.max(alignment),
+        })
+    }
+
+    fn padded(self) -> Option<Self> {
+        let size = self.size.checked_next_multiple_of(self.alignment)?;
+        Some(Self { size, ..self })
+    }
+
+    fn repeated(self, count: u64) -> Option<Self> {
+        let size = self.size.checked_mul(count)?;
+        Some(Self { size, ..self })
+    }
 }
 
 #[derive(Default)]
@@ -36,13 +58,13 @@ pub struct Types<'a> {
     layouts: FxHashMap<usize, Option<Layout>>,
 }
 
-const OPAQUE: Type = Type {
+const OPAQUE: IrType = IrType {
     kind: ParameterKind::Aggregate,
     layout: None,
 };
 
-fn scalar(kind: ParameterKind, bytes: u64) -> Type {
-    Type {
+fn scalar(kind: ParameterKind, bytes: u64) -> IrType {
+    IrType {
         kind,
         layout: bytes
             .checked_next_power_of_two()
@@ -60,7 +82,7 @@ impl<'a> Types<'a> {
 
     /// The parameters in the list whose opening parenthesis ends at `start`.
     pub fn parameters(&mut self, start: usize) -> Option<Vec<Parameter>> {
-        let mut lexer = Lexer::new(self.text, start).ok()?;
+        let mut lexer = IrLexer::new(self.text, start).ok()?;
         let mut parameters = Vec::new();
         while !matches!(lexer.next.text, b")" | b"...") {
             let mut parameter = self.parameter(&mut lexer)?;
@@ -82,9 +104,9 @@ impl<'a> Types<'a> {
         Some(parameters)
     }
 
-    fn parameter(&mut self, lexer: &mut Lexer<'a>) -> Option<Parameter> {
+    fn parameter(&mut self, lexer: &mut IrLexer<'a>) -> Option<Parameter> {
         let start = lexer.next.start;
-        let Type { kind, layout } = self.parse(lexer, 0)?;
+        let IrType { kind, layout } = self.parse(lexer, 0)?;
         Some(Parameter {
             kind,
             size: layout.map(|layout| layout.size),
@@ -92,35 +114,34 @@ impl<'a> Types<'a> {
         })
     }
 
-    fn parse(&mut self, lexer: &mut Lexer<'a>, depth: usize) -> Option<Type> {
+    fn parse(&mut self, lexer: &mut IrLexer<'a>, depth: usize) -> Option<IrType> {
         // With typed pointers, an image or a sampler is a pointer to a type of this name.
         let is_handle = lexer.next.text.starts_with(b"%opencl.") || lexer.next.text.starts_with(b"%spirv.");
         let mut found = if depth < NESTING_LIMIT {
             self.base(lexer, depth + 1)?
         } else {
-            skip_group(lexer).map(|()| OPAQUE)?
+            skip_group(lexer)?;
+            OPAQUE
         };
         loop {
-            found = match lexer.next.text {
-                b"(" => skip_group(lexer).map(|()| OPAQUE)?,
+            match lexer.next.text {
+                b"(" => {
+                    skip_group(lexer)?;
+                    found = OPAQUE;
+                }
                 b"*" | b"addrspace" => {
-                    let pointer = self.pointer(lexer)?;
+                    found = self.pointer(lexer)?;
                     expect(lexer, b"*")?;
                     if is_handle {
-                        Type {
-                            kind: ParameterKind::Aggregate,
-                            ..pointer
-                        }
-                    } else {
-                        pointer
+                        found.kind = ParameterKind::Aggregate;
                     }
                 }
                 _ => return Some(found),
-            };
+            }
         }
     }
 
-    fn base(&mut self, lexer: &mut Lexer<'a>, depth: usize) -> Option<Type> {
+    fn base(&mut self, lexer: &mut IrLexer<'a>, depth: usize) -> Option<IrType> {
         let token = lexer.advance().ok()?;
         let layout = match token.text {
             b"ptr" => return self.pointer(lexer),
@@ -129,7 +150,10 @@ impl<'a> Types<'a> {
             b"float" => return Some(scalar(ParameterKind::Float, 4)),
             b"double" => return Some(scalar(ParameterKind::Float, 8)),
             b"fp128" => return Some(scalar(ParameterKind::Float, 16)),
-            [b'i', bits @ ..] => return Some(self.integer(str::from_utf8(bits).ok()?.parse().ok()?)),
+            [b'i', bits @ ..] => {
+                let bits = str::from_utf8(bits).ok()?.parse().ok()?;
+                return Some(self.integer(bits));
+            }
             b"{" => self.fields(lexer, depth, false)?,
             b"<" if lexer.eat(b"{").ok()? => {
                 let layout = self.fields(lexer, depth, true)?;
@@ -147,13 +171,13 @@ impl<'a> Types<'a> {
             [b'a'..=b'z', ..] => None,
             _ => return None,
         };
-        Some(Type {
+        Some(IrType {
             kind: ParameterKind::Aggregate,
             layout,
         })
     }
 
-    fn integer(&self, bits: u64) -> Type {
+    fn integer(&self, bits: u64) -> IrType {
         let mut integer = scalar(ParameterKind::Integer, bits.div_ceil(8));
         let aligns_wide = self.data_layout.contains("i128:128") || self.triple.starts_with("nvptx");
         if let Some(layout) = &mut integer.layout {
@@ -163,13 +187,22 @@ impl<'a> Types<'a> {
     }
 
     /// Reads the address space, if one follows.
-    fn pointer(&self, lexer: &mut Lexer) -> Option<Type> {
+    fn pointer(&self, lexer: &mut IrLexer) -> Option<IrType> {
         let mut space = 0;
         if lexer.eat(b"addrspace").ok()? {
             expect(lexer, b"(")?;
             space = lexer.advance().ok()?.number().unwrap_or(0);
             expect(lexer, b")")?;
         }
+        let kind = if space == SHARED_SPACE {
+            ParameterKind::SharedPointer
+        } else {
+            ParameterKind::Pointer
+        };
+        Some(scalar(kind, self.pointer_bits(space) / 8))
+    }
+
+    fn pointer_bits(&self, space: u64) -> u64 {
         let stated = |prefix: &str| {
             let sizes = self
                 .data_layout
@@ -182,55 +215,35 @@ impl<'a> Types<'a> {
             Some("amdgcn") if matches!(space, 2 | 3 | 5 | 6) => 32,
             _ => 64,
         };
-        let bits = stated(&format!("p{space}:"))
+        stated(&format!("p{space}:"))
             .or_else(|| stated("p:"))
-            .unwrap_or(by_default);
-        let kind = if space == SHARED_SPACE {
-            ParameterKind::SharedPointer
-        } else {
-            ParameterKind::Pointer
-        };
-        Some(scalar(kind, bits / 8))
+            .unwrap_or(by_default)
     }
 
-    fn sequence(&mut self, lexer: &mut Lexer<'a>, depth: usize, closing: &[u8]) -> Option<Option<Layout>> {
+    /// Reads an array or a vector. `None` if it is malformed, and `Some(None)` if its size is not known.
+    fn sequence(&mut self, lexer: &mut IrLexer<'a>, depth: usize, closing: &[u8]) -> Option<Option<Layout>> {
         let is_scalable = lexer.eat(b"vscale").ok()? && lexer.eat(b"x").ok()?;
         let length = lexer.advance().ok()?.number()?;
         expect(lexer, b"x")?;
         // The elements of a vector of `i1` are bits, whose packing differs by target.
         let is_mask = closing == b">" && lexer.next.text == b"i1";
-        let element = self.parse(lexer, depth)?.layout.filter(|_| !is_scalable && !is_mask);
+        let element = self.parse(lexer, depth)?.layout;
         expect(lexer, closing)?;
-        Some(element.and_then(|element| {
-            Some(Layout {
-                size: element.size.checked_mul(length)?,
-                ..element
-            })
-        }))
+        if is_scalable || is_mask {
+            return Some(None);
+        }
+        Some(element.and_then(|element| element.repeated(length)))
     }
 
-    fn fields(&mut self, lexer: &mut Lexer<'a>, depth: usize, is_packed: bool) -> Option<Option<Layout>> {
+    /// Reads a struct. `None` if it is malformed, and `Some(None)` if its size is not known.
+    fn fields(&mut self, lexer: &mut IrLexer<'a>, depth: usize, is_packed: bool) -> Option<Option<Layout>> {
         let mut whole = Some(Layout { size: 0, alignment: 1 });
         while !lexer.eat(b"}").ok()? {
-            whole = whole.zip(self.parse(lexer, depth)?.layout).and_then(|(whole, field)| {
-                let alignment = if is_packed { 1 } else { field.alignment };
-                let size = whole
-                    .size
-                    .checked_next_multiple_of(alignment)?
-                    .checked_add(field.size)?;
-                Some(Layout {
-                    size,
-                    alignment: whole.alignment.max(alignment),
-                })
-            });
+            let field = self.parse(lexer, depth)?.layout;
+            whole = whole.and_then(|whole| whole.with_field(field?, is_packed));
             lexer.eat(b",").ok()?;
         }
-        Some(whole.and_then(|whole| {
-            Some(Layout {
-                size: whole.size.checked_next_multiple_of(whole.alignment)?,
-                ..whole
-            })
-        }))
+        Some(whole.and_then(Layout::padded))
     }
 
     fn named(&mut self, name: &[u8], depth: usize) -> Option<Layout> {
@@ -240,21 +253,25 @@ impl<'a> Types<'a> {
         }
         // Ends the walk of a type that holds itself.
         self.layouts.insert(start, None);
-        let layout = self.parse(&mut Lexer::new(self.text, start).ok()?, depth)?.layout;
+        let layout = self.parse(&mut IrLexer::new(self.text, start).ok()?, depth)?.layout;
         self.layouts.insert(start, layout);
         layout
     }
 }
 
-fn expect(lexer: &mut Lexer, text: &[u8]) -> Option<()> {
+fn expect(lexer: &mut IrLexer, text: &[u8]) -> Option<()> {
     lexer.eat(text).ok()?.then_some(())
 }
 
 /// Skips one token, and if it opens a bracket, all up to the closing one.
-fn skip_group(lexer: &mut Lexer) -> Option<()> {
+fn skip_group(lexer: &mut IrLexer) -> Option<()> {
     let mut depth = 0;
     loop {
-        depth += lexer.advance().ok().filter(|token| !token.text.is_empty())?.nesting();
+        let token = lexer.advance().ok()?;
+        if token.text.is_empty() {
+            return None;
+        }
+        depth += token.nesting();
         if depth <= 0 {
             return Some(());
         }

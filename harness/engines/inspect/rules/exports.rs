@@ -9,85 +9,85 @@ use crate::ground::spelling;
 const SHOWN_FORMS: usize = 5;
 
 pub fn missing(module: &Module, name: &str) -> Option<Finding> {
-    if module
-        .symbols_bound(Binding::Exported)
-        .any(|symbol| symbol.name == name)
-    {
+    let mut exported = module.symbols_bound(Binding::Exported);
+    if exported.any(|symbol| symbol.name == name) {
         return None;
     }
-    let finding = |detail: &str| Finding::new(EXPORTS, name, format!("`{name}` is not exported{detail}"));
-    let defined = || {
-        module
-            .symbols_bound(Binding::Exported)
-            .chain(module.symbols_bound(Binding::Internal))
+    let finding = only_internal(module, name)
+        .or_else(|| only_mangled(module, name))
+        .or_else(|| only_declared(module, name))
+        .unwrap_or_else(|| absent(module, name));
+    Some(finding)
+}
+
+fn not_exported(name: &str, detail: &str) -> Finding {
+    Finding::new(EXPORTS, name, format!("`{name}` is not exported{detail}"))
+}
+
+fn defined<'a>(module: &'a Module) -> impl Iterator<Item = &'a Symbol> {
+    let exported = module.symbols_bound(Binding::Exported);
+    exported.chain(module.symbols_bound(Binding::Internal))
+}
+
+fn only_internal(module: &Module, name: &str) -> Option<Finding> {
+    let internal = defined(module).find(|symbol| is_renamed(&symbol.name, name))?;
+    let mut detail = ": it is defined, but internal".to_owned();
+    if internal.name != name {
+        detail += &format!(", as `{}`", internal.name);
+    }
+    let finding = not_exported(name, &detail).at(internal.span.clone());
+    Some(finding.help(make_visible(module.format)))
+}
+
+fn only_mangled(module: &Module, name: &str) -> Option<Finding> {
+    let mut mangled = defined(module).filter_map(|symbol| Some((symbol, names::mangles(&symbol.name, name)?)));
+    let (first, language) = mangled.next()?;
+    let detail = format!(": the module has only the mangled {}", names::describe(&first.name));
+    let mut finding = not_exported(name, &detail).at(first.span.clone());
+    for (other, _) in mangled.take(SHOWN_FORMS - 1) {
+        finding = finding.note(format!("it also has {}", names::describe(&other.name)));
+    }
+    if first.binding == Binding::Internal {
+        finding = finding.note(format!("it is internal too: {}", make_visible(module.format)));
+    }
+    let help = match language {
+        Language::Cpp => "declare it `extern \"C\"`, or look it up by its mangled name",
+        Language::Rust => "mark it `#[unsafe(no_mangle)] pub extern \"C\"`",
     };
-    if let Some(internal) = defined().find(|symbol| is_renamed(&symbol.name, name)) {
-        let renamed = if internal.name == name {
-            String::new()
-        } else {
-            format!(", as `{}`", internal.name)
-        };
-        let finding = finding(&format!(": it is defined, but internal{renamed}")).at(internal.span.clone());
-        return Some(finding.help(make_visible(module.format)));
-    }
-    let mangled: Vec<_> = defined()
-        .filter_map(|symbol| Some((symbol, names::mangles(&symbol.name, name)?)))
-        .collect();
-    if let [(first, language), others @ ..] = &mangled[..] {
-        let mut finding = finding(&format!(
-            ": the module has only the mangled {}",
-            names::describe(&first.name)
-        ));
-        for (other, _) in others.iter().take(SHOWN_FORMS - 1) {
-            finding = finding.note(format!("it also has {}", names::describe(&other.name)));
-        }
-        if first.binding == Binding::Internal {
-            finding = finding.note(format!("it is internal too: {}", make_visible(module.format)));
-        }
-        return Some(finding.at(first.span.clone()).help(match language {
-            Language::Cpp => "declare it `extern \"C\"`, or look it up by its mangled name",
-            Language::Rust => "mark it `#[unsafe(no_mangle)] pub extern \"C\"`",
-        }));
-    }
-    if let Some(declared) = module
+    Some(finding.help(help))
+}
+
+fn only_declared(module: &Module, name: &str) -> Option<Finding> {
+    let declared = module
         .symbols
         .iter()
-        .find(|symbol| names::answers_to(&symbol.name, name))
+        .find(|symbol| names::answers_to(&symbol.name, name))?;
+    let detail = format!(": the module only declares {}", names::describe(&declared.name));
+    let finding = not_exported(name, &detail).at(declared.span.clone());
+    Some(finding.help("define it, or link in the code that does"))
+}
+
+fn absent(module: &Module, name: &str) -> Finding {
+    let most_edits = name.len() / 3 + 1;
+    let exported = module.symbols_bound(Binding::Exported).map(|symbol| &symbol.name);
+    let candidates = exported.filter(|other| other.len().abs_diff(name.len()) <= most_edits);
+    let finding = not_exported(name, "");
+    if let Some(nearest) = spelling::nearest(name, candidates)
+        && spelling::distance(name, nearest) <= most_edits
     {
-        let finding = finding(&format!(
-            ": the module only declares {}",
-            names::describe(&declared.name)
-        ));
-        return Some(
-            finding
-                .at(declared.span.clone())
-                .help("define it, or link in the code that does"),
-        );
+        return finding.help(format!("did you mean `{nearest}`?"));
     }
-    let is_near = |symbol: &&Symbol| symbol.name.len().abs_diff(name.len()) <= name.len() / 3 + 1;
-    let exported = module
-        .symbols_bound(Binding::Exported)
-        .filter(is_near)
-        .map(|symbol| &symbol.name);
-    Some(
-        match spelling::nearest(name, exported).filter(|near| spelling::distance(name, near) <= name.len() / 3 + 1) {
-            Some(nearest) => finding("").help(format!("did you mean `{nearest}`?")),
-            None => finding("").note(
-                "no symbol has a name like it; the compiler drops an internal or inline function that nothing calls",
-            ),
-        },
-    )
+    finding.note("no symbol has a name like it; the compiler drops an internal or inline function that nothing calls")
 }
 
 /// LLVM adds a number to an internal name that clashes, and the NVPTX backend rewrites the dot before it.
 fn is_renamed(symbol: &str, name: &str) -> bool {
     let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    symbol.strip_prefix(name).is_some_and(|suffix| {
-        suffix.is_empty()
-            || [".llvm.", ".", "_$_"]
-                .iter()
-                .any(|mark| suffix.strip_prefix(mark).is_some_and(is_number))
-    })
+    let Some(suffix) = symbol.strip_prefix(name) else {
+        return false;
+    };
+    let is_numbered_after = |mark: &str| suffix.strip_prefix(mark).is_some_and(is_number);
+    suffix.is_empty() || [".llvm.", ".", "_$_"].into_iter().any(is_numbered_after)
 }
 
 fn make_visible(format: Format) -> &'static str {

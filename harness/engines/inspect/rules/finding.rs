@@ -88,10 +88,12 @@ impl Finding {
 impl Waiver {
     /// A subject may be given by its demangled name, or by a glob.
     pub fn covers(&self, finding: &Finding) -> bool {
-        self.rule == finding.rule
-            && self
-                .subject
-                .as_ref()
-                .is_none_or(|subject| names::fits(&finding.subject, subject))
+        if self.rule != finding.rule {
+            return false;
+        }
+        match &self.subject {
+            Some(subject) => names::fits(&finding.subject, subject),
+            None => true,
+        }
     }
 }

@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 pub use self::finding::{Finding, Waiver};
 pub use self::known_bad::KnownBad;
 pub use self::never::Ban;
-use super::elf::dependencies::Search;
-use super::module::{Binding, Format, Module, Symbol, SymbolKind};
+use super::elf::dependencies::LibrarySearch;
+use super::module::{Binding, Format, Module, SymbolKind};
 use super::names;
 
 const KNOWN_BAD: &str = "known-bad";
@@ -47,7 +47,7 @@ pub struct Rules {
     pub allow_undefined: Vec<String>,
     pub not_linked: Vec<String>,
     /// Where `not_linked` looks for libraries.
-    pub libraries: Search,
+    pub libraries: LibrarySearch,
     /// Nothing more will be linked in, even if the module is LLVM IR.
     pub is_final: bool,
     /// A search for one of `never` gives up at this time.
@@ -71,7 +71,9 @@ pub fn examine(module: &Module, rules: &Rules) -> Vec<Finding> {
     findings.extend(not_linked::find(module, &rules.not_linked, &rules.libraries));
     if !module.format.is_text() {
         // The user has no file that these would point into.
-        findings.iter_mut().for_each(|finding| finding.span = None);
+        for finding in &mut findings {
+            finding.span = None;
+        }
     }
     findings
 }
@@ -80,48 +82,45 @@ fn undefined(module: &Module, rules: &Rules) -> Vec<Finding> {
     if !module.format.is_final_device_code() && !rules.is_final {
         return Vec::new();
     }
-    let is_allowed = |symbol: &Symbol| {
-        rules
+    let mut findings = Vec::new();
+    for symbol in module.symbols_bound(Binding::Undefined) {
+        if rules
             .allow_undefined
             .iter()
             .any(|allowed| names::fits(&symbol.name, allowed))
-    };
-    let finding = |symbol: &Symbol| {
+        {
+            continue;
+        }
         let title = format!("undefined {} {}", symbol.kind, names::describe(&symbol.name));
         let help = match symbol.kind {
             SymbolKind::Variable => "define it in this module, or link in the code that does",
             _ => "define it in this module, or link in the library that does, before the code is generated",
         };
-        Finding::new(UNDEFINED, &symbol.name, title)
+        let finding = Finding::new(UNDEFINED, &symbol.name, title)
             .within(symbol.user.as_deref())
             .at(symbol.span.clone())
-            .help(help)
-    };
-    module
-        .symbols_bound(Binding::Undefined)
-        .filter(|symbol| !is_allowed(symbol))
-        .map(finding)
-        .collect()
+            .help(help);
+        findings.push(finding);
+    }
+    findings
 }
 
 fn invalid_identifiers(module: &Module) -> Vec<Finding> {
     let text = module.text.as_deref().unwrap_or_default();
     let mut seen = FxHashSet::default();
-    let finding = |span: &crate::ground::diagnostic::Span| {
-        let name = names::lossy(&text[span.clone()]);
-        Finding::new(
-            INVALID_IDENTIFIER,
-            &name,
-            format!("`{name}` is not a valid PTX identifier"),
-        )
-        .at(Some(span.clone()))
-        .note("an identifier is a letter, `_`, `$` or `%`, followed by letters, digits, `_` and `$`")
-        .help("rename it; LLVM renames only symbols with internal linkage")
-    };
-    module
-        .invalid_identifiers
-        .iter()
-        .filter(|&span| seen.insert(&text[span.clone()]))
-        .map(finding)
-        .collect()
+    let mut findings = Vec::new();
+    for span in &module.invalid_identifiers {
+        let identifier = &text[span.clone()];
+        if !seen.insert(identifier) {
+            continue;
+        }
+        let name = names::lossy(identifier);
+        let title = format!("`{name}` is not a valid PTX identifier");
+        let finding = Finding::new(INVALID_IDENTIFIER, &name, title)
+            .at(Some(span.clone()))
+            .note("an identifier is a letter, `_`, `$` or `%`, followed by letters, digits, `_` and `$`")
+            .help("rename it; LLVM renames only symbols with internal linkage");
+        findings.push(finding);
+    }
+    findings
 }

@@ -25,61 +25,46 @@ impl Ban {
             pattern: pattern.to_owned(),
         };
         // An undefined variable shows only in a run.
-        match ban.search(b"", None)? {
-            None => Ok(ban),
-            Some(Failure {
-                kind: FailureKind::Forbidden,
-                ..
-            }) => Err("the pattern matches any text".to_owned()),
-            Some(failure) => Err(format!("the pattern {}", failure.kind.summary())),
+        let Some(failure) = ban.search(b"", None)? else {
+            return Ok(ban);
+        };
+        if failure.kind == FailureKind::Forbidden {
+            return Err("the pattern matches any text".to_owned());
         }
+        Err(format!("the pattern {}", failure.kind.summary()))
     }
 
     fn search(&self, text: &[u8], deadline: Option<Instant>) -> Result<Option<Failure>, String> {
         let check = format!("CHECK-NOT: {}", self.pattern);
-        let checks = Checks::parse(
-            check.as_bytes(),
-            &Options {
-                deadline,
-                ..Options::default()
-            },
-        );
-        Ok(checks
-            .map_err(|error| error.to_string())?
-            .run(text)
-            .failures
-            .into_iter()
-            .next())
+        let options = Options {
+            deadline,
+            ..Options::default()
+        };
+        let checks = Checks::parse(check.as_bytes(), &options).map_err(|error| error.to_string())?;
+        let verdict = checks.run(text);
+        Ok(verdict.failures.into_iter().next())
     }
 
     /// A search that cannot be made is a finding too.
     pub(super) fn find(&self, module: &Module, deadline: Option<Instant>) -> Option<Finding> {
         let finding = |what: &str| {
-            Finding::new(
-                NEVER,
-                &self.pattern,
-                format!("the banned pattern `{}` {what}", self.pattern),
-            )
+            let title = format!("the banned pattern `{}` {what}", self.pattern);
+            Finding::new(NEVER, &self.pattern, title)
         };
         let Some(bytes) = module.text.as_deref() else {
             return Some(finding(&format!("cannot be looked for in {}", module.format)));
         };
-        let span = match self.search(bytes, deadline).transpose()? {
-            Ok(Failure {
-                kind: FailureKind::Forbidden,
-                input,
-                ..
-            }) => input,
-            Ok(failure) => return Some(finding(&failure.kind.summary())),
+        let span = match self.search(bytes, deadline) {
+            Ok(None) => return None,
+            Ok(Some(failure)) if failure.kind == FailureKind::Forbidden => failure.input,
+            Ok(Some(failure)) => return Some(finding(&failure.kind.summary())),
             Err(error) => return Some(finding("is malformed").note(error)),
         };
         if module.format.is_text() || module.format == Format::HostElf {
             return Some(finding("occurs").at(Some(span)));
         }
         let line = &bytes[Text { name: "", bytes }.line_at(span.start)];
-        Some(finding("occurs").note(format!(
-            "in the disassembly: {}",
-            lossy(&line[..line.len().min(QUOTED_BYTES)]).trim()
-        )))
+        let quoted = lossy(&line[..line.len().min(QUOTED_BYTES)]);
+        Some(finding("occurs").note(format!("in the disassembly: {}", quoted.trim())))
     }
 }

@@ -1,12 +1,13 @@
 //! Splits SPIR-V assembly, as LLVM or spirv-dis writes it, into instructions.
 
 use std::iter::Peekable;
+use std::str::FromStr;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::Operands;
-use super::reader::Reader;
+use super::reader::SpirvReader;
+use super::{Enumerant, Operands};
 use crate::engines::inspect::module::{Format, Module};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::{Damage, text_start};
@@ -15,32 +16,37 @@ use crate::engines::inspect::read::{Damage, text_start};
 fn tokens(text: &[u8]) -> Peekable<impl Iterator<Item = (&[u8], usize)>> {
     let mut at = text_start(text);
     let next = move || loop {
-        let (start, rest) = (at, &text[at..]);
+        let start = at;
+        let rest = &text[at..];
         let length = match rest.first()? {
             b';' => rest.find_byte(b'\n').unwrap_or(rest.len()),
-            // A string may span lines.
-            b'"' => {
-                let mut is_escaped = true;
-                let closes = |&byte: &u8| {
-                    !std::mem::replace(&mut is_escaped, false) && {
-                        is_escaped = byte == b'\\';
-                        byte == b'"'
-                    }
-                };
-                rest.iter().position(closes).map_or(rest.len(), |last| last + 1)
-            }
-            _ => rest
-                .iter()
-                .take_while(|byte| !byte.is_ascii_whitespace() && **byte != b';')
-                .count()
-                .max(1),
+            b'"' => string_length(rest),
+            byte if byte.is_ascii_whitespace() => 1,
+            _ => rest.iter().take_while(|byte| is_word_byte(byte)).count(),
         };
         at += length;
-        if rest[0] != b';' && !rest[0].is_ascii_whitespace() {
+        if is_word_byte(&rest[0]) {
             return Some((&rest[..length], start));
         }
     };
     std::iter::from_fn(next).peekable()
+}
+
+fn is_word_byte(byte: &u8) -> bool {
+    !byte.is_ascii_whitespace() && *byte != b';'
+}
+
+/// The length of the string that `text` opens with. It may span lines, and runs to the end if it is not closed.
+fn string_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(byte) = text.get(at) {
+        match byte {
+            b'"' => return at + 1,
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
+    }
+    text.len()
 }
 
 fn is_opcode(word: &[u8]) -> bool {
@@ -63,9 +69,12 @@ pub fn assembly_version(text: &[u8]) -> Option<String> {
 }
 
 pub fn read_assembly(text: &[u8]) -> Result<Module<'static>, Damage> {
-    let mut reader = Reader::new(Format::SpirvAssembly);
+    let mut reader = SpirvReader::new(Format::SpirvAssembly);
     let mut tokens = tokens(text);
-    let (mut ids, mut operands, mut result) = (FxHashMap::default(), Vec::new(), None);
+    let mut ids = FxHashMap::default();
+    let mut operands = Vec::new();
+    // The `%id =` before an opcode is read together with the operands of the previous instruction.
+    let mut result = None;
     while let Some((opcode, start)) = tokens.next() {
         if !is_opcode(opcode) {
             return Err(Damage::at(start, "expected an instruction"));
@@ -79,10 +88,13 @@ pub fn read_assembly(text: &[u8]) -> Result<Module<'static>, Damage> {
             }
             operands.push(word);
         }
-        if let Some(result) = std::mem::replace(&mut result, next_result) {
-            operands.insert(usize::from(!opcode.starts_with(b"OpType")).min(operands.len()), result);
+        if let Some(result) = result {
+            // In the binary form a result comes after its type, and a type has none.
+            let place = if opcode.starts_with(b"OpType") { 0 } else { 1 };
+            operands.insert(operands.len().min(place), result);
         }
-        let words = Words {
+        result = next_result;
+        let words = AssemblyOperands {
             words: &operands,
             ids: &mut ids,
         };
@@ -96,13 +108,13 @@ pub fn read_assembly(text: &[u8]) -> Result<Module<'static>, Damage> {
     })
 }
 
-struct Words<'a, 'text> {
+struct AssemblyOperands<'a, 'text> {
     words: &'a [&'text [u8]],
     /// A number for each name.
     ids: &'a mut FxHashMap<&'text [u8], u32>,
 }
 
-impl Operands for Words<'_, '_> {
+impl Operands for AssemblyOperands<'_, '_> {
     fn id(&mut self) -> Option<u32> {
         let unused = self.ids.len() as u32;
         let name = self.words.split_off_first().filter(|word| word.starts_with(b"%"))?;
@@ -117,16 +129,21 @@ impl Operands for Words<'_, '_> {
         let [b'"', inside @ .., b'"'] = self.words.split_off_first()? else {
             return None;
         };
-        let mut bytes = inside.iter();
-        let unescaped = std::iter::from_fn(|| {
-            bytes
-                .next()
-                .and_then(|byte| if *byte == b'\\' { bytes.next() } else { Some(byte) })
-        });
-        Some(lossy(&unescaped.copied().collect::<Vec<_>>()))
+        let mut unescaped = Vec::new();
+        let mut bytes = inside.iter().copied();
+        while let Some(byte) = bytes.next() {
+            if byte != b'\\' {
+                unescaped.push(byte);
+            } else if let Some(escaped) = bytes.next() {
+                unescaped.push(escaped);
+            }
+        }
+        Some(lossy(&unescaped))
     }
 
-    fn choice<T>(&mut self, _: fn(u32) -> Option<T>) -> Option<String> {
-        self.words.split_off_first().map(|word| lossy(word))
+    fn choice<T: FromStr>(&mut self, _: fn(u32) -> Option<T>) -> Option<Enumerant<T>> {
+        let name = lossy(self.words.split_off_first()?);
+        let value = name.parse().ok();
+        Some(Enumerant { value, name })
     }
 }

@@ -1,9 +1,11 @@
 //! Splits binary SPIR-V, of either byte order, into instructions.
 
+use std::fmt::Debug;
+
 use rustc_hash::FxHashMap;
 
-use super::Operands;
-use super::reader::Reader;
+use super::reader::SpirvReader;
+use super::{Enumerant, Operands};
 use crate::engines::inspect::module::{Format, Module};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::Damage;
@@ -27,34 +29,26 @@ pub fn read_binary(bytes: &[u8]) -> Result<Module<'static>, Damage> {
         .get(..HEADER_WORDS)
         .ok_or_else(|| Damage::new("the file ends inside its header"))?;
     let [_, major, minor, _] = decode(header[1]).to_be_bytes();
-    let mut reader = Reader::new(Format::Spirv);
+    let mut reader = SpirvReader::new(Format::Spirv);
     let mut names = FxHashMap::default();
     let mut at = HEADER_WORDS;
     while let Some(&first) = words.get(at) {
-        let (length, opcode) = (decode(first) as usize >> 16, decode(first) & 0xffff);
+        let length = decode(first) as usize >> 16;
+        let opcode = decode(first) & 0xffff;
         let malformed = |what: &str| Damage::new(format!("the instruction at byte {} {what}", at * 4));
-        let cause = if length == 0 {
-            "has a length of zero"
-        } else {
-            "runs past the end of the file"
+        if length == 0 {
+            return Err(malformed("has a length of zero"));
+        }
+        let Some(words) = words.get(at + 1..at + length) else {
+            return Err(malformed("runs past the end of the file"));
         };
-        let operands = words.get(at + 1..at + length).ok_or_else(|| malformed(cause))?;
-        let name = names
-            .entry(opcode)
-            .or_insert_with(|| match spirv::Op::from_u32(opcode) {
-                Some(known) => format!("Op{known:?}"),
-                None => format!("Op{opcode}"),
-            });
-        reader
-            .take(
-                name.as_bytes(),
-                0..0,
-                Words {
-                    words: operands,
-                    decode,
-                },
-            )
-            .ok_or_else(|| malformed("is malformed"))?;
+        let name = names.entry(opcode).or_insert_with(|| opcode_name(opcode));
+        if reader
+            .take(name.as_bytes(), 0..0, BinaryOperands { words, decode })
+            .is_none()
+        {
+            return Err(malformed("is malformed"));
+        }
         at += length;
     }
     Ok(Module {
@@ -63,12 +57,20 @@ pub fn read_binary(bytes: &[u8]) -> Result<Module<'static>, Damage> {
     })
 }
 
-struct Words<'a> {
+/// As assembly spells it. The `spirv` crate gives its names only through `Debug`.
+fn opcode_name(opcode: u32) -> String {
+    match spirv::Op::from_u32(opcode) {
+        Some(known) => format!("Op{known:?}"),
+        None => format!("Op{opcode}"),
+    }
+}
+
+struct BinaryOperands<'a> {
     words: &'a [[u8; 4]],
     decode: fn([u8; 4]) -> u32,
 }
 
-impl Operands for Words<'_> {
+impl Operands for BinaryOperands<'_> {
     fn id(&mut self) -> Option<u32> {
         self.number()
     }
@@ -88,8 +90,13 @@ impl Operands for Words<'_> {
         }
     }
 
-    fn choice<T: std::fmt::Debug>(&mut self, decode: fn(u32) -> Option<T>) -> Option<String> {
+    fn choice<T: Debug>(&mut self, decode: fn(u32) -> Option<T>) -> Option<Enumerant<T>> {
         let number = self.number()?;
-        Some(decode(number).map_or_else(|| number.to_string(), |known| format!("{known:?}")))
+        let value = decode(number);
+        let name = match &value {
+            Some(known) => format!("{known:?}"),
+            None => number.to_string(),
+        };
+        Some(Enumerant { value, name })
     }
 }

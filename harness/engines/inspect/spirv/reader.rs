@@ -6,22 +6,15 @@ use spirv::{
 };
 
 use super::Operands;
+use super::types::TypeTable;
 use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
-use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::opcodes::OpcodeIndex;
 use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
-use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
+use crate::ground::kernel::{Kernel, Parameter};
 
-/// Types are spelt from their parts, and past this length a part is left out.
-const LONGEST_SPELLING: usize = 100;
-
-#[derive(Clone)]
-struct Type {
-    parameter: Parameter,
-    alignment: u64,
-    pointee: Option<u32>,
-}
+/// The name of each entry point, by the id of its function.
+type EntryNames<'a> = FxHashMap<u32, &'a String>;
 
 /// A function, or a variable outside any.
 struct Global {
@@ -31,25 +24,28 @@ struct Global {
     is_shared: bool,
 }
 
+/// The name by which a global is imported or exported.
+struct LinkageName {
+    name: String,
+    is_import: bool,
+}
+
 #[derive(Default)]
 struct Decorations {
-    /// The linkage name, and whether it is imported.
-    linkage: Option<(String, bool)>,
+    linkage: Option<LinkageName>,
     is_built_in: bool,
     is_by_value: bool,
     is_packed: bool,
 }
 
-pub struct Reader {
+pub struct SpirvReader {
     module: Module<'static>,
     opcodes: OpcodeIndex,
-    pointer_size: Option<u64>,
     may_link: bool,
     entry_points: Vec<(u32, String)>,
     names: FxHashMap<u32, String>,
     decorations: FxHashMap<u32, Decorations>,
-    types: FxHashMap<u32, Type>,
-    constants: FxHashMap<u32, u32>,
+    types: TypeTable,
     globals: Vec<Global>,
     /// The id and parameters of each function, in order.
     functions: Vec<(u32, Vec<Parameter>)>,
@@ -59,18 +55,16 @@ pub struct Reader {
     callers: FxHashMap<u32, Option<usize>>,
 }
 
-impl Reader {
+impl SpirvReader {
     pub fn new(format: Format) -> Self {
         Self {
             module: Module::new(format),
             opcodes: OpcodeIndex::default(),
-            pointer_size: None,
             may_link: false,
             entry_points: Vec::new(),
             names: FxHashMap::default(),
             decorations: FxHashMap::default(),
-            types: FxHashMap::default(),
-            constants: FxHashMap::default(),
+            types: TypeTable::default(),
             globals: Vec::new(),
             functions: Vec::new(),
             open: None,
@@ -82,228 +76,199 @@ impl Reader {
     pub fn take(&mut self, opcode: &[u8], span: Span, mut operands: impl Operands) -> Option<()> {
         self.opcodes.record(opcode, self.open, span.clone());
         match opcode {
-            b"OpCapability" => self.may_link |= operands.choice(Capability::from_u32)? == "Linkage",
-            b"OpMemoryModel" => {
-                let addressing = operands.choice(AddressingModel::from_u32)?;
-                self.pointer_size = [("32", 4), ("64", 8)]
-                    .iter()
-                    .find(|(bits, _)| addressing.ends_with(bits))
-                    .map(|pair| pair.1);
-                self.module.target = Some(format!("{addressing} {}", operands.choice(MemoryModel::from_u32)?));
-            }
+            b"OpCapability" => self.may_link |= operands.choice(Capability::from_u32)?.is(Capability::Linkage),
+            b"OpMemoryModel" => self.memory_model(operands)?,
             b"OpEntryPoint" => {
                 operands.choice(spirv::ExecutionModel::from_u32)?;
                 self.entry_points.push((operands.id()?, operands.string()?));
             }
-            b"OpName" => drop(self.names.insert(operands.id()?, operands.string()?)),
+            b"OpName" => {
+                self.names.insert(operands.id()?, operands.string()?);
+            }
             b"OpDecorate" => self.decorate(operands)?,
-            b"OpGroupDecorate" => {
-                let group = operands.id().and_then(|id| self.decorations.get(&id));
-                let (is_by_value, is_packed) =
-                    group.map_or((false, false), |group| (group.is_by_value, group.is_packed));
-                while let Some(id) = operands.id() {
-                    let target = self.decorations.entry(id).or_default();
-                    target.is_by_value |= is_by_value;
-                    target.is_packed |= is_packed;
+            b"OpGroupDecorate" => self.decorate_as_group(operands),
+            b"OpConstant" => {
+                let id = result_id(&mut operands)?;
+                if let Some(value) = operands.number() {
+                    self.types.constants.insert(id, value);
                 }
             }
-            b"OpConstant" => {
-                let (_, id) = (operands.id()?, operands.id()?);
-                self.constants.extend(operands.number().map(|value| (id, value)));
+            b"OpVariable" | b"OpUntypedVariableKHR" if self.open.is_none() => self.variable(span, operands)?,
+            b"OpFunction" => self.begin_function(span, operands)?,
+            b"OpFunctionParameter" => self.parameter(operands)?,
+            b"OpFunctionEnd" => {
+                self.open.take()?;
             }
-            b"OpVariable" | b"OpUntypedVariableKHR" if self.open.is_none() => {
-                let (_, id, storage) = (operands.id()?, operands.id()?, operands.choice(StorageClass::from_u32)?);
-                self.globals.push(Global {
-                    id,
-                    kind: SymbolKind::Variable,
-                    span,
-                    is_shared: storage == "Workgroup",
-                });
-            }
-            b"OpFunction" if self.open.is_some() => return None,
-            b"OpFunction" => {
-                let (_, id) = (operands.id()?, operands.id()?);
-                self.open = Some(self.functions.len());
-                self.functions.push((id, Vec::new()));
-                self.globals.push(Global {
-                    id,
-                    kind: SymbolKind::Function,
-                    span,
-                    is_shared: false,
-                });
-            }
-            b"OpFunctionParameter" => {
-                let parameter = self.parameter(operands.id()?, operands.id()?);
-                self.functions[self.open?].1.push(parameter);
-            }
-            b"OpFunctionEnd" => drop(self.open.take()?),
             b"OpFunctionCall" | b"OpConstantFunctionPointerINTEL" => {
-                let (_, _, callee) = (operands.id()?, operands.id()?, operands.id()?);
+                result_id(&mut operands)?;
+                let callee = operands.id()?;
                 self.callers.entry(callee).or_insert(self.open);
             }
             _ => {
                 if let Some(kind) = opcode.strip_prefix(b"OpType") {
-                    let id = operands.id()?;
-                    let defined = self.define_type(kind, id, operands)?;
-                    self.types.insert(id, defined);
+                    self.define_type(kind, operands)?;
                 }
             }
         }
+        Some(())
+    }
+
+    fn memory_model(&mut self, mut operands: impl Operands) -> Option<()> {
+        let addressing = operands.choice(AddressingModel::from_u32)?.name;
+        let memory = operands.choice(MemoryModel::from_u32)?.name;
+        self.types.pointer_size = if addressing.ends_with("32") {
+            Some(4)
+        } else if addressing.ends_with("64") {
+            Some(8)
+        } else {
+            None
+        };
+        self.module.target = Some(format!("{addressing} {memory}"));
         Some(())
     }
 
     fn decorate(&mut self, mut operands: impl Operands) -> Option<()> {
         let target = self.decorations.entry(operands.id()?).or_default();
-        match operands.choice(Decoration::from_u32)?.as_str() {
-            "LinkageAttributes" => {
-                target.linkage = Some((operands.string()?, operands.choice(LinkageType::from_u32)? == "Import"));
+        match operands.choice(Decoration::from_u32)?.value {
+            Some(Decoration::LinkageAttributes) => {
+                let name = operands.string()?;
+                let is_import = operands.choice(LinkageType::from_u32)?.is(LinkageType::Import);
+                target.linkage = Some(LinkageName { name, is_import });
             }
-            "BuiltIn" => target.is_built_in = true,
-            "CPacked" => target.is_packed = true,
-            "FuncParamAttr" => target.is_by_value |= operands.choice(FunctionParameterAttribute::from_u32)? == "ByVal",
+            Some(Decoration::BuiltIn) => target.is_built_in = true,
+            Some(Decoration::CPacked) => target.is_packed = true,
+            Some(Decoration::FuncParamAttr) => {
+                let attribute = operands.choice(FunctionParameterAttribute::from_u32)?;
+                target.is_by_value |= attribute.is(FunctionParameterAttribute::ByVal);
+            }
             _ => {}
         }
         Some(())
     }
 
-    fn parameter(&self, type_id: u32, id: u32) -> Parameter {
-        let own = self.type_of(type_id);
-        if !self
-            .decorations
-            .get(&id)
-            .is_some_and(|decorations| decorations.is_by_value)
-        {
-            return own.parameter;
-        }
-        let pointee = own
-            .pointee
-            .map_or_else(|| opaque("struct"), |pointee| self.type_of(pointee));
-        Parameter {
-            kind: ParameterKind::Aggregate,
-            ..pointee.parameter
+    fn decorate_as_group(&mut self, mut operands: impl Operands) {
+        let group = operands.id().and_then(|id| self.decorations.get(&id));
+        let is_by_value = group.is_some_and(|group| group.is_by_value);
+        let is_packed = group.is_some_and(|group| group.is_packed);
+        while let Some(id) = operands.id() {
+            let target = self.decorations.entry(id).or_default();
+            target.is_by_value |= is_by_value;
+            target.is_packed |= is_packed;
         }
     }
 
-    fn type_of(&self, id: u32) -> Type {
-        let mut found = self.types.get(&id).cloned().unwrap_or_else(|| opaque("..."));
-        if found.parameter.spelling.len() > LONGEST_SPELLING {
-            found.parameter.spelling = "...".to_owned();
-        }
-        found
+    fn variable(&mut self, span: Span, mut operands: impl Operands) -> Option<()> {
+        let id = result_id(&mut operands)?;
+        let storage = operands.choice(StorageClass::from_u32)?;
+        self.globals.push(Global {
+            id,
+            kind: SymbolKind::Variable,
+            span,
+            is_shared: storage.is(StorageClass::Workgroup),
+        });
+        Some(())
     }
 
-    fn define_type(&self, kind: &[u8], id: u32, mut operands: impl Operands) -> Option<Type> {
-        Some(match kind {
-            b"Int" | b"Float" => {
-                let bits = operands.number()?;
-                let (kind, prefix) = match (kind, operands.choice(spirv::FPEncoding::from_u32).as_deref()) {
-                    (b"Int", _) => (ParameterKind::Integer, "i"),
-                    (_, Some("BFloat16KHR" | "0")) => (ParameterKind::BFloat, "bf"),
-                    _ => (ParameterKind::Float, "f"),
-                };
-                aligned_to_size(kind, Some(u64::from(bits / 8)), format!("{prefix}{bits}"))
+    fn begin_function(&mut self, span: Span, mut operands: impl Operands) -> Option<()> {
+        if self.open.is_some() {
+            return None;
+        }
+        let id = result_id(&mut operands)?;
+        self.open = Some(self.functions.len());
+        self.functions.push((id, Vec::new()));
+        self.globals.push(Global {
+            id,
+            kind: SymbolKind::Function,
+            span,
+            is_shared: false,
+        });
+        Some(())
+    }
+
+    fn parameter(&mut self, mut operands: impl Operands) -> Option<()> {
+        let type_id = operands.id()?;
+        let id = operands.id()?;
+        let is_by_value = self.decorations.get(&id).is_some_and(|own| own.is_by_value);
+        let (_, parameters) = &mut self.functions[self.open?];
+        parameters.push(self.types.parameter(type_id, is_by_value));
+        Some(())
+    }
+
+    fn define_type(&mut self, kind: &[u8], mut operands: impl Operands) -> Option<()> {
+        let id = operands.id()?;
+        let name = self.names.get(&id).map(String::as_str);
+        let is_packed = self.decorations.get(&id).is_some_and(|own| own.is_packed);
+        self.types.define(id, kind, operands, name, is_packed)
+    }
+
+    fn linkage(&self, id: u32) -> Option<&LinkageName> {
+        self.decorations.get(&id)?.linkage.as_ref()
+    }
+
+    /// The name of its entry point, or else its linkage name, or else its debug name.
+    fn name_of<'a>(&'a self, id: u32, entry_names: &EntryNames<'a>) -> Option<&'a String> {
+        if let Some(name) = entry_names.get(&id) {
+            return Some(name);
+        }
+        match self.linkage(id) {
+            Some(linkage) => Some(&linkage.name),
+            None => self.names.get(&id),
+        }
+    }
+
+    fn binding(&self, global: &Global, name: &str, is_entry_point: bool) -> Binding {
+        let Some(linkage) = self.linkage(global.id) else {
+            return if is_entry_point {
+                Binding::Exported
+            } else {
+                Binding::Internal
+            };
+        };
+        if !linkage.is_import {
+            return Binding::Exported;
+        }
+        let is_built_in = self.decorations[&global.id].is_built_in || name.contains("__spirv_");
+        if is_built_in || global.is_shared {
+            Binding::Supplied
+        } else if global.kind == SymbolKind::Function && !self.callers.contains_key(&global.id) {
+            Binding::Optional
+        } else {
+            Binding::Undefined
+        }
+    }
+
+    /// The names of the module's functions must be filled in.
+    fn symbols(&self, entry_names: &EntryNames) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        let mut exported = FxHashSet::default();
+        for global in &self.globals {
+            let Some(name) = self.name_of(global.id, entry_names) else {
+                continue;
+            };
+            let binding = self.binding(global, name, entry_names.contains_key(&global.id));
+            // llvm-spirv exports a kernel's body, and wraps it in an entry point of the same name.
+            if binding == Binding::Exported && !exported.insert(name) {
+                continue;
             }
-            b"Pointer" | b"ForwardPointer" | b"UntypedPointerKHR" => {
-                let (storage, pointee) = (operands.choice(StorageClass::from_u32)?, operands.id());
-                let kind = if storage == "Workgroup" {
-                    ParameterKind::SharedPointer
-                } else {
-                    ParameterKind::Pointer
-                };
-                let target = pointee.map_or_else(|| "void".to_owned(), |id| self.type_of(id).parameter.spelling);
-                Type {
-                    pointee,
-                    ..aligned_to_size(kind, self.pointer_size, format!("{storage} {target}*"))
-                }
+            let mut symbol = Symbol::new(name, global.kind, binding, Some(global.span.clone()));
+            if let Some(&Some(caller)) = self.callers.get(&global.id) {
+                symbol.user = Some(self.module.functions[caller].clone());
             }
-            b"Vector" => {
-                let (Parameter { size, spelling, .. }, length) =
-                    (self.type_of(operands.id()?).parameter, operands.number()?);
-                let size = size.and_then(|size| size.checked_mul(u64::from(length).next_power_of_two()));
-                aligned_to_size(ParameterKind::Aggregate, size, format!("<{length} x {spelling}>"))
-            }
-            b"Array" => {
-                let (element, length) = (self.type_of(operands.id()?), self.constants.get(&operands.id()?));
-                let size = element
-                    .parameter
-                    .size
-                    .zip(length)
-                    .and_then(|(size, &length)| size.checked_mul(length.into()));
-                let array = aligned_to_size(
-                    ParameterKind::Aggregate,
-                    size,
-                    format!("{}[]", element.parameter.spelling),
-                );
-                Type {
-                    alignment: element.alignment,
-                    ..array
-                }
-            }
-            b"Struct" => {
-                let is_packed = self
-                    .decorations
-                    .get(&id)
-                    .is_some_and(|decorations| decorations.is_packed);
-                let (mut size, mut alignment) = (Some(0u64), 1);
-                while let Some(field) = operands.id().map(|id| self.type_of(id)) {
-                    let own = if is_packed { 1 } else { field.alignment };
-                    size = size.and_then(|size| size.checked_next_multiple_of(own)?.checked_add(field.parameter.size?));
-                    alignment = alignment.max(own);
-                }
-                let size = size.and_then(|size| size.checked_next_multiple_of(alignment));
-                let name = self.names.get(&id).map_or("struct", String::as_str);
-                Type {
-                    alignment,
-                    ..aligned_to_size(ParameterKind::Aggregate, size, name.to_owned())
-                }
-            }
-            _ => opaque(&lossy(kind).to_lowercase()),
-        })
+            symbols.push(symbol);
+        }
+        symbols
     }
 
     pub fn finish(mut self) -> Result<Module<'static>, Damage> {
         self.check_complete()?;
-        let entry_names: FxHashMap<u32, &String> = self.entry_points.iter().map(|(id, name)| (*id, name)).collect();
-        let linkage = |id: u32| self.decorations.get(&id)?.linkage.as_ref();
-        let name_of = |id: u32| {
-            entry_names
-                .get(&id)
-                .copied()
-                .or(linkage(id).map(|(name, _)| name))
-                .or(self.names.get(&id))
-        };
-        let function_name = |(id, _): &(u32, _)| name_of(*id).cloned().unwrap_or_else(|| "(unnamed)".to_owned());
-        self.module.functions = self.functions.iter().map(function_name).collect();
-        let mut exported = FxHashSet::default();
-        for Global {
-            id,
-            kind,
-            span,
-            is_shared,
-        } in &self.globals
-        {
-            let Some(name) = name_of(*id) else { continue };
-            let is_built_in = name.contains("__spirv_") || self.decorations.get(id).is_some_and(|own| own.is_built_in);
-            let binding = match linkage(*id) {
-                Some((_, true)) if is_built_in || *is_shared => Binding::Supplied,
-                Some((_, true)) if *kind == SymbolKind::Function && !self.callers.contains_key(id) => Binding::Optional,
-                Some((_, true)) => Binding::Undefined,
-                None if !entry_names.contains_key(id) => Binding::Internal,
-                // llvm-spirv exports a kernel's body, and wraps it in an entry point of the same name.
-                _ if !exported.insert(name) => continue,
-                _ => Binding::Exported,
-            };
-            let user = self
-                .callers
-                .get(id)
-                .copied()
-                .flatten()
-                .map(|caller| self.module.functions[caller].clone());
-            self.module.symbols.push(Symbol {
-                user,
-                ..Symbol::new(name, *kind, binding, Some(span.clone()))
-            });
+        let entry_names: EntryNames = self.entry_points.iter().map(|(id, name)| (*id, name)).collect();
+        for (id, _) in &self.functions {
+            let name = self.name_of(*id, &entry_names).cloned();
+            self.module
+                .functions
+                .push(name.unwrap_or_else(|| "(unnamed)".to_owned()));
         }
+        self.module.symbols = self.symbols(&entry_names);
         let parameters: FxHashMap<_, _> = self.functions.into_iter().collect();
         for (id, name) in self.entry_points {
             let parameters = parameters
@@ -341,14 +306,8 @@ impl Reader {
     }
 }
 
-fn aligned_to_size(kind: ParameterKind, size: Option<u64>, spelling: String) -> Type {
-    Type {
-        parameter: Parameter { kind, size, spelling },
-        alignment: size.unwrap_or(1).max(1),
-        pointee: None,
-    }
-}
-
-fn opaque(spelling: &str) -> Type {
-    aligned_to_size(ParameterKind::Aggregate, None, spelling.to_owned())
+/// Passes over the type of an instruction's result, and reads the result's id.
+fn result_id(operands: &mut impl Operands) -> Option<u32> {
+    operands.id()?;
+    operands.id()
 }

@@ -2,7 +2,6 @@
 
 pub mod ptxas;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -40,7 +39,7 @@ pub enum Validation {
 }
 
 /// The commands that validate one file.
-enum Plan {
+enum ValidationPlan {
     Direct(Command),
     /// SPIR-V assembly goes through spirv-as first.
     Assembled {
@@ -98,7 +97,8 @@ impl Validator {
             }
             (Self::AmdgpuAssembler, None) | (Self::SpirvVal, _) => Vec::new(),
         };
-        let answer = probe::ask_about(&Command::new(program).args(args).args(["-"]), JUNK).map_err(Obstacle::Broken)?;
+        let command = Command::new(program).args(args).args(["-"]);
+        let answer = probe::ask_about(&command, JUNK).map_err(Obstacle::Broken)?;
         if let Some(architecture) = architecture
             && self.ignorance(&answer.text).is_some()
         {
@@ -124,8 +124,8 @@ impl Validator {
     /// The command that validates `module` once it is saved as `file`, or why there is none.
     pub fn command(self, module: &[u8], file: &Path, tools: &Tools) -> Result<Command, String> {
         Ok(match self.plan(module, file, tools)? {
-            Plan::Direct(command) => command,
-            Plan::Assembled { assemble, validate } => {
+            ValidationPlan::Direct(command) => command,
+            ValidationPlan::Assembled { assemble, validate } => {
                 Command::new("sh").args(["-c", &format!("{assemble} | {validate}")])
             }
         })
@@ -137,25 +137,31 @@ impl Validator {
         std::fs::write(&file, &module[super::read::text_start(module)..])?;
         let finished = match self.plan(module, &file, tools) {
             Err(reason) => return Ok(Validation::Unavailable(Obstacle::Unsupported(reason))),
-            Ok(Plan::Direct(command)) => command.output(b"", tools.deadline)?,
-            Ok(Plan::Assembled { assemble, validate }) => match assemble.output(b"", tools.deadline)? {
-                binary if binary.status.success() => validate.output(&binary.stdout, tools.deadline)?,
-                failed => failed,
-            },
+            Ok(ValidationPlan::Direct(command)) => command.output(b"", tools.deadline)?,
+            Ok(ValidationPlan::Assembled { assemble, validate }) => {
+                let assembled = assemble.output(b"", tools.deadline)?;
+                if assembled.status.success() {
+                    validate.output(&assembled.stdout, tools.deadline)?
+                } else {
+                    assembled
+                }
+            }
         };
         Ok(self.judge(module, &file, finished, tools))
     }
 
     fn judge(self, module: &[u8], file: &Path, finished: Finished, tools: &Tools) -> Validation {
-        let said = lossy(&[finished.stderr, finished.stdout].concat()).replace(&*file.to_string_lossy(), "<module>");
-        let is_understood = match (finished.status.success(), self) {
-            (false, _) => is_refusal(&said),
-            (true, Self::Ptxas) => said.contains("ptxas info"),
-            // The others accept in silence, as a program that does nothing would.
-            (true, _) => match self.check(None, tools) {
-                Err(broken @ Obstacle::Broken(_)) => return Validation::Unavailable(broken),
-                _ => true,
-            },
+        let output = [finished.stderr, finished.stdout].concat();
+        let said = lossy(&output).replace(&*file.to_string_lossy(), "<module>");
+        let is_understood = if !finished.status.success() {
+            is_refusal(&said)
+        } else if self == Self::Ptxas {
+            said.contains("ptxas info")
+        } else if let Err(broken @ Obstacle::Broken(_)) = self.check(None, tools) {
+            // The others accept in silence, as a program that does nothing would, so they must also refuse junk.
+            return Validation::Unavailable(broken);
+        } else {
+            true
         };
         if !is_understood || trouble::prevented_an_answer(finished.status, said.as_bytes()) {
             let said = if said.trim().is_empty() {
@@ -174,12 +180,7 @@ impl Validator {
             return Validation::Unavailable(Obstacle::Unsupported(reason));
         }
         if !finished.status.success() || (self == Self::Ptxas && said.contains("Unresolved extern")) {
-            let complaints: Vec<_> = said
-                .trim()
-                .lines()
-                .filter(|line| !line.starts_with("ptxas info") && !line.ends_with("bytes spill loads"))
-                .collect();
-            return Validation::Refused(complaints.join("\n"));
+            return Validation::Refused(complaints(&said));
         }
         Validation::Accepted(match self {
             Self::Ptxas => ptxas::usage(&said),
@@ -188,32 +189,31 @@ impl Validator {
         })
     }
 
-    fn plan(self, module: &[u8], file: &Path, tools: &Tools) -> Result<Plan, String> {
+    fn plan(self, module: &[u8], file: &Path, tools: &Tools) -> Result<ValidationPlan, String> {
         let missing = |name: &str| format!("{name} is not installed");
-        let command = Command::new(self.locate(tools).ok_or_else(|| missing(self.name()))?);
+        let program = self.locate(tools).ok_or_else(|| missing(self.name()))?;
+        let command = Command::new(program);
         let args = match self {
             Self::Ptxas => ptxas::arguments(ptx::target(module).as_deref()),
-            Self::AmdgpuAssembler => assembler_arguments(
-                &amdgpu::target(module).ok_or("the module names no target")?,
-                amdgpu::is_wave64(module),
-            ),
+            Self::AmdgpuAssembler => {
+                let target = amdgpu::target(module).ok_or("the module names no target")?;
+                assembler_arguments(&target, amdgpu::is_wave64(module))
+            }
             Self::SpirvVal if spirv::is_assembly(module) => {
-                let assembler = Command::new(tools.find("spirv-as").ok_or_else(|| missing("spirv-as"))?);
-                let version =
-                    spirv::assembly_version(module).map(|version| ["--target-env".to_owned(), format!("spv{version}")]);
-                let assemble = assembler.args(version.into_iter().flatten()).args([
-                    file.as_os_str(),
-                    OsStr::new("-o"),
-                    OsStr::new("-"),
-                ]);
-                return Ok(Plan::Assembled {
+                let assembler = tools.find("spirv-as").ok_or_else(|| missing("spirv-as"))?;
+                let mut assemble = Command::new(assembler);
+                if let Some(version) = spirv::assembly_version(module) {
+                    assemble = assemble.args(["--target-env", &format!("spv{version}")]);
+                }
+                assemble = assemble.args([file]).args(["-o", "-"]);
+                return Ok(ValidationPlan::Assembled {
                     assemble,
                     validate: command.args(["-"]),
                 });
             }
             Self::SpirvVal => Vec::new(),
         };
-        Ok(Plan::Direct(command.args(args).args([file])))
+        Ok(ValidationPlan::Direct(command.args(args).args([file])))
     }
 
     /// Why the validator cannot judge, if that is what it said. Only its first line counts, since later ones may
@@ -239,14 +239,23 @@ fn is_refusal(said: &str) -> bool {
     said.contains("error") || said.contains("fatal")
 }
 
+/// What a validator said, without ptxas's report of usage.
+fn complaints(said: &str) -> String {
+    let is_usage = |line: &str| line.starts_with("ptxas info") || line.ends_with("bytes spill loads");
+    let lines: Vec<_> = said.trim().lines().filter(|line| !is_usage(line)).collect();
+    lines.join("\n")
+}
+
 /// `target` is spelt like `amdgcn-amd-amdhsa--gfx90a:xnack+`.
 fn assembler_arguments(target: &str, is_wave64: bool) -> Vec<String> {
-    let amdgpu::Target {
+    let amdgpu::TargetId {
         triple,
         processor,
         mut features,
-    } = amdgpu::Target::parse(target);
-    features.extend(is_wave64.then(|| "+wavefrontsize64".to_owned()));
+    } = amdgpu::TargetId::parse(target);
+    if is_wave64 {
+        features.push("+wavefrontsize64".to_owned());
+    }
     let mut args = vec![format!("-triple={triple}"), format!("-mcpu={processor}")];
     args.extend(features.iter().map(|feature| format!("-mattr={feature}")));
     args.extend(["-filetype=obj", "-o", "/dev/null"].map(str::to_owned));

@@ -1,14 +1,17 @@
 //! What to ask ptxas, and what its answers mean.
 
+use rustc_hash::FxHashSet;
+
 use crate::engines::inspect::budget::Usage;
 
 /// A full run: with `-c` it would accept undefined functions, and for `compute_NN` it would only parse.
 pub fn arguments(target: Option<&str>) -> Vec<String> {
-    let architecture = target.map(|target| format!("-arch={}", target.replace("compute_", "sm_")));
-    architecture
-        .into_iter()
-        .chain(["-v", "-o", "/dev/null"].map(str::to_owned))
-        .collect()
+    let mut args = Vec::new();
+    if let Some(target) = target {
+        args.push(format!("-arch={}", target.replace("compute_", "sm_")));
+    }
+    args.extend(["-v", "-o", "/dev/null"].map(str::to_owned));
+    args
 }
 
 /// The architecture or PTX version that this line of ptxas's says it does not know.
@@ -25,66 +28,96 @@ pub fn unknown(line: &str) -> Option<String> {
         .strip_prefix("Unsupported .version ")?
         .split_once("; current version is ")?;
     let newest = newest.trim_matches('\'');
-    let numbers = |version: &str| {
-        version
-            .split('.')
-            .map(|part| part.parse().ok())
-            .collect::<Option<Vec<u32>>>()
-    };
-    // A version below its newest that it still refuses never existed.
-    (numbers(wanted)? > numbers(newest)?).then(|| format!("PTX {wanted} (its newest is {newest})"))
+    // If it refuses a version below its newest, that version never existed and the module is at fault.
+    if version_numbers(wanted)? <= version_numbers(newest)? {
+        return None;
+    }
+    Some(format!("PTX {wanted} (its newest is {newest})"))
+}
+
+fn version_numbers(version: &str) -> Option<Vec<u32>> {
+    version.split('.').map(|part| part.parse().ok()).collect()
 }
 
 /// Reads the report of `ptxas -v`, in which each kernel is followed by the functions that it calls. What those
 /// spill counts as the kernel's.
 pub fn usage(report: &str) -> Vec<Usage> {
-    let mut functions: Vec<Usage> = Vec::new();
-    let (mut is_entry_next, mut is_callee, mut is_stack_whole) = (false, false, false);
+    let mut reader = UsageReader::default();
     for line in report.lines() {
         let message = line.split_once(" : ").map_or(line, |(_, message)| message);
-        is_entry_next |= message.starts_with("Compiling entry function ");
-        if let Some(name) = message.strip_prefix("Function properties for ") {
-            let is_kernel = std::mem::take(&mut is_entry_next);
-            is_callee = !is_kernel && functions.last().is_some_and(|last| last.is_kernel);
-            if !is_callee {
-                functions.push(Usage {
-                    function: name.trim().to_owned(),
-                    is_kernel,
-                    figures: Default::default(),
-                });
-            }
-        } else if let Some(usage) = functions.last_mut() {
-            if message.starts_with("Used ") {
-                // ptxas leaves out the memory that a kernel does not use.
-                usage.figures.extend([("shared", 0), ("constant", 0)]);
-                is_stack_whole = message.contains("cumulative stack size");
-            } else if !message.contains("bytes stack frame") {
-                continue;
-            }
-            for (value, unit) in message.split(',').filter_map(quantity) {
-                match unit {
-                    "bytes stack frame" | "bytes cumulative stack size" if !is_callee => {
-                        usage.figures.insert("stack", value);
-                    }
-                    // With recursion, ptxas gives no total and no warning.
-                    "bytes stack frame" if value > 0 && !is_stack_whole => drop(usage.figures.remove("stack")),
-                    _ => add_figure(usage, value, unit),
+        reader.take(message);
+    }
+    let unbounded = unbounded_stacks(report);
+    for usage in &mut reader.functions {
+        if unbounded.contains(usage.function.as_str()) {
+            usage.figures.remove("stack");
+        }
+    }
+    reader.functions
+}
+
+#[derive(Default)]
+struct UsageReader {
+    functions: Vec<Usage>,
+    /// Whether the next function to be described is a kernel.
+    is_entry_next: bool,
+    /// Whether the function being described is one that the last kernel calls.
+    is_callee: bool,
+    /// Whether the stack size of the last kernel includes that of its callees.
+    is_stack_whole: bool,
+}
+
+impl UsageReader {
+    fn take(&mut self, message: &str) {
+        if message.starts_with("Compiling entry function ") {
+            self.is_entry_next = true;
+        }
+        match message.strip_prefix("Function properties for ") {
+            Some(name) => self.begin_function(name.trim()),
+            None => self.take_figures(message),
+        }
+    }
+
+    fn begin_function(&mut self, name: &str) {
+        let is_kernel = std::mem::take(&mut self.is_entry_next);
+        self.is_callee = !is_kernel && self.functions.last().is_some_and(|last| last.is_kernel);
+        if !self.is_callee {
+            self.functions.push(Usage {
+                function: name.to_owned(),
+                is_kernel,
+                figures: Default::default(),
+            });
+        }
+    }
+
+    fn take_figures(&mut self, message: &str) {
+        let Some(usage) = self.functions.last_mut() else { return };
+        if message.starts_with("Used ") {
+            // ptxas leaves out the memory that a kernel does not use.
+            usage.figures.extend([("shared", 0), ("constant", 0)]);
+            self.is_stack_whole = message.contains("cumulative stack size");
+        } else if !message.contains("bytes stack frame") {
+            return;
+        }
+        for (value, unit) in message.split(',').filter_map(quantity) {
+            match unit {
+                "bytes stack frame" | "bytes cumulative stack size" if !self.is_callee => {
+                    usage.figures.insert("stack", value);
                 }
+                // With recursion, ptxas gives no total and no warning.
+                "bytes stack frame" if value > 0 && !self.is_stack_whole => {
+                    usage.figures.remove("stack");
+                }
+                _ => add_figure(usage, value, unit),
             }
         }
     }
-    let unbounded: rustc_hash::FxHashSet<_> = report
-        .split("Stack size for entry function '")
-        .skip(1)
-        .filter_map(|rest| rest.split('\'').next())
-        .collect();
-    for usage in functions
-        .iter_mut()
-        .filter(|usage| unbounded.contains(usage.function.as_str()))
-    {
-        usage.figures.remove("stack");
-    }
-    functions
+}
+
+/// The kernels whose stack size ptxas warns that it cannot determine.
+fn unbounded_stacks(report: &str) -> FxHashSet<&str> {
+    let warnings = report.split("Stack size for entry function '").skip(1);
+    warnings.filter_map(|rest| rest.split('\'').next()).collect()
 }
 
 fn quantity(item: &str) -> Option<(u64, &str)> {
