@@ -1,0 +1,93 @@
+//! Completes a module once all of its IR has been read, since a name may be used before it is defined.
+
+use std::borrow::Cow;
+
+use super::{IrReader, Name};
+use crate::engines::inspect::module::{Binding, Module};
+use crate::engines::inspect::names::lossy;
+use crate::engines::inspect::opcodes::OpcodeIndex;
+use crate::engines::inspect::read::Damage;
+use crate::engines::inspect::{amdgpu, ptx};
+use crate::ground::kernel::Kernel;
+
+impl IrReader<'_> {
+    pub(super) fn finish(mut self) -> Result<Module<'static>, Damage> {
+        self.check_complete()?;
+        self.list_kernels()?;
+        self.describe_undefined();
+        let inline = self.inline_opcodes();
+        let mut module = self.module;
+        module.version = self.metadata.producer();
+        if !self.types.triple.is_empty() {
+            module.target = Some(self.types.triple);
+        }
+        module.opcodes = self.opcodes.finish(false).chain(inline.finish(true)).collect();
+        Ok(module)
+    }
+
+    /// A file that was cut between two definitions usually uses a name that it lacks.
+    fn check_complete(&self) -> Result<(), Damage> {
+        let is_known = |name: &Name| self.defined.contains(name) || name.1.starts_with(b"llvm.");
+        let dangling = self.used.iter().filter(|(name, _)| !is_known(name));
+        match dangling.map(|(_, (offset, _))| *offset).min() {
+            Some(offset) => Err(Damage::at(offset, "this name is used, but never defined or declared")),
+            None => Ok(()),
+        }
+    }
+
+    fn list_kernels(&mut self) -> Result<(), Damage> {
+        let annotated = self.metadata.annotated_kernels();
+        for definition in &self.definitions {
+            let name = definition.name.value();
+            if !definition.has_kernel_convention && !annotated.contains(&name) {
+                continue;
+            }
+            let Some(parameters) = self.types.parameters(definition.parameters_start) else {
+                return Err(Damage::at(
+                    definition.name.start,
+                    "this kernel's parameters are malformed",
+                ));
+            };
+            self.module.kernels.push(Kernel {
+                name: lossy(&name),
+                parameters,
+            });
+        }
+        Ok(())
+    }
+
+    /// Notes the first user of each undefined symbol, and which of them the driver or the backend supplies.
+    fn describe_undefined(&mut self) {
+        let is_nvptx = self.types.triple.starts_with("nvptx");
+        for symbol in &mut self.module.symbols {
+            if symbol.binding != Binding::Undefined {
+                continue;
+            }
+            let name = (b'@', Cow::Borrowed(symbol.name.as_bytes()));
+            if let Some(&(_, Some(function))) = self.used.get(&name) {
+                symbol.user = Some(self.module.functions[function].clone());
+            }
+            // The NVPTX backend folds `__nvvm_reflect` away.
+            if is_nvptx && (ptx::is_system_call(&symbol.name) || symbol.name == "__nvvm_reflect") {
+                symbol.binding = Binding::Supplied;
+            }
+        }
+    }
+
+    fn inline_opcodes(&self) -> OpcodeIndex {
+        let is_amdgpu = self.types.triple.starts_with("amdgcn");
+        let mut index = OpcodeIndex::default();
+        for (string, function) in &self.assembly {
+            let assembly = string.value();
+            let opcodes = if is_amdgpu {
+                amdgpu::inline_opcodes(&assembly)
+            } else {
+                ptx::inline_opcodes(&assembly)
+            };
+            for opcode in &opcodes {
+                index.record(opcode, Some(*function), string.span());
+            }
+        }
+        index
+    }
+}
