@@ -34,15 +34,13 @@ pub fn fuzz(data: &[u8]) {
     use std::os::unix::ffi::OsStringExt;
 
     // With no `/`, every path stays below a folder that cannot exist.
+    let data: Vec<u8> = data.iter().copied().filter(|&byte| byte != b'/').collect();
     let mut words = data
         .split(|&byte| byte == 0)
-        .map(|word| word.iter().copied().filter(|&byte| byte != b'/').collect());
-    let env = words
-        .next()
-        .map(|options| ("FILECHECK_OPTS".into(), OsString::from_vec(options)))
-        .into_iter()
-        .collect();
-    let args: Vec<_> = words.map(OsString::from_vec).collect();
+        .map(|word| OsString::from_vec(word.to_vec()));
+    let options = words.next().unwrap_or_default();
+    let env = [("FILECHECK_OPTS".into(), options)].into_iter().collect();
+    let args: Vec<_> = words.collect();
     let mut streams = Streams {
         folder: std::path::Path::new("/dev/null"),
         env: Some(&env),

@@ -3,7 +3,7 @@
 use super::module::{Format, Module};
 use super::{Validator, amdgpu, ptx, read};
 
-/// `architecture` is spelt like `sm_80`, `gfx90a` or `spirv64`. Another spelling is the backend's own, and says nothing.
+/// `architecture` is spelt like `sm_80`, `gfx90a` or `spirv64`. Any other spelling is not checked.
 pub fn check_target(module: &[u8], validator: Option<Validator>, architecture: Option<&str>) -> Result<(), String> {
     // What cannot be read at all is for inspection to report.
     let Ok(format) = read::detect(module) else {

@@ -1,4 +1,6 @@
-//! Finds one pattern in a stretch of the input. Looks for its longest fixed text first, and runs its program only there.
+//! Finds one pattern in a stretch of the input.
+//!
+//! Looks for its longest fixed text first, and runs its program only there.
 
 use memchr::memmem;
 

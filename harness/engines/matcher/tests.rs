@@ -64,19 +64,14 @@ fn scanning_goes_on_after_a_malformed_directive() {
 
 #[test]
 fn spans_are_into_the_bytes_as_given() {
-    let (checks, input) = (
-        "CHECK:  %a \t=  add\r\nCHECK:\tuse \t %a,  %b\r\n",
-        "\t\t%1  = \tadd\r\n\tuse  %1, %2\r\n",
-    );
-    let verdict = run(
-        checks,
-        input,
-        Options {
-            any_names: true,
-            record_matches: true,
-            ..Options::default()
-        },
-    );
+    let checks = "CHECK:  %a \t=  add\r\nCHECK:\tuse \t %a,  %b\r\n";
+    let input = "\t\t%1  = \tadd\r\n\tuse  %1, %2\r\n";
+    let options = Options {
+        any_names: true,
+        record_matches: true,
+        ..Options::default()
+    };
+    let verdict = run(checks, input, options);
     let matched: Vec<_> = verdict
         .matches
         .iter()

@@ -84,7 +84,9 @@ impl Validator {
         }
     }
 
-    /// Whether the validator is installed, works, and takes code for `architecture`. It is given junk, and must refuse it.
+    /// Whether the validator is installed, works, and takes code for `architecture`.
+    ///
+    /// It is given junk, and must refuse it.
     pub fn check(self, architecture: Option<&str>, tools: &Tools) -> Result<(), Obstacle> {
         let name = self.name();
         let program = self

@@ -296,7 +296,9 @@ fn block_length(mut cursor: Cursor) -> Result<usize, ParseError> {
     while depth > 0 || !cursor.sees("]]") {
         match cursor.next_byte() {
             None => return Err(ParseErrorKind::Unclosed("[[").at(start - 2..cursor.at)),
-            Some(b'\\') => _ = cursor.next_byte(),
+            Some(b'\\') => {
+                cursor.next_byte();
+            }
             Some(b'[') => depth += 1,
             Some(b']') if depth == 0 => return Err(ParseErrorKind::StrayBracket.at(cursor.at - 1..cursor.at)),
             Some(b']') => depth -= 1,

@@ -168,9 +168,15 @@ impl Builder {
 
     fn node(&mut self, node: &Node, first_group: usize, outermost: bool) {
         match node {
-            Node::Byte(byte) => _ = self.push(RegexStep::One(ByteSet::of([*byte]))),
-            Node::Set(set) => _ = self.push(RegexStep::One(*set)),
-            Node::Look(look) => _ = self.push(RegexStep::Look(*look)),
+            Node::Byte(byte) => {
+                self.push(RegexStep::One(ByteSet::of([*byte])));
+            }
+            Node::Set(set) => {
+                self.push(RegexStep::One(*set));
+            }
+            Node::Look(look) => {
+                self.push(RegexStep::Look(*look));
+            }
             Node::Again(group) => {
                 self.reads_captures = true;
                 self.push(RegexStep::Again(*group));
