@@ -1,6 +1,6 @@
 //! Annotations on GitHub Actions, which reads commands from a step's output.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Record;
 
@@ -11,35 +11,44 @@ pub fn is_active() -> bool {
 /// `text`, with commands switched off while it prints, and then an annotation for these failures.
 pub fn annotated(text: &str, records: &[&Record]) -> String {
     let first = records[0];
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let workspace = std::env::var_os("GITHUB_WORKSPACE")
-        .map(PathBuf::from)
-        .or_else(|| std::env::current_dir().ok());
-    let place = first.path.as_ref().map_or_else(String::new, |path| {
-        let path = workspace
-            .and_then(|workspace| path.strip_prefix(workspace).ok())
-            .unwrap_or(path);
-        let mut excerpts = first
-            .outcome
-            .failures
-            .iter()
-            .flat_map(|failure| &failure.diagnostic.excerpts);
-        let line = excerpts
-            .find(|excerpt| excerpt.file == first.name.file())
-            .map_or(1, |excerpt| excerpt.line);
-        format!("file={},line={line},", property(&path.to_string_lossy()))
-    });
-    let more = if records.len() > 1 {
-        format!(" and {} more", records.len() - 1)
-    } else {
-        String::new()
+    let place = match &first.path {
+        Some(path) => {
+            let file = escape_property(&in_workspace(path).to_string_lossy());
+            format!("file={file},line={},", failing_line(first))
+        }
+        None => String::new(),
     };
-    let title = property(&format!("{} {}{more}", first.code().name(), first.name));
-    // A compiler's output is quoted in the text, and cannot hold its own hash.
+    let mut title = format!("{} {}", first.code().name(), first.name);
+    if records.len() > 1 {
+        title += &format!(" and {} more", records.len() - 1);
+    }
+    let title = escape_property(&title);
+    let message = escape_data(&first.text(false));
+    // The text quotes a compiler's output, which must not switch commands back on. It cannot hold its own hash.
     let token = crate::ground::folders::name_for(text);
-    format!(
-        "::stop-commands::{token}\n{text}::{token}::\n::error {place}title={title}::{}\n",
-        data(&first.text(false))
-    )
+    format!("::stop-commands::{token}\n{text}::{token}::\n::error {place}title={title}::{message}\n")
+}
+
+fn in_workspace(path: &Path) -> &Path {
+    let named = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+    let Some(workspace) = named.or_else(|| std::env::current_dir().ok()) else {
+        return path;
+    };
+    path.strip_prefix(workspace).unwrap_or(path)
+}
+
+/// The first line of the test's own file that a failure points at, or else line 1.
+fn failing_line(record: &Record) -> usize {
+    let failures = &record.outcome.failures;
+    let mut excerpts = failures.iter().flat_map(|failure| &failure.diagnostic.excerpts);
+    let in_file = excerpts.find(|excerpt| excerpt.file == record.name.file());
+    in_file.map_or(1, |excerpt| excerpt.line)
+}
+
+fn escape_data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }

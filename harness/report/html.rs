@@ -7,7 +7,23 @@ use super::summary::Counts;
 use super::{Record, Run};
 use crate::execute::Code;
 
-type Rows<'a> = BTreeMap<&'a str, Vec<(usize, &'a Record)>>;
+/// A record with its index in the run, which links its mark to its details.
+type Numbered<'a> = (usize, &'a Record);
+/// The records of each file.
+type Rows<'a> = BTreeMap<&'a str, Vec<Numbered<'a>>>;
+
+const FILTERS: &str = "\
+    <form><input id=name type=search placeholder=\"Filter by file name\" aria-label=\"Filter by file name\">\
+    <select id=show aria-label=Result><option value=\"\">any result<option value=fail>with a failure\
+    <option value=skip>with a skip<option value=xfail>with an expected failure</select>\
+    <select id=backend aria-label=Backend><option value=\"\">any backend";
+
+const KEY: [(Code, &str); 4] = [
+    (Code::Pass, "passed"),
+    (Code::Fail, "failed"),
+    (Code::Unsupported, "skipped"),
+    (Code::XFail, "expected failure"),
+];
 
 const OPENING: &str = "<!doctype html>\n<html lang=en><meta charset=utf-8>\
     <meta name=viewport content=\"width=device-width\"><title>warpcheck: ";
@@ -22,123 +38,129 @@ pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         let section = sections.entry(record.backend().unwrap_or("other tests")).or_default();
         section.entry(record.name.file()).or_default().push((index, record));
     }
-    let counts = Counts::of(&run.records);
-    writeln!(
-        out,
-        "{OPENING}{counts}</title><style>{}</style>",
-        include_str!("page.css")
-    )?;
-    writeln!(
-        out,
-        "<header><h1>warpcheck</h1><p class={}>{counts}</p>",
-        if counts.failed + counts.not_run > 0 {
-            "red"
-        } else {
-            "plain"
-        }
-    )?;
-    writeln!(out, "<p class=setup>{}</p></header>", escape(&run.setup.join("\n")))?;
-    write!(
-        out,
-        "<form><input id=name type=search placeholder=\"Filter by file name\" aria-label=\"Filter by file name\">"
-    )?;
-    write!(
-        out,
-        "<select id=show aria-label=Result><option value=\"\">any result<option value=fail>with a failure"
-    )?;
-    write!(
-        out,
-        "<option value=skip>with a skip<option value=xfail>with an expected failure</select>"
-    )?;
-    write!(
-        out,
-        "<select id=backend aria-label=Backend><option value=\"\">any backend"
-    )?;
-    sections
-        .keys()
-        .try_for_each(|name| write!(out, "<option>{}", escape(name)))?;
-    write!(out, "</select><output id=shown></output><span class=key>")?;
-    for (code, meaning) in [
-        (Code::Pass, "passed"),
-        (Code::Fail, "failed"),
-        (Code::Unsupported, "skipped"),
-        (Code::XFail, "expected failure"),
-    ] {
-        let (class, sign) = mark(code);
-        write!(out, "<b class={class}>{sign}</b>{meaning}")?;
+    write_header(run, out)?;
+    write_filters(&sections, out)?;
+    writeln!(out, "<main>")?;
+    for (name, rows) in &sections {
+        write_section(name, rows, out)?;
     }
-    writeln!(out, "</span></form><main>")?;
-    sections.iter().try_for_each(|(name, rows)| section(name, rows, out))?;
-    writeln!(
-        out,
-        "</main><aside id=detail hidden><button id=close>Close</button><h3></h3><pre></pre></aside>"
-    )?;
-    for (index, record) in run.records.iter().enumerate().filter(|(_, record)| has_details(record)) {
-        let title = format!("{}: {}", record.code().name(), record.name);
-        writeln!(
-            out,
-            "<template id=r{index} title=\"{}\">{}</template>",
-            escape(&title),
-            escape(&record.text(false))
-        )?;
-    }
+    write!(out, "</main>")?;
+    write_details(&run.records, out)?;
     writeln!(out, "<script>{}</script></html>", include_str!("page.js"))
 }
 
-fn section(name: &str, rows: &Rows, out: &mut dyn io::Write) -> io::Result<()> {
-    let cells: BTreeSet<_> = rows.values().flatten().map(|(_, record)| record.name.cell()).collect();
-    let has_steps = rows
-        .values()
-        .flatten()
-        .any(|(_, record)| !record.name.step().is_empty());
+fn write_header(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
+    let counts = Counts::of(&run.records);
+    let style = include_str!("page.css");
+    let class = if counts.failed + counts.not_run > 0 {
+        "red"
+    } else {
+        "plain"
+    };
+    writeln!(out, "{OPENING}{counts}</title><style>{style}</style>")?;
+    writeln!(out, "<header><h1>warpcheck</h1><p class={class}>{counts}</p>")?;
+    writeln!(out, "<p class=setup>{}</p></header>", escape(&run.setup.join("\n")))
+}
+
+fn write_filters(sections: &BTreeMap<&str, Rows>, out: &mut dyn io::Write) -> io::Result<()> {
+    write!(out, "{FILTERS}")?;
+    for name in sections.keys() {
+        write!(out, "<option>{}", escape(name))?;
+    }
+    write!(out, "</select><output id=shown></output><span class=key>")?;
+    for (code, meaning) in KEY {
+        let (class, sign) = mark(code);
+        write!(out, "<b class={class}>{sign}</b>{meaning}")?;
+    }
+    write!(out, "</span></form>")
+}
+
+fn write_details(records: &[Record], out: &mut dyn io::Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "<aside id=detail hidden><button id=close>Close</button><h3></h3><pre></pre></aside>"
+    )?;
+    for (index, record) in records.iter().enumerate() {
+        if has_details(record) {
+            let title = escape(&format!("{}: {}", record.code().name(), record.name));
+            let text = escape(&record.text(false));
+            writeln!(out, "<template id=r{index} title=\"{title}\">{text}</template>")?;
+        }
+    }
+    Ok(())
+}
+
+fn write_section(name: &str, rows: &Rows, out: &mut dyn io::Write) -> io::Result<()> {
+    let mut cells = BTreeSet::new();
+    let mut has_steps = false;
+    for (_, record) in rows.values().flatten() {
+        cells.insert(record.name.cell());
+        has_steps |= !record.name.step().is_empty();
+    }
     let legend = if has_steps {
         " <small>each cell: check, validate, device</small>"
     } else {
         ""
     };
+    let name = escape(name);
+    let count = cells.len();
     write!(
         out,
-        "<section data-backend=\"{0}\" style=\"--cells:{1}\"><h2>{0}{legend}</h2>",
-        escape(name),
-        cells.len()
+        "<section data-backend=\"{name}\" style=\"--cells:{count}\"><h2>{name}{legend}</h2>"
     )?;
     write!(out, "<div class=head><span></span>")?;
-    cells
-        .iter()
-        .try_for_each(|cell| write!(out, "<span>{}</span>", escape(&cell.replace('-', "\n"))))?;
+    for cell in &cells {
+        write!(out, "<span>{}</span>", escape(&cell.replace('-', "\n")))?;
+    }
     writeln!(out, "</div>")?;
+
+    // Grid columns count from 1, and the first holds the file's name.
     let columns: BTreeMap<_, _> = cells.into_iter().zip(2..).collect();
-    // What needs attention comes first.
+    // Files with a failure come first.
     let mut rows: Vec<_> = rows.iter().collect();
     rows.sort_by_key(|(_, records)| !records.iter().any(|(_, record)| record.code().is_failure()));
     for (file, records) in rows {
-        let classes: BTreeSet<_> = records.iter().map(|(_, record)| mark(record.code()).0).collect();
-        write!(
-            out,
-            "<div class=row data-has=\"{}\"><span>{}</span>",
-            Vec::from_iter(classes).join(" "),
-            escape(file)
-        )?;
-        let mut by_cell = BTreeMap::<usize, Vec<_>>::new();
-        records
-            .iter()
-            .for_each(|entry| by_cell.entry(columns[entry.1.name.cell()]).or_default().push(entry));
-        for (column, steps) in by_cell {
-            write!(out, "<i style=\"grid-column:{column}\">")?;
-            for (index, record) in steps {
-                let (class, sign) = mark(record.code());
-                let tip = escape(format!("{} {}\n{}", record.code().name(), record.name, record.headline()).trim_end());
-                if has_details(record) {
-                    write!(out, "<a class={class} href=#r{index} title=\"{tip}\">{sign}</a>")?;
-                } else {
-                    write!(out, "<b class={class} title=\"{tip}\">{sign}</b>")?;
-                }
-            }
-            write!(out, "</i>")?;
-        }
-        writeln!(out, "</div>")?;
+        write_row(file, records, &columns, out)?;
     }
     writeln!(out, "</section>")
+}
+
+fn write_row(
+    file: &str,
+    records: &[Numbered],
+    columns: &BTreeMap<&str, usize>,
+    out: &mut dyn io::Write,
+) -> io::Result<()> {
+    let mut classes = BTreeSet::new();
+    let mut by_column = BTreeMap::<usize, Vec<Numbered>>::new();
+    for &(index, record) in records {
+        let (class, _) = mark(record.code());
+        classes.insert(class);
+        let column = columns[record.name.cell()];
+        by_column.entry(column).or_default().push((index, record));
+    }
+    let classes = Vec::from_iter(classes).join(" ");
+    let file = escape(file);
+    write!(out, "<div class=row data-has=\"{classes}\"><span>{file}</span>")?;
+    for (column, steps) in by_column {
+        write!(out, "<i style=\"grid-column:{column}\">")?;
+        for (index, record) in steps {
+            write_mark(index, record, out)?;
+        }
+        write!(out, "</i>")?;
+    }
+    writeln!(out, "</div>")
+}
+
+fn write_mark(index: usize, record: &Record, out: &mut dyn io::Write) -> io::Result<()> {
+    let (class, sign) = mark(record.code());
+    let tip = format!("{} {}\n{}", record.code().name(), record.name, record.headline());
+    let tip = escape(tip.trim_end());
+    if has_details(record) {
+        write!(out, "<a class={class} href=#r{index} title=\"{tip}\">{sign}</a>")
+    } else {
+        write!(out, "<b class={class} title=\"{tip}\">{sign}</b>")
+    }
 }
 
 fn has_details(record: &Record) -> bool {

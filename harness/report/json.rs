@@ -14,12 +14,12 @@ const OPENING: &str = "{\n  \"elapsed\": ";
 #[serde(deny_unknown_fields)]
 struct Results {
     elapsed: f64,
-    tests: Vec<Test>,
+    tests: Vec<JsonTest>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Test {
+struct JsonTest {
     name: String,
     code: String,
     elapsed: f64,
@@ -36,18 +36,16 @@ pub fn is_own(file: &mut File) -> io::Result<bool> {
 }
 
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
-    let tests = run.records.iter().map(|record| Test {
+    let tests = run.records.iter().map(|record| JsonTest {
         name: record.name.to_string(),
         code: record.code().name().to_owned(),
         elapsed: record.elapsed().as_secs_f64(),
         output: record.text(false),
     });
-    serde_json::to_writer_pretty(
-        &mut *out,
-        &Results {
-            elapsed: run.elapsed.as_secs_f64(),
-            tests: tests.collect(),
-        },
-    )?;
+    let results = Results {
+        elapsed: run.elapsed.as_secs_f64(),
+        tests: tests.collect(),
+    };
+    serde_json::to_writer_pretty(&mut *out, &results)?;
     writeln!(out)
 }

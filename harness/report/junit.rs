@@ -17,18 +17,15 @@ pub fn is_own(file: &mut std::fs::File) -> io::Result<bool> {
 pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
     let mut suites = BTreeMap::<&str, Vec<&Record>>::new();
     for record in &run.records {
-        suites
-            .entry(record.backend().unwrap_or("warpcheck"))
-            .or_default()
-            .push(record);
+        let suite = record.backend().unwrap_or("warpcheck");
+        suites.entry(suite).or_default().push(record);
     }
     let mut report = Report::new("warpcheck");
     report.set_time(run.elapsed);
     for (name, records) in suites {
         let mut suite = TestSuite::new(name);
-        suite
-            .set_time(records.iter().map(|record| record.elapsed()).sum())
-            .add_test_cases(records.into_iter().map(test_case));
+        suite.set_time(records.iter().map(|record| record.elapsed()).sum());
+        suite.add_test_cases(records.into_iter().map(test_case));
         report.add_test_suite(suite);
     }
     report.serialize(out).map_err(io::Error::other)
@@ -50,14 +47,11 @@ fn test_case(record: &Record) -> TestCase {
     if let Some(note) = &record.outcome.unsteadiness {
         case.set_system_out(note);
     }
-    case.set_classname(record.name.file())
-        .set_time(record.elapsed())
-        .add_property(("code", code.name()));
-    case.add_properties(
-        record
-            .coordinates
-            .iter()
-            .map(|(axis, value)| (axis.as_str(), value.as_str())),
-    );
+    case.set_classname(record.name.file());
+    case.set_time(record.elapsed());
+    case.add_property(("code", code.name()));
+    for (axis, value) in &record.coordinates {
+        case.add_property((axis.as_str(), value.as_str()));
+    }
     case
 }

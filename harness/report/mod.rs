@@ -1,5 +1,9 @@
-//! Turns outcomes into text: for the terminal, for CI and for the browser. Reads what the stages before it made.
+//! Turns outcomes into text: for the terminal, for CI and for the browser.
+//!
+//! `Reporter` gathers a `Record` for each test, and the other files format them. May depend on every layer but
+//! `commands`.
 
+mod difference;
 mod explain;
 mod github;
 mod html;
@@ -53,14 +57,14 @@ pub struct Run {
     pub elapsed: Duration,
 }
 
-type Format = fn(&Run, &mut dyn Write) -> io::Result<()>;
+type ReportWriter = fn(&Run, &mut dyn Write) -> io::Result<()>;
 
-pub struct ReportFiles(Vec<(Destination, Format)>);
+pub struct ReportFiles(Vec<(Destination, ReportWriter)>);
 
 impl Outputs {
-    /// Checks the paths, and writes nothing. `other` is an output that is no report.
+    /// Checks the paths, and writes nothing. `other` is a further output, such as a bundle, that no report may replace.
     pub fn files(&self, other: Option<&Destination>) -> Result<ReportFiles, Diagnostic> {
-        let kinds: [(_, Recogniser, Format); 3] = [
+        let kinds: [(_, Recogniser, ReportWriter); 3] = [
             (&self.json, json::is_own, json::write),
             (&self.junit, junit::is_own, junit::write),
             (&self.html, html::is_own, html::write),
@@ -89,7 +93,7 @@ impl ReportFiles {
         Ok(())
     }
 
-    /// For a run that is interrupted before its tests are known. Each of its files stands for its tests.
+    /// For a run that is interrupted before its tests are known. Reports each file as one test that did not run.
     pub fn write_unplanned(&self, files: impl Iterator<Item = String>, cause: &str) -> Result<(), Diagnostic> {
         let records = files.map(|name| Record {
             name: TestName::of_file(&name),
@@ -105,18 +109,18 @@ impl ReportFiles {
         })
     }
 
-    /// One report that cannot be written does not cost the others.
+    /// Tries every report, even after one has failed, and returns the first error.
     fn write(&self, run: &Run) -> Result<(), Diagnostic> {
-        let results: Vec<_> = self
-            .0
-            .iter()
-            .map(|(file, format)| write_report(file, *format, run))
-            .collect();
-        results.into_iter().collect()
+        let mut result = Ok(());
+        for (file, format) in &self.0 {
+            let written = write_report(file, *format, run);
+            result = result.and(written);
+        }
+        result
     }
 }
 
-fn write_report(file: &Destination, format: Format, run: &Run) -> Result<(), Diagnostic> {
+fn write_report(file: &Destination, format: ReportWriter, run: &Run) -> Result<(), Diagnostic> {
     let mut bytes = Vec::new();
     format(run, &mut bytes).map_err(|cause| unwritable(&file.path, &cause))?;
     file.write(&bytes)
@@ -128,7 +132,8 @@ impl Run {
         if !self.records.is_empty() && self.records.iter().all(|record| record.code() == Code::Unsupported) {
             return Err(nothing_ran(self.records[0].headline()));
         }
-        Ok(self.records.iter().any(|record| record.code().is_failure()).into())
+        let has_failure = self.records.iter().any(|record| record.code().is_failure());
+        Ok(u8::from(has_failure))
     }
 }
 

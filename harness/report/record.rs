@@ -34,26 +34,29 @@ impl Record {
     }
 
     pub fn backend(&self) -> Option<&str> {
-        self.coordinates
-            .first()
-            .filter(|(axis, _)| axis == "backend")
-            .map(|(_, backend)| backend.as_str())
+        match self.coordinates.first() {
+            Some((axis, backend)) if axis == "backend" => Some(backend),
+            _ => None,
+        }
     }
 
     pub fn cell(&self) -> String {
-        self.coordinates
+        let pairs: Vec<_> = self
+            .coordinates
             .iter()
             .map(|(axis, value)| format!("{axis}={value}"))
-            .collect::<Vec<_>>()
-            .join(" ")
+            .collect();
+        pairs.join(" ")
     }
 
     /// One line on why it failed or was skipped.
     pub fn headline(&self) -> &str {
-        match (self.outcome.failures.first(), &self.outcome.skip_reason) {
-            _ if self.code() == Code::XPass => "the test passed, and XFAIL expects it to fail",
-            (Some(failure), _) => &failure.diagnostic.title,
-            (None, reason) => reason.as_deref().unwrap_or_default(),
+        if self.code() == Code::XPass {
+            return "the test passed, and XFAIL expects it to fail";
+        }
+        match self.outcome.failures.first() {
+            Some(failure) => &failure.diagnostic.title,
+            None => self.outcome.skip_reason.as_deref().unwrap_or_default(),
         }
     }
 
@@ -73,26 +76,23 @@ impl Record {
         for note in self.outcome.unsteadiness.iter().chain(&self.outcome.notes) {
             let _ = writeln!(text, "note: {note}");
         }
-        if !self.outcome.commands.is_empty() {
-            let left_out = if self.code().is_failure() {
-                self.outcome.commands.len().saturating_sub(SHOWN_COMMANDS)
-            } else {
-                0
-            };
-            let heading = if left_out > 0 {
-                format!("commands, after {left_out} others")
-            } else {
-                "commands".into()
-            };
-            let _ = writeln!(
-                text,
-                "{heading}:\n    {}",
-                self.outcome.commands[left_out..].join("\n    ")
-            );
-        }
+        text += &self.commands_text();
         if let Some(repro) = &self.repro {
             let _ = writeln!(text, "to run it again:\n    {repro}");
         }
         text
+    }
+
+    fn commands_text(&self) -> String {
+        let commands = &self.outcome.commands;
+        if commands.is_empty() {
+            return String::new();
+        }
+        if self.code().is_failure() && commands.len() > SHOWN_COMMANDS {
+            let left_out = commands.len() - SHOWN_COMMANDS;
+            let shown = commands[left_out..].join("\n    ");
+            return format!("commands, after {left_out} others:\n    {shown}\n");
+        }
+        format!("commands:\n    {}\n", commands.join("\n    "))
     }
 }

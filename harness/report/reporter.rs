@@ -65,20 +65,19 @@ impl Reporter {
         let sizes = roster.sizes();
         let total = sizes.iter().sum();
         let setup = opening.setup.clone();
+        let mut by_file = Vec::new();
+        for expected in sizes {
+            by_file.push(Mutex::new(Gathered {
+                expected,
+                records: Vec::new(),
+            }));
+        }
         let reporter = Arc::new(Self {
             terminal: Terminal::new(display, total, roster.cost()),
             roster,
             files,
             start: Instant::now(),
-            by_file: sizes
-                .into_iter()
-                .map(|expected| {
-                    Mutex::new(Gathered {
-                        expected,
-                        records: Vec::new(),
-                    })
-                })
-                .collect(),
+            by_file,
             opening: Mutex::new(Some(opening)),
         });
         let interrupted = Arc::clone(&reporter);
@@ -86,10 +85,8 @@ impl Reporter {
         reporter.begin_reports(&setup)?;
         if !display.quiet {
             let setup: String = setup.iter().flat_map(|line| [line, "\n"]).collect();
-            terminal::print(&format!(
-                "{setup}running {total} {}\n",
-                if total == 1 { "test" } else { "tests" }
-            ));
+            let noun = if total == 1 { "test" } else { "tests" };
+            terminal::print(&format!("{setup}running {total} {noun}\n"));
         }
         Ok(reporter)
     }
@@ -133,7 +130,8 @@ impl Reporter {
         };
         self.terminal.close_bar();
         terminal::print(&saved.closing_text);
-        saved.written.map(|()| saved.run)
+        saved.written?;
+        Ok(saved.run)
     }
 
     fn on_interruption(&self, cause: &str) -> String {
@@ -171,7 +169,8 @@ impl Reporter {
 
     /// A record for every test, in order, and the text of the failures in files that are not done.
     fn take_records(&self, cause: &str) -> (Vec<Record>, String) {
-        let (mut records, mut failures) = (Vec::new(), String::new());
+        let mut records = Vec::new();
+        let mut failures = String::new();
         for (file, gathered) in self.by_file.iter().enumerate() {
             let mut gathered = lock(gathered);
             if gathered.records.len() < gathered.expected {
@@ -179,10 +178,11 @@ impl Reporter {
             }
             let mut finished = std::mem::take(&mut gathered.records).into_iter().peekable();
             for place in 0..gathered.expected {
-                records.push(match finished.next_if(|(own_place, _)| *own_place == place) {
+                let record = match finished.next_if(|(own_place, _)| *own_place == place) {
                     Some((_, record)) => record,
                     None => self.roster.record(file, place, Outcome::not_run(cause)),
-                });
+                };
+                records.push(record);
             }
         }
         (records, failures)

@@ -7,6 +7,7 @@ use super::terminal::Terminal;
 use super::{Record, Run};
 use crate::execute::Code;
 
+/// How many lines of a list are shown, unless it is shown in full.
 const LISTED: usize = 20;
 
 #[derive(Clone, Copy, Default)]
@@ -21,18 +22,20 @@ pub struct Counts {
 impl Counts {
     pub fn of<'a>(records: impl IntoIterator<Item = &'a Record>) -> Self {
         let mut counts = Self::default();
-        records.into_iter().for_each(|record| counts.add(record.code()));
+        for record in records {
+            counts.add(record.code());
+        }
         counts
     }
 
     fn add(&mut self, code: Code) {
-        *match code {
-            Code::Pass | Code::FlakyPass => &mut self.passed,
-            Code::XFail => &mut self.expected_failures,
-            Code::Unsupported => &mut self.skipped,
-            Code::NotRun => &mut self.not_run,
-            _ => &mut self.failed,
-        } += 1;
+        match code {
+            Code::Pass | Code::FlakyPass => self.passed += 1,
+            Code::XFail => self.expected_failures += 1,
+            Code::Unsupported => self.skipped += 1,
+            Code::NotRun => self.not_run += 1,
+            _ => self.failed += 1,
+        }
     }
 }
 
@@ -54,23 +57,14 @@ impl std::fmt::Display for Counts {
 }
 
 pub fn summary(run: &Run, terminal: &Terminal) -> String {
-    let (records, display) = (&run.records, terminal.display);
-    let with_code = |code| records.iter().filter(move |record| record.code() == code);
+    let records = &run.records;
+    let display = terminal.display;
     let mut text = String::new();
     if !display.quiet {
         text += &table(records);
-        let mut reasons = BTreeMap::<&str, usize>::new();
-        with_code(Code::Unsupported).for_each(|record| *reasons.entry(record.headline()).or_default() += 1);
-        text += &list(
-            "Skipped, by reason",
-            reasons.iter().map(|(reason, count)| format!("{count:>5}  {reason}")),
-            LISTED,
-        );
-        text += &list(
-            "Ran in no cell",
-            run.ran_nowhere.iter().cloned(),
-            if display.verbose > 0 { usize::MAX } else { LISTED },
-        );
+        text += &skip_reasons(records);
+        let most = if display.verbose > 0 { usize::MAX } else { LISTED };
+        text += &list("Ran in no cell", run.ran_nowhere.iter().cloned(), most);
         let undefined = run
             .undefined_features
             .iter()
@@ -78,56 +72,80 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
         text += &list("Required features that nothing defines", undefined, LISTED);
     }
     if display.time_tests {
-        let mut slowest: Vec<_> = records.iter().collect();
-        slowest.sort_by_key(|record| std::cmp::Reverse(record.elapsed()));
-        let lines = slowest
-            .iter()
-            .take(LISTED)
-            .map(|record| format!("{:>8.3} s  {}", record.elapsed().as_secs_f64(), record.name));
-        text += &list("Slowest", lines, LISTED);
+        text += &slowest(records);
     }
     if display.show_unsupported {
-        text += &list(
-            "Skipped",
-            with_code(Code::Unsupported).map(|it| format!("{}: {}", it.name, it.headline())),
-            usize::MAX,
-        );
+        let skipped = with_code(records, Code::Unsupported);
+        text += &full_list("Skipped", skipped.map(|it| format!("{}: {}", it.name, it.headline())));
     }
     if display.show_xfail {
-        text += &list(
-            "Failed as expected",
-            with_code(Code::XFail).map(|record| record.name.to_string()),
-            usize::MAX,
-        );
+        text += &full_list("Failed as expected", names_with_code(records, Code::XFail));
     }
-    text += &list(
-        "Passed only on a retry",
-        with_code(Code::FlakyPass).map(|record| record.name.to_string()),
-        usize::MAX,
-    );
-    let unsteady = records
+    text += &full_list("Passed only on a retry", names_with_code(records, Code::FlakyPass));
+    text += &unsteady_results(records);
+    text += &failures(records, terminal);
+    text + &closing_line(run, terminal)
+}
+
+fn with_code(records: &[Record], code: Code) -> impl Iterator<Item = &Record> {
+    records.iter().filter(move |record| record.code() == code)
+}
+
+fn names_with_code(records: &[Record], code: Code) -> impl Iterator<Item = String> {
+    with_code(records, code).map(|record| record.name.to_string())
+}
+
+fn skip_reasons(records: &[Record]) -> String {
+    let mut reasons = BTreeMap::<&str, usize>::new();
+    for record in with_code(records, Code::Unsupported) {
+        *reasons.entry(record.headline()).or_default() += 1;
+    }
+    let lines = reasons.iter().map(|(reason, count)| format!("{count:>5}  {reason}"));
+    list("Skipped, by reason", lines, LISTED)
+}
+
+fn slowest(records: &[Record]) -> String {
+    let mut slowest: Vec<_> = records.iter().collect();
+    slowest.sort_by_key(|record| std::cmp::Reverse(record.elapsed()));
+    slowest.truncate(LISTED);
+    let lines = slowest
         .iter()
-        .filter_map(|it| Some(format!("{}: {}", it.name, it.outcome.unsteadiness.as_ref()?)));
-    text += &list("Results that vary", unsteady, usize::MAX);
-    let failures = records.iter().filter(|record| record.code().is_failure());
-    text += &list(
-        "Failed",
-        failures.map(|it| format!("{}: {}", terminal.paint(it.code(), it.code().name()), it.name)),
-        usize::MAX,
-    );
-    let counts = Counts::of(records);
+        .map(|record| format!("{:>8.3} s  {}", record.elapsed().as_secs_f64(), record.name));
+    full_list("Slowest", lines)
+}
+
+fn unsteady_results(records: &[Record]) -> String {
+    let lines = records.iter().filter_map(|record| {
+        let note = record.outcome.unsteadiness.as_ref()?;
+        Some(format!("{}: {note}", record.name))
+    });
+    full_list("Results that vary", lines)
+}
+
+fn failures(records: &[Record], terminal: &Terminal) -> String {
+    let failed = records.iter().filter(|record| record.code().is_failure());
+    let lines = failed.map(|record| {
+        let code = terminal.paint(record.code(), record.code().name());
+        format!("{code}: {}", record.name)
+    });
+    full_list("Failed", lines)
+}
+
+fn closing_line(run: &Run, terminal: &Terminal) -> String {
+    let counts = Counts::of(&run.records);
     let code = if counts.failed + counts.not_run > 0 {
         Code::Fail
-    } else if counts.skipped == records.len() {
+    } else if counts.skipped == run.records.len() {
         Code::Unsupported
     } else {
         Code::Pass
     };
-    format!(
-        "{text}\n{} in {:.2} s\n",
-        terminal.paint(code, &counts.to_string()),
-        run.elapsed.as_secs_f64()
-    )
+    let counts = terminal.paint(code, &counts.to_string());
+    format!("\n{counts} in {:.2} s\n", run.elapsed.as_secs_f64())
+}
+
+fn full_list(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    list(heading, lines, usize::MAX)
 }
 
 fn list(heading: &str, lines: impl Iterator<Item = String>, most: usize) -> String {
@@ -135,58 +153,77 @@ fn list(heading: &str, lines: impl Iterator<Item = String>, most: usize) -> Stri
     if lines.is_empty() {
         return String::new();
     }
-    let more = if lines.len() > most {
-        format!("  ... and {} more\n", lines.len() - most)
-    } else {
-        String::new()
-    };
-    format!(
-        "\n{heading}:\n  {}\n{more}",
-        lines[..lines.len().min(most)].join("\n  ")
-    )
+    let mut text = format!("\n{heading}:\n");
+    for line in lines.iter().take(most) {
+        let _ = writeln!(text, "  {line}");
+    }
+    if lines.len() > most {
+        let _ = writeln!(text, "  ... and {} more", lines.len() - most);
+    }
+    text
+}
+
+#[derive(Default)]
+struct BackendCounts<'a> {
+    total: Counts,
+    /// Each axis, in the order in which it was first seen, with the counts for each of its values.
+    axes: Vec<(&'a str, BTreeMap<&'a str, Counts>)>,
+}
+
+impl<'a> BackendCounts<'a> {
+    fn add(&mut self, record: &'a Record) {
+        self.total.add(record.code());
+        for (axis, value) in &record.coordinates {
+            if axis != "backend" {
+                self.counts_for(axis, value).add(record.code());
+            }
+        }
+        let step = match record.name.step() {
+            "" => "check",
+            step => step,
+        };
+        self.counts_for("step", step).add(record.code());
+    }
+
+    fn counts_for(&mut self, axis: &'a str, value: &'a str) -> &mut Counts {
+        let known = self.axes.iter().position(|(name, _)| *name == axis);
+        let index = known.unwrap_or(self.axes.len());
+        if known.is_none() {
+            self.axes.push((axis, BTreeMap::new()));
+        }
+        let (_, values) = &mut self.axes[index];
+        values.entry(value).or_default()
+    }
 }
 
 /// A row for each backend, and under it for each value of every axis that varies.
 fn table(records: &[Record]) -> String {
-    let mut backends = BTreeMap::<&str, (Counts, Vec<(&str, BTreeMap<&str, Counts>)>)>::new();
+    let mut backends = BTreeMap::<&str, BackendCounts>::new();
     for record in records.iter().filter(|record| !record.name.cell().is_empty()) {
-        let axes = record.coordinates.iter().filter(|(axis, _)| axis != "backend");
-        let (total, rows) = backends.entry(record.backend().unwrap_or("other tests")).or_default();
-        total.add(record.code());
-        let step = Some(record.name.step())
-            .filter(|step| !step.is_empty())
-            .unwrap_or("check");
-        for (axis, value) in axes
-            .map(|(axis, value)| (axis.as_str(), value.as_str()))
-            .chain([("step", step)])
-        {
-            let index = rows.iter().position(|(name, _)| *name == axis).unwrap_or(rows.len());
-            rows.resize(rows.len().max(index + 1), (axis, BTreeMap::new()));
-            rows[index].1.entry(value).or_default().add(record.code());
-        }
+        let backend = record.backend().unwrap_or("other tests");
+        backends.entry(backend).or_default().add(record);
     }
-    let mut text = String::new();
-    if !backends.is_empty() {
-        let _ = writeln!(
-            text,
-            "\n{:<24}{:>8}{:>8}{:>8}{:>8}",
-            "", "passed", "failed", "skipped", "xfail"
-        );
+    if backends.is_empty() {
+        return String::new();
     }
-    let mut row = |label: String, it: Counts| {
-        let _ = writeln!(
-            text,
-            "{label:<24}{:>8}{:>8}{:>8}{:>8}",
-            it.passed, it.failed, it.skipped, it.expected_failures
-        );
-    };
-    for (backend, (total, rows)) in backends {
-        row(backend.to_owned(), total);
-        for (axis, values) in rows.into_iter().filter(|(_, values)| values.len() > 1) {
-            values
-                .into_iter()
-                .for_each(|(value, counts)| row(format!("  {axis}={value}"), counts));
+    let mut text = format!(
+        "\n{:<24}{:>8}{:>8}{:>8}{:>8}\n",
+        "", "passed", "failed", "skipped", "xfail"
+    );
+    for (backend, BackendCounts { total, axes }) in backends {
+        text += &row(backend, total);
+        for (axis, values) in axes.into_iter().filter(|(_, values)| values.len() > 1) {
+            for (value, counts) in values {
+                text += &row(&format!("  {axis}={value}"), counts);
+            }
         }
     }
     text
+}
+
+fn row(label: &str, counts: Counts) -> String {
+    format!(
+        "{label:<24}{:>8}{:>8}{:>8}{:>8}\n",
+        counts.passed, counts.failed, counts.skipped, counts.expected_failures
+    )
 }

@@ -67,16 +67,19 @@ pub fn is_coloured(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && !is_set("NO_COLOR") && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
+/// `None` where the terminal cannot show one.
+fn progress_bar(cost: u64) -> Option<ProgressBar> {
+    let style = ProgressStyle::with_template("[{bar:32}] {msg}, {eta} left").ok()?;
+    let bar = ProgressBar::with_draw_target(Some(cost), ProgressDrawTarget::stdout());
+    let bar = bar.with_style(style.progress_chars("=> "));
+    if bar.is_hidden() { None } else { Some(bar) }
+}
+
 impl Terminal {
     /// `cost` is the sum of what [`Terminal::advance`] will be given, and drives the estimate of the time left.
     pub fn new(display: Display, total: usize, cost: u64) -> Self {
         let has_bar = std::io::stdout().is_terminal() && !display.quiet && !display.no_progress_bar;
-        let style = || ProgressStyle::with_template("[{bar:32}] {msg}, {eta} left").ok();
-        let bar = has_bar.then(style).flatten().map(|style| {
-            ProgressBar::with_draw_target(Some(cost), ProgressDrawTarget::stdout())
-                .with_style(style.progress_chars("=> "))
-        });
-        let bar = bar.filter(|bar| !bar.is_hidden());
+        let bar = if has_bar { progress_bar(cost) } else { None };
         Self {
             display,
             coloured: is_coloured(&std::io::stdout()),
@@ -92,8 +95,10 @@ impl Terminal {
             bar.set_message(format!("{} of {}", self.done.load(Ordering::Relaxed), self.total));
             bar.inc(cost);
         }
+        if text.is_empty() {
+            return;
+        }
         let printed = match &self.bar {
-            _ if text.is_empty() => Ok(()),
             Some(bar) => bar.suspend(|| try_print(text)),
             None => try_print(text),
         };
@@ -103,8 +108,10 @@ impl Terminal {
     }
 
     pub fn paint(&self, code: Code, text: &str) -> String {
+        if !self.coloured {
+            return text.to_owned();
+        }
         let colour = match code {
-            _ if !self.coloured => return text.to_owned(),
             Code::Pass | Code::XFail => "32",
             Code::Unsupported | Code::FlakyPass => "33",
             _ => "1;31",
@@ -114,42 +121,43 @@ impl Terminal {
 
     /// Counts a test as done, and returns what to print of it at once.
     pub fn result_line(&self, record: &Record) -> String {
-        let Display {
-            verbose,
-            show_all,
-            quiet,
-            succinct,
-            ..
-        } = self.display;
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         let is_failure = record.code().is_failure();
         let mut text = String::new();
-        if show_all
-            || !quiet
-                && if self.bar.is_some() {
-                    verbose > 0 && !succinct
-                } else {
-                    is_failure || !succinct
-                }
-        {
+        if self.shows_line(is_failure) {
             let code = self.paint(record.code(), record.code().name());
-            let reason = record
-                .outcome
-                .skip_reason
-                .as_ref()
-                .map_or(String::new(), |reason| format!(": {reason}"));
-            let _ = writeln!(text, "{code}: {} ({done} of {}){reason}", record.name, self.total);
+            let _ = write!(text, "{code}: {} ({done} of {})", record.name, self.total);
+            if let Some(reason) = &record.outcome.skip_reason {
+                let _ = write!(text, ": {reason}");
+            }
+            text.push('\n');
         }
-        if show_all && !is_failure && record.code() != Code::Unsupported {
+        // The details of a failure wait until its whole file is done.
+        if is_failure {
+            return text;
+        }
+        if self.display.show_all && record.code() != Code::Unsupported {
             text += &record.text(self.coloured);
-        } else if verbose > 0 && !is_failure {
-            record
-                .outcome
-                .notes
-                .iter()
-                .for_each(|note| _ = writeln!(text, "note: {}: {note}", record.name));
+        } else if self.display.verbose > 0 {
+            for note in &record.outcome.notes {
+                let _ = writeln!(text, "note: {}: {note}", record.name);
+            }
         }
         text
+    }
+
+    fn shows_line(&self, is_failure: bool) -> bool {
+        let display = self.display;
+        if display.show_all {
+            return true;
+        }
+        if display.quiet {
+            return false;
+        }
+        if self.bar.is_some() {
+            return display.verbose > 0 && !display.succinct;
+        }
+        is_failure || !display.succinct
     }
 
     /// Shows tests that failed in the same way, once.
@@ -157,23 +165,17 @@ impl Terminal {
         let [first, others @ ..] = records else {
             return String::new();
         };
-        let heading = self.paint(
-            first.code(),
-            &format!("---- {}: {} ----", first.code().name(), first.name),
-        );
+        let heading = format!("---- {}: {} ----", first.code().name(), first.name);
+        let heading = self.paint(first.code(), &heading);
         let mut text = format!("\n{heading}\n{}", first.text(self.coloured));
         if !others.is_empty() {
-            let cells: Vec<_> = others
-                .iter()
-                .take(LISTED_CELLS)
-                .map(|other| other.name.cell())
-                .collect();
-            let more = if others.len() > LISTED_CELLS {
-                format!(" and {} more", others.len() - LISTED_CELLS)
-            } else {
-                String::new()
-            };
-            let _ = writeln!(text, "the same failure in: {}{more}", cells.join(", "));
+            let listed = others.iter().take(LISTED_CELLS);
+            let cells: Vec<_> = listed.map(|other| other.name.cell()).collect();
+            let _ = write!(text, "the same failure in: {}", cells.join(", "));
+            if others.len() > LISTED_CELLS {
+                let _ = write!(text, " and {} more", others.len() - LISTED_CELLS);
+            }
+            text.push('\n');
         }
         if super::github::is_active() {
             text = super::github::annotated(&text, records);
