@@ -9,13 +9,14 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use crate::ground::destination;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::files;
 use crate::ground::memo::lock;
 
 const LEDGER: &str = ".warpcheck-repro";
-/// The ledger's first line. Each further one is an [`Entry`] in JSON.
+/// The ledger's first line. Each further one is a [`LedgerEntry`] in JSON.
 const HEADING: &str = "The files that warpcheck wrote in this folder:\n";
 
 pub struct KeptFolder {
@@ -31,17 +32,17 @@ struct Ledger {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct LedgerEntry {
     /// From the root.
     path: String,
-    contents: Contents,
-    /// A test's commands made it. It may stay if it has changed, since the next run can use another scratch folder.
+    contents: KeptContents,
+    /// A test's commands made it. If it has changed it is left alone, and the next run uses another scratch folder.
     is_scratch: bool,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Contents {
+enum KeptContents {
     Folder,
     File { size: u64, checksum: u32 },
     Link(String),
@@ -103,7 +104,7 @@ impl KeptFolder {
         let mut ledger = lock(&self.ledger);
         fs::create_dir_all(files::folder_of(path)).map_err(named)?;
         files::create(path, bytes, mode).map_err(named)?;
-        let contents = Contents::File {
+        let contents = KeptContents::File {
             size: bytes.len() as u64,
             checksum: crc32fast::hash(bytes),
         };
@@ -140,24 +141,21 @@ impl KeptFolder {
 }
 
 impl Ledger {
-    fn add(&mut self, root: &Path, path: &Path, contents: Contents, is_scratch: bool) -> io::Result<()> {
-        let path = path
-            .strip_prefix(root)
-            .map_err(io::Error::other)?
-            .to_string_lossy()
-            .into_owned();
-        let line = serde_json::to_string(&Entry {
-            path,
+    fn add(&mut self, root: &Path, path: &Path, contents: KeptContents, is_scratch: bool) -> io::Result<()> {
+        let relative = path.strip_prefix(root).map_err(io::Error::other)?;
+        let entry = LedgerEntry {
+            path: relative.to_string_lossy().into_owned(),
             contents,
             is_scratch,
-        })? + "\n";
+        };
+        let line = serde_json::to_string(&entry)? + "\n";
         self.file.write_all(line.as_bytes())
     }
 
     fn add_scratch(&mut self, root: &Path, scratch: &Path) -> io::Result<()> {
         for entry in WalkDir::new(scratch).follow_root_links(false).into_iter().flatten() {
             // What cannot be read is left unlisted, and so is never removed.
-            if let Ok(contents) = Contents::of(entry.path()) {
+            if let Ok(contents) = KeptContents::of(entry.path()) {
                 self.add(root, entry.path(), contents, true)?;
             }
         }
@@ -165,7 +163,7 @@ impl Ledger {
     }
 }
 
-impl Contents {
+impl KeptContents {
     fn of(path: &Path) -> io::Result<Self> {
         let metadata = path.symlink_metadata()?;
         if metadata.is_dir() {
@@ -191,13 +189,13 @@ pub fn unwritable(folder: &Path, cause: &io::Error) -> Diagnostic {
 }
 
 fn is_kept_folder(folder: &Path) -> bool {
-    let ledger = File::open(folder.join(LEDGER));
-    ledger
-        .and_then(|mut ledger| crate::ground::destination::starts_with(&mut ledger, HEADING.as_bytes()))
-        .unwrap_or(false)
+    let Ok(mut ledger) = File::open(folder.join(LEDGER)) else {
+        return false;
+    };
+    destination::starts_with(&mut ledger, HEADING.as_bytes()).unwrap_or(false)
 }
 
-/// The default folder of a cell also holds those of its later steps.
+/// Kept folders inside it do not count, because the default folder of a cell also holds those of its later steps.
 fn holds_other_files(folder: &Path) -> bool {
     let mut entries = folder.read_dir().into_iter().flatten().flatten();
     entries.any(|entry| !is_kept_folder(&entry.path()))
@@ -207,7 +205,7 @@ fn holds_other_files(folder: &Path) -> bool {
 fn unchanged_entries(root: &Path, ledger: &File) -> io::Result<Vec<PathBuf>> {
     let mut unchanged = Vec::new();
     for line in BufReader::new(ledger).lines() {
-        let Ok(entry) = serde_json::from_str::<Entry>(&line?) else {
+        let Ok(entry) = serde_json::from_str::<LedgerEntry>(&line?) else {
             continue;
         };
         let path = root.join(&entry.path);
@@ -217,7 +215,9 @@ fn unchanged_entries(root: &Path, ledger: &File) -> io::Result<Vec<PathBuf>> {
         if !is_inside || !folder.canonicalize().is_ok_and(|real| real == folder) {
             continue;
         }
-        let Ok(contents) = Contents::of(&path) else { continue };
+        let Ok(contents) = KeptContents::of(&path) else {
+            continue;
+        };
         if contents == entry.contents {
             unchanged.push(path);
         } else if !entry.is_scratch {

@@ -1,6 +1,6 @@
 //! Leaves behind all that one test did: each command's streams, and a script that runs without warpcheck.
 //!
-//! May depend on `plan`, `execute` and `shell`.
+//! `kept` guards the folder that these go to, and `reduce` shrinks the IR behind a crash.
 
 mod kept;
 pub mod reduce;
@@ -75,11 +75,8 @@ impl<'a> TestFolder<'a> {
         }
         // Keeps the copy of the test from being found as a test.
         self.write("CACHEDIR.TAG", "", PLAIN)?;
-        self.write(
-            Path::new("source").with_extension(subject.language),
-            std::fs::read(&subject.file.path)?,
-            PLAIN,
-        )?;
+        let source = std::fs::read(&subject.file.path)?;
+        self.write(Path::new("source").with_extension(subject.language), source, PLAIN)?;
         self.keep_streams(steps)?;
         self.keep_script(subject, case, &outcome.commands)
     }
@@ -88,11 +85,12 @@ impl<'a> TestFolder<'a> {
         let mut statuses = String::new();
         for (index, step) in steps.iter().enumerate() {
             let name = format!("{:02}-{}", index + 1, step.program());
-            for (stream, bytes) in [
+            let streams = [
                 ("stdin", &step.stdin),
                 ("stdout", &step.stdout),
                 ("stderr", &step.stderr),
-            ] {
+            ];
+            for (stream, bytes) in streams {
                 if !bytes.is_empty() {
                     self.write(format!("{name}.{stream}"), bytes, PLAIN)?;
                 }
