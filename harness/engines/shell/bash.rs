@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::syntax::{self, Connector, Line, Redirect, Stream, Word};
+use super::syntax::{self, Connector, Line, Redirect, Simple, Stream, Word};
 use crate::ground::files;
 use crate::ground::folders;
 use crate::ground::memo::Memo;
@@ -28,78 +28,101 @@ const BASH_WORDS: [&str; 14] = [
 
 /// Whether bash would read `line` in another way than lit's shell does.
 pub fn is_needed_for(line: &str) -> bool {
-    let (mut quote, mut previous) = (None, ' ');
+    if has_bash_characters(line) {
+        return true;
+    }
+    let Ok(parsed) = syntax::parse(line) else { return true };
+    let mut commands = parsed.iter().flat_map(|(_, pipeline)| pipeline);
+    commands.any(|command| is_keyword_or_assignment(&command.words[0]))
+}
+
+/// Whether `line` has an expansion, a subshell, an escape or a comment.
+fn has_bash_characters(line: &str) -> bool {
+    let mut quote = None;
+    let mut previous = ' ';
     for (at, c) in line.char_indices() {
         match (quote, c) {
             (Some(open), _) if c == open => quote = None,
             (None, '\'' | '"') => quote = Some(c),
             (None | Some('"'), '$' | '`') | (None, '(' | ')' | '\\') => return true,
             (None, '#' | '~') if previous.is_whitespace() => return true,
-            (None, '{')
-                if line[at..]
-                    .split(['}', ' '])
-                    .next()
-                    .is_some_and(|inside| inside.contains(',')) =>
-            {
-                return true;
-            }
+            (None, '{') if starts_brace_expansion(&line[at..]) => return true,
             _ => {}
         }
         previous = c;
     }
-    let is_special = |word: &Word| {
-        word.text
-            .to_str()
-            .is_some_and(|word| BASH_WORDS.contains(&word) || word.contains('='))
-    };
-    let starts_special = |line: Line| {
-        line.iter()
-            .flat_map(|(_, pipeline)| pipeline)
-            .any(|it| is_special(&it.words[0]))
-    };
-    syntax::parse(line).map_or(true, starts_special)
+    false
 }
 
-/// A parsed line as bash source. `program` may put something else in the place of a word.
+/// As in `{a,b}`.
+fn starts_brace_expansion(text: &str) -> bool {
+    let end = text.find(['}', ' ']).unwrap_or(text.len());
+    text[..end].contains(',')
+}
+
+fn is_keyword_or_assignment(word: &Word) -> bool {
+    let Some(text) = word.text.to_str() else { return false };
+    BASH_WORDS.contains(&text) || text.contains('=')
+}
+
+/// A parsed line as bash source. `program` may give a path to put in the place of the word that a command calls.
 pub fn source(line: &Line, program: impl Fn(&Word) -> Option<PathBuf>) -> String {
-    let spell = |word: &Word| match &word.glob {
-        Some(_) => process::quote(&word.text).replace('*', "'*'").replace('?', "'?'"),
-        None if word.text == "!" => "not".into(),
-        None => process::quote(&word.text),
-    };
     let mut parts = Vec::new();
     for (index, (connector, pipeline)) in line.iter().enumerate() {
         for (position, command) in pipeline.iter().enumerate() {
-            match (position, connector) {
-                (1.., _) => parts.push("|".into()),
-                (_, Connector::And) => parts.push("&&".into()),
-                (_, Connector::Or) => parts.push("||".into()),
-                (_, Connector::Always) => parts.extend((index > 0).then(|| ";".into())),
+            match connector {
+                _ if position > 0 => parts.push("|".into()),
+                Connector::And => parts.push("&&".into()),
+                Connector::Or => parts.push("||".into()),
+                Connector::Always if index > 0 => parts.push(";".into()),
+                Connector::Always => {}
             }
-            let called = command.words.len() - super::Call::new(&command.words).words.len();
-            for (index, word) in command.words.iter().enumerate() {
-                parts.push(
-                    (index == called)
-                        .then(|| program(word))
-                        .flatten()
-                        .map_or_else(|| spell(word), process::quote),
-                );
-            }
-            for (redirect, target) in &command.redirects {
-                let number = |stream| if stream == Stream::Stderr { "2" } else { "" };
-                let operator = match *redirect {
-                    Redirect::Read => "< ".into(),
-                    Redirect::Write { stream, append } => {
-                        format!("{}{} ", number(stream), if append { ">>" } else { ">" })
-                    }
-                    Redirect::WriteBoth => "&> ".into(),
-                    Redirect::Join(stream) => format!("{}>&", number(stream)),
-                };
-                parts.push(operator + &spell(target));
-            }
+            parts.extend(spell_command(command, &program));
         }
     }
     parts.join(" ")
+}
+
+fn spell_command(command: &Simple, program: impl Fn(&Word) -> Option<PathBuf>) -> Vec<String> {
+    let called = command.words.len() - super::Call::new(&command.words).words.len();
+    let mut parts = Vec::new();
+    for (index, word) in command.words.iter().enumerate() {
+        if index == called
+            && let Some(path) = program(word)
+        {
+            parts.push(process::quote(path));
+        } else {
+            parts.push(spell_word(word));
+        }
+    }
+    for (redirect, target) in &command.redirects {
+        parts.push(spell_redirect(*redirect) + &spell_word(target));
+    }
+    parts
+}
+
+fn spell_word(word: &Word) -> String {
+    if word.glob.is_some() {
+        // The quotes close around each wildcard, so that bash expands it.
+        return process::quote(&word.text).replace('*', "'*'").replace('?', "'?'");
+    }
+    if word.text == "!" {
+        return "not".into();
+    }
+    process::quote(&word.text)
+}
+
+fn spell_redirect(redirect: Redirect) -> String {
+    let number = |stream| if stream == Stream::Stderr { "2" } else { "" };
+    match redirect {
+        Redirect::Read => "< ".into(),
+        Redirect::Write { stream, append } => {
+            let operator = if append { ">>" } else { ">" };
+            format!("{}{operator} ", number(stream))
+        }
+        Redirect::WriteBoth => "&> ".into(),
+        Redirect::Join(stream) => format!("{}>&", number(stream)),
+    }
 }
 
 fn write_script(path: &Path, text: &str) -> io::Result<()> {
@@ -111,35 +134,36 @@ fn write_script(path: &Path, text: &str) -> io::Result<()> {
 /// A name with no program fails, so that no other program of that name is found further on.
 pub fn utility_folder(stand_ins: StandIns) -> Result<PathBuf, String> {
     static FOLDERS: LazyLock<Memo<StandIns, Result<PathBuf, String>>> = LazyLock::new(Memo::default);
-    let create = || -> io::Result<PathBuf> {
-        let binary = std::env::current_exe()?;
-        let all = folders::kept("utilities")?;
-        let folder = all.join(folders::name_for((&binary, SCRIPTS, &stand_ins)));
-        if !folder.exists() {
-            // Filled elsewhere and then moved, so that another run never sees it half full.
-            let new = tempfile::tempdir_in(all)?;
-            SCRIPTS
-                .iter()
-                .try_for_each(|(name, text)| write_script(&new.path().join(name), text))?;
-            ALIASES
-                .iter()
-                .try_for_each(|name| std::os::unix::fs::symlink(&binary, new.path().join(name)))?;
-            for (name, program) in stand_ins.iter().filter(|(name, _)| !name.contains('/')) {
-                let missing = || "echo \"${0##*/} is not part of the toolchain under test\" >&2; exit 127".to_owned();
-                let line = program
-                    .as_ref()
-                    .map_or_else(missing, |program| format!("exec {} \"$@\"", process::quote(program)));
-                write_script(&new.path().join(name), &format!("#!/bin/sh\n{line}\n"))?;
-            }
-            if let Err(cause) = std::fs::rename(new.path(), &folder)
-                && !folder.exists()
-            {
-                return Err(cause);
-            }
-        }
-        Ok(folder)
-    };
     FOLDERS.get(stand_ins.clone(), || {
-        create().map_err(|cause| format!("cannot write the utilities for scripts: {cause}"))
+        create_utility_folder(&stand_ins).map_err(|cause| format!("cannot write the utilities for scripts: {cause}"))
     })
+}
+
+fn create_utility_folder(stand_ins: &StandIns) -> io::Result<PathBuf> {
+    let binary = std::env::current_exe()?;
+    let all = folders::kept("utilities")?;
+    let folder = all.join(folders::name_for((&binary, SCRIPTS, stand_ins)));
+    if folder.exists() {
+        return Ok(folder);
+    }
+    // Filled elsewhere and then moved, so that another run never sees it half full.
+    let new = tempfile::tempdir_in(all)?;
+    for (name, text) in SCRIPTS {
+        write_script(&new.path().join(name), text)?;
+    }
+    for name in ALIASES {
+        std::os::unix::fs::symlink(&binary, new.path().join(name))?;
+    }
+    for (name, program) in stand_ins.iter().filter(|(name, _)| !name.contains('/')) {
+        let line = match program {
+            Some(program) => format!("exec {} \"$@\"", process::quote(program)),
+            None => "echo \"${0##*/} is not part of the toolchain under test\" >&2; exit 127".to_owned(),
+        };
+        write_script(&new.path().join(name), &format!("#!/bin/sh\n{line}\n"))?;
+    }
+    match std::fs::rename(new.path(), &folder) {
+        // If the folder is there, another run has just made it.
+        Err(cause) if !folder.exists() => Err(cause),
+        _ => Ok(folder),
+    }
 }

@@ -68,18 +68,15 @@ impl<'a> Call<'a> {
 
     /// The word at `index`, or nothing.
     pub fn word(&self, index: usize) -> &'a str {
-        self.words
-            .get(index)
-            .and_then(|word| word.text.to_str())
-            .unwrap_or_default()
+        let Some(word) = self.words.get(index) else { return "" };
+        word.text.to_str().unwrap_or_default()
     }
 
     /// The program, without its folder.
     pub fn program(&self) -> &'a str {
-        self.words
-            .first()
-            .and_then(|word| Path::new(&word.text).file_name()?.to_str())
-            .unwrap_or_default()
+        let Some(word) = self.words.first() else { return "" };
+        let name = Path::new(&word.text).file_name().unwrap_or_default();
+        name.to_str().unwrap_or_default()
     }
 
     pub fn is_negated(&self) -> bool {
@@ -111,26 +108,34 @@ impl<'a> Call<'a> {
         for edit in &self.edits {
             match edit {
                 Edit::Clear => env = Arc::default(),
-                Edit::Unset(name) if !env.contains_key(name) => {}
-                Edit::Unset(name) => drop(Arc::make_mut(&mut env).remove(name)),
-                Edit::Set(name, value) => drop(Arc::make_mut(&mut env).insert(name.clone(), value.clone())),
+                Edit::Unset(name) => {
+                    if env.contains_key(name) {
+                        Arc::make_mut(&mut env).remove(name);
+                    }
+                }
+                Edit::Set(name, value) => {
+                    Arc::make_mut(&mut env).insert(name.clone(), value.clone());
+                }
             }
         }
         env
     }
 
-    /// Whether the command counts as a success when its program ends so.
+    /// Whether the command counts as a success when its program ends with `status`.
     pub fn accepts(&self, status: Status) -> bool {
-        // As in lit, a crash fails a lone `not`, and is one more failure to `!` or a chain of them.
+        // As in lit, a crash fails a lone `not`. To `!`, or to a chain of negations, it is a failure like any other.
         let minds_crash = self.negations == [Negation::Not] || self.negations.contains(&Negation::NotCrash);
-        let negated = |inner: Status, negation: &Negation| {
-            let crashed = matches!(inner, Status::Signalled(_));
-            let succeeds = match negation {
+        let mut succeeded = status.success();
+        let mut crashed = matches!(status, Status::Signalled(_));
+        for negation in self.negations.iter().rev() {
+            succeeded = match negation {
                 Negation::NotCrash => crashed,
-                _ => !(inner.success() || crashed && minds_crash),
+                Negation::Not | Negation::Bang if crashed && minds_crash => false,
+                Negation::Not | Negation::Bang => !succeeded,
             };
-            Status::Exited(i32::from(!succeeds))
-        };
-        self.negations.iter().rev().fold(status, negated).success()
+            // A negation itself exits normally, so only the innermost one can see a crash.
+            crashed = false;
+        }
+        succeeded
     }
 }

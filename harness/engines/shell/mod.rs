@@ -76,12 +76,11 @@ impl Executed {
 
 /// The name of the program that these words call, without its folder.
 pub fn program_of(words: &[OsString]) -> String {
-    words
-        .first()
-        .and_then(|word| Path::new(word).file_name())
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
+    let Some(first) = words.first() else {
+        return String::new();
+    };
+    let name = Path::new(first).file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -122,7 +121,8 @@ impl<H: Host> Shell<H> {
                 (Connector::And, _) if !succeeded => false,
                 (Connector::Or, _) if succeeded => true,
                 (_, [only]) if STATE_CHANGERS.iter().any(|name| only.words[0].text == *name) => {
-                    self.change_state(&only.words).map(|()| true)?
+                    self.change_state(&only.words)?;
+                    true
                 }
                 _ => self.run_pipeline(pipeline)?,
             };
@@ -136,22 +136,25 @@ impl<H: Host> Shell<H> {
                 let folder = self.folder.join(&expand_word(folder, &self.folder)?[0]);
                 let folder = folder.canonicalize().map_err(|cause| ShellError::Open(folder, cause))?;
                 let left = std::mem::replace(&mut self.folder, folder);
-                self.pushed_folders.extend((name == "pushd").then_some(left));
+                if name == "pushd" {
+                    self.pushed_folders.push(left);
+                }
             }
             ("popd", []) => {
-                self.folder = self
-                    .pushed_folders
-                    .pop()
-                    .ok_or(ShellError::Usage("popd without a pushd"))?
+                let Some(folder) = self.pushed_folders.pop() else {
+                    return Err(ShellError::Usage("popd without a pushd"));
+                };
+                self.folder = folder;
             }
             ("export", assignments) => {
                 self.env = Call::assignments(assignments).environment(&self.env);
                 // A tool may read the variable as it loads.
                 self.may_fork = false;
             }
-            ("umask" | "ulimit", [_, ..]) => self
-                .limits
-                .push(process::quote_all(words.iter().map(|word| &word.text))),
+            ("umask" | "ulimit", [_, ..]) => {
+                let command = process::quote_all(words.iter().map(|word| &word.text));
+                self.limits.push(command);
+            }
             _ => return Err(ShellError::Usage("wrong number of arguments")),
         }
         Ok(())
@@ -161,31 +164,38 @@ impl<H: Host> Shell<H> {
 /// The arguments that `word` stands for: one, or the sorted matches of its glob.
 fn expand_word(word: &Word, folder: &Path) -> Result<Vec<OsString>, ShellError> {
     if let Some(pattern) = &word.glob {
-        let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
-        // The glob crate's own way to leave out hidden files also leaves out those that the pattern asks for.
-        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."));
-        let matches = glob::glob(&pattern.to_string_lossy().replace("**", "*"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let matches: Vec<_> = matches
-            .filter(|path| !is_hidden(path) || is_hidden(&pattern))
-            .map(PathBuf::into_os_string)
-            .collect();
+        let matches = glob_matches(pattern, folder);
         if !matches.is_empty() {
             return Ok(matches);
         }
     }
-    let (mut text, mut rest) = (Vec::new(), word.text.as_bytes());
-    while let Some((before, (name, after))) = rest
-        .split_once_str("%{readfile:")
-        .and_then(|(a, b)| Some((a, b.split_once_str("}")?)))
-    {
+    Ok(vec![expand_readfile(&word.text, folder)?])
+}
+
+fn glob_matches(pattern: &str, folder: &Path) -> Vec<OsString> {
+    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let Ok(paths) = glob::glob(&pattern.to_string_lossy().replace("**", "*")) else {
+        return Vec::new();
+    };
+    // The glob crate's own way to leave out hidden files also leaves out those that the pattern asks for.
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."));
+    let wanted = paths.flatten().filter(|path| !is_hidden(path) || is_hidden(&pattern));
+    wanted.map(PathBuf::into_os_string).collect()
+}
+
+/// Replaces each `%{readfile:NAME}` by the contents of that file.
+fn expand_readfile(word: &OsStr, folder: &Path) -> Result<OsString, ShellError> {
+    let mut text = Vec::new();
+    let mut rest = word.as_bytes();
+    while let Some((before, opened)) = rest.split_once_str("%{readfile:") {
+        let Some((name, after)) = opened.split_once_str("}") else {
+            break;
+        };
         let path = folder.join(OsStr::from_bytes(name));
         text.extend(before);
         text.extend(std::fs::read(&path).map_err(|cause| ShellError::Open(path, cause))?);
         rest = after;
     }
     text.extend(rest);
-    Ok(vec![OsString::from_vec(text)])
+    Ok(OsString::from_vec(text))
 }

@@ -1,11 +1,13 @@
 //! Runs one pipeline. Neighbouring processes run together over real pipes; a utility runs when its input is whole.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::call::Call;
-use super::redirect::{Destination, Redirections};
+use super::redirect::{Redirections, Sink};
 use super::syntax::Simple;
 use super::utilities::{self, Utility};
 use super::{Executed, Host, Shell, ShellError, expand_word};
@@ -16,10 +18,10 @@ struct Prepared<'a> {
     call: Call<'a>,
     words: Vec<OsString>,
     env: Arc<Environment>,
-    program: Program,
+    program: Callee,
 }
 
-enum Program {
+enum Callee {
     Process(Command),
     Utility(Utility),
     /// One that the host runs, such as FileCheck.
@@ -27,57 +29,81 @@ enum Program {
     PrintEnvironment,
 }
 
+impl Prepared<'_> {
+    /// `None` for a command that runs in process.
+    fn process(&self) -> Option<&Command> {
+        match &self.program {
+            Callee::Process(command) => Some(command),
+            _ => None,
+        }
+    }
+}
+
 impl<H: Host> Shell<H> {
     pub(super) fn run_pipeline(&mut self, commands: &[Simple]) -> Result<bool, ShellError> {
-        let prepared = commands.iter().map(|command| self.prepare(command, commands.len() > 1));
-        let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
-        let is_process = |command: &Prepared| matches!(command.program, Program::Process(_));
-        let (mut piped, mut next, mut succeeded) = (Vec::new(), 0, true);
-        let joins_processes = !self.keeps_streams;
-        for group in prepared.chunk_by(|left, right| joins_processes && is_process(left) && is_process(right)) {
-            let opened = commands[next..next + group.len()]
-                .iter()
-                .map(|it| Redirections::open(&it.redirects, &self.folder));
-            let mut opened = opened.collect::<Result<Vec<_>, _>>()?;
-            next += group.len();
-            self.running = group[0].words.clone();
-            let mut input = std::mem::take(&mut piped);
-            if let Some(file) = opened[0].stdin.take_if(|_| self.keeps_streams) {
-                input.clear();
-                file.take(OUTPUT_LIMIT)
-                    .read_to_end(&mut input)
-                    .map_err(process::Error::Io)?;
+        let mut prepared = Vec::new();
+        for command in commands {
+            prepared.push(self.prepare(command, commands.len() > 1)?);
+        }
+        let keeps_streams = self.keeps_streams;
+        let run_together =
+            |left: &Prepared, right: &Prepared| !keeps_streams && left.process().is_some() && right.process().is_some();
+        let mut piped = Vec::new();
+        let mut next = 0;
+        let mut succeeded = true;
+        for group in prepared.chunk_by(run_together) {
+            let mut opened = Vec::new();
+            for command in &commands[next..next + group.len()] {
+                opened.push(Redirections::open(&command.redirects, &self.folder)?);
             }
-            let finished = match &group[0].program {
-                Program::Process(_) => self.run_processes(group, &mut opened, &input)?,
-                _ => vec![self.run_in_process(&group[0], opened[0].stdin.take(), &input)?],
-            };
+            next += group.len();
+            let logs_output = keeps_streams || next == commands.len();
+            let mut input = std::mem::take(&mut piped);
+            let finished = self.run_group(group, &mut opened, &mut input)?;
             for ((command, redirections), finished) in group.iter().zip(&opened).zip(finished) {
                 let (output, messages) = redirections
                     .deliver(finished.stdout, finished.stderr)
                     .map_err(process::Error::Io)?;
                 let accepted = command.call.accepts(finished.status);
                 succeeded = accepted && (succeeded || !self.pipefail);
-                let is_shown = self.keeps_streams || next == commands.len();
                 self.log.push(Executed {
                     words: command.words.clone(),
-                    process: if let Program::Process(process) = &command.program {
-                        Some(process.clone())
-                    } else {
-                        None
-                    },
+                    process: command.process().cloned(),
                     is_negated: command.call.is_negated(),
-                    joins_streams: matches!(redirections.stderr, Destination::Pipe),
+                    joins_streams: matches!(redirections.stderr, Sink::Pipe),
                     status: finished.status,
                     accepted,
-                    stdin: if self.keeps_streams { input.clone() } else { Vec::new() },
-                    stdout: if is_shown { output.clone() } else { Vec::new() },
+                    stdin: if keeps_streams { input.clone() } else { Vec::new() },
+                    stdout: if logs_output { output.clone() } else { Vec::new() },
                     stderr: messages,
                 });
                 piped = output;
             }
         }
         Ok(succeeded)
+    }
+
+    /// Runs neighbouring processes, or one command in process. If streams are kept, a redirected input is read into
+    /// `input`, so that the log can show it.
+    fn run_group(
+        &mut self,
+        group: &[Prepared],
+        opened: &mut [Redirections],
+        input: &mut Vec<u8>,
+    ) -> Result<Vec<Finished>, process::Error> {
+        let first = &group[0];
+        self.running = first.words.clone();
+        if self.keeps_streams
+            && let Some(file) = opened[0].stdin.take()
+        {
+            input.clear();
+            file.take(OUTPUT_LIMIT).read_to_end(input)?;
+        }
+        if first.process().is_some() {
+            return self.run_processes(group, opened, input);
+        }
+        let finished = self.run_in_process(first, opened[0].stdin.take(), input)?;
+        Ok(vec![finished])
     }
 
     fn prepare<'c>(&mut self, command: &'c Simple, is_piped: bool) -> Result<Prepared<'c>, ShellError> {
@@ -89,14 +115,14 @@ impl<H: Host> Shell<H> {
         }
         let program = match words.split_first() {
             None if call.is_negated() => return Err(ShellError::Usage("`not` needs a command")),
-            None => Program::PrintEnvironment,
+            None => Callee::PrintEnvironment,
             Some(_) if super::STATE_CHANGERS.contains(&call.word(0)) => {
                 return Err(ShellError::Usage("a command that changes the shell must stand alone"));
             }
-            Some((_, args)) if self.host.runs(call.word(0), args) => Program::Hosted,
+            Some((_, args)) if self.host.runs(call.word(0), args) => Callee::Hosted,
             Some((name, args)) => match utilities::find(call.word(0), args, is_piped) {
-                Some(utility) if !self.host.replaces(call.word(0)) => Program::Utility(utility),
-                _ => Program::Process(self.process(name, args, &env)?),
+                Some(utility) if !self.host.replaces(call.word(0)) => Callee::Utility(utility),
+                _ => Callee::Process(self.process(name, args, &env)?),
             },
         };
         Ok(Prepared {
@@ -107,17 +133,22 @@ impl<H: Host> Shell<H> {
         })
     }
 
+    fn find_program(&self, name: &OsStr, env: &Environment) -> Option<PathBuf> {
+        if name.as_encoded_bytes().contains(&b'/') {
+            let path = self.folder.join(name);
+            return path.exists().then_some(path);
+        }
+        let variable = OsStr::new("PATH");
+        let search_path = env.get(variable).or(self.env.get(variable));
+        self.host
+            .find(name, search_path.map_or(OsStr::new(""), OsString::as_os_str))
+    }
+
     fn process(&mut self, name: &OsString, args: &[OsString], env: &Arc<Environment>) -> Result<Command, ShellError> {
-        let program = if name.as_encoded_bytes().contains(&b'/') {
-            Some(self.folder.join(name)).filter(|path| path.exists())
-        } else {
-            let path = std::ffi::OsStr::new("PATH");
-            self.host.find(
-                name,
-                env.get(path).or(self.env.get(path)).map_or("".as_ref(), |path| path),
-            )
+        let Some(program) = self.find_program(name, env) else {
+            return Err(ShellError::NotFound(name.clone()));
         };
-        let mut command = Command::new(program.ok_or_else(|| ShellError::NotFound(name.clone()))?).args(args);
+        let mut command = Command::new(program).args(args);
         if !self.limits.is_empty() {
             let script = format!("{} && exec \"$@\"", self.limits.join(" && "));
             command = Command::new("/bin/sh")
@@ -144,7 +175,7 @@ impl<H: Host> Shell<H> {
     ) -> Result<Vec<Finished>, process::Error> {
         let mut stages = Vec::new();
         for (index, (command, redirections)) in group.iter().zip(opened).enumerate() {
-            let Program::Process(command) = &command.program else {
+            let Some(command) = command.process() else {
                 continue;
             };
             let piped = if index == 0 {
@@ -152,11 +183,9 @@ impl<H: Host> Shell<H> {
             } else {
                 Input::Previous
             };
-            let (stdout, stderr) = redirections.outputs(if index + 1 < group.len() {
-                || Output::Next
-            } else {
-                || Output::Capture
-            })?;
+            let is_last = index + 1 == group.len();
+            let pipe = if is_last { || Output::Capture } else { || Output::Next };
+            let (stdout, stderr) = redirections.outputs(pipe)?;
             stages.push(Stage {
                 command,
                 stdin: redirections.stdin.take().map_or(piped, Input::File),
@@ -173,7 +202,8 @@ impl<H: Host> Shell<H> {
         file: Option<std::fs::File>,
         mut input: &[u8],
     ) -> Result<Finished, process::Error> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let mut file = file.map(|file| file.take(OUTPUT_LIMIT + 1));
         let mut streams = Streams {
             folder: &self.folder,
@@ -186,25 +216,22 @@ impl<H: Host> Shell<H> {
             stderr: &mut stderr,
             deadline: self.deadline,
         };
-        let (name, args) = (command.call.word(0), command.words.get(1..).unwrap_or_default());
+        let name = command.call.word(0);
+        let args = command.words.get(1..).unwrap_or_default();
         let status = match command.program {
-            Program::Utility(utility) => utilities::exit_status(name, utility, args, &mut streams),
-            Program::Hosted => self.host.run(name, args, &mut streams, command.call.is_negated()),
+            Callee::Utility(utility) => utilities::exit_status(name, utility, args, &mut streams),
+            Callee::Hosted => self.host.run(name, args, &mut streams, command.call.is_negated()),
             _ => {
-                command
-                    .env
-                    .iter()
-                    .try_for_each(|(name, value)| writeln!(streams.stdout, "{}={}", name.display(), value.display()))?;
+                for (name, value) in command.env.iter() {
+                    writeln!(streams.stdout, "{}={}", name.display(), value.display())?;
+                }
                 0
             }
         };
         if stdout.len() as u64 > OUTPUT_LIMIT || file.is_some_and(|file| file.limit() == 0) {
             return Err(process::Error::TooMuchOutput);
         }
-        if self
-            .deadline
-            .is_some_and(|deadline| std::time::Instant::now() >= deadline)
-        {
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(process::Error::TimedOut);
         }
         Ok(Finished {

@@ -10,7 +10,7 @@ use super::{ShellError, expand_word};
 use crate::ground::process::Output;
 
 #[derive(Clone)]
-pub enum Destination {
+pub enum Sink {
     /// The next command, or the log after the last one.
     Pipe,
     Log,
@@ -19,46 +19,29 @@ pub enum Destination {
 
 pub struct Redirections {
     pub stdin: Option<File>,
-    pub stdout: Destination,
-    pub stderr: Destination,
+    pub stdout: Sink,
+    pub stderr: Sink,
 }
 
 impl Redirections {
     pub fn open(redirects: &[(Redirect, Word)], folder: &Path) -> Result<Self, ShellError> {
         let mut opened = Self {
             stdin: None,
-            stdout: Destination::Pipe,
-            stderr: Destination::Log,
+            stdout: Sink::Pipe,
+            stderr: Sink::Log,
         };
         for (redirect, target) in redirects {
-            let open = |options: &mut OpenOptions| match expand_word(target, folder)?.as_slice() {
-                [path] => options
-                    .open(folder.join(path))
-                    .map_err(|cause| ShellError::Open(path.into(), cause)),
-                _ => Err(ShellError::Usage("a glob in a redirection matches several files")),
-            };
-            let create = |append: bool| {
-                let file = open(
-                    File::options()
-                        .create(true)
-                        .write(true)
-                        .append(append)
-                        .truncate(!append),
-                );
-                file.map(|file| Destination::File(Rc::new(file)))
-            };
             match *redirect {
-                Redirect::Read => opened.stdin = Some(open(File::options().read(true))?),
-                Redirect::Write {
-                    stream: Stream::Stdout,
-                    append,
-                } => opened.stdout = create(append)?,
-                Redirect::Write {
-                    stream: Stream::Stderr,
-                    append,
-                } => opened.stderr = create(append)?,
+                Redirect::Read => opened.stdin = Some(open_file(target, folder, File::options().read(true))?),
+                Redirect::Write { stream, append } => {
+                    let file = create_file(target, folder, append)?;
+                    match stream {
+                        Stream::Stdout => opened.stdout = file,
+                        Stream::Stderr => opened.stderr = file,
+                    }
+                }
                 Redirect::WriteBoth => {
-                    opened.stdout = create(false)?;
+                    opened.stdout = create_file(target, folder, false)?;
                     opened.stderr = opened.stdout.clone();
                 }
                 Redirect::Join(Stream::Stdout) => opened.stdout = opened.stderr.clone(),
@@ -68,38 +51,55 @@ impl Redirections {
         Ok(opened)
     }
 
-    /// The outputs for a child process. `pipe` is what the pipe is for it.
+    /// The outputs for a child process. `pipe` makes the output for a stream that goes down the pipe.
     pub fn outputs(&self, pipe: fn() -> Output) -> io::Result<(Output, Output)> {
-        let output = |destination: &Destination| match destination {
-            Destination::Pipe => Ok(pipe()),
-            Destination::Log => Ok(Output::Capture),
-            Destination::File(file) => file.try_clone().map(Output::File),
+        let output = |destination: &Sink| match destination {
+            Sink::Pipe => Ok(pipe()),
+            Sink::Log => Ok(Output::Capture),
+            Sink::File(file) => file.try_clone().map(Output::File),
         };
         let is_joined = matches!(
             (&self.stdout, &self.stderr),
-            (Destination::Pipe, Destination::Pipe) | (Destination::Log, Destination::Log)
+            (Sink::Pipe, Sink::Pipe) | (Sink::Log, Sink::Log)
         );
-        Ok((
-            output(&self.stdout)?,
-            if is_joined {
-                Output::Other
-            } else {
-                output(&self.stderr)?
-            },
-        ))
+        let stdout = output(&self.stdout)?;
+        let stderr = if is_joined {
+            Output::Other
+        } else {
+            output(&self.stderr)?
+        };
+        Ok((stdout, stderr))
     }
 
     /// Sends captured outputs where they belong. Returns what goes down the pipe, and what goes to the log.
     pub fn deliver(&self, stdout: Vec<u8>, stderr: Vec<u8>) -> io::Result<(Vec<u8>, Vec<u8>)> {
-        let (mut piped, mut logged) = (Vec::new(), Vec::new());
+        let mut piped = Vec::new();
+        let mut logged = Vec::new();
         for (destination, mut bytes) in [(&self.stdout, stdout), (&self.stderr, stderr)] {
             match destination {
-                Destination::Pipe if piped.is_empty() => piped = bytes,
-                Destination::Pipe => piped.append(&mut bytes),
-                Destination::Log => logged.append(&mut bytes),
-                Destination::File(file) => file.as_ref().write_all(&bytes)?,
+                Sink::Pipe if piped.is_empty() => piped = bytes,
+                Sink::Pipe => piped.append(&mut bytes),
+                Sink::Log => logged.append(&mut bytes),
+                Sink::File(file) => file.as_ref().write_all(&bytes)?,
             }
         }
         Ok((piped, logged))
     }
+}
+
+fn open_file(target: &Word, folder: &Path, options: &OpenOptions) -> Result<File, ShellError> {
+    let paths = expand_word(target, folder)?;
+    let [path] = paths.as_slice() else {
+        return Err(ShellError::Usage("a glob in a redirection matches several files"));
+    };
+    options
+        .open(folder.join(path))
+        .map_err(|cause| ShellError::Open(path.into(), cause))
+}
+
+fn create_file(target: &Word, folder: &Path, append: bool) -> Result<Sink, ShellError> {
+    let mut options = File::options();
+    options.create(true).write(true).append(append).truncate(!append);
+    let file = open_file(target, folder, &options)?;
+    Ok(Sink::File(Rc::new(file)))
 }

@@ -68,24 +68,24 @@ impl From<&str> for Word {
 }
 
 pub fn parse(line: &str) -> Result<Line, SyntaxError> {
-    let mut lexer = Lexer(line.chars().peekable());
+    let mut lexer = ShellLexer(line.chars().peekable());
     let mut parsed = vec![(Connector::Always, vec![])];
     let mut command = Simple::default();
     let mut last_operator = None;
     loop {
         let operator = match lexer.token()? {
-            Some(Token::Word(word)) => {
+            Some(ShellToken::Word(word)) => {
                 command.words.push(word);
                 continue;
             }
-            Some(Token::Redirect(number, operator)) => {
-                let Some(Token::Word(target)) = lexer.token()? else {
+            Some(ShellToken::Redirect(number, operator)) => {
+                let Some(ShellToken::Word(target)) = lexer.token()? else {
                     return Err(SyntaxError::MissingTarget);
                 };
                 command.redirects.push((redirect(&number, operator, &target)?, target));
                 continue;
             }
-            Some(Token::Operator(operator)) => Some(operator),
+            Some(ShellToken::Operator(operator)) => Some(operator),
             None => None,
         };
         if command.words.is_empty() {
@@ -126,43 +126,71 @@ fn redirect(number: &str, operator: &str, target: &Word) -> Result<Redirect, Syn
     })
 }
 
-enum Token {
+enum ShellToken {
     Word(Word),
     Operator(&'static str),
     /// With the number of the stream, if one is written.
     Redirect(String, &'static str),
 }
 
-struct Lexer<'a>(Peekable<Chars<'a>>);
+struct ShellLexer<'a>(Peekable<Chars<'a>>);
 
-impl Lexer<'_> {
+impl ShellLexer<'_> {
     fn eat(&mut self, expected: char) -> bool {
         self.0.next_if_eq(&expected).is_some()
     }
 
-    fn token(&mut self) -> Result<Option<Token>, SyntaxError> {
+    fn token(&mut self) -> Result<Option<ShellToken>, SyntaxError> {
         while self.0.next_if(|c| c.is_whitespace()).is_some() {}
-        Ok(Some(if self.0.peek().is_none() {
+        if self.0.peek().is_none() {
             return Ok(None);
-        } else if self.eat(';') {
-            Token::Operator(";")
+        }
+        let token = if self.eat(';') {
+            ShellToken::Operator(";")
         } else if self.eat('|') {
-            Token::Operator(if self.eat('|') { "||" } else { "|" })
-        } else if !self.eat('&') {
-            self.word_or_redirect()
+            ShellToken::Operator(if self.eat('|') { "||" } else { "|" })
         } else if self.eat('&') {
-            Token::Operator("&&")
-        } else if self.eat('>') {
-            Token::Redirect(String::new(), "&>")
+            self.after_ampersand()?
         } else {
-            return Err(SyntaxError::Unsupported("&".into()));
-        }))
+            self.word_or_redirect()
+        };
+        Ok(Some(token))
     }
 
-    fn word_or_redirect(&mut self) -> Token {
+    fn after_ampersand(&mut self) -> Result<ShellToken, SyntaxError> {
+        if self.eat('&') {
+            Ok(ShellToken::Operator("&&"))
+        } else if self.eat('>') {
+            Ok(ShellToken::Redirect(String::new(), "&>"))
+        } else {
+            Err(SyntaxError::Unsupported("&".into()))
+        }
+    }
+
+    fn redirect_operator(&mut self) -> Option<&'static str> {
+        if self.eat('<') {
+            return Some(if self.eat('<') { "<<" } else { "<" });
+        }
+        if !self.eat('>') {
+            return None;
+        }
+        if self.eat('>') {
+            Some(">>")
+        } else if self.eat('&') {
+            Some(">&")
+        } else {
+            Some(">")
+        }
+    }
+
+    fn word_or_redirect(&mut self) -> ShellToken {
+        let mut text = String::new();
         // lit keeps a backslash that starts a word.
-        let mut text = String::from(if self.eat('\\') { "\\" } else { "" });
-        let (mut is_glob, mut is_quoted) = (false, false);
+        if self.eat('\\') {
+            text.push('\\');
+        }
+        let mut is_glob = false;
+        let mut is_quoted = false;
         while let Some(c) = self.0.next_if(|&c| !c.is_whitespace() && !"|&;<>".contains(c)) {
             match c {
                 '\\' => text.extend(self.0.next()),
@@ -176,15 +204,11 @@ impl Lexer<'_> {
                 }
             }
         }
-        if !is_quoted && text.bytes().all(|byte| byte.is_ascii_digit()) {
-            if self.eat('<') {
-                return Token::Redirect(text, if self.eat('<') { "<<" } else { "<" });
-            } else if self.eat('>') {
-                let operator = [('>', ">>"), ('&', ">&")].into_iter().find(|(next, _)| self.eat(*next));
-                return Token::Redirect(text, operator.map_or(">", |(_, operator)| operator));
-            }
+        let may_be_stream_number = !is_quoted && text.bytes().all(|byte| byte.is_ascii_digit());
+        if may_be_stream_number && let Some(operator) = self.redirect_operator() {
+            return ShellToken::Redirect(text, operator);
         }
-        Token::Word(Word {
+        ShellToken::Word(Word {
             text: protect::restore(&text),
             glob: is_glob.then(|| protect::restore_in_glob(&text)),
         })
@@ -192,7 +216,10 @@ impl Lexer<'_> {
 
     /// As in lit, the end of the line closes an open quote.
     fn quoted(&mut self, quote: char, text: &mut String) {
-        while let Some(c) = self.0.next().filter(|&c| c != quote) {
+        while let Some(c) = self.0.next() {
+            if c == quote {
+                return;
+            }
             let escaped = if c == '\\' && quote == '"' {
                 self.0.next_if(|&next| "\"\\$".contains(next))
             } else {

@@ -1,6 +1,7 @@
 //! Small programs that run in process, so that an LLVM install needs no test utilities and a test spawns less.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -29,13 +30,9 @@ pub fn find(name: &str, args: &[OsString], is_piped: bool) -> Option<Utility> {
 }
 
 pub fn exit_status(name: &str, utility: Utility, args: &[OsString], streams: &mut Streams) -> u8 {
-    utility(args, streams).map_or_else(
-        |error| {
-            let _ = writeln!(streams.stderr, "{name}: error: {error}");
-            1
-        },
-        |()| 0,
-    )
+    let Err(error) = utility(args, streams) else { return 0 };
+    let _ = writeln!(streams.stderr, "{name}: error: {error}");
+    1
 }
 
 fn flags(args: &[OsString]) -> impl Iterator<Item = u8> {
@@ -45,17 +42,21 @@ fn flags(args: &[OsString]) -> impl Iterator<Item = u8> {
         .copied()
 }
 
-/// Calls `act` on each argument that is no flag. There must be one.
+/// Calls `act` on each argument that is no flag, and returns the first error. There must be such an argument.
 fn for_each_path(args: &[OsString], folder: &Path, mut act: impl FnMut(&Path) -> io::Result<()>) -> io::Result<()> {
     let paths: Vec<_> = args.iter().filter(|arg| !arg.as_bytes().starts_with(b"-")).collect();
     if paths.is_empty() || paths.iter().any(|path| path.is_empty()) {
         return Err(io::Error::other("a path is missing"));
     }
-    let named = |path: &OsString, error| io::Error::other(format!("{}: {error}", path.display()));
-    paths
-        .into_iter()
-        .map(|path| act(&folder.join(path)).map_err(|error| named(path, error)))
-        .fold(Ok(()), Result::and)
+    let mut result = Ok(());
+    for path in paths {
+        if let Err(error) = act(&folder.join(path))
+            && result.is_ok()
+        {
+            result = Err(io::Error::other(format!("{}: {error}", path.display())));
+        }
+    }
+    result
 }
 
 fn cat(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
@@ -70,61 +71,79 @@ fn cat(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
 }
 
 fn echo(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
-    let (flags, words) = args.split_at(args.iter().take_while(|arg| *arg == "-e" || *arg == "-n").count());
+    let flag_count = args.iter().take_while(|arg| *arg == "-e" || *arg == "-n").count();
+    let (flags, words) = args.split_at(flag_count);
     let has = |flag| flags.iter().any(|given| given == flag);
-    let text = bstr::join(" ", words.iter().map(|word| word.as_bytes()));
-    streams
-        .stdout
-        .write_all(&if has("-e") { unescape(&text) } else { text })?;
-    streams.stdout.write_all(if has("-n") { b"" } else { b"\n" })
+    let mut text = bstr::join(" ", words.iter().map(|word| word.as_bytes()));
+    if has("-e") {
+        text = unescape(&text);
+    }
+    streams.stdout.write_all(&text)?;
+    if !has("-n") {
+        streams.stdout.write_all(b"\n")?;
+    }
+    Ok(())
 }
 
 fn unescape(mut text: &[u8]) -> Vec<u8> {
     let mut plain = Vec::new();
     while let Some((before, after)) = text.split_once_str("\\") {
         plain.extend(before);
-        let number = |skip: usize, most: usize, radix: u32| {
-            let digits = after[skip..]
-                .iter()
-                .take(most)
-                .map_while(|&digit| char::from(digit).to_digit(radix));
-            digits.fold((0, skip), |(value, length), digit| (value * radix + digit, length + 1))
-        };
-        let (code, length) = match after.first() {
-            Some(b'0'..=b'7') => number(0, 3, 8),
-            Some(b'x') => number(1, 2, 16),
-            Some(b'u') => number(1, 4, 16),
-            letter => match letter.and_then(|letter| b"abtnvfr\\'\"".find_byte(*letter)) {
-                Some(index) => (u32::from(b"\x07\x08\t\n\x0b\x0c\r\\'\""[index]), 1),
-                None => (u32::from(b'\\'), 0),
-            },
-        };
-        plain.extend(
-            char::from_u32(code)
-                .unwrap_or_default()
-                .encode_utf8(&mut [0; 4])
-                .bytes(),
-        );
-        text = &after[length..];
+        let (c, rest) = take_escape(after);
+        plain.extend(c.encode_utf8(&mut [0; 4]).bytes());
+        text = rest;
     }
     plain.extend(text);
     plain
 }
 
+/// Reads what follows a backslash, and returns its character and the rest. An unknown escape keeps its backslash.
+fn take_escape(text: &[u8]) -> (char, &[u8]) {
+    match text {
+        [b'0'..=b'7', ..] => take_code(text, 3, 8),
+        [b'x', rest @ ..] => take_code(rest, 2, 16),
+        [b'u', rest @ ..] => take_code(rest, 4, 16),
+        [b'a', rest @ ..] => ('\x07', rest),
+        [b'b', rest @ ..] => ('\x08', rest),
+        [b't', rest @ ..] => ('\t', rest),
+        [b'n', rest @ ..] => ('\n', rest),
+        [b'v', rest @ ..] => ('\x0b', rest),
+        [b'f', rest @ ..] => ('\x0c', rest),
+        [b'r', rest @ ..] => ('\r', rest),
+        [byte @ (b'\\' | b'\'' | b'"'), rest @ ..] => (char::from(*byte), rest),
+        _ => ('\\', text),
+    }
+}
+
+/// Reads the digits of a character's code, and returns that character and the rest.
+fn take_code(text: &[u8], most_digits: usize, radix: u32) -> (char, &[u8]) {
+    let mut code = 0;
+    let mut length = 0;
+    for &byte in text.iter().take(most_digits) {
+        let Some(digit) = char::from(byte).to_digit(radix) else {
+            break;
+        };
+        code = code * radix + digit;
+        length += 1;
+    }
+    (char::from_u32(code).unwrap_or_default(), &text[length..])
+}
+
 fn count(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
-    let expected = args
-        .first()
-        .filter(|_| args.len() == 1)
-        .and_then(|arg| arg.to_str()?.parse::<usize>().ok());
-    let expected = expected.ok_or(io::Error::other("give the number of lines to expect"))?;
+    let expected = match args {
+        [only] => only.to_str().and_then(|text| text.parse::<usize>().ok()),
+        _ => None,
+    };
+    let Some(expected) = expected else {
+        return Err(io::Error::other("give the number of lines to expect"));
+    };
     let mut input = Vec::new();
     streams.stdin.read_to_end(&mut input)?;
     let found = memchr::memchr_iter(b'\n', &input).count();
-    if found == expected {
-        Ok(())
-    } else {
-        Err(io::Error::other(format!("expected {expected} lines, found {found}")))
+    if found != expected {
+        return Err(io::Error::other(format!("expected {expected} lines, found {found}")));
     }
+    Ok(())
 }
 
 fn mkdir(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
@@ -161,48 +180,56 @@ pub fn split_file(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
     if is_stdin(input.as_ref()) {
         streams.stdin.read_to_end(&mut text)?;
     } else {
-        fs::File::open(streams.folder.join(input))?
-            .take(OUTPUT_LIMIT)
-            .read_to_end(&mut text)?;
+        let file = fs::File::open(streams.folder.join(input))?;
+        file.take(OUTPUT_LIMIT).read_to_end(&mut text)?;
     }
-    let mut parts = std::collections::BTreeMap::new();
-    let mut current: Option<&mut Vec<u8>> = None;
-    for (index, line) in text
-        .trim_start_with(|c| c == '\u{feff}')
-        .lines_with_terminator()
-        .enumerate()
-    {
-        let after_comment = line.strip_prefix(b"//").unwrap_or(&line[1..]);
-        let Some(name) = after_comment
-            .strip_prefix(b"--- ")
-            .map(|name| name.trim_end_with(|c| c == '\n' || c == '\r'))
-        else {
-            current.iter_mut().for_each(|part| part.extend(line));
-            continue;
-        };
-        if name.is_empty() || name != name.trim() || parts.contains_key(name) {
-            let cause = "a part's name must be new, and neither start nor end with a blank";
-            return Err(io::Error::other(format!("{}:{}: {cause}", input.display(), index + 1)));
-        }
-        current = Some(
-            parts
-                .entry(name)
-                .or_insert(vec![b'\n'; if keeps_line_numbers { index + 1 } else { 0 }]),
-        );
-    }
-    if parts.is_empty() {
-        return Err(io::Error::other(format!(
-            "{} has no line like `;--- name`",
-            input.display()
-        )));
-    }
+    let parts = split_into_parts(&text, input, keeps_line_numbers)?;
     let output = streams.folder.join(output);
     if output.is_file() {
         fs::remove_file(&output)?;
     }
-    parts.into_iter().try_for_each(|(name, part)| {
-        let path = output.join(std::ffi::OsStr::from_bytes(name.trim_start_with(|c| c == '/')));
+    for (name, part) in parts {
+        let path = output.join(OsStr::from_bytes(name.trim_start_with(|c| c == '/')));
         fs::create_dir_all(path.parent().unwrap_or(&output))?;
-        fs::write(path, part)
-    })
+        fs::write(path, part)?;
+    }
+    Ok(())
+}
+
+/// The contents of each part of `text`, by name. `input` names the file in messages.
+fn split_into_parts<'a>(
+    text: &'a [u8],
+    input: &OsStr,
+    keeps_line_numbers: bool,
+) -> io::Result<BTreeMap<&'a [u8], Vec<u8>>> {
+    let input = input.display();
+    let text = text.trim_start_with(|c| c == '\u{feff}');
+    let mut parts = BTreeMap::new();
+    let mut current: Option<&mut Vec<u8>> = None;
+    for (index, line) in text.lines_with_terminator().enumerate() {
+        let Some(name) = part_name(line) else {
+            if let Some(part) = &mut current {
+                part.extend(line);
+            }
+            continue;
+        };
+        let number = index + 1;
+        if name.is_empty() || name != name.trim() || parts.contains_key(name) {
+            let cause = "a part's name must be new, and neither start nor end with a blank";
+            return Err(io::Error::other(format!("{input}:{number}: {cause}")));
+        }
+        let blank_lines = if keeps_line_numbers { number } else { 0 };
+        current = Some(parts.entry(name).or_insert(vec![b'\n'; blank_lines]));
+    }
+    if parts.is_empty() {
+        return Err(io::Error::other(format!("{input} has no line like `;--- name`")));
+    }
+    Ok(parts)
+}
+
+/// The name in a line such as `;--- name`. The comment mark is `//` or any one byte.
+fn part_name(line: &[u8]) -> Option<&[u8]> {
+    let after_comment = line.strip_prefix(b"//").unwrap_or(&line[1..]);
+    let name = after_comment.strip_prefix(b"--- ")?;
+    Some(name.trim_end_with(|c| c == '\n' || c == '\r'))
 }
