@@ -41,32 +41,32 @@ impl Facts {
         facts
     }
 
-    /// Asks the first tool that the toolchain has. If that one misbehaves, no other speaks in its place.
+    /// Asks the first tool that the toolchain has. If that one misbehaves, no other is asked instead.
     fn ask(toolchain: &Toolchain) -> Result<Self, String> {
         // llvm-config answers without loading LLVM, but a build tree or a compiler package may lack it.
-        let (answer, facts) = if let Some(config) = toolchain.own_tool("llvm-config") {
+        if let Some(config) = toolchain.own_tool("llvm-config") {
             let questions = ["--version", "--assertion-mode", "--host-target", "--targets-built"];
             let answer = probe::demand(&Command::new(config).args(questions))?;
-            let facts = Self::from_llvm_config(&answer.text);
-            (answer, facts.unwrap_or_default())
-        } else {
-            let mut tools = ["llc", "clang", "opt"].into_iter();
-            let Some((name, tool)) = tools.find_map(|name| Some((name, toolchain.own_tool(name)?))) else {
-                return Ok(Self::default());
-            };
+            let facts = Self::from_llvm_config(&answer.text).unwrap_or_default();
+            return facts.require_version(&answer);
+        }
+        for name in ["llc", "clang", "opt"] {
+            let Some(tool) = toolchain.own_tool(name) else { continue };
             let answer = probe::demand(&Command::new(&tool).args(["--version"]))?;
-            let targets = if name == "clang" {
-                targets_of_clang(&tool)?
-            } else {
-                String::new()
-            };
-            let facts = Self::from_banner(&format!("{}{targets}", answer.text));
-            (answer, facts)
-        };
-        if major_of(&facts.version).is_none() {
+            let mut banner = answer.text.clone();
+            if name == "clang" {
+                banner += &targets_of_clang(&tool)?;
+            }
+            return Self::from_banner(&banner).require_version(&answer);
+        }
+        Ok(Self::default())
+    }
+
+    fn require_version(self, answer: &probe::Answer) -> Result<Self, String> {
+        if major_of(&self.version).is_none() {
             return Err(answer.unrecognised());
         }
-        Ok(facts)
+        Ok(self)
     }
 
     fn from_llvm_config(text: &str) -> Option<Self> {
@@ -82,40 +82,26 @@ impl Facts {
     }
 
     fn from_banner(text: &str) -> Self {
-        let word_after = |start: &str| Some(text.split_once(start)?.1.split_whitespace().next()?.to_owned());
+        let triple = word_after(text, "Default target:").or_else(|| word_after(text, "Target:"));
         let listed = text.split_once("Registered Targets:").map_or("", |(_, list)| list);
-        let backend = |target: &str| {
-            let renamed = BACKEND_OF_TARGET
-                .iter()
-                .find(|(start, _)| target.starts_with(start))
-                .map(|(_, name)| name);
-            let family = BACKENDS.iter().find(|name| target.starts_with(*name));
-            renamed.or(family).map_or(target, |name| name).to_owned()
-        };
+        let targets = listed.lines().filter_map(|line| line.split_whitespace().next());
         Self {
-            version: word_after(" version ").unwrap_or_default(),
+            version: word_after(text, " version ").unwrap_or_default(),
             asserts: text.contains("with assertions") || text.contains("+assertions"),
-            triple: word_after("Default target:")
-                .or_else(|| word_after("Target:"))
-                .unwrap_or_default(),
-            targets: listed
-                .lines()
-                .filter_map(|line| line.split_whitespace().next())
-                .map(backend)
-                .collect(),
+            triple: triple.unwrap_or_default(),
+            targets: targets.map(backend_of).collect(),
             ..Self::default()
         }
     }
 
     /// Whether a feature of this name may come from a toolchain's answers.
     pub fn could_give(name: &str) -> bool {
-        ["asserts", "native", "default_triple"].contains(&name)
-            || ["llvm", "target=", "target-", "host="]
-                .iter()
-                .any(|start| name.starts_with(start))
-            || ["-registered-target", "-linux", "-darwin"]
-                .iter()
-                .any(|end| name.ends_with(end))
+        let whole = ["asserts", "native", "default_triple"];
+        let starts = ["llvm", "target=", "target-", "host="];
+        let ends = ["-registered-target", "-linux", "-darwin"];
+        whole.contains(&name)
+            || starts.iter().any(|start| name.starts_with(start))
+            || ends.iter().any(|end| name.ends_with(end))
     }
 
     fn implied_features(&self) -> BTreeSet<String> {
@@ -125,16 +111,13 @@ impl Facts {
         } else {
             std::env::consts::OS
         };
-        let mut features: BTreeSet<_> = self
-            .targets
-            .iter()
-            .map(|target| format!("{target}-registered-target"))
-            .collect();
+        let byte_order = if cfg!(target_endian = "big") { "big" } else { "little" };
+        let mut features = BTreeSet::new();
+        for target in &self.targets {
+            features.insert(format!("{target}-registered-target"));
+        }
         features.insert(format!("system-{system}"));
-        features.insert(format!(
-            "host-byteorder-{}-endian",
-            if cfg!(target_endian = "big") { "big" } else { "little" }
-        ));
+        features.insert(format!("host-byteorder-{byte_order}-endian"));
         if !self.triple.is_empty() {
             features.extend(["target", "host"].map(|role| format!("{role}={}", self.triple)));
             features.extend([format!("target-{machine}"), format!("{machine}-{system}")]);
@@ -144,19 +127,33 @@ impl Facts {
             features.extend([format!("llvm{major}"), format!("llvm={major}")]);
             features.extend((1..=major).map(|older| format!("llvm{older}+")));
         }
-        let switches = [
-            ("asserts", self.asserts),
-            ("llvm-64-bits", cfg!(target_pointer_width = "64")),
-            ("non-root-user", !rustix::process::getuid().is_root()),
-        ];
-        features.extend(
-            switches
-                .into_iter()
-                .filter(|(_, on)| *on)
-                .map(|(name, _)| name.to_owned()),
-        );
+        if self.asserts {
+            features.insert("asserts".to_owned());
+        }
+        if cfg!(target_pointer_width = "64") {
+            features.insert("llvm-64-bits".to_owned());
+        }
+        if !rustix::process::getuid().is_root() {
+            features.insert("non-root-user".to_owned());
+        }
         features
     }
+}
+
+fn word_after(text: &str, start: &str) -> Option<String> {
+    let (_, rest) = text.split_once(start)?;
+    rest.split_whitespace().next().map(str::to_owned)
+}
+
+/// `nvptx` for the registered target `nvptx64`. A target that we do not know stands for itself.
+fn backend_of(target: &str) -> String {
+    for (start, backend) in BACKEND_OF_TARGET {
+        if target.starts_with(start) {
+            return backend.to_owned();
+        }
+    }
+    let family = BACKENDS.into_iter().find(|name| target.starts_with(name));
+    family.unwrap_or(target).to_owned()
 }
 
 fn major_of(version: &str) -> Option<u32> {

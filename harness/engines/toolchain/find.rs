@@ -76,20 +76,23 @@ fn of_version(major: u32) -> Result<Toolchain, Diagnostic> {
             });
         }
     }
-    let others = candidates(None).filter_map(|bindir| Toolchain::new(Some(bindir)).facts().major);
-    let labels: Vec<_> = others.collect::<BTreeSet<_>>().iter().map(u32::to_string).collect();
-    Err(Diagnostic::new(format!("LLVM {major} is not installed"))
-        .note(format!(
-            "found: {}",
-            if labels.is_empty() {
-                "none".into()
-            } else {
-                labels.join(", ")
-            }
-        ))
-        .help(format!(
-            "run `apt-get install clang-{major} llvm-{major}`, or give its folder with `--llvm BINDIR`"
-        )))
+    Err(not_installed(major))
+}
+
+fn not_installed(major: u32) -> Diagnostic {
+    let others: BTreeSet<_> = candidates(None)
+        .filter_map(|bindir| Toolchain::new(Some(bindir)).facts().major)
+        .collect();
+    let labels: Vec<_> = others.iter().map(u32::to_string).collect();
+    let found = if labels.is_empty() {
+        "none".into()
+    } else {
+        labels.join(", ")
+    };
+    let help = format!("run `apt-get install clang-{major} llvm-{major}`, or give its folder with `--llvm BINDIR`");
+    Diagnostic::new(format!("LLVM {major} is not installed"))
+        .note(format!("found: {found}"))
+        .help(help)
 }
 
 /// 19 for a distribution's folder such as `/usr/lib/llvm-19/bin`.
@@ -106,19 +109,19 @@ fn in_folder(spec: &str) -> Result<Toolchain, Diagnostic> {
         Some((label, folder)) if !label.contains('/') => (Some(label), folder),
         _ => (None, spec),
     };
-    if label.is_some_and(|label| label.is_empty() || !label.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+    if label.is_some_and(|label| !is_valid_label(label)) {
         return Err(Diagnostic::new(format!(
             "the label in `--llvm {spec}` may have only letters, digits and `_`"
         )));
     }
-    let bindir = [PathBuf::from(folder), Path::new(folder).join("bin")]
-        .into_iter()
-        .find(|bindir| has_compiler(bindir));
-    let bindir = bindir.and_then(|bindir| bindir.canonicalize().ok()).ok_or_else(|| {
-        Diagnostic::new(format!("`--llvm {spec}` names no folder with clang, llc or opt in it"))
-            .help("give a major version, such as `19`, or `[LABEL=]BINDIR`")
-    })?;
-    let spec = label.map_or(String::new(), |label| format!("{label}=")) + &bindir.to_string_lossy();
+    let Some(bindir) = bindir_in(Path::new(folder)) else {
+        let error = Diagnostic::new(format!("`--llvm {spec}` names no folder with clang, llc or opt in it"));
+        return Err(error.help("give a major version, such as `19`, or `[LABEL=]BINDIR`"));
+    };
+    let spec = match label {
+        Some(label) => format!("{label}={}", bindir.display()),
+        None => bindir.display().to_string(),
+    };
     let toolchain = Toolchain {
         spec: Some(spec),
         is_folder: true,
@@ -131,19 +134,23 @@ fn in_folder(spec: &str) -> Result<Toolchain, Diagnostic> {
     Ok(toolchain)
 }
 
-/// Folders that hold a compiler. Each is looked for only when those before it did not do.
+fn is_valid_label(label: &str) -> bool {
+    !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// `folder` or its `bin`, whichever holds a compiler.
+fn bindir_in(folder: &Path) -> Option<PathBuf> {
+    let choices = [folder.to_owned(), folder.join("bin")];
+    let bindir = choices.into_iter().find(|bindir| has_compiler(bindir))?;
+    bindir.canonicalize().ok()
+}
+
+/// Folders that hold a compiler. The search is lazy, so a caller that stops early does not pay for the rest.
 fn candidates(major: Option<u32>) -> impl Iterator<Item = PathBuf> {
     let versions = major.map_or(7..=40, |major| major..=major);
-    let names = ["clang".to_owned(), "llc".to_owned()].into_iter();
-    let names = names.chain(versions.flat_map(|major| [format!("clang-{major}"), format!("llc-{major}")]));
-    let on_path = names.filter_map(|name| {
-        let tool = crate::ground::process::which(name, &system_path())?
-            .canonicalize()
-            .ok()?;
-        // A wrapper such as ccache leads to a folder that is not LLVM's.
-        let name = tool.file_name()?.to_str()?;
-        (name.starts_with("clang") || name.starts_with("llc")).then(|| tool.parent().map(Path::to_owned))?
-    });
+    let plain = ["clang".to_owned(), "llc".to_owned()].into_iter();
+    let versioned = versions.flat_map(|major| [format!("clang-{major}"), format!("llc-{major}")]);
+    let on_path = plain.chain(versioned).filter_map(|name| bindir_on_path(&name));
     let usual = USUAL_PLACES
         .into_iter()
         .flat_map(|pattern| glob::glob(pattern).into_iter().flatten().flatten());
@@ -153,4 +160,16 @@ fn candidates(major: Option<u32>) -> impl Iterator<Item = PathBuf> {
         seen.push(bindir.clone());
         is_new && has_compiler(bindir)
     })
+}
+
+/// The folder that the compiler `name` on `PATH` really is in.
+fn bindir_on_path(name: &str) -> Option<PathBuf> {
+    let link = crate::ground::process::which(name, &system_path())?;
+    let tool = link.canonicalize().ok()?;
+    // A wrapper such as ccache leads to a folder that is not LLVM's.
+    let real_name = tool.file_name()?.to_str()?;
+    if !real_name.starts_with("clang") && !real_name.starts_with("llc") {
+        return None;
+    }
+    tool.parent().map(Path::to_owned)
 }

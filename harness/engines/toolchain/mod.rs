@@ -1,4 +1,4 @@
-//! LLVM installations: finding them, and asking them what they support. Depends on `process`.
+//! LLVM installations: finding them, and asking them what they support. Uses only `ground`.
 
 mod facts;
 mod find;
@@ -24,7 +24,7 @@ pub struct Toolchain {
     pub bindir: Option<PathBuf>,
     /// The value of `--llvm` that selects it.
     pub spec: Option<String>,
-    /// The user named its folder, and not its version. It then has only what is in that folder.
+    /// The user named it by its folder instead of its version. It then has only the tools in that folder.
     pub is_folder: bool,
     facts: OnceLock<Facts>,
     tools: Memo<String, Option<PathBuf>>,
@@ -47,8 +47,10 @@ impl Toolchain {
     }
 
     pub fn label(&self) -> &str {
-        self.label
-            .get_or_init(|| self.facts().major.map_or("path".into(), |major| format!("llvm{major}")))
+        self.label.get_or_init(|| match self.facts().major {
+            Some(major) => format!("llvm{major}"),
+            None => "path".into(),
+        })
     }
 
     pub fn facts(&self) -> &Facts {
@@ -69,11 +71,8 @@ impl Toolchain {
 
     /// The reason for a skip.
     pub fn lacks(&self, tool: &str) -> String {
-        format!(
-            "{} has no {tool} in {}",
-            self.label(),
-            self.bindir.as_deref().unwrap_or("PATH".as_ref()).display()
-        )
+        let place = self.bindir.as_deref().unwrap_or(Path::new("PATH"));
+        format!("{} has no {tool} in {}", self.label(), place.display())
     }
 
     /// The names that a script must not be left to look up in the runner's `PATH`.
@@ -89,23 +88,24 @@ impl Toolchain {
     }
 
     fn own_tool(&self, name: &str) -> Option<PathBuf> {
-        match &self.bindir {
+        let Some(bindir) = &self.bindir else {
+            return process::which(name, &system_path());
+        };
+        let tool = bindir.join(name);
+        let is_present = if self.is_folder {
             // A dangling link, or a file that may not be run, is a broken tool and not a missing one.
-            Some(bindir) if self.is_folder => {
-                Some(bindir.join(name)).filter(|tool| tool.is_symlink() || tool.is_file())
-            }
-            Some(bindir) => Some(bindir.join(name)).filter(|tool| process::is_executable(tool)),
-            None => process::which(name, &system_path()),
-        }
+            tool.is_symlink() || tool.is_file()
+        } else {
+            process::is_executable(&tool)
+        };
+        is_present.then_some(tool)
     }
 
     /// Whether its major version is one of these. `None` allows any.
     pub fn is_among(&self, versions: Option<&[String]>) -> bool {
-        versions.is_none_or(|versions| {
-            self.facts()
-                .major
-                .is_some_and(|major| versions.contains(&major.to_string()))
-        })
+        let Some(versions) = versions else { return true };
+        let Some(major) = self.facts().major else { return false };
+        versions.contains(&major.to_string())
     }
 
     /// `search_path` with this toolchain in front.
@@ -132,12 +132,14 @@ impl Toolchain {
 fn project_tools_on_path() -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for folder in std::env::split_paths(&system_path()) {
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        names.extend(
-            entries
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .filter(|it| is_project_tool(it)),
-        );
+        let Ok(entries) = folder.read_dir() else { continue };
+        for entry in entries.flatten() {
+            if let Ok(name) = entry.file_name().into_string()
+                && is_project_tool(&name)
+            {
+                names.insert(name);
+            }
+        }
     }
     names
 }
@@ -145,7 +147,10 @@ fn project_tools_on_path() -> BTreeSet<String> {
 /// The folder of this clang's own headers.
 pub fn clang_include(clang: &Path) -> Result<PathBuf, String> {
     let answer = probe::demand(&Command::new(clang).args(["-print-file-name=include"]))?;
-    Ok(answer.text.lines().next().ok_or_else(|| answer.unrecognised())?.into())
+    match answer.text.lines().next() {
+        Some(folder) => Ok(folder.into()),
+        None => Err(answer.unrecognised()),
+    }
 }
 
 pub fn system_path() -> OsString {

@@ -1,6 +1,6 @@
-//! Asks a tool a question once in a run. Answers never outlive the run, since the compiler is new in the next.
+//! Asks a tool a question once in a run. AnswerMemo never outlive the run, since the compiler is new in the next.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -37,11 +37,8 @@ impl Answer {
         if self.succeeded() {
             return describe(&self.command, "gave an answer that makes no sense", &self.text);
         }
-        describe(
-            &self.command,
-            &format!("failed with {}", Status::Exited(self.status)),
-            &self.text,
-        )
+        let what_happened = format!("failed with {}", Status::Exited(self.status));
+        describe(&self.command, &what_happened, &self.text)
     }
 }
 
@@ -52,13 +49,13 @@ pub fn ask(command: &Command) -> Result<Arc<Answer>, String> {
 
 /// As [`ask`], with `input` on standard input.
 pub fn ask_about(command: &Command, input: &str) -> Result<Arc<Answer>, String> {
-    type Answers = Memo<(Command, String), Result<Arc<Answer>, String>>;
-    static ANSWERS: LazyLock<Answers> = LazyLock::new(Memo::default);
+    type AnswerMemo = Memo<(Command, String), Result<Arc<Answer>, String>>;
+    static ANSWERS: LazyLock<AnswerMemo> = LazyLock::new(Memo::default);
     let answer = || once_per_run((command, input), || run(command, input)).map(Arc::new);
     ANSWERS.get((command.clone(), input.to_owned()), answer)
 }
 
-/// As [`ask`], for a question to which failing is no answer.
+/// As [`ask`], but an exit status other than 0 is an error too.
 pub fn demand(command: &Command) -> Result<Arc<Answer>, String> {
     let answer = ask(command)?;
     if answer.succeeded() {
@@ -95,35 +92,38 @@ pub fn once_per_run<T: Serialize + DeserializeOwned>(question: impl std::hash::H
     static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(nextest_folder);
     let Some(folder) = &*FOLDER else { return answer() };
     let path = folder.join(folders::name_for(question));
-    std::fs::read(&path)
-        .ok()
-        .and_then(|saved| serde_json::from_slice(&saved).ok())
-        .unwrap_or_else(|| {
-            let answer = answer();
-            // An answer that cannot be saved is only asked for again.
-            let _ = serde_json::to_vec(&answer).map(|bytes| files::write_own(&path, &bytes));
-            answer
-        })
+    if let Ok(bytes) = std::fs::read(&path)
+        && let Ok(saved) = serde_json::from_slice(&bytes)
+    {
+        return saved;
+    }
+    let answer = answer();
+    // If the answer cannot be saved, the next process just asks again.
+    if let Ok(bytes) = serde_json::to_vec(&answer) {
+        let _ = files::write_own(&path, &bytes);
+    }
+    answer
 }
 
+/// The process that makes this run's folder also removes those of old runs.
 fn nextest_folder() -> Option<PathBuf> {
     let run = folders::name_for(std::env::var_os("NEXTEST_RUN_ID")?);
     let runs = folders::kept("probes").ok()?;
     if std::fs::create_dir(runs.join(&run)).is_ok() {
-        for earlier in runs.read_dir().ok()?.flatten() {
-            let is_own = folders::is_made_name(&earlier.file_name());
-            if is_own
-                && earlier
-                    .metadata()
-                    .ok()?
-                    .modified()
-                    .ok()?
-                    .elapsed()
-                    .is_ok_and(|age| age > KEEP_RUNS_FOR)
-            {
-                let _ = std::fs::remove_dir_all(earlier.path());
-            }
-        }
+        remove_old_runs(&runs).ok()?;
     }
     Some(runs.join(run))
+}
+
+fn remove_old_runs(runs: &Path) -> std::io::Result<()> {
+    for earlier in runs.read_dir()?.flatten() {
+        if !folders::is_made_name(&earlier.file_name()) {
+            continue;
+        }
+        let modified = earlier.metadata()?.modified()?;
+        if modified.elapsed().is_ok_and(|age| age > KEEP_RUNS_FOR) {
+            let _ = std::fs::remove_dir_all(earlier.path());
+        }
+    }
+    Ok(())
 }

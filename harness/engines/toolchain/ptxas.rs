@@ -25,20 +25,22 @@ pub fn has_feature(ptxas: &Path, feature: &str) -> Result<bool, String> {
 
 /// The architecture for `%ptxas-verify`: tests that name none were written for sm_60, which CUDA 13 dropped.
 pub fn default_architecture(ptxas: &Path) -> Result<&'static str, String> {
-    Ok(if knows_target(ptxas, "sm_60")? {
-        "-arch=sm_60"
+    if knows_target(ptxas, "sm_60")? {
+        Ok("-arch=sm_60")
     } else {
-        ""
-    })
+        Ok("")
+    }
 }
 
 fn release(ptxas: &Path) -> Result<(u32, u32), String> {
     let answer = probe::demand(&Command::new(ptxas).args(["--version"]))?;
-    let release = answer
-        .text
-        .split_once("release ")
-        .and_then(|(_, rest)| version(rest.split(',').next()?));
-    release.ok_or_else(|| answer.unrecognised())
+    release_in(&answer.text).ok_or_else(|| answer.unrecognised())
+}
+
+/// `(12, 4)` for `Cuda compilation tools, release 12.4, V12.4.131`.
+fn release_in(banner: &str) -> Option<(u32, u32)> {
+    let (_, rest) = banner.split_once("release ")?;
+    version(rest.split(',').next()?)
 }
 
 fn knows_target(ptxas: &Path, target: &str) -> Result<bool, String> {
@@ -46,10 +48,8 @@ fn knows_target(ptxas: &Path, target: &str) -> Result<bool, String> {
     if !answer.text.contains("sm_") {
         return Err(answer.unrecognised());
     }
-    Ok(answer
-        .text
-        .split(|c: char| c.is_whitespace() || "',".contains(c))
-        .any(|listed| listed == target))
+    let mut words = answer.text.split(|c: char| c.is_whitespace() || "',".contains(c));
+    Ok(words.any(|word| word == target))
 }
 
 /// Only ptxas 13 can list its versions, so it is given the first line of a module and its complaint is read.
@@ -57,10 +57,8 @@ fn reads_isa(ptxas: &Path, isa: &str) -> Result<bool, String> {
     if version(isa).is_none() {
         return Ok(false);
     }
-    let answer = probe::ask_about(
-        &Command::new(ptxas).args(["-o", "/dev/null", "-"]),
-        &format!(".version {isa}\n"),
-    )?;
+    let command = Command::new(ptxas).args(["-o", "/dev/null", "-"]);
+    let answer = probe::ask_about(&command, &format!(".version {isa}\n"))?;
     if answer.text.contains("Unsupported .version") {
         return Ok(false);
     }
