@@ -13,7 +13,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// Why code for `architecture`, such as `sm_100`, cannot run here. A name that we do not know is left to the driver.
+    /// Why code for `architecture`, such as `sm_100`, cannot run here. An unknown name is left to the driver.
     pub fn cannot_run(&self, architecture: &str) -> Option<String> {
         let own = self.capability?;
         let target = architecture.strip_prefix("sm_")?;
@@ -24,17 +24,23 @@ impl Description {
             "f" => own >= wanted && own / 10 == wanted / 10,
             _ => own >= wanted,
         };
-        (!runs).then(|| format!("the target is {architecture}, and the {} is sm_{own}", self.name))
+        if runs {
+            return None;
+        }
+        Some(format!(
+            "the target is {architecture}, and the {} is sm_{own}",
+            self.name
+        ))
     }
 }
 
 impl fmt::Display for Description {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let capability = self
-            .capability
-            .map(|capability| format!(" (sm_{capability})"))
-            .unwrap_or_default();
-        write!(formatter, "{}{capability}, driver {}", self.name, self.driver)
+        write!(formatter, "{}", self.name)?;
+        if let Some(capability) = self.capability {
+            write!(formatter, " (sm_{capability})")?;
+        }
+        write!(formatter, ", driver {}", self.driver)
     }
 }
 

@@ -30,28 +30,29 @@ impl Guards {
             ("before the start", &self.before, &found.before, -count.cast_signed()),
             ("past the end", &self.after, &found.after, length.cast_signed()),
         ];
-        let breach = |(side, written, found, origin): (&str, &Vec<u8>, &Vec<u8>, isize)| {
-            let changed: Vec<_> = (0..count)
-                .filter(|&at| element.read(written, at) != element.read(found, at))
-                .collect();
-            let (first, last) = (changed[0], changed[changed.len() - 1]);
+        let mut breaches = Vec::new();
+        for (side, written, found, origin) in sides {
+            if written == found {
+                continue;
+            }
+            let is_changed = |&at: &usize| element.read(written, at) != element.read(found, at);
+            let changed: Vec<_> = (0..count).filter(is_changed).collect();
+            let first = changed[0];
+            let last = changed[changed.len() - 1];
             let [from, to] = [first, last].map(|at| format!("{name}[{}]", origin + at.cast_signed()));
             let extent = if first == last {
                 from.clone()
             } else {
                 format!("{} elements from {from} to {to}", changed.len())
             };
-            Diagnostic::new(format!("`{kernel}` wrote {side} of `{name}`"))
+            let breach = Diagnostic::new(format!("`{kernel}` wrote {side} of `{name}`"))
                 .note(format!(
                     "`{name}` is {element}[{length}], and the kernel wrote {extent}"
                 ))
-                .note(format!("{from} = {}", element.show(element.read(found, first))))
-        };
-        sides
-            .into_iter()
-            .filter(|(_, written, found, _)| written != found)
-            .map(breach)
-            .collect()
+                .note(format!("{from} = {}", element.show(element.read(found, first))));
+            breaches.push(breach);
+        }
+        breaches
     }
 }
 

@@ -3,7 +3,7 @@
 //! `script` reads BUFFER, LAUNCH and EXPECT. `Devices` hands a job to a `worker` process, where `execute` plays the
 //! script against a `driver`. A `Bundle` carries jobs to another machine.
 //!
-//! May depend on `inspect`, `process` and the small shared modules. Knows nothing of tests, cells or reports.
+//! May depend on `ground` and on other engines. Knows nothing of tests, cells or reports.
 
 mod bundle;
 mod description;

@@ -5,12 +5,12 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use super::worker::{Request, Verdict, Worker};
+use super::worker::{Worker, WorkerRequest, WorkerVerdict};
 use super::{Api, Description, Job, Outcome, Ran, driver, slots};
 use crate::ground::memo::{Memo, lock};
 use crate::ground::obstacle::Obstacle;
 
-/// So many fresh workers must pass a job to overrule its failure, since one pass may be a race that went well.
+/// This many fresh workers must pass a job to overrule its failure, since one pass may be a race that went well.
 const CONFIRMATIONS: usize = 3;
 
 /// Every device of this machine. Dropping it ends its workers.
@@ -20,14 +20,14 @@ pub struct Devices {
     opencl: Device,
 }
 
-/// A job that ran out of time may yet pass with more.
-type Key = (Arc<Request>, Duration);
+/// The time limit is part of the key, because a job that ran out of time may pass with more.
+type VerdictKey = (Arc<WorkerRequest>, Duration);
 
 #[derive(Default)]
 struct Device {
     description: OnceLock<Result<Description, Obstacle>>,
     idle: Mutex<Vec<Worker>>,
-    verdicts: Memo<Key, (Verdict, Option<String>)>,
+    verdicts: Memo<VerdictKey, (WorkerVerdict, Option<String>)>,
 }
 
 impl Devices {
@@ -66,56 +66,61 @@ impl Devices {
                 unsteadiness: None,
             };
         }
-        let request = Arc::new(Request::from(job));
+        let request = Arc::new(WorkerRequest::from(job));
         let run = || self.run_in_turn(job.api, &request, timeout);
         let (verdict, unsteadiness) = self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run);
         let outcome = match verdict {
-            Verdict::Passed => Outcome::Passed,
-            Verdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
-            Verdict::TimedOut => Outcome::TimedOut,
-            Verdict::Differs(findings) | Verdict::Fault(findings) => {
+            WorkerVerdict::Passed => Outcome::Passed,
+            WorkerVerdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
+            WorkerVerdict::TimedOut => Outcome::TimedOut,
+            WorkerVerdict::Differs(findings) | WorkerVerdict::Fault(findings) => {
                 Outcome::Failed(findings.into_iter().map(|finding| job.script.locate(finding)).collect())
             }
         };
         Ran { outcome, unsteadiness }
     }
 
-    fn run_in_turn(&self, api: Api, request: &Request, timeout: Duration) -> (Verdict, Option<String>) {
+    fn run_in_turn(&self, api: Api, request: &WorkerRequest, timeout: Duration) -> (WorkerVerdict, Option<String>) {
         let folder = slots::folder();
         // Held while any worker of this job lives, so that a runaway kernel is dead before the next job has its turn.
         let _slot = match slots::acquire(&folder, api, self.concurrency) {
             Ok(slot) => slot,
             Err(error) => {
                 let cause = format!("cannot take a turn on the device in {}: {error}", folder.display());
-                return (Verdict::Blocked(Obstacle::Broken(cause)), None);
+                return (WorkerVerdict::Blocked(Obstacle::Broken(cause)), None);
             }
         };
-        let mut worker = lock(&self.device(api).idle).pop();
-        // A CPU driver hands local memory on as it is, so a kernel could pass on what the one before it left there.
+        let idle = &self.device(api).idle;
+        let mut worker = lock(idle).pop();
+        // A CPU driver does not clear local memory, so a kernel could pass thanks to what an earlier one left there.
         let needs_fresh = api == Api::OpenCl && driver::uses_local_memory(&request.module);
-        worker.take_if(|worker| !worker.is_alive() || worker.is_used && needs_fresh);
+        worker.take_if(|worker| !worker.is_alive() || (worker.is_used && needs_fresh));
         let was_used = worker.as_ref().is_some_and(|worker| worker.is_used);
-        let mut result = (run_in(&mut worker, api, request, timeout), None);
-        if was_used && result.0.is_failure() {
-            result = confirm(&result.0, &mut worker, api, request, timeout);
+        let verdict = run_in(&mut worker, api, request, timeout);
+        let result = if was_used && verdict.is_failure() {
+            confirm(&verdict, &mut worker, api, request, timeout)
+        } else {
+            (verdict, None)
+        };
+        if let Some(worker) = worker {
+            lock(idle).push(worker);
         }
-        lock(&self.device(api).idle).extend(worker);
         result
     }
 }
 
 /// Runs a job that failed in a used worker again, each time in a fresh one.
 fn confirm(
-    first: &Verdict,
+    first: &WorkerVerdict,
     worker: &mut Option<Worker>,
     api: Api,
-    request: &Request,
+    request: &WorkerRequest,
     timeout: Duration,
-) -> (Verdict, Option<String>) {
+) -> (WorkerVerdict, Option<String>) {
     for passes in 0..CONFIRMATIONS {
         *worker = None;
         let verdict = run_in(worker, api, request, timeout);
-        if !matches!(verdict, Verdict::Passed) {
+        if !matches!(verdict, WorkerVerdict::Passed) {
             let note = "the result varies: the same launches also passed, in another fresh worker";
             return (verdict, (passes > 0).then(|| note.to_owned()));
         }
@@ -125,21 +130,21 @@ fn confirm(
          ({}). One of those may write out of bounds, or this one may read memory that it never wrote",
         first.headline()
     );
-    (Verdict::Passed, Some(note))
+    (WorkerVerdict::Passed, Some(note))
 }
 
 /// Starts a worker if there is none, and leaves none if the job may have harmed it.
-fn run_in(worker: &mut Option<Worker>, api: Api, request: &Request, timeout: Duration) -> Verdict {
-    let mut running = match worker
-        .take()
-        .map_or_else(|| Worker::start(api).map(|(fresh, _)| fresh), Ok)
-    {
-        Ok(running) => running,
-        // The device was there when it was probed, so even its absence is now a fault.
-        Err(obstacle) => return Verdict::Blocked(Obstacle::Broken(obstacle.reason().to_owned())),
+fn run_in(worker: &mut Option<Worker>, api: Api, request: &WorkerRequest, timeout: Duration) -> WorkerVerdict {
+    let mut running = match worker.take() {
+        Some(running) => running,
+        None => match Worker::start(api) {
+            Ok((fresh, _)) => fresh,
+            // The device was there when it was probed, so even its absence is now a fault.
+            Err(obstacle) => return WorkerVerdict::Blocked(Obstacle::Broken(obstacle.reason().to_owned())),
+        },
     };
     let verdict = running.run(request, timeout);
-    if !verdict.is_failure() || matches!(verdict, Verdict::Differs(_)) {
+    if !verdict.is_failure() || matches!(verdict, WorkerVerdict::Differs(_)) {
         *worker = Some(running);
     }
     verdict

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Bundle, BundleError, MAX_BYTES, Missing, Step};
-use crate::engines::device::script::{Directive, Line, Source};
+use crate::engines::device::script::{Directive, DirectiveLine, Source};
 use crate::engines::device::{Api, Job, Keyword, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
@@ -79,13 +79,8 @@ struct StoredStep {
 
 /// The steps alone. Format 2 holds them in this form.
 pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
-    check_expansion(
-        bundle
-            .steps
-            .iter()
-            .map(|step| weight(&step.job.module, &step.job.kernels)),
-    )?;
     let jobs = || bundle.steps.iter().map(|step| &step.job);
+    check_expansion(jobs().map(|job| weight(&job.module, &job.kernels)))?;
     let (modules, module_of) = distinct(jobs().map(|job| &job.module));
     let (kernels, kernels_of) = distinct(jobs().map(|job| &job.kernels));
     let (scripts, script_of) = distinct(jobs().map(|job| &job.script));
@@ -98,12 +93,10 @@ pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
         script: script_of[index],
         expect_failure: step.expect_failure,
     });
+    let store_kernels = |kernels: &Vec<Kernel>| kernels.iter().map(StoredKernel::new).collect();
     Ok(Contents {
         modules: modules.into_iter().cloned().map(ByteBuf::from).collect(),
-        kernels: kernels
-            .into_iter()
-            .map(|kernels| kernels.iter().map(StoredKernel::new).collect())
-            .collect(),
+        kernels: kernels.into_iter().map(store_kernels).collect(),
         scripts: scripts
             .into_iter()
             .map(|script| StoredScript::new(&script.source))
@@ -114,55 +107,28 @@ pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    restore(rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?)
+    let contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
+    restore(contents)
 }
 
 pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
-    let Contents {
-        modules,
-        kernels,
-        scripts,
-        steps,
-        not_compiled,
-    } = contents;
-    let restore = |kernels: Vec<StoredKernel>| kernels.into_iter().map(StoredKernel::restore).collect();
-    let kernels: Vec<Vec<Kernel>> = kernels.into_iter().map(restore).collect::<Result<_, _>>()?;
-    let scripts: Vec<Script> = scripts
-        .into_iter()
-        .map(StoredScript::restore)
-        .collect::<Result<_, _>>()?;
-    let parts = steps.iter().map(|step| {
-        let parts = modules
-            .get(step.module)
-            .zip(kernels.get(step.kernels))
-            .zip(scripts.get(step.script));
-        parts.ok_or_else(|| BundleError::Damaged(format!("a part of {} is missing", step.name)))
-    });
-    let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
-    check_expansion(parts.iter().map(|((module, kernels), _)| weight(module, kernels)))?;
-    let steps = steps.into_iter().zip(parts).map(|(step, ((module, kernels), script))| {
-        let api = meaning(&APIS, &step.api)?;
-        let job = Job {
-            api,
-            module: module.to_vec(),
-            kernels: kernels.clone(),
-            script: script.clone(),
-        };
-        Ok(Step {
-            name: step.name,
-            coordinates: step.coordinates,
-            job,
-            expect_failure: step.expect_failure,
-        })
-    });
-    let steps = steps.collect::<Result<_, BundleError>>()?;
-    let missing = not_compiled
-        .into_iter()
-        .map(|name| Missing {
+    let mut kernel_lists = Vec::new();
+    for stored in contents.kernels {
+        let kernels: Result<Vec<_>, _> = stored.into_iter().map(StoredKernel::restore).collect();
+        kernel_lists.push(kernels?);
+    }
+    let mut scripts = Vec::new();
+    for stored in contents.scripts {
+        scripts.push(stored.restore()?);
+    }
+    let steps = restore_steps(contents.steps, &contents.modules, &kernel_lists, &scripts)?;
+    let mut missing = Vec::new();
+    for name in contents.not_compiled {
+        missing.push(Missing {
             name,
             reason: NOT_COMPILED.to_owned(),
-        })
-        .collect();
+        });
+    }
     Ok(Bundle {
         steps,
         missing,
@@ -170,46 +136,77 @@ pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
     })
 }
 
+fn restore_steps(
+    stored: Vec<StoredStep>,
+    modules: &[ByteBuf],
+    kernel_lists: &[Vec<Kernel>],
+    scripts: &[Script],
+) -> Result<Vec<Step>, BundleError> {
+    for step in &stored {
+        if step.module >= modules.len() || step.kernels >= kernel_lists.len() || step.script >= scripts.len() {
+            return Err(BundleError::Damaged(format!("a part of {} is missing", step.name)));
+        }
+    }
+    // Checked before anything is copied, because many small steps can name one large module.
+    let weights = stored
+        .iter()
+        .map(|step| weight(&modules[step.module], &kernel_lists[step.kernels]));
+    check_expansion(weights)?;
+
+    let mut steps = Vec::new();
+    for step in stored {
+        let job = Job {
+            api: meaning(&APIS, &step.api)?,
+            module: modules[step.module].to_vec(),
+            kernels: kernel_lists[step.kernels].clone(),
+            script: scripts[step.script].clone(),
+        };
+        steps.push(Step {
+            name: step.name,
+            coordinates: step.coordinates,
+            job,
+            expect_failure: step.expect_failure,
+        });
+    }
+    Ok(steps)
+}
+
 impl StoredKernel {
     fn new(kernel: &Kernel) -> Self {
-        let store = |parameter: &Parameter| {
-            (
-                spelling(&KINDS, parameter.kind),
-                parameter.size,
-                parameter.spelling.clone(),
-            )
-        };
+        let mut parameters = Vec::new();
+        for parameter in &kernel.parameters {
+            let kind = spelling(&KINDS, parameter.kind);
+            parameters.push((kind, parameter.size, parameter.spelling.clone()));
+        }
         Self {
             name: kernel.name.clone(),
-            parameters: kernel.parameters.iter().map(store).collect(),
+            parameters,
         }
     }
 
     fn restore(self) -> Result<Kernel, BundleError> {
-        let parameters = self
-            .parameters
-            .into_iter()
-            .map(|(kind, size, spelling)| meaning(&KINDS, &kind).map(|kind| Parameter { kind, size, spelling }));
+        let mut parameters = Vec::new();
+        for (kind, size, spelling) in self.parameters {
+            let kind = meaning(&KINDS, &kind)?;
+            parameters.push(Parameter { kind, size, spelling });
+        }
         Ok(Kernel {
             name: self.name,
-            parameters: parameters.collect::<Result<_, _>>()?,
+            parameters,
         })
     }
 }
 
 impl StoredScript {
     fn new(source: &Source) -> Self {
-        let directives = source.directives.iter().zip(&source.lines).map(|(directive, line)| {
-            (
-                spelling(&KEYWORDS, directive.keyword),
-                line.number as u32,
-                line.lead.clone(),
-                directive.text.clone(),
-            )
-        });
+        let mut directives = Vec::new();
+        for (directive, line) in source.directives.iter().zip(&source.lines) {
+            let keyword = spelling(&KEYWORDS, directive.keyword);
+            directives.push((keyword, line.number as u32, line.lead.clone(), directive.text.clone()));
+        }
         Self {
             file: source.file.clone(),
-            directives: directives.collect(),
+            directives,
         }
     }
 
@@ -224,7 +221,7 @@ impl StoredScript {
                 keyword: meaning(&KEYWORDS, &keyword)?,
                 text,
             });
-            source.lines.push(Line {
+            source.lines.push(DirectiveLine {
                 number: number as usize,
                 lead,
             });
@@ -237,47 +234,51 @@ impl StoredScript {
 
 /// The distinct items, and for each item its place among them.
 fn distinct<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<usize>) {
-    let (mut kept, mut places) = (Vec::new(), HashMap::new());
-    let place = |item| {
-        *places.entry(item).or_insert_with(|| {
+    let mut kept = Vec::new();
+    let mut place_of = HashMap::new();
+    let mut places = Vec::new();
+    for item in items {
+        let place = *place_of.entry(item).or_insert(kept.len());
+        if place == kept.len() {
             kept.push(item);
-            kept.len() - 1
-        })
-    };
-    let indices = items.map(place).collect();
-    (kept, indices)
+        }
+        places.push(place);
+    }
+    (kept, places)
 }
 
-/// About the memory that a job takes.
+/// Roughly the bytes of memory that a job takes.
 fn weight(module: &[u8], kernels: &[Kernel]) -> usize {
-    let parameters = kernels.iter().flat_map(|kernel| &kernel.parameters);
-    module.len()
-        + kernels
-            .iter()
-            .map(|kernel| size_of::<Kernel>() + kernel.name.len())
-            .sum::<usize>()
-        + parameters
-            .map(|parameter| size_of::<Parameter>() + parameter.spelling.len())
-            .sum::<usize>()
+    let mut bytes = module.len();
+    for kernel in kernels {
+        bytes += size_of::<Kernel>() + kernel.name.len();
+        for parameter in &kernel.parameters {
+            bytes += size_of::<Parameter>() + parameter.spelling.len();
+        }
+    }
+    bytes
 }
 
-fn check_expansion(mut weights: impl Iterator<Item = usize>) -> Result<(), BundleError> {
-    let left = weights.try_fold(MAX_EXPANDED_BYTES, |left, weight| left.checked_sub(weight as u64));
-    left.map(drop).ok_or(BundleError::TooLarge(MAX_EXPANDED_BYTES))
+fn check_expansion(weights: impl Iterator<Item = usize>) -> Result<(), BundleError> {
+    let mut total = 0_u64;
+    for weight in weights {
+        total = total.saturating_add(weight as u64);
+        if total > MAX_EXPANDED_BYTES {
+            return Err(BundleError::TooLarge(MAX_EXPANDED_BYTES));
+        }
+    }
+    Ok(())
 }
 
 fn spelling<T: PartialEq>(table: &[(&str, T)], value: T) -> String {
-    table
-        .iter()
-        .find(|(_, known)| *known == value)
-        .expect("the format spells every value")
-        .0
-        .to_owned()
+    let found = table.iter().find(|(_, known)| *known == value);
+    let &(word, _) = found.expect("the format spells every value");
+    word.to_owned()
 }
 
 fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Result<T, BundleError> {
-    let found = table.iter().find(|(known, _)| *known == word);
-    found
-        .map(|&(_, value)| value)
-        .ok_or_else(|| BundleError::Damaged(format!("`{word:.40}` means nothing in format 1")))
+    match table.iter().find(|(known, _)| *known == word) {
+        Some(&(_, value)) => Ok(value),
+        None => Err(BundleError::Damaged(format!("`{word:.40}` means nothing in format 1"))),
+    }
 }

@@ -32,12 +32,9 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
     let contents: Contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
     let mut bundle = format1::restore(contents.steps)?;
-    bundle.missing.extend(
-        contents
-            .missing
-            .into_iter()
-            .map(|(name, reason)| Missing { name, reason }),
-    );
+    for (name, reason) in contents.missing {
+        bundle.missing.push(Missing { name, reason });
+    }
     bundle.is_stale = contents.stale;
     Ok(bundle)
 }

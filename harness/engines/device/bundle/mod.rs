@@ -15,6 +15,7 @@ use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 
 use super::Job;
+use crate::ground::coordinates::Values;
 
 const MAGIC: &[u8] = b"warpcheck bundle";
 const FORMAT: u32 = 2;
@@ -25,7 +26,7 @@ const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 1 << 30 };
 pub struct Bundle {
     pub steps: Vec<Step>,
     pub missing: Vec<Missing>,
-    /// A later run set out to replace it, and did not.
+    /// A later run began to replace it and did not finish, so its steps may be out of date.
     pub is_stale: bool,
 }
 
@@ -40,7 +41,7 @@ pub struct Missing {
 pub struct Step {
     pub name: String,
     /// The cell's axes with their values, for reports.
-    pub coordinates: Vec<(String, String)>,
+    pub coordinates: Values,
     pub job: Job,
     pub expect_failure: bool,
 }
@@ -81,18 +82,16 @@ fn pack(contents: &[u8]) -> Result<Vec<u8>, BundleError> {
         return Err(BundleError::TooLarge(MAX_BYTES));
     }
     let compressed = read_within_limit(ZlibEncoder::new(contents, Compression::default()))?;
-    Ok([
-        MAGIC,
-        &FORMAT.to_le_bytes(),
-        &crc32fast::hash(&compressed).to_le_bytes(),
-        &compressed,
-    ]
-    .concat())
+    let checksum = crc32fast::hash(&compressed);
+    Ok([MAGIC, &FORMAT.to_le_bytes(), &checksum.to_le_bytes(), &compressed].concat())
 }
 
 fn unpack(mut file: impl Read) -> Result<Bundle, BundleError> {
     let header = read_within_limit(file.by_ref().take(MAGIC.len() as u64 + 8))?;
-    let &[format, checksum] = header.strip_prefix(MAGIC).ok_or(BundleError::NotABundle)?.as_chunks().0 else {
+    let Some(after_magic) = header.strip_prefix(MAGIC) else {
+        return Err(BundleError::NotABundle);
+    };
+    let (&[format, checksum], _) = after_magic.as_chunks() else {
         return Err(BundleError::Damaged("it ends within its header".to_owned()));
     };
     let decode = match u32::from_le_bytes(format) {
@@ -113,21 +112,19 @@ fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
     let mut bytes = Vec::new();
     source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_BYTES {
-        Err(BundleError::TooLarge(MAX_BYTES))
-    } else {
-        Ok(bytes)
+        return Err(BundleError::TooLarge(MAX_BYTES));
     }
+    Ok(bytes)
 }
 
-/// Reads `data` as a file, and as the contents that a checksum would otherwise keep a fuzzer from.
+/// Reads `data` as a whole file and also as bare contents, since a fuzzer would never get past the checksum.
 #[cfg(any(fuzzing, test))]
 pub fn fuzz(data: &[u8]) {
     let _ = unpack(data);
-    for Step { job, .. } in format2::decode(data)
-        .or_else(|_| format1::decode(data))
-        .map(|bundle| bundle.steps)
-        .unwrap_or_default()
-    {
+    let Ok(bundle) = format2::decode(data).or_else(|_| format1::decode(data)) else {
+        return;
+    };
+    for Step { job, .. } in bundle.steps {
         if let Err(diagnostic) = job.script.check_signatures(&job.kernels) {
             assert!(!diagnostic.to_string().is_empty());
         }

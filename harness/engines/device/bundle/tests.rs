@@ -49,15 +49,12 @@ fn what_is_written_is_read_back() {
 fn equal_modules_are_stored_once() {
     let module = vec![7; 100_000];
     let steps = (0..50).map(|number| step(&number.to_string(), &module)).collect();
-    assert!(
-        format2::encode(&Bundle {
-            steps,
-            ..Bundle::default()
-        })
-        .unwrap()
-        .len()
-            < 2 * module.len()
-    );
+    let bundle = Bundle {
+        steps,
+        ..Bundle::default()
+    };
+    let contents = format2::encode(&bundle).unwrap();
+    assert!(contents.len() < 2 * module.len());
 }
 
 #[test]

@@ -5,7 +5,7 @@
 use std::ffi::{CString, c_void};
 use std::mem::ManuallyDrop;
 
-use super::Error;
+use super::DriverError;
 use crate::ground::obstacle::Obstacle;
 
 /// An object of the driver's.
@@ -31,7 +31,7 @@ macro_rules! functions {
 }
 pub(super) use functions;
 
-/// A library that is not there is a no. One that is there and does not load is broken.
+/// A library that is absent is `Unsupported`. One that is there and does not load is `Broken`.
 pub fn open(file: &str) -> Result<ManuallyDrop<libloading::Library>, Obstacle> {
     // SAFETY: a driver's initialisers are made to run in any process, and this one is a worker.
     match unsafe { libloading::Library::new(file) }.map_err(reason) {
@@ -42,7 +42,7 @@ pub fn open(file: &str) -> Result<ManuallyDrop<libloading::Library>, Obstacle> {
     }
 }
 
-/// The loader says the same of a library that this one needs, but then begins with that one's name.
+/// The loader also says "no such file" of a library that `file` needs, but then its message begins with that name.
 fn is_absent(file: &str, reason: &str) -> bool {
     let reason = reason.to_lowercase();
     let file = file.to_lowercase();
@@ -56,18 +56,18 @@ pub fn missing_function(error: libloading::Error) -> Obstacle {
 
 /// The loader's own words, which name the file or the symbol.
 fn reason(error: libloading::Error) -> String {
-    std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
+    match std::error::Error::source(&error) {
+        Some(source) => source.to_string(),
+        None => error.to_string(),
+    }
 }
 
 /// The text that a driver wrote into `buffer`.
 pub fn text(buffer: &[u8]) -> String {
-    String::from_utf8_lossy(buffer.split(|&byte| byte == 0).next().unwrap_or_default())
-        .trim()
-        .to_owned()
+    let end = memchr::memchr(0, buffer).unwrap_or(buffer.len());
+    String::from_utf8_lossy(&buffer[..end]).trim().to_owned()
 }
 
-pub fn c_string(bytes: impl Into<Vec<u8>>) -> Result<CString, Error> {
-    CString::new(bytes).or(Err(Error::Misuse(
-        "the module's text or a kernel's name holds a NUL byte",
-    )))
+pub fn c_string(bytes: impl Into<Vec<u8>>) -> Result<CString, DriverError> {
+    CString::new(bytes).map_err(|_| DriverError::Misuse("the module's text or a kernel's name holds a NUL byte"))
 }

@@ -19,7 +19,7 @@ const SHORTAGES: [&str; 3] = [
 ];
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum DriverError {
     /// The module is sound, but beyond this device or driver.
     #[error("{0}")]
     Unsupported(String),
@@ -36,7 +36,7 @@ pub enum Error {
     Misuse(&'static str),
 }
 
-impl Error {
+impl DriverError {
     fn refused(call: &str, code: String) -> Self {
         Self::Refused {
             call: call.to_owned(),
@@ -58,40 +58,47 @@ pub trait Driver {
     fn description(&self) -> &Description;
 
     /// Makes the context, unless there is one. A probe does without it.
-    fn prepare(&mut self) -> Result<(), Error>;
+    fn prepare(&mut self) -> Result<(), DriverError>;
 
     /// Loads a module, and resolves these kernels in it.
-    fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), Error>;
+    fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), DriverError>;
 
     /// Makes the next buffer, filled with `contents`. Kernels see it as starting `guard` bytes in.
-    fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), Error>;
+    fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), DriverError>;
 
     /// Launches a kernel and waits for it.
-    fn launch(&mut self, call: &Call) -> Result<(), Error>;
+    fn launch(&mut self, call: &Call) -> Result<(), DriverError>;
 
     /// Reads a part of what `allocate` was given, as it is now.
-    fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, Error>;
+    fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, DriverError>;
 
     /// Frees the module and every buffer.
-    fn clear(&mut self) -> Result<(), Error>;
+    fn clear(&mut self) -> Result<(), DriverError>;
 }
 
 /// The first device of this kind.
 pub fn open(api: Api) -> Result<Box<dyn Driver>, Obstacle> {
-    let (name, opened): (_, Result<Box<dyn Driver>, _>) = match api {
-        Api::Cuda => ("CUDA", cuda::Cuda::open().map(|driver| Box::new(driver) as _)),
-        Api::OpenCl => ("OpenCL", opencl::OpenCl::open().map(|driver| Box::new(driver) as _)),
+    let name = match api {
+        Api::Cuda => "CUDA",
+        Api::OpenCl => "OpenCL",
     };
-    opened.map_err(|obstacle| match obstacle {
+    open_driver(api).map_err(|obstacle| match obstacle {
         Obstacle::Unsupported(reason) => Obstacle::Unsupported(format!("no {name} device: {reason}")),
         Obstacle::Broken(cause) => Obstacle::Broken(format!("the {name} driver is broken: {cause}")),
     })
 }
 
-impl From<Error> for Obstacle {
-    fn from(error: Error) -> Self {
+fn open_driver(api: Api) -> Result<Box<dyn Driver>, Obstacle> {
+    match api {
+        Api::Cuda => Ok(Box::new(cuda::Cuda::open()?)),
+        Api::OpenCl => Ok(Box::new(opencl::OpenCl::open()?)),
+    }
+}
+
+impl From<DriverError> for Obstacle {
+    fn from(error: DriverError) -> Self {
         match error {
-            Error::Unsupported(reason) => Self::Unsupported(reason),
+            DriverError::Unsupported(reason) => Self::Unsupported(reason),
             error => Self::Broken(error.to_string()),
         }
     }

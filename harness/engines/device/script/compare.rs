@@ -20,11 +20,18 @@ impl Tolerance {
     pub fn accepts(self, element: Element, expected: u64, actual: u64) -> bool {
         let distance = match (element.decode(expected), element.decode(actual)) {
             (Number::Integer(wanted), Number::Integer(found)) => wanted.abs_diff(found) as f64,
-            (wanted, found) => match (wanted.real(), found.real()) {
-                (wanted, found) if wanted.is_nan() => return found.is_nan() && actual != poison(element),
-                (wanted, found) if wanted.is_finite() && found.is_finite() => (wanted - found).abs(),
-                _ => return expected == actual,
-            },
+            (wanted, found) => {
+                let wanted = wanted.real();
+                let found = found.real();
+                if wanted.is_nan() {
+                    // A float's poison is a NaN too, and must not pass for one that the kernel wrote.
+                    return found.is_nan() && actual != poison(element);
+                }
+                if !wanted.is_finite() || !found.is_finite() {
+                    return expected == actual;
+                }
+                (wanted - found).abs()
+            }
         };
         match self {
             Self::Exact => expected == actual,
@@ -36,20 +43,24 @@ impl Tolerance {
 
     /// Whether no finite result could fail against `expected`.
     pub fn accepts_everything(self, element: Element, expected: u64) -> bool {
-        self != Self::Exact
-            && extremes(element)
-                .iter()
-                .all(|&extreme| self.accepts(element, expected, extreme))
+        if self == Self::Exact {
+            return false;
+        }
+        let [least, greatest] = extremes(element);
+        self.accepts(element, expected, least) && self.accepts(element, expected, greatest)
     }
 
     /// What to put in an element that has no initial value, so that it fails against `expected` until it is written.
     pub fn poison_against(self, element: Element, expected: u64) -> u64 {
-        let mut candidates = [poison(element), !poison(element) & element.mask()]
-            .into_iter()
-            .chain(extremes(element));
-        candidates
-            .find(|&bits| !self.accepts(element, expected, bits))
-            .unwrap_or(poison(element))
+        let usual = poison(element);
+        let inverted = !usual & element.mask();
+        let [least, greatest] = extremes(element);
+        for bits in [usual, inverted, least, greatest] {
+            if !self.accepts(element, expected, bits) {
+                return bits;
+            }
+        }
+        usual
     }
 }
 
@@ -88,42 +99,52 @@ fn ulps_apart(element: Element, left: u64, right: u64) -> u64 {
 
 /// Compares the elements that `expect` covers. `before` holds them as they were before any launch.
 pub fn differences(buffer: &Buffer, expect: &Expect, [expected, actual, before]: [&[u8]; 3]) -> Option<Diagnostic> {
-    let (element, total) = (buffer.element, expect.indices.len());
-    let mut wrong = (0..total)
-        .map(|at| (at, element.read(expected, at), element.read(actual, at)))
-        .filter(|&(_, wanted, found)| wanted != found && !expect.tolerance.accepts(element, wanted, found));
-    let (mut table, mut count) = (String::new(), 0);
-    for (at, wanted, found) in wrong.by_ref().take(SHOWN_DIFFERENCES) {
+    let element = buffer.element;
+    let name = &buffer.name;
+    let total = expect.indices.len();
+    let mut table = String::new();
+    let mut count = 0;
+    for at in 0..total {
+        let wanted = element.read(expected, at);
+        let found = element.read(actual, at);
+        if wanted == found || expect.tolerance.accepts(element, wanted, found) {
+            continue;
+        }
         count += 1;
-        let remark = match (found == element.read(before, at), &buffer.initial) {
-            (true, None) => ", which is poison: never written".to_owned(),
-            (true, Some(_)) => ", its initial value".to_owned(),
-            _ if matches!(expect.tolerance, Tolerance::Ulps(_))
-                && [wanted, found]
-                    .iter()
-                    .all(|&bits| element.decode(bits).real().is_finite()) =>
-            {
-                format!(", {} ulp away", ulps_apart(element, wanted, found))
-            }
-            _ => String::new(),
-        };
-        let (name, index) = (&buffer.name, expect.indices.start + at);
-        let (wanted, found) = (element.show(wanted), element.show(found));
-        let _ = writeln!(table, "{name}[{index}]: expected {wanted}, actual {found}{remark}");
+        if count <= SHOWN_DIFFERENCES {
+            let index = expect.indices.start + at;
+            let remark = remark(buffer, expect.tolerance, wanted, found, element.read(before, at));
+            let wanted = element.show(wanted);
+            let found = element.show(found);
+            let _ = writeln!(table, "{name}[{index}]: expected {wanted}, actual {found}{remark}");
+        }
     }
-    let unshown = wrong.count();
-    if unshown > 0 {
-        let _ = write!(table, "and {unshown} more");
+    if count == 0 {
+        return None;
+    }
+    if count > SHOWN_DIFFERENCES {
+        let _ = write!(table, "and {} more", count - SHOWN_DIFFERENCES);
     }
     let verb = if count == 1 { "differs" } else { "differ" };
     let noun = if total == 1 { "element" } else { "elements" };
-    let title = format!(
-        "{} of {total} {noun} of `{}` {verb}{}",
-        count + unshown,
-        buffer.name,
-        expect.tolerance
-    );
-    (count > 0).then(|| Diagnostic::new(title).note(table.trim_end()))
+    let title = format!("{count} of {total} {noun} of `{name}` {verb}{}", expect.tolerance);
+    Some(Diagnostic::new(title).note(table.trim_end()))
+}
+
+/// What to add to the line of a wrong element: that it never changed, or how far off it is.
+fn remark(buffer: &Buffer, tolerance: Tolerance, wanted: u64, found: u64, before: u64) -> String {
+    if found == before {
+        return match buffer.initial {
+            None => ", which is poison: never written".to_owned(),
+            Some(_) => ", its initial value".to_owned(),
+        };
+    }
+    let element = buffer.element;
+    let is_finite = |bits| element.decode(bits).real().is_finite();
+    if matches!(tolerance, Tolerance::Ulps(_)) && is_finite(wanted) && is_finite(found) {
+        return format!(", {} ulp away", ulps_apart(element, wanted, found));
+    }
+    String::new()
 }
 
 #[cfg(test)]
@@ -187,10 +208,11 @@ mod tests {
     fn poison_never_passes() {
         for (_, element) in Element::NAMED {
             let nan = element.wrap(Number::Real(f64::NAN));
-            for expected in (0..=255)
-                .chain([nan, element.mask()])
-                .chain((!element.is_float()).then(|| poison(element)))
-            {
+            let mut values: Vec<_> = (0..=255).chain([nan, element.mask()]).collect();
+            if !element.is_float() {
+                values.push(poison(element));
+            }
+            for expected in values {
                 for tolerance in [Exact, Absolute(100.0), Relative(0.9)] {
                     if !tolerance.accepts_everything(element, expected) {
                         let bits = tolerance.poison_against(element, expected);

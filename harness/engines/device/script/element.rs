@@ -62,10 +62,8 @@ impl Element {
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::NAMED
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|&(_, element)| element)
+        let (_, element) = Self::NAMED.into_iter().find(|(known, _)| *known == name)?;
+        Some(element)
     }
 
     pub fn size(self) -> usize {

@@ -23,12 +23,11 @@ pub struct Evaluator {
 impl Evaluator {
     /// Computes and keeps the contents of the next buffer.
     pub fn declare(&mut self, buffer: &Buffer) -> Result<(), Mistake> {
-        let bytes = buffer
-            .initial
-            .as_ref()
-            .map(|values| self.fill(buffer.element, 0..buffer.length, values));
-        self.initial
-            .push((buffer.element, bytes.transpose()?.unwrap_or_default()));
+        let bytes = match &buffer.initial {
+            Some(values) => self.fill(buffer.element, 0..buffer.length, values)?,
+            None => Vec::new(),
+        };
+        self.initial.push((buffer.element, bytes));
         Ok(())
     }
 
@@ -39,7 +38,8 @@ impl Evaluator {
     /// The bytes that `expect` wants to see.
     pub fn expected(&mut self, element: Element, expect: &Expect) -> Result<Vec<u8>, Mistake> {
         let bytes = self.fill(element, expect.indices.clone(), &expect.values)?;
-        if (0..expect.indices.len()).all(|at| expect.tolerance.accepts_everything(element, element.read(&bytes, at))) {
+        let is_unchecked = |at| expect.tolerance.accepts_everything(element, element.read(&bytes, at));
+        if (0..expect.indices.len()).all(is_unchecked) {
             let message = format!("every {element} is within this bound, so this checks nothing");
             return Err(Mistake::new(expect.span.clone(), message));
         }
@@ -48,8 +48,10 @@ impl Evaluator {
 
     /// The bytes of the elements `indices` of a buffer.
     fn fill(&mut self, element: Element, indices: Range<usize>, values: &Values) -> Result<Vec<u8>, Mistake> {
-        let (first, count) = (indices.start, indices.len());
+        let first = indices.start;
+        let count = indices.len();
         if let [only] = &values[..] {
+            // An expression that does not read `i` is computed once.
             if count > 1 && !only.any(&mut |term| matches!(term, Term::Variable(0))) {
                 return Ok(self.fill(element, first..first + 1, values)?.repeat(count));
             }
@@ -80,10 +82,7 @@ impl Evaluator {
     /// Refuses, before the work is done, to evaluate `expression` more often than the budget allows.
     fn afford(&self, times: u128, expression: &Expression) -> Result<(), Mistake> {
         let mut terms = 0;
-        expression.any(&mut |_| {
-            terms += 1;
-            false
-        });
+        expression.visit(&mut |_| terms += 1);
         if times.saturating_mul(terms) <= BUDGET.saturating_sub(self.spent).into() {
             return Ok(());
         }
@@ -149,7 +148,8 @@ impl Evaluator {
     }
 
     fn sum(&mut self, [start, end, summand]: &[Expression; 3]) -> Result<Number, Mistake> {
-        let (start, end) = (self.integer(start)?, self.integer(end)?);
+        let start = self.integer(start)?;
+        let end = self.integer(end)?;
         self.afford(end.max(start).abs_diff(start), summand)?;
         let mut total = Number::Integer(0);
         for variable in start..end {

@@ -45,25 +45,36 @@ impl Expression {
     /// Parses an expression that may read `buffers`, and the index `i` if `indexed`.
     pub fn parse(cursor: &mut Cursor, buffers: &[Buffer], indexed: bool) -> Result<Self, Mistake> {
         let variables = if indexed { vec!["i"] } else { Vec::new() };
-        Parser {
+        let mut parser = ExpressionParser {
             cursor,
             buffers,
             variables,
             nesting: 0,
             terms: 0,
-        }
-        .choice()
+        };
+        parser.choice()
     }
 
     /// Whether `wanted` holds for any term, at any depth.
     pub fn any(&self, wanted: &mut impl FnMut(&Term) -> bool) -> bool {
-        let operands: &[Self] = match &self.term {
+        wanted(&self.term) || self.operands().iter().any(|operand| operand.any(wanted))
+    }
+
+    /// Calls `visitor` on every term, at any depth.
+    pub fn visit(&self, visitor: &mut impl FnMut(&Term)) {
+        visitor(&self.term);
+        for operand in self.operands() {
+            operand.visit(visitor);
+        }
+    }
+
+    fn operands(&self) -> &[Self] {
+        match &self.term {
             Term::Number(_) | Term::Variable(_) => &[],
             Term::Initial(_, one) | Term::Cast(_, one) | Term::Unary(_, one) => std::slice::from_ref(one),
             Term::Binary(_, two) | Term::And(two) | Term::Or(two) => &two[..],
             Term::Choice(three) | Term::Sum(three) => &three[..],
-        };
-        wanted(&self.term) || operands.iter().any(|operand| operand.any(wanted))
+        }
     }
 }
 
@@ -80,7 +91,7 @@ fn names<'a, T>(table: &'a [(&'a str, T)]) -> impl Iterator<Item = &'a str> {
     table.iter().map(|&(name, _)| name)
 }
 
-struct Parser<'p, 't> {
+struct ExpressionParser<'p, 't> {
     cursor: &'p mut Cursor<'t>,
     buffers: &'p [Buffer],
     variables: Vec<&'t str>,
@@ -88,7 +99,7 @@ struct Parser<'p, 't> {
     terms: usize,
 }
 
-impl Parser<'_, '_> {
+impl ExpressionParser<'_, '_> {
     fn finish(&mut self, start: usize, term: Term) -> Result<Expression, Mistake> {
         self.terms += 1;
         let span = self.cursor.since(start);
@@ -156,9 +167,10 @@ impl Parser<'_, '_> {
 
     fn operand(&mut self) -> Result<Expression, Mistake> {
         let start = self.cursor.position();
-        let term = if self.cursor.eat("(") {
+        if self.cursor.eat("(") {
             return self.until(")");
-        } else if let Some(number) = self.cursor.number()? {
+        }
+        let term = if let Some(number) = self.cursor.number()? {
             Term::Number(number)
         } else if let Some(operator) = find(&PREFIX, self.cursor.peek()) {
             self.cursor.take();
@@ -200,7 +212,8 @@ impl Parser<'_, '_> {
         if is_reserved(variable) || self.variables.contains(&variable) {
             return Err(Mistake::new(span, format!("the name `{variable}` is taken")));
         }
-        let (start, end) = (self.until("..")?, self.until(",")?);
+        let start = self.until("..")?;
+        let end = self.until(",")?;
         self.variables.push(variable);
         let summand = self.until(")")?;
         self.variables.pop();
@@ -224,14 +237,14 @@ impl Parser<'_, '_> {
             return Ok(Term::Number(constant));
         }
         let buffers = self.buffers.iter().map(|buffer| buffer.name.as_str());
-        Err(if name == "i" {
-            Mistake::new(span, "there is no index `i` here")
-        } else if buffers.clone().any(|buffer| buffer == name) {
-            Mistake::new(span, format!("`{name}` is a whole buffer, and a number is needed here"))
-                .help(format!("`{name}[...]` gives one of its initial values"))
-        } else {
-            let known = self.variables.iter().copied().chain(buffers).chain(names(&CONSTANTS));
-            Mistake::new(span, format!("nothing above is called `{name}`")).suggest(name, known)
-        })
+        if name == "i" {
+            return Err(Mistake::new(span, "there is no index `i` here"));
+        }
+        if buffers.clone().any(|buffer| buffer == name) {
+            let mistake = Mistake::new(span, format!("`{name}` is a whole buffer, and a number is needed here"));
+            return Err(mistake.help(format!("`{name}[...]` gives one of its initial values")));
+        }
+        let known = self.variables.iter().copied().chain(buffers).chain(names(&CONSTANTS));
+        Err(Mistake::new(span, format!("nothing above is called `{name}`")).suggest(name, known))
     }
 }

@@ -33,14 +33,7 @@ pub const INFIX: [(&str, u8, Binary); 16] = [
     ("<=", 7, |a, b| truth(order(a, b).is_some_and(Ordering::is_le))),
     (">", 7, |a, b| truth(order(a, b).is_some_and(Ordering::is_gt))),
     (">=", 7, |a, b| truth(order(a, b).is_some_and(Ordering::is_ge))),
-    ("<<", 8, |a, b| {
-        checked(
-            2_i128
-                .checked_pow(shift(b)?)
-                .zip(Some(integer(a)?))
-                .and_then(|(a, b)| a.checked_mul(b)),
-        )
-    }),
+    ("<<", 8, shift_left),
     (">>", 8, |a, b| Ok(Integer(integer(a)? >> shift(b)?))),
     ("+", 9, add),
     ("-", 9, |a, b| arithmetic(a, b, i128::checked_sub, |a, b| a - b)),
@@ -75,14 +68,7 @@ pub const UNARY_FUNCTIONS: [(&str, Unary); 15] = [
     ("trunc", |a| Ok(Real(a.real().trunc()))),
     ("round", |a| Ok(Real(a.real().round()))),
     ("rint", |a| Ok(Real(a.real().round_ties_even()))),
-    ("popcount", |a| {
-        Ok(Integer(
-            u128::try_from(integer(a)?)
-                .or(Err(Undefined::Negative))?
-                .count_ones()
-                .into(),
-        ))
-    }),
+    ("popcount", popcount),
 ];
 
 pub const BINARY_FUNCTIONS: [(&str, Binary); 3] = [
@@ -131,10 +117,26 @@ fn divisor(left: Number, right: Number) -> Computed {
 }
 
 fn shift(bits: Number) -> Result<u32, Undefined> {
-    u32::try_from(integer(bits)?)
-        .ok()
-        .filter(|&bits| bits < i128::BITS)
-        .ok_or(Undefined::Shift)
+    match u32::try_from(integer(bits)?) {
+        Ok(bits) if bits < i128::BITS => Ok(bits),
+        _ => Err(Undefined::Shift),
+    }
+}
+
+/// A multiplication, because `checked_shl` does not notice the bits that it loses.
+fn shift_left(value: Number, bits: Number) -> Computed {
+    let bits = shift(bits)?;
+    let value = integer(value)?;
+    let factor = 2_i128.checked_pow(bits).ok_or(Undefined::Overflow)?;
+    checked(factor.checked_mul(value))
+}
+
+fn popcount(value: Number) -> Computed {
+    let value = integer(value)?;
+    if value < 0 {
+        return Err(Undefined::Negative);
+    }
+    Ok(Integer(value.count_ones().into()))
 }
 
 fn order(left: Number, right: Number) -> Option<Ordering> {

@@ -22,7 +22,7 @@ pub enum Action {
     Expect(Expect),
 }
 
-/// One expression for every element, or one for each.
+/// A single expression that gives every element, or a list with one expression for each element.
 pub type Values = Vec<Expression>;
 
 #[derive(Debug)]
@@ -37,10 +37,11 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn find(buffers: &[Self], name: &str, span: Span) -> Result<usize, Mistake> {
-        buffers.iter().position(|buffer| buffer.name == name).ok_or_else(|| {
-            let names = buffers.iter().map(|buffer| &buffer.name);
-            Mistake::new(span, format!("no BUFFER above is called `{name}`")).suggest(name, names)
-        })
+        if let Some(index) = buffers.iter().position(|buffer| buffer.name == name) {
+            return Ok(index);
+        }
+        let names = buffers.iter().map(|buffer| &buffer.name);
+        Err(Mistake::new(span, format!("no BUFFER above is called `{name}`")).suggest(name, names))
     }
 
     pub fn size(&self) -> usize {

@@ -27,43 +27,38 @@ pub enum Passed {
 #[derive(Debug, Default, PartialEq)]
 pub struct Value {
     pub bytes: Vec<u8>,
-    /// Where in `bytes` the address of which buffer belongs.
+    /// For each pointer field: its offset in `bytes`, and the buffer whose address goes there.
     pub addresses: Vec<(usize, usize)>,
 }
 
 pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, Mistake> {
     let kernel = resolve(launch, kernels)?;
-    let signature = || {
-        let types: Vec<_> = kernel
-            .parameters
-            .iter()
-            .map(|parameter| parameter.spelling.as_str())
-            .collect();
-        format!("the kernel is `{}({})`", kernel.name, types.join(", "))
-    };
-    let (wanted, given) = (kernel.parameters.len(), launch.arguments.len());
+    let wanted = kernel.parameters.len();
+    let given = launch.arguments.len();
     if wanted != given {
         let noun = if wanted == 1 { "argument" } else { "arguments" };
         let message = format!("`{}` takes {wanted} {noun}, and is given {given}", launch.kernel);
-        return Err(Mistake::new(launch.arguments_span.clone(), message).help(signature()));
+        return Err(Mistake::new(launch.arguments_span.clone(), message).help(signature_help(kernel)));
     }
-    let arguments = launch
-        .arguments
-        .iter()
-        .zip(&kernel.parameters)
-        .zip(1..)
-        .map(|((argument, parameter), number)| {
-            pass(argument, parameter).map_err(|mistake| Mistake {
-                message: format!("argument {number} of `{}`: {}", launch.kernel, mistake.message),
-                help: mistake.help.or_else(|| Some(signature())),
-                span: mistake.span,
-            })
-        });
+    let mut arguments = Vec::new();
+    for (index, (argument, parameter)) in launch.arguments.iter().zip(&kernel.parameters).enumerate() {
+        let passed = pass(argument, parameter).map_err(|mistake| Mistake {
+            message: format!("argument {} of `{}`: {}", index + 1, launch.kernel, mistake.message),
+            help: mistake.help.or_else(|| Some(signature_help(kernel))),
+            span: mistake.span,
+        })?;
+        arguments.push(passed);
+    }
     Ok(Call {
         symbol: &kernel.name,
         launch,
-        arguments: arguments.collect::<Result<_, _>>()?,
+        arguments,
     })
+}
+
+fn signature_help(kernel: &Kernel) -> String {
+    let types: Vec<_> = kernel.parameters.iter().map(|it| it.spelling.as_str()).collect();
+    format!("the kernel is `{}({})`", kernel.name, types.join(", "))
 }
 
 /// The kernel with this very symbol, or else the only one with this name in the source.
@@ -72,14 +67,7 @@ fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mis
     if let Some(kernel) = kernels.iter().find(|kernel| kernel.name == *name) {
         return Ok(kernel);
     }
-    let unspaced = |name: &str| name.replace(' ', "");
-    let fits = |kernel: &&Kernel| {
-        demangle(&kernel.name)
-            .into_iter()
-            .chain([source_name(kernel)])
-            .any(|known| unspaced(&known) == unspaced(name))
-    };
-    let fitting: Vec<_> = kernels.iter().filter(fits).collect();
+    let fitting: Vec<_> = kernels.iter().filter(|kernel| is_called(kernel, name)).collect();
     let mistake = |message: String| Mistake::new(launch.span.clone(), message);
     match fitting[..] {
         [kernel] => Ok(kernel),
@@ -95,21 +83,29 @@ fn resolve<'a>(launch: &Launch, kernels: &'a [Kernel]) -> Result<&'a Kernel, Mis
     }
 }
 
+/// Whether `name` is the kernel's name in source, with or without its parameters. Spaces do not count.
+fn is_called(kernel: &Kernel, name: &str) -> bool {
+    let name = name.replace(' ', "");
+    let is_same = |known: String| known.replace(' ', "") == name;
+    demangle(&kernel.name).is_some_and(is_same) || is_same(source_name(kernel))
+}
+
 /// Such as `ns::scale<float>`.
 fn source_name(kernel: &Kernel) -> String {
-    demangle_as(&kernel.name, Detail::Path).map_or_else(|| kernel.name.clone(), |(_, path)| path)
+    match demangle_as(&kernel.name, Detail::Path) {
+        Some((_, path)) => path,
+        None => kernel.name.clone(),
+    }
+}
+
+fn refusal(argument: &Argument, parameter: &Parameter, needs: &str) -> Mistake {
+    Mistake::new(argument.span.clone(), format!("`{}` needs {needs}", parameter.spelling))
 }
 
 fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
     use ParameterKind::{Aggregate, BFloat, Float, Integer, Pointer, SharedPointer, Untyped};
-    let refuse = |needs: &str| Mistake::new(argument.span.clone(), format!("`{}` needs {needs}", parameter.spelling));
+    let refuse = |needs: &str| refusal(argument, parameter, needs);
     let may_point = parameter.kind == Pointer || (parameter.kind == Untyped && parameter.size == Some(8));
-    let scalar = |element: Element, bits: u64| {
-        Ok(Passed::Value(Value {
-            bytes: bits.to_le_bytes()[..element.size()].to_vec(),
-            addresses: Vec::new(),
-        }))
-    };
     let element = match (&argument.given, parameter.kind, parameter.size) {
         (&Given::Buffer(buffer), ..) if may_point => return Ok(Passed::Buffer(Some(buffer))),
         (Given::Null, ..) if may_point => return Ok(Passed::Buffer(None)),
@@ -132,18 +128,24 @@ fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
         (_, Float, Some(8)) => Element::F64,
         _ => return Err(refuse("a kind of value that a LAUNCH cannot give")),
     };
+    let mut value = Value::default();
+    element.append(&mut value.bytes, scalar_bits(argument, parameter, element)?);
+    Ok(Passed::Value(value))
+}
+
+fn scalar_bits(argument: &Argument, parameter: &Parameter, element: Element) -> Result<u64, Mistake> {
+    let refuse = |needs: &str| refusal(argument, parameter, needs);
     match (&argument.given, element) {
-        // LLVM's integers have no sign, so either reading of the bits will do.
         (&Given::Number(number @ Number::Integer(value), _), Element::Unsigned(size)) => {
-            let bits = element.encode(number).or(Element::Signed(size).encode(number));
-            let bits = bits.filter(|_| parameter.spelling != "i1" || value == 0 || value == 1);
-            scalar(
-                element,
-                bits.ok_or_else(|| refuse(&format!("a value that fits, and {number} does not")))?,
-            )
+            let is_bad_boolean = parameter.spelling == "i1" && value != 0 && value != 1;
+            // LLVM's integers have no sign, so either reading of the bits will do.
+            match element.encode(number).or(Element::Signed(size).encode(number)) {
+                Some(bits) if !is_bad_boolean => Ok(bits),
+                _ => Err(refuse(&format!("a value that fits, and {number} does not"))),
+            }
         }
         (_, Element::Unsigned(_)) => Err(refuse("an integer")),
-        (&Given::Number(number, _), _) => scalar(element, encode(element, number, &argument.span)?),
+        (&Given::Number(number, _), _) => encode(element, number, &argument.span),
         _ => Err(refuse("a number")),
     }
 }
@@ -157,7 +159,10 @@ fn lay_out(argument: &Argument) -> Result<(Value, usize), Mistake> {
             element.append(&mut value.bytes, element.wrap(number));
             alignment = element.size();
         }
-        Given::Null => (value.bytes, alignment) = (vec![0; POINTER_SIZE], POINTER_SIZE),
+        Given::Null => {
+            value.bytes = vec![0; POINTER_SIZE];
+            alignment = POINTER_SIZE;
+        }
         &Given::Buffer(buffer) => {
             value = Value {
                 bytes: vec![0; POINTER_SIZE],
@@ -171,9 +176,9 @@ fn lay_out(argument: &Argument) -> Result<(Value, usize), Mistake> {
                 let offset = value.bytes.len().next_multiple_of(field_alignment);
                 value.bytes.resize(offset, 0);
                 value.bytes.extend(field.bytes);
-                value
-                    .addresses
-                    .extend(field.addresses.into_iter().map(|(at, buffer)| (offset + at, buffer)));
+                for (at, buffer) in field.addresses {
+                    value.addresses.push((offset + at, buffer));
+                }
                 alignment = alignment.max(field_alignment);
             }
             value.bytes.resize(value.bytes.len().next_multiple_of(alignment), 0);

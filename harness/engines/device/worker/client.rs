@@ -1,4 +1,4 @@
-//! The parent's side.
+//! The parent's side of a worker: starts it, sends it jobs, and explains why it gave no reply.
 
 use std::io::{self, BufReader, PipeReader, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{MARKER, Progress, Reply, Request, Verdict, encode};
-use crate::engines::device::script::Finding;
+use super::{MARKER, Progress, Reply, WorkerRequest, WorkerVerdict, encode};
+use crate::engines::device::script::ScriptFailure;
 use crate::engines::device::{Api, Description};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
@@ -100,7 +100,7 @@ impl Worker {
     }
 
     /// After any failure but `Differs`, the worker must be dropped.
-    pub fn run(&mut self, request: &Request, timeout: Duration) -> Verdict {
+    pub fn run(&mut self, request: &WorkerRequest, timeout: Duration) -> WorkerVerdict {
         self.is_used = true;
         let link = self.link.get_mut();
         link.printed.clear();
@@ -120,13 +120,12 @@ impl Worker {
                 Some(Reply::Opened(_)) | None => break self.unfinished(last),
             }
         };
-        if let Verdict::Differs(findings) | Verdict::Fault(findings) = &mut verdict
-            && let Some((finding, printed)) = findings.first_mut().zip(self.printed())
+        if let WorkerVerdict::Differs(findings) | WorkerVerdict::Fault(findings) = &mut verdict
+            && let Some(finding) = findings.first_mut()
+            && let Some(printed) = self.printed()
         {
-            finding
-                .diagnostic
-                .notes
-                .push(format!("the kernels and the driver printed:\n{printed}"));
+            let note = format!("the kernels and the driver printed:\n{printed}");
+            finding.diagnostic.notes.push(note);
         }
         verdict
     }
@@ -135,29 +134,31 @@ impl Worker {
         rmp_serde::from_read(&mut self.link).ok()
     }
 
-    fn unfinished(&mut self, last: Option<Progress>) -> Verdict {
+    /// The verdict of a job whose worker stopped replying. `last` is the last progress that it reported.
+    fn unfinished(&mut self, last: Option<Progress>) -> WorkerVerdict {
         let timed_out = self.link.get_ref().is_late();
-        let mut during = |what: &str| Diagnostic::new(format!("the worker {} while {what}", self.ending()));
-        Verdict::Fault(vec![match last {
+        let mut during = |what: &str| format!("the worker {} while {what}", self.ending());
+        let finding = match last {
             Some(Progress::Narrowing(mut refusal)) => {
-                refusal
-                    .diagnostic
-                    .notes
-                    .push(during("it narrowed the module down").title);
+                refusal.diagnostic.notes.push(during("it narrowed the module down"));
                 refusal
             }
-            Some(_) if timed_out => return Verdict::TimedOut,
-            Some(Progress::Loading) => during("it loaded the module").into(),
+            Some(_) if timed_out => return WorkerVerdict::TimedOut,
+            Some(Progress::Loading) => Diagnostic::new(during("it loaded the module")).into(),
             Some(Progress::Launching {
                 directive,
                 span,
                 kernel,
-            }) => Finding::at(directive, &span, during(&format!("it ran `{kernel}`"))),
-            None => {
-                let cause = during("it made a context").title;
-                return Verdict::Blocked(self.broken(cause));
+            }) => {
+                let title = during(&format!("it ran `{kernel}`"));
+                ScriptFailure::at(directive, &span, Diagnostic::new(title))
             }
-        }])
+            None => {
+                let cause = during("it made a context");
+                return WorkerVerdict::Blocked(self.broken(cause));
+            }
+        };
+        WorkerVerdict::Fault(vec![finding])
     }
 
     /// What became of a worker that did not reply.
@@ -177,11 +178,14 @@ impl Worker {
 
     fn printed(&self) -> Option<String> {
         let printed = self.link.get_ref().printed.trim_ascii();
-        (!printed.is_empty()).then(|| String::from_utf8_lossy(printed).into_owned())
+        if printed.is_empty() {
+            return None;
+        }
+        Some(String::from_utf8_lossy(printed).into_owned())
     }
 }
 
-/// `None` if it is too far off to tell.
+/// The deadline that is `wait` from now. `None`, for no deadline, if an `Instant` cannot hold it.
 fn after(wait: Duration) -> Option<Instant> {
     Instant::now().checked_add(wait)
 }
@@ -198,33 +202,44 @@ impl Link {
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
+
+    /// How long a poll may wait. `None` for no limit.
+    fn time_left(&self) -> Option<Timespec> {
+        let left = self.deadline?.saturating_duration_since(Instant::now());
+        Timespec::try_from(left).ok()
+    }
+
+    /// Reads one chunk of the worker's output, and keeps only the end of all that it has printed.
+    fn read_output(&mut self) -> io::Result<()> {
+        let Some(output) = &mut self.output else { return Ok(()) };
+        let mut chunk = [0; 16 << 10];
+        match output.read(&mut chunk)? {
+            0 => self.output = None,
+            length => self.printed.extend_from_slice(&chunk[..length]),
+        }
+        let excess = self.printed.len().saturating_sub(PRINTED_BYTES);
+        self.printed.drain(..excess);
+        Ok(())
+    }
 }
 
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_late() {
-            let left = self
-                .deadline
-                .map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let mut sources = vec![PollFd::new(&self.socket, PollFlags::IN)];
-            sources.extend(self.output.as_ref().map(|output| PollFd::new(output, PollFlags::IN)));
-            match poll(
-                &mut sources,
-                left.and_then(|left| Timespec::try_from(left).ok()).as_ref(),
-            ) {
+            if let Some(output) = &self.output {
+                sources.push(PollFd::new(output, PollFlags::IN));
+            }
+            match poll(&mut sources, self.time_left().as_ref()) {
                 Err(rustix::io::Errno::INTR) => continue,
                 polled => polled?,
             };
-            let [replied, printed] =
-                [0, 1].map(|at| sources.get(at).is_some_and(|source| !source.revents().is_empty()));
+            let is_ready = |source: &PollFd| !source.revents().is_empty();
+            let replied = is_ready(&sources[0]);
+            let printed = sources.get(1).is_some_and(is_ready);
             // Output goes first, so that all that was printed before a reply is here when the reply is.
-            if let Some(output) = self.output.as_mut().filter(|_| printed) {
-                let mut chunk = [0; 16 << 10];
-                match output.read(&mut chunk)? {
-                    0 => self.output = None,
-                    length => self.printed.extend_from_slice(&chunk[..length]),
-                }
-                self.printed.drain(..self.printed.len().saturating_sub(PRINTED_BYTES));
+            if printed {
+                self.read_output()?;
             } else if replied {
                 return self.socket.read(buffer);
             }

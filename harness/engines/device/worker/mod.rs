@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use client::Worker;
 pub use server::serve_if_worker;
 
-use super::script::{Directive, Finding};
+use super::script::{Directive, ScriptFailure};
 use super::{Description, Job};
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::Kernel;
@@ -20,14 +20,14 @@ const MARKER: &str = "WARPCHECK_DEVICE_WORKER";
 
 /// A job without its file and line numbers: equal requests have equal verdicts.
 #[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Request {
+pub struct WorkerRequest {
     #[serde(with = "serde_bytes")]
     pub module: Vec<u8>,
     pub kernels: Vec<Kernel>,
     pub directives: Vec<Directive>,
 }
 
-impl From<&Job> for Request {
+impl From<&Job> for WorkerRequest {
     fn from(job: &Job) -> Self {
         let directives = job.script.source.directives.clone();
         Self {
@@ -39,17 +39,17 @@ impl From<&Job> for Request {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum WorkerVerdict {
     Passed,
     Blocked(Obstacle),
     /// Wrong results, from a worker that is still sound.
-    Differs(Vec<Finding>),
+    Differs(Vec<ScriptFailure>),
     /// Anything after which the driver's state or the worker's memory is in doubt.
-    Fault(Vec<Finding>),
+    Fault(Vec<ScriptFailure>),
     TimedOut,
 }
 
-impl Verdict {
+impl WorkerVerdict {
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::Passed | Self::Blocked(Obstacle::Unsupported(_)))
     }
@@ -75,7 +75,7 @@ pub enum Progress {
         kernel: String,
     },
     /// Looking for the cause of this refusal, which stands whatever comes of that.
-    Narrowing(Finding),
+    Narrowing(ScriptFailure),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,7 +83,7 @@ enum Reply {
     /// The first reply, which no request asks for.
     Opened(Result<Description, Obstacle>),
     Progress(Progress),
-    Finished(Verdict),
+    Finished(WorkerVerdict),
 }
 
 fn encode(message: &impl Serialize) -> Vec<u8> {

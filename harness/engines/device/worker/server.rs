@@ -1,4 +1,4 @@
-//! The worker's side.
+//! The worker's side: opens the driver, and runs each job that the parent sends.
 
 #![allow(unsafe_code, reason = "the worker takes over its own descriptors")]
 
@@ -10,7 +10,7 @@ use std::sync::mpsc;
 
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
 
-use super::{MARKER, Reply, Request, encode};
+use super::{MARKER, Reply, WorkerRequest, encode};
 use crate::engines::device::execute::execute;
 use crate::engines::device::{Api, driver};
 
@@ -20,7 +20,11 @@ pub fn serve_if_worker() {
     let api = [Api::Cuda, Api::OpenCl]
         .into_iter()
         .find(|api| name == api.to_string().as_str());
-    if let Err(error) = api.ok_or(io::ErrorKind::InvalidInput.into()).and_then(serve) {
+    let served = match api {
+        Some(api) => serve(api),
+        None => Err(io::ErrorKind::InvalidInput.into()),
+    };
+    if let Err(error) = served {
         eprintln!("error: {MARKER} is set, and this process cannot serve as a worker: {error}");
     }
     std::process::exit(2);
@@ -34,13 +38,11 @@ fn serve(api: Api) -> io::Result<()> {
     // SAFETY: both descriptors are open, and nothing here reads standard input.
     unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) };
     // On a CPU a bad kernel is a crash, and its core file would hold all of the driver.
-    setrlimit(
-        Resource::Core,
-        Rlimit {
-            current: Some(0),
-            maximum: Some(0),
-        },
-    )?;
+    let no_core = Rlimit {
+        current: Some(0),
+        maximum: Some(0),
+    };
+    setrlimit(Resource::Core, no_core)?;
 
     let requests = listen(socket.try_clone()?)?;
     let send = |reply: Reply| {
@@ -48,29 +50,32 @@ fn serve(api: Api) -> io::Result<()> {
         unsafe { libc::fflush(std::ptr::null_mut()) };
         (&socket).write_all(&encode(&reply))
     };
-    let opened = driver::open(api);
-    send(Reply::Opened(
-        opened
-            .as_ref()
-            .map(|driver| driver.description().clone())
-            .map_err(Clone::clone),
-    ))?;
-    let Ok(mut driver) = opened else { return Ok(()) };
+    let mut driver = match driver::open(api) {
+        Ok(driver) => driver,
+        Err(obstacle) => return send(Reply::Opened(Err(obstacle))),
+    };
+    send(Reply::Opened(Ok(driver.description().clone())))?;
+    let report = |progress| {
+        // If the parent is gone, `listen` ends this process.
+        let _ = send(Reply::Progress(progress));
+    };
     for request in requests {
-        let verdict = execute(api, driver.as_mut(), &request, &|progress| {
-            drop(send(Reply::Progress(progress)))
-        });
+        let verdict = execute(api, driver.as_mut(), &request, &report);
         send(Reply::Finished(verdict))?;
     }
     Ok(())
 }
 
 /// Reads on a thread of its own, which sees the parent go even while a kernel holds the main thread.
-fn listen(socket: UnixStream) -> io::Result<mpsc::Receiver<Request>> {
+fn listen(socket: UnixStream) -> io::Result<mpsc::Receiver<WorkerRequest>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
         let mut socket = BufReader::new(socket);
-        while rmp_serde::from_read(&mut socket).is_ok_and(|request| sender.send(request).is_ok()) {}
+        while let Ok(request) = rmp_serde::from_read(&mut socket) {
+            if sender.send(request).is_err() {
+                break;
+            }
+        }
         // A worker leads its own group. An orderly exit would wait for the kernel.
         let _ = kill_process_group(getpid(), Signal::KILL);
     })?;

@@ -3,41 +3,41 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use crate::engines::device::driver::Error;
+use crate::engines::device::driver::DriverError;
 use crate::engines::device::driver::library::{Handle, functions, text};
 
-pub type Code = i32;
+pub type ClStatus = i32;
 type Callback = *const c_void;
 
 functions!(Functions from "libOpenCL.so.1" {
-    fn clGetPlatformIDs(u32, *mut Handle, *mut u32) -> Code;
-    fn clGetPlatformInfo(Handle, u32, usize, *mut u8, *mut usize) -> Code;
-    fn clGetDeviceIDs(Handle, u64, u32, *mut Handle, *mut u32) -> Code;
-    fn clGetDeviceInfo(Handle, u32, usize, *mut u8, *mut usize) -> Code;
-    fn clCreateContext(*const isize, u32, *const Handle, Callback, *mut c_void, *mut Code) -> Handle;
-    fn clCreateCommandQueueWithProperties(Handle, Handle, *const u64, *mut Code) -> Handle;
-    fn clCreateProgramWithIL(Handle, *const u8, usize, *mut Code) -> Handle;
-    fn clBuildProgram(Handle, u32, *const Handle, *const c_char, Callback, *mut c_void) -> Code;
-    fn clGetProgramBuildInfo(Handle, Handle, u32, usize, *mut u8, *mut usize) -> Code;
-    fn clCreateKernel(Handle, *const c_char, *mut Code) -> Handle;
-    fn clSetKernelArg(Handle, u32, usize, *const c_void) -> Code;
-    fn clCreateBuffer(Handle, u64, usize, *const u8, *mut Code) -> Handle;
-    fn clCreateSubBuffer(Handle, u64, u32, *const [usize; 2], *mut Code) -> Handle;
-    fn clEnqueueReadBuffer(Handle, Handle, u32, usize, usize, *mut u8, u32, *const Handle, *mut Handle) -> Code;
+    fn clGetPlatformIDs(u32, *mut Handle, *mut u32) -> ClStatus;
+    fn clGetPlatformInfo(Handle, u32, usize, *mut u8, *mut usize) -> ClStatus;
+    fn clGetDeviceIDs(Handle, u64, u32, *mut Handle, *mut u32) -> ClStatus;
+    fn clGetDeviceInfo(Handle, u32, usize, *mut u8, *mut usize) -> ClStatus;
+    fn clCreateContext(*const isize, u32, *const Handle, Callback, *mut c_void, *mut ClStatus) -> Handle;
+    fn clCreateCommandQueueWithProperties(Handle, Handle, *const u64, *mut ClStatus) -> Handle;
+    fn clCreateProgramWithIL(Handle, *const u8, usize, *mut ClStatus) -> Handle;
+    fn clBuildProgram(Handle, u32, *const Handle, *const c_char, Callback, *mut c_void) -> ClStatus;
+    fn clGetProgramBuildInfo(Handle, Handle, u32, usize, *mut u8, *mut usize) -> ClStatus;
+    fn clCreateKernel(Handle, *const c_char, *mut ClStatus) -> Handle;
+    fn clSetKernelArg(Handle, u32, usize, *const c_void) -> ClStatus;
+    fn clCreateBuffer(Handle, u64, usize, *const u8, *mut ClStatus) -> Handle;
+    fn clCreateSubBuffer(Handle, u64, u32, *const [usize; 2], *mut ClStatus) -> Handle;
+    fn clEnqueueReadBuffer(Handle, Handle, u32, usize, usize, *mut u8, u32, *const Handle, *mut Handle) -> ClStatus;
     fn clEnqueueNDRangeKernel(
         Handle, Handle, u32, *const usize, *const usize, *const usize, u32, *const Handle, *mut Handle,
-    ) -> Code;
-    fn clWaitForEvents(u32, *const Handle) -> Code;
-    fn clFinish(Handle) -> Code;
-    fn clReleaseEvent(Handle) -> Code;
-    fn clReleaseMemObject(Handle) -> Code;
-    fn clReleaseKernel(Handle) -> Code;
-    fn clReleaseProgram(Handle) -> Code;
+    ) -> ClStatus;
+    fn clWaitForEvents(u32, *const Handle) -> ClStatus;
+    fn clFinish(Handle) -> ClStatus;
+    fn clReleaseEvent(Handle) -> ClStatus;
+    fn clReleaseMemObject(Handle) -> ClStatus;
+    fn clReleaseKernel(Handle) -> ClStatus;
+    fn clReleaseProgram(Handle) -> ClStatus;
 });
 
-pub const DEVICE_NOT_FOUND: Code = -1;
-pub const INVALID_VALUE: Code = -30;
-pub const PLATFORM_NOT_FOUND: Code = -1001;
+pub const DEVICE_NOT_FOUND: ClStatus = -1;
+pub const INVALID_VALUE: ClStatus = -30;
+pub const PLATFORM_NOT_FOUND: ClStatus = -1001;
 
 pub const PLATFORM_NAME: u32 = 0x0902;
 pub const DEVICE_TYPE_GPU: u64 = 1 << 2;
@@ -55,7 +55,7 @@ pub const MEM_ALLOC_HOST_PTR: u64 = 1 << 4;
 pub const MEM_COPY_HOST_PTR: u64 = 1 << 5;
 
 /// The errors that these functions can return. OpenCL has no call that names them.
-const ERRORS: [(Code, &str); 27] = [
+const ERRORS: [(ClStatus, &str); 27] = [
     (-2, "DEVICE_NOT_AVAILABLE"),
     (-3, "COMPILER_NOT_AVAILABLE"),
     (-4, "MEM_OBJECT_ALLOCATION_FAILURE"),
@@ -85,28 +85,31 @@ const ERRORS: [(Code, &str); 27] = [
     (-63, "INVALID_GLOBAL_WORK_SIZE"),
 ];
 
-pub fn name_of(code: Code) -> String {
-    let known = ERRORS.iter().find(|(known, _)| *known == code);
-    known.map_or_else(|| format!("error {code}"), |(_, name)| format!("CL_{name}"))
+pub fn name_of(code: ClStatus) -> String {
+    match ERRORS.iter().find(|(known, _)| *known == code) {
+        Some((_, name)) => format!("CL_{name}"),
+        None => format!("error {code}"),
+    }
 }
 
-pub fn check(call: &str, code: Code) -> Result<(), Error> {
+pub fn check(call: &str, code: ClStatus) -> Result<(), DriverError> {
     if code == 0 {
         Ok(())
     } else {
-        Err(Error::refused(call, name_of(code)))
+        Err(DriverError::refused(call, name_of(code)))
     }
 }
 
 /// Calls a function that returns an object and writes its status.
-pub fn create(call: &str, make: impl FnOnce(*mut Code) -> Handle) -> Result<Handle, Error> {
+pub fn create(call: &str, make: impl FnOnce(*mut ClStatus) -> Handle) -> Result<Handle, DriverError> {
     let mut code = 0;
     let handle = make(&mut code);
-    check(call, code).map(|()| handle)
+    check(call, code)?;
+    Ok(handle)
 }
 
 /// Asks for a string's size and then for the string. Empty if the driver does not know the question.
-pub fn query_text(call: &str, query: impl Fn(usize, *mut u8, *mut usize) -> Code) -> Result<String, Error> {
+pub fn query_text(call: &str, query: impl Fn(usize, *mut u8, *mut usize) -> ClStatus) -> Result<String, DriverError> {
     let mut size = 0;
     match query(0, null_mut(), &mut size) {
         INVALID_VALUE => return Ok(String::new()),
@@ -120,7 +123,10 @@ pub fn query_text(call: &str, query: impl Fn(usize, *mut u8, *mut usize) -> Code
 }
 
 /// Asks for a list's length and then for the list.
-pub fn query_handles(call: &str, query: impl Fn(u32, *mut Handle, *mut u32) -> Code) -> Result<Vec<Handle>, Error> {
+pub fn query_handles(
+    call: &str,
+    query: impl Fn(u32, *mut Handle, *mut u32) -> ClStatus,
+) -> Result<Vec<Handle>, DriverError> {
     let mut count = 0;
     match query(0, null_mut(), &mut count) {
         DEVICE_NOT_FOUND | PLATFORM_NOT_FOUND => return Ok(Vec::new()),

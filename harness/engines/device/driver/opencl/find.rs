@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 
 use super::api::{self, Functions, query_handles, query_text};
-use crate::engines::device::driver::Error;
+use crate::engines::device::driver::DriverError;
 use crate::engines::device::driver::library::{self, Handle};
 use crate::ground::obstacle::Obstacle;
 
@@ -46,26 +46,25 @@ pub fn device(api: &Functions) -> Result<Handle, Obstacle> {
     }
     check_platforms(api, &platforms)?;
     check_installed_drivers()?;
-    Err(Obstacle::Unsupported(match others.first() {
+    let reason = match others.first() {
         Some(&other) => {
-            format!(
-                "{} takes no SPIR-V, and no other device does",
-                device_text(api, other, api::DEVICE_NAME)?
-            )
+            let name = device_text(api, other, api::DEVICE_NAME)?;
+            format!("{name} takes no SPIR-V, and no other device does")
         }
         None => "the loader finds no driver with a device (it looks where OCL_ICD_VENDORS points)".to_owned(),
-    }))
+    };
+    Err(Obstacle::Unsupported(reason))
 }
 
-pub fn device_text(api: &Functions, device: Handle, name: u32) -> Result<String, Error> {
+pub fn device_text(api: &Functions, device: Handle, name: u32) -> Result<String, DriverError> {
     // SAFETY: the device is one that the loader listed, and `query_text` gives a buffer of the size that it states.
     query_text("clGetDeviceInfo", |size, text, needed| unsafe {
         (api.clGetDeviceInfo)(device, name, size, text, needed)
     })
 }
 
-fn devices_of(api: &Functions, platform: Handle, kind: u64) -> Result<Vec<Handle>, Error> {
-    // SAFETY: the platform is one that the loader listed, and `query_handles` gives a list of the length that it states.
+fn devices_of(api: &Functions, platform: Handle, kind: u64) -> Result<Vec<Handle>, DriverError> {
+    // SAFETY: the loader listed the platform, and `query_handles` gives a list of the length that it states.
     let list = |length, list, count| unsafe { (api.clGetDeviceIDs)(platform, kind, length, list, count) };
     query_handles("clGetDeviceIDs", list)
 }
@@ -74,7 +73,7 @@ fn devices_of(api: &Functions, platform: Handle, kind: u64) -> Result<Vec<Handle
 fn check_platforms(api: &Functions, platforms: &[Handle]) -> Result<(), Obstacle> {
     let is_switched_off = std::env::var_os("POCL_DEVICES").is_some_and(|devices| devices == "none");
     for &platform in platforms {
-        // SAFETY: as in `device_text`.
+        // SAFETY: the loader listed the platform, and `query_text` gives a buffer of the size that it states.
         let ask =
             |size, text, needed| unsafe { (api.clGetPlatformInfo)(platform, api::PLATFORM_NAME, size, text, needed) };
         let is_pocl = query_text("clGetPlatformInfo", ask)? == POCL;
@@ -87,25 +86,25 @@ fn check_platforms(api: &Functions, platforms: &[Handle]) -> Result<(), Obstacle
     Ok(())
 }
 
-/// The loader passes over a driver that does not load, without a word.
-fn check_installed_drivers() -> Result<(), Obstacle> {
+/// The files in which the installed drivers name their libraries.
+fn icd_files() -> Vec<PathBuf> {
     let named = std::env::var_os("OCL_ICD_VENDORS").filter(|vendors| !vendors.is_empty());
     let vendors = PathBuf::from(named.unwrap_or_else(|| DEFAULT_VENDORS.into()));
-    let mut files: Vec<_> = vendors
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let mut files = Vec::new();
+    if let Ok(entries) = vendors.read_dir() {
+        files.extend(entries.flatten().map(|entry| entry.path()));
+    }
     // The variable may also name one file.
     files.push(vendors);
-    for file in files
-        .iter()
-        .filter(|file| file.is_file() && file.extension().is_some_and(|suffix| suffix == "icd"))
-    {
+    files.retain(|file| file.is_file() && file.extension().is_some_and(|suffix| suffix == "icd"));
+    files
+}
+
+/// The loader silently skips a driver that does not load, so each one is loaded here to see why.
+fn check_installed_drivers() -> Result<(), Obstacle> {
+    for file in icd_files() {
         let broken = |cause: &dyn std::fmt::Display| Obstacle::Broken(format!("{}: {cause}", file.display()));
-        let driver = std::fs::read_to_string(file).map_err(|cause| broken(&cause))?;
+        let driver = std::fs::read_to_string(&file).map_err(|cause| broken(&cause))?;
         // Container images list drivers that only some of their hosts supply, so one that is absent is no fault.
         if let Err(Obstacle::Broken(cause)) = library::open(driver.trim()) {
             return Err(broken(&cause));

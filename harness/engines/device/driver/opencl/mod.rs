@@ -4,31 +4,22 @@
 
 mod api;
 mod find;
+mod needs;
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 
-use spirv::{AddressingModel, Capability, Op, StorageClass};
-
 use self::api::{Functions, check, create, query_text};
 use self::find::device_text;
+pub use self::needs::uses_local_memory;
 use super::library::{Handle, c_string};
-use super::{Driver, Error};
+use super::{Driver, DriverError};
 use crate::engines::device::Description;
 use crate::engines::device::script::{Call, Passed};
 use crate::ground::obstacle::Obstacle;
 
-const HEADER_WORDS: usize = 5;
-
-/// What a module may declare and a device may lack.
-const OPTIONAL: [(Capability, &str); 3] = [
-    (Capability::Float16, "cl_khr_fp16"),
-    (Capability::Float64, "cl_khr_fp64"),
-    (Capability::Int64Atomics, "cl_khr_int64_base_atomics"),
-];
-
-struct Allocation {
+struct ClAllocation {
     whole: Handle,
     /// The part between the guards, which kernels are given.
     inner: Handle,
@@ -42,44 +33,17 @@ pub struct OpenCl {
     queue: Handle,
     program: Handle,
     kernels: HashMap<String, Handle>,
-    buffers: Vec<Allocation>,
+    buffers: Vec<ClAllocation>,
 }
 
-fn words(module: &[u8]) -> Vec<u32> {
-    module
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&word| u32::from_le_bytes(word))
-        .collect()
-}
-
-/// The operand at `position` of each `wanted` instruction.
-fn operands(module: &[u8], wanted: Op, position: usize) -> Vec<u32> {
-    let words = words(module);
-    let mut found = Vec::new();
-    let mut at = HEADER_WORDS;
-    while let Some(head) = words.get(at).filter(|&head| head >> 16 > 0) {
-        if head & 0xffff == wanted as u32 {
-            found.extend(words.get(at + 1 + position));
-        }
-        at += (head >> 16) as usize;
-    }
-    found
-}
-
-pub fn uses_local_memory(module: &[u8]) -> bool {
-    operands(module, Op::TypePointer, 1).contains(&(StorageClass::Workgroup as u32))
-}
-
-fn is_about_the_module(error: &Error) -> bool {
+fn is_about_the_module(error: &DriverError) -> bool {
     let refusals = [
         "CL_BUILD_PROGRAM_FAILURE",
         "CL_INVALID_VALUE",
         "CL_INVALID_BINARY",
         "CL_INVALID_OPERATION",
     ];
-    matches!(error, Error::Refused { code, .. } if refusals.contains(&code.as_str())) && !error.is_shortage()
+    matches!(error, DriverError::Refused { code, .. } if refusals.contains(&code.as_str())) && !error.is_shortage()
 }
 
 impl OpenCl {
@@ -87,25 +51,21 @@ impl OpenCl {
         let api = find::load()?;
         let device = find::device(&api)?;
         let about = |name| device_text(&api, device, name);
-        let version = about(api::DEVICE_VERSION)?
-            .split(' ')
-            .take(3)
-            .collect::<Vec<_>>()
-            .join(" ");
-        let driver = format!("{} ({version})", about(api::DRIVER_VERSION)?);
+        let version = about(api::DEVICE_VERSION)?;
+        let first_words: Vec<_> = version.split(' ').take(3).collect();
+        let driver = format!("{} ({})", about(api::DRIVER_VERSION)?, first_words.join(" "));
         let description = Description {
             name: about(api::DEVICE_NAME)?,
             driver,
             capability: None,
         };
-        let (context, queue, program) = (null_mut(), null_mut(), null_mut());
         Ok(Self {
             api,
             device,
             description,
-            context,
-            queue,
-            program,
+            context: null_mut(),
+            queue: null_mut(),
+            program: null_mut(),
             kernels: HashMap::new(),
             buffers: Vec::new(),
         })
@@ -113,41 +73,31 @@ impl OpenCl {
 
     /// What `module` needs that this device does not claim to have.
     fn lacks(&self, module: &[u8]) -> Option<String> {
-        let [spirv::MAGIC_NUMBER, version, ..] = words(module)[..] else {
-            return None;
-        };
+        let wanted = needs::version(module)?;
         let name = &self.description.name;
-        let [_, major, minor, _] = version.to_be_bytes();
         let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION).ok()?;
         let newest = versions
             .split(' ')
             .filter_map(|version| version.strip_prefix("SPIR-V_"))
             .max()?;
-        if format!("{major}.{minor}").as_str() > newest {
+        if wanted.as_str() > newest {
             return Some(format!(
-                "the module is SPIR-V {major}.{minor}, and {name} reads SPIR-V up to {newest}"
+                "the module is SPIR-V {wanted}, and {name} reads SPIR-V up to {newest}"
             ));
         }
         let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS).ok()?;
-        operands(module, Op::Capability, 0).into_iter().find_map(|declared| {
-            let (capability, extension) = OPTIONAL
-                .into_iter()
-                .find(|(optional, _)| *optional as u32 == declared)?;
-            let is_missing = !extensions.split(' ').any(|present| present == extension);
-            is_missing.then(|| format!("the module needs {capability:?}, and {name} lacks {extension}"))
-        })
+        for (capability, extension) in needs::extensions(module) {
+            if !extensions.split(' ').any(|present| present == extension) {
+                return Some(format!("the module needs {capability:?}, and {name} lacks {extension}"));
+            }
+        }
+        None
     }
 
     /// A driver may take a module with the wrong size of address, and then run it wrongly.
-    fn check_address_size(&self, module: &[u8]) -> Result<(), Error> {
-        let wanted = match operands(module, Op::MemoryModel, 0)
-            .first()
-            .copied()
-            .and_then(AddressingModel::from_u32)
-        {
-            Some(AddressingModel::Physical32) => 32,
-            Some(AddressingModel::Physical64) => 64,
-            _ => return Ok(()),
+    fn check_address_size(&self, module: &[u8]) -> Result<(), DriverError> {
+        let Some(wanted) = needs::address_bits(module) else {
+            return Ok(());
         };
         let mut own = 0_u32;
         // SAFETY: the answer to this query is one `u32`.
@@ -161,21 +111,18 @@ impl OpenCl {
             )
         };
         check("clGetDeviceInfo", code)?;
-        let reason = || {
-            format!(
-                "the module has {wanted}-bit addresses, and {} has {own}-bit ones",
-                self.description.name
-            )
-        };
-        if own == wanted {
-            Ok(())
-        } else {
-            Err(Error::Unsupported(reason()))
+        if own != wanted {
+            let name = &self.description.name;
+            let reason = format!("the module has {wanted}-bit addresses, and {name} has {own}-bit ones");
+            return Err(DriverError::Unsupported(reason));
         }
+        Ok(())
     }
 
-    fn build(&mut self, module: &[u8]) -> Result<(), Error> {
-        let (api, context, device) = (&self.api, &self.context, &self.device);
+    fn build(&mut self, module: &[u8]) -> Result<(), DriverError> {
+        let api = &self.api;
+        let context = &self.context;
+        let device = &self.device;
         // SAFETY: the context and device are live, each buffer has the length given, and there is no callback.
         unsafe {
             let make = |code| (api.clCreateProgramWithIL)(*context, module.as_ptr(), module.len(), code);
@@ -187,7 +134,7 @@ impl OpenCl {
             let log = query_text("clGetProgramBuildInfo", |size, text, needed| {
                 (api.clGetProgramBuildInfo)(self.program, *device, api::PROGRAM_BUILD_LOG, size, text, needed)
             });
-            Err(Error::Refused {
+            Err(DriverError::Refused {
                 call: "clBuildProgram".to_owned(),
                 code: api::name_of(code),
                 log: log.unwrap_or_default(),
@@ -201,26 +148,28 @@ impl Driver for OpenCl {
         &self.description
     }
 
-    fn prepare(&mut self) -> Result<(), Error> {
-        if self.queue.is_null() {
-            let (api, device) = (&self.api, &self.device);
-            // SAFETY: the device is live, and there are no properties and no callback.
-            unsafe {
-                let make = |code| (api.clCreateContext)(null(), 1, device, null(), null_mut(), code);
-                self.context = create("clCreateContext", make)?;
-                let make = |code| (api.clCreateCommandQueueWithProperties)(self.context, *device, null(), code);
-                self.queue = create("clCreateCommandQueueWithProperties", make)?;
-            }
+    fn prepare(&mut self) -> Result<(), DriverError> {
+        if !self.queue.is_null() {
+            return Ok(());
+        }
+        let api = &self.api;
+        let device = &self.device;
+        // SAFETY: the device is live, and there are no properties and no callback.
+        unsafe {
+            let make = |code| (api.clCreateContext)(null(), 1, device, null(), null_mut(), code);
+            self.context = create("clCreateContext", make)?;
+            let make = |code| (api.clCreateCommandQueueWithProperties)(self.context, *device, null(), code);
+            self.queue = create("clCreateCommandQueueWithProperties", make)?;
         }
         Ok(())
     }
 
-    fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), Error> {
+    fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), DriverError> {
         self.check_address_size(module)?;
-        // Drivers take more than they claim to, so what a device lacks only ever explains a refusal.
+        // Drivers accept more than they claim to, so their claims are consulted only after a refusal.
         match self.build(module) {
             Err(error) if is_about_the_module(&error) => {
-                return Err(self.lacks(module).map_or(error, Error::Unsupported));
+                return Err(self.lacks(module).map_or(error, DriverError::Unsupported));
             }
             built => built?,
         }
@@ -234,9 +183,12 @@ impl Driver for OpenCl {
         Ok(())
     }
 
-    fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), Error> {
+    fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), DriverError> {
         let Self { api, context, .. } = &*self;
-        let flags = api::MEM_READ_WRITE | api::MEM_COPY_HOST_PTR | if mapped { api::MEM_ALLOC_HOST_PTR } else { 0 };
+        let mut flags = api::MEM_READ_WRITE | api::MEM_COPY_HOST_PTR;
+        if mapped {
+            flags |= api::MEM_ALLOC_HOST_PTR;
+        }
         let region = [guard, contents.len() - 2 * guard];
         // SAFETY: the driver copies `contents` and `region` before it returns.
         unsafe {
@@ -244,18 +196,19 @@ impl Driver for OpenCl {
             let whole = create("clCreateBuffer", make)?;
             let make = |code| (api.clCreateSubBuffer)(whole, 0, api::BUFFER_CREATE_TYPE_REGION, &region, code);
             let inner = create("clCreateSubBuffer", make)?;
-            self.buffers.push(Allocation { whole, inner });
+            self.buffers.push(ClAllocation { whole, inner });
         }
         Ok(())
     }
 
-    fn launch(&mut self, call: &Call) -> Result<(), Error> {
+    fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
         if call.launch.shared > 0 {
-            return Err(Error::Misuse(
+            return Err(DriverError::Misuse(
                 "OpenCL takes local memory as an argument, such as `shared(1024)`",
             ));
         }
-        let (api, kernel) = (&self.api, self.kernels[call.symbol]);
+        let api = &self.api;
+        let kernel = self.kernels[call.symbol];
         for (argument, index) in call.arguments.iter().zip(0..) {
             let (size, value) = match argument {
                 &Passed::Buffer(Some(buffer)) => (size_of::<Handle>(), (&raw const self.buffers[buffer].inner).cast()),
@@ -263,7 +216,9 @@ impl Driver for OpenCl {
                 &Passed::Shared(bytes) => (bytes as usize, null()),
                 Passed::Value(value) if value.addresses.is_empty() => (value.bytes.len(), value.bytes.as_ptr().cast()),
                 Passed::Value(_) => {
-                    return Err(Error::Unsupported("OpenCL cannot pass a buffer in a struct".to_owned()));
+                    return Err(DriverError::Unsupported(
+                        "OpenCL cannot pass a buffer in a struct".to_owned(),
+                    ));
                 }
             };
             // SAFETY: `value` is null or points to `size` bytes, which the driver copies.
@@ -276,7 +231,7 @@ impl Driver for OpenCl {
             .iter()
             .rposition(|&size| size > 1)
             .map_or(1, |axis| axis as u32 + 1);
-        let (global, local, mut event) = (global.as_ptr(), local.as_ptr(), null_mut());
+        let mut event = null_mut();
         // SAFETY: both sizes have three entries. What the kernel does is not safe at all, which is why this process
         // is a worker.
         unsafe {
@@ -286,8 +241,8 @@ impl Driver for OpenCl {
                 kernel,
                 dimensions,
                 null(),
-                global,
-                local,
+                global.as_ptr(),
+                local.as_ptr(),
                 0,
                 null(),
                 &mut event,
@@ -300,9 +255,10 @@ impl Driver for OpenCl {
         }
     }
 
-    fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, Error> {
+    fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, DriverError> {
         let mut read = vec![0; bytes.len()];
-        let (whole, into) = (self.buffers[buffer].whole, read.as_mut_ptr());
+        let whole = self.buffers[buffer].whole;
+        let into = read.as_mut_ptr();
         // SAFETY: the read blocks, and fills a buffer of its own length.
         let code = unsafe {
             (self.api.clEnqueueReadBuffer)(
@@ -317,10 +273,11 @@ impl Driver for OpenCl {
                 null_mut(),
             )
         };
-        check("clEnqueueReadBuffer", code).map(|()| read)
+        check("clEnqueueReadBuffer", code)?;
+        Ok(read)
     }
 
-    fn clear(&mut self) -> Result<(), Error> {
+    fn clear(&mut self) -> Result<(), DriverError> {
         let program = std::mem::replace(&mut self.program, null_mut());
         // SAFETY: each handle is live, and is forgotten as it is released.
         unsafe {
