@@ -33,7 +33,7 @@ pub enum ConditionError {
 
 impl Condition {
     pub fn parse(text: &str) -> Result<Self, ConditionError> {
-        let mut parser = Parser { rest: text };
+        let mut parser = ConditionParser { rest: text };
         let condition = parser.any(0)?;
         if parser.rest.trim().is_empty() {
             Ok(condition)
@@ -55,14 +55,18 @@ impl Condition {
 
     /// Whether it holds, where only some features are known. `None` if that depends on the others.
     pub fn decide(&self, known: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
-        let (parts, decisive) = match self {
-            Self::Always => return Some(true),
-            Self::Feature(name) => return known(name),
-            Self::Pattern(_) => return None,
-            Self::Not(inner) => return inner.decide(known).map(|holds| !holds),
-            Self::All(parts) => (parts, false),
-            Self::Any(parts) => (parts, true),
-        };
+        match self {
+            Self::Always => Some(true),
+            Self::Feature(name) => known(name),
+            Self::Pattern(_) => None,
+            Self::Not(inner) => inner.decide(known).map(|holds| !holds),
+            Self::All(parts) => Self::decide_parts(parts, false, known),
+            Self::Any(parts) => Self::decide_parts(parts, true, known),
+        }
+    }
+
+    /// One part with the answer `decisive` settles the whole: `false` for `&&`, and `true` for `||`.
+    fn decide_parts(parts: &[Self], decisive: bool, known: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
         let answers: Vec<_> = parts.iter().map(|part| part.decide(known)).collect();
         if answers.contains(&Some(decisive)) {
             return Some(decisive);
@@ -89,17 +93,17 @@ impl TryFrom<String> for Condition {
     }
 }
 
-struct Parser<'a> {
+struct ConditionParser<'a> {
     rest: &'a str,
 }
 
-impl Parser<'_> {
+impl ConditionParser<'_> {
     fn eat(&mut self, token: &str) -> bool {
-        self.rest
-            .trim_start()
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn unexpected(&self, expected: &'static str) -> ConditionError {
@@ -108,32 +112,37 @@ impl Parser<'_> {
     }
 
     fn any(&mut self, depth: usize) -> Result<Condition, ConditionError> {
-        let mut alternatives = Vec::new();
-        while alternatives.is_empty() || self.eat("||") {
-            let mut parts = Vec::new();
-            while parts.is_empty() || self.eat("&&") {
-                parts.push(self.operand(depth)?);
-            }
-            alternatives.push(Condition::All(parts));
+        let mut alternatives = vec![self.all(depth)?];
+        while self.eat("||") {
+            alternatives.push(self.all(depth)?);
         }
         Ok(Condition::Any(alternatives))
     }
 
+    fn all(&mut self, depth: usize) -> Result<Condition, ConditionError> {
+        let mut parts = vec![self.operand(depth)?];
+        while self.eat("&&") {
+            parts.push(self.operand(depth)?);
+        }
+        Ok(Condition::All(parts))
+    }
+
     fn operand(&mut self, depth: usize) -> Result<Condition, ConditionError> {
         if depth > NESTING_LIMIT {
-            Err(ConditionError::TooDeep)
-        } else if self.eat("!") {
-            Ok(Condition::Not(Box::new(self.operand(depth + 1)?)))
-        } else if self.eat("(") {
-            let inner = self.any(depth + 1)?;
-            if self.eat(")") {
-                Ok(inner)
-            } else {
-                Err(self.unexpected("`)`"))
-            }
-        } else {
-            self.feature()
+            return Err(ConditionError::TooDeep);
         }
+        if self.eat("!") {
+            let inner = self.operand(depth + 1)?;
+            return Ok(Condition::Not(Box::new(inner)));
+        }
+        if !self.eat("(") {
+            return self.feature();
+        }
+        let inner = self.any(depth + 1)?;
+        if !self.eat(")") {
+            return Err(self.unexpected("`)`"));
+        }
+        Ok(inner)
     }
 
     fn feature(&mut self) -> Result<Condition, ConditionError> {

@@ -43,7 +43,8 @@ pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
     if (symbol.starts_with("_R") || has_hash)
         && let Ok(name) = rustc_demangle::try_demangle(symbol)
     {
-        return write!(text, "{name:#}").ok().map(|()| (Language::Rust, text.0));
+        write!(text, "{name:#}").ok()?;
+        return Some((Language::Rust, text.0));
     }
     if !symbol.starts_with("_Z") {
         return None;
@@ -53,10 +54,8 @@ pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
         Detail::Parameters => DemangleOptions::new().no_return_type(),
         Detail::Whole => DemangleOptions::new(),
     };
-    Symbol::new(symbol)
-        .ok()?
-        .structured_demangle(&mut text, &options)
-        .ok()?;
+    let parsed = Symbol::new(symbol).ok()?;
+    parsed.structured_demangle(&mut text, &options).ok()?;
     Some((Language::Cpp, text.0))
 }
 

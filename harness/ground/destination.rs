@@ -33,32 +33,32 @@ impl Destination {
             is_stream: is_descriptor || is_special,
             is_own,
         };
-        if !destination.is_stream {
-            destination
-                .check_replaceable(path)
-                .map_err(|cause| destination.explain(&cause))?;
+        if !destination.is_stream
+            && let Err(cause) = destination.check_replaceable(path)
+        {
+            return Err(destination.explain(&cause));
         }
         Ok(destination)
     }
 
-    /// Makes the folder and tries it, so that a bad path costs no run.
+    /// Makes the folder and tries to write in it, so that a bad path is found before the tests run.
     pub fn prepare(&self) -> Result<(), Diagnostic> {
         if self.is_stream {
             return Ok(());
         }
         let file = files::follow_links(&self.path);
         let folder = files::folder_of(&file);
-        let tried = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
-        tried.map(drop).map_err(|cause| unwritable(&self.path, &cause))
+        let failed = |cause: io::Error| unwritable(&self.path, &cause);
+        fs::create_dir_all(folder).map_err(failed)?;
+        tempfile::tempfile_in(folder).map_err(failed)?;
+        Ok(())
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Diagnostic> {
         self.prepare()?;
         let written = if self.is_stream {
-            File::options()
-                .append(true)
-                .open(&self.path)
-                .and_then(|mut stream| stream.write_all(bytes))
+            let stream = File::options().append(true).open(&self.path);
+            stream.and_then(|mut stream| stream.write_all(bytes))
         } else {
             files::replace(&self.path, bytes, |file| self.check_replaceable(file))
         };

@@ -1,4 +1,4 @@
-//! A message that points into files. Stages describe their typed errors with it; it depends on nothing of ours.
+//! A message that points into files. Every layer renders its typed errors through it.
 
 use std::fmt;
 use std::ops::Range;
@@ -73,7 +73,11 @@ impl Excerpt {
 
     fn snippet(&self) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
         let marked = self.before.len()..self.before.len() + self.marked.len();
-        let label = Some(self.label.as_str()).filter(|label| !label.is_empty());
+        let label = if self.label.is_empty() {
+            None
+        } else {
+            Some(self.label.as_str())
+        };
         Snippet::source(format!("{}{}{}\n", self.before, self.marked, self.after))
             .path(self.file.as_str())
             .line_start(self.line)

@@ -5,24 +5,22 @@ use bstr::ByteSlice;
 use crate::ground::diagnostic::Span;
 
 pub fn line_end(source: &[u8]) -> &'static str {
-    if source
-        .lines_with_terminator()
-        .next()
-        .is_some_and(|line| line.ends_with(b"\r\n"))
-    {
-        "\r\n"
-    } else {
-        "\n"
+    match source.lines_with_terminator().next() {
+        Some(first) if first.ends_with(b"\r\n") => "\r\n",
+        _ => "\n",
     }
 }
 
 /// `edits` do not overlap. Those at one offset keep their order.
 pub fn apply(source: &[u8], mut edits: Vec<(Span, String)>) -> Vec<u8> {
     edits.sort_by_key(|(span, _)| (span.start, span.end));
-    let (mut result, mut copied) = (Vec::new(), 0);
+    let mut result = Vec::new();
+    let mut copied = 0;
     for (span, text) in edits {
-        result.extend(source[copied..span.start].iter().chain(text.as_bytes()));
+        result.extend_from_slice(&source[copied..span.start]);
+        result.extend_from_slice(text.as_bytes());
         copied = span.end;
     }
-    [&result, &source[copied..]].concat()
+    result.extend_from_slice(&source[copied..]);
+    result
 }

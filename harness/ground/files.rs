@@ -17,7 +17,7 @@ pub const EXECUTABLE: u32 = 0o777;
 /// As many links in a row as Linux follows.
 const LINK_LIMIT: usize = 40;
 
-/// Read while a temporary file lies beside its target.
+/// Held for reading while a temporary file lies beside its target, so that `stop_writing` can wait for it to go.
 static WRITING: RwLock<()> = RwLock::new(());
 
 /// Fails if anything is at `path` already.

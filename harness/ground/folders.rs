@@ -38,13 +38,7 @@ pub fn remove_scratch() {
 
 /// The folder `name` in the user's cache, or among the temporary files where the user has no home to write to.
 pub fn kept(name: &str) -> io::Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cache")));
-    let in_cache = cache
-        .filter(|cache| cache.is_absolute())
-        .map(|cache| cache.join("warpcheck").join(name));
-    if let Some(folder) = in_cache
+    if let Some(folder) = in_cache(name)
         && create(&folder).is_ok()
         && rustix::fs::access(&folder, rustix::fs::Access::WRITE_OK).is_ok()
     {
@@ -52,7 +46,20 @@ pub fn kept(name: &str) -> io::Result<PathBuf> {
     }
     let root = env::temp_dir().join(format!("warpcheck-user-{}", rustix::process::geteuid().as_raw()));
     make_private(&root).map_err(|cause| io::Error::other(format!("{}: {cause}", root.display())))?;
-    create(&root.join(name)).map(|()| root.join(name))
+    let folder = root.join(name);
+    create(&folder)?;
+    Ok(folder)
+}
+
+fn in_cache(name: &str) -> Option<PathBuf> {
+    let cache = match env::var_os("XDG_CACHE_HOME") {
+        Some(cache) => PathBuf::from(cache),
+        None => env::home_dir()?.join(".cache"),
+    };
+    if !cache.is_absolute() {
+        return None;
+    }
+    Some(cache.join("warpcheck").join(name))
 }
 
 fn create(folder: &Path) -> io::Result<()> {

@@ -59,15 +59,15 @@ const OTHER_TOOLS: [&str; 11] = [
 
 /// Whether a command of this name must come from the toolchain under test.
 pub fn is_llvm_tool(name: &str) -> bool {
-    COMPILERS.contains(&name) || name.starts_with("llvm-") && name != "llvm-spirv"
+    COMPILERS.contains(&name) || (name.starts_with("llvm-") && name != "llvm-spirv")
 }
 
-/// Whether a build of the LLVM project may have a program of this name. One with a version in its name is not meant:
-/// a test that calls `clang-19` has chosen for itself.
+/// Whether a build of the LLVM project may have a program of this name. A name with a version does not count,
+/// because a test that calls `clang-19` asks for that very version.
 pub fn is_project_tool(name: &str) -> bool {
     let has_version = name
         .rsplit_once('-')
         .is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
     let is_of_family = TOOL_FAMILIES.iter().any(|start| name.starts_with(start));
-    COMPILERS.contains(&name) || OTHER_TOOLS.contains(&name) || is_of_family && !has_version
+    COMPILERS.contains(&name) || OTHER_TOOLS.contains(&name) || (is_of_family && !has_version)
 }

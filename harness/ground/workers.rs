@@ -28,19 +28,17 @@ fn raise_descriptor_limit(needed: u64) -> u64 {
     let limit = getrlimit(Resource::Nofile);
     let current = limit.current.unwrap_or(u64::MAX);
     let raised = needed.min(limit.maximum.unwrap_or(u64::MAX));
-    if raised > current
-        && setrlimit(
-            Resource::Nofile,
-            Rlimit {
-                current: Some(raised),
-                ..limit
-            },
-        )
-        .is_ok()
-    {
-        return raised;
+    if raised <= current {
+        return current;
     }
-    current
+    let wanted = Rlimit {
+        current: Some(raised),
+        ..limit
+    };
+    match setrlimit(Resource::Nofile, wanted) {
+        Ok(()) => raised,
+        Err(_) => current,
+    }
 }
 
 fn available() -> usize {
@@ -60,15 +58,15 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) -> 
         }
     };
     std::thread::scope(|scope| {
-        // Where the system refuses more threads, those that there are do all the work.
-        let start = |_| {
-            std::thread::Builder::new()
-                .stack_size(STACK_SIZE)
-                .spawn_scoped(scope, drain)
-                .map(drop)
-        };
-        let _ = (0..helpers).try_for_each(start);
+        for _ in 0..helpers {
+            let builder = std::thread::Builder::new().stack_size(STACK_SIZE);
+            // If the system refuses another thread, those that have started do all the work.
+            if builder.spawn_scoped(scope, drain).is_err() {
+                break;
+            }
+        }
         drain();
     });
-    std::mem::take(&mut *lock(&results)).into_iter().flatten().collect()
+    let results = std::mem::take(&mut *lock(&results));
+    results.into_iter().flatten().collect()
 }

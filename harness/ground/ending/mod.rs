@@ -1,6 +1,6 @@
 //! How a command ends, by itself or on a signal: with its results saved, and no process or scratch folder left.
 //!
-//! May depend on `process`, `files` and `folders`.
+//! `signals` catches the signals, and `reaper` kills what is left even after SIGKILL.
 
 #[cfg(target_os = "linux")]
 mod reaper;
@@ -56,7 +56,7 @@ pub fn when_interrupted(task: impl FnOnce(&str) -> String + Send + 'static) {
     lock(&LAST_TASKS).push(Box::new(task));
 }
 
-/// Ends the command because its standard output cannot be written. When nobody reads it, nothing is said.
+/// Ends the command because its standard output cannot be written. A closed pipe ends it without a message.
 pub fn on_lost_output(error: &io::Error) -> ! {
     let cause = format!("cannot write to standard output: {error}");
     interrupt(&cause);

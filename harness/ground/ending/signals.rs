@@ -35,11 +35,15 @@ pub fn on_fatal_signal(handle: fn(c_int)) -> io::Result<()> {
     }
     fatal.retain(|&signal| action_of(signal) == Some(libc::SIG_DFL));
     let mut signals = Signals::new(fatal)?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(handle))?;
+    std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            handle(signal);
+        }
+    })?;
     Ok(())
 }
 
-/// While SIGCHLD is ignored the system throws away the status of every child, so that one signal cannot stay so.
+/// Stops ignoring SIGCHLD, because while it is ignored the system throws away the status of every child.
 pub fn allow_waiting() {
     if action_of(libc::SIGCHLD) == Some(libc::SIG_IGN) {
         restore_default(libc::SIGCHLD);

@@ -64,20 +64,20 @@ impl Child {
             let handle = Box::new(expression.start()?);
             Ok((handle.pids()[0].cast_signed(), handle))
         })?;
+        let exit_signal = tree::exit_signal(pid);
         Ok(Self {
             pid,
-            origin: Origin::Spawned {
-                handle,
-                exit_signal: tree::exit_signal(pid),
-            },
+            origin: Origin::Spawned { handle, exit_signal },
             status: None,
         })
     }
 
     /// How the process ended, once it has.
     pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
+        if self.status.is_some() {
+            return Ok(self.status);
+        }
         self.status = match &mut self.origin {
-            _ if self.status.is_some() => self.status,
             Origin::Spawned { handle, .. } => handle.try_wait()?.map(|output| output.status.into()),
             #[cfg(target_os = "linux")]
             Origin::Forked(fork) => fork.try_wait()?,

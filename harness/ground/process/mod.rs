@@ -1,6 +1,6 @@
 //! Starts every child process, and sees to it that none outlives its test or the run.
 //!
-//! Depends on nothing else of ours but `memo`.
+//! `pipeline` runs commands to their end, `child` is one process, and `fork` is the fast way to start an LLVM tool.
 
 mod child;
 #[cfg(target_os = "linux")]
@@ -95,9 +95,11 @@ impl Command {
 /// The command as a line to paste into a shell.
 impl fmt::Display for Command {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&quote_all(
-            std::iter::once(self.program.as_os_str()).chain(self.args.iter().map(|arg| &**arg)),
-        ))
+        formatter.write_str(&quote(&self.program))?;
+        for arg in &self.args {
+            write!(formatter, " {}", quote(arg))?;
+        }
+        Ok(())
     }
 }
 

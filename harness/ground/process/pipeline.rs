@@ -76,16 +76,13 @@ pub fn run_pipeline(stages: Vec<Stage>, deadline: Option<Instant>) -> Result<Vec
         }
     }
     let mut captured = plumbing.captured.into_iter();
-    let mut next = || captured.next().unwrap_or_default();
-    Ok(statuses
-        .into_iter()
-        .flatten()
-        .map(|status| Finished {
-            status,
-            stdout: next(),
-            stderr: next(),
-        })
-        .collect())
+    let mut finished = Vec::new();
+    for status in statuses.into_iter().flatten() {
+        let stdout = captured.next().unwrap_or_default();
+        let stderr = captured.next().unwrap_or_default();
+        finished.push(Finished { status, stdout, stderr });
+    }
+    Ok(finished)
 }
 
 impl<'a> Plumbing<'a> {
@@ -106,7 +103,7 @@ impl<'a> Plumbing<'a> {
 
     fn output(&mut self, output: Output) -> io::Result<Option<OwnedFd>> {
         self.captured.push(Vec::new());
-        Ok(Some(match output {
+        let theirs = match output {
             Output::Other => return Ok(None),
             Output::File(file) => {
                 self.files.push(file.try_clone()?);
@@ -123,7 +120,8 @@ impl<'a> Plumbing<'a> {
                 self.drains.push((reader, self.captured.len() - 1));
                 writer.into()
             }
-        }))
+        };
+        Ok(Some(theirs))
     }
 
     /// Sleeps until a pipe is ready, a child ends or a tick passes.
@@ -136,16 +134,12 @@ impl<'a> Plumbing<'a> {
                 None => tick = BLIND_TICK,
             }
         }
-        watched.extend(
-            self.feeds
-                .iter()
-                .map(|(pipe, _)| PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::OUT)),
-        );
-        watched.extend(
-            self.drains
-                .iter()
-                .map(|(pipe, _)| PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::IN)),
-        );
+        for (pipe, _) in &self.feeds {
+            watched.push(PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::OUT));
+        }
+        for (pipe, _) in &self.drains {
+            watched.push(PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::IN));
+        }
         match poll(&mut watched, Timespec::try_from(tick).ok().as_ref()) {
             Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
             Err(error) => Err(error.into()),
@@ -162,10 +156,8 @@ impl<'a> Plumbing<'a> {
         });
         for (pipe, index) in std::mem::take(&mut self.drains) {
             let captured = &mut self.captured[index];
-            match (&pipe)
-                .take(OUTPUT_LIMIT + 1 - captured.len() as u64)
-                .read_to_end(captured)
-            {
+            let room = OUTPUT_LIMIT + 1 - captured.len() as u64;
+            match (&pipe).take(room).read_to_end(captured) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.drains.push((pipe, index)),
                 Err(error) => return Err(error.into()),
                 Ok(_) if captured.len() as u64 > OUTPUT_LIMIT => return Err(Error::TooMuchOutput),

@@ -11,7 +11,8 @@ use crate::ground::memo::lock;
 
 static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
-/// Read while a process starts or is released. An interrupt takes it for good, so that nothing starts behind its back.
+/// Held for reading while a process starts or is released. An interruption takes it for good, so that no process can
+/// start after the others were killed.
 static GATE: RwLock<()> = RwLock::new(());
 
 /// Calls `start`, which makes a process that leads its own group, and remembers that group.
@@ -30,13 +31,12 @@ pub fn release(leader: i32, leader_is_running: bool) {
 }
 
 fn kill(leader: i32, leader_is_running: bool) {
-    let mut members = vec![leader];
-    // A descendant may have left the group, and only a running leader still leads to it.
-    let mut next = 0;
-    while let Some(&parent) = members.get(next).filter(|_| leader_is_running) {
-        members.extend(children(parent));
-        next += 1;
-    }
+    // A descendant may have left the group. It can be found only through a leader that is still running.
+    let members = if leader_is_running {
+        with_descendants(leader)
+    } else {
+        vec![leader]
+    };
     for pid in members.into_iter().filter_map(Pid::from_raw) {
         let _ = kill_process_group(pid, Signal::KILL);
         if leader_is_running {
@@ -45,23 +45,33 @@ fn kill(leader: i32, leader_is_running: bool) {
     }
 }
 
+fn with_descendants(leader: i32) -> Vec<i32> {
+    let mut members = vec![leader];
+    let mut next = 0;
+    while let Some(&parent) = members.get(next) {
+        members.extend(children(parent));
+        next += 1;
+    }
+    members
+}
+
 fn children(parent: i32) -> Vec<i32> {
-    let threads = std::fs::read_dir(format!("/proc/{parent}/task"))
-        .into_iter()
+    let Ok(threads) = std::fs::read_dir(format!("/proc/{parent}/task")) else {
+        return Vec::new();
+    };
+    let lists: String = threads
         .flatten()
-        .flatten();
-    let lists = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
-    lists
-        .collect::<String>()
-        .split_whitespace()
-        .filter_map(|pid| pid.parse().ok())
-        .collect()
+        .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
+    lists.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
 
 /// Kills every child, and blocks whoever tries to start another. The caller must end the process.
 pub fn kill_all_for_good() {
     std::mem::forget(GATE.write());
-    lock(&GROUPS).iter().for_each(|&leader| kill(leader, true));
+    for &leader in lock(&GROUPS).iter() {
+        kill(leader, true);
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -36,7 +36,7 @@ pub fn reports_shortage(messages: &[u8]) -> bool {
     shortage_in(messages).is_some()
 }
 
-/// The words that tell of it, in lower case. They follow a colon, unlike the same words in a quoted line of source.
+/// The entry of `SHORTAGES` that ends a line. It must follow a colon, so that a quoted line of source does not count.
 pub fn shortage_in(messages: &[u8]) -> Option<&'static str> {
     messages.lines().find_map(|line| {
         let line = line.rsplit_once_str(" (os error ").map_or(line, |(before, _)| before);
@@ -55,10 +55,12 @@ pub fn unstarted_program(messages: &[u8]) -> Option<&str> {
         ": symbol lookup error",
         " is not part of the toolchain",
     ];
-    let before = messages
-        .lines()
-        .find_map(|line| signs.iter().find_map(|sign| Some(line.split_once_str(sign)?.0)))?;
-    before.to_str().ok()?.rsplit('/').next()
+    for line in messages.lines() {
+        if let Some((path, _)) = signs.iter().find_map(|sign| line.split_once_str(sign)) {
+            return path.to_str().ok()?.rsplit('/').next();
+        }
+    }
+    None
 }
 
 /// Whether this is a status with which shells and the loader give up on a program.

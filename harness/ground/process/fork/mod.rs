@@ -41,7 +41,7 @@ const PIN_AFTER: usize = 24;
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
 /// A program's file as it is now, with the environment that it is loaded in.
-type Key = (PathBuf, Identity, Arc<Environment>);
+type ToolKey = (PathBuf, Identity, Arc<Environment>);
 
 #[derive(Default)]
 struct Tool {
@@ -71,7 +71,7 @@ pub struct Fork {
 
 /// A server that is ready to fork for `command`.
 pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
-    static TOOLS: LazyLock<Memo<Key, Arc<Mutex<Arc<Tool>>>>> = LazyLock::new(Memo::default);
+    static TOOLS: LazyLock<Memo<ToolKey, Arc<Mutex<Arc<Tool>>>>> = LazyLock::new(Memo::default);
     if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
         return None;
     }
@@ -92,12 +92,26 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
         return None;
     }
     let is_pinned = uses >= PIN_AFTER;
-    let idle = std::iter::from_fn(|| lock(&tool.idle).pop()).find(|server| server.is_pinned || !is_pinned);
-    let server = idle.or_else(|| loaded.new_server(is_pinned).ok())?;
+    let server = match tool.take_idle(is_pinned) {
+        Some(server) => server,
+        None => loaded.new_server(is_pinned).ok()?,
+    };
     Some(Fork {
         tool,
         server: Some(server),
     })
+}
+
+impl Tool {
+    /// Once pinned servers are wanted, the others are dropped as they come up.
+    fn take_idle(&self, wants_pinned: bool) -> Option<Server> {
+        loop {
+            let server = lock(&self.idle).pop()?;
+            if server.is_pinned || !wants_pinned {
+                return Some(server);
+            }
+        }
+    }
 }
 
 impl Loaded {
@@ -114,17 +128,11 @@ impl Loaded {
         // Should the preload fail, the tool only prints its version.
         let version = Command {
             folder: Some("/".into()),
+            env: Some(Arc::new(env)),
             ..Command::new(&command.program).args(["--version"])
         };
         let streams = [theirs.into(), library.into(), io::pipe().ok()?.1.into()];
-        let process = Child::start(
-            &Command {
-                env: Some(Arc::new(env)),
-                ..version
-            },
-            streams,
-        )
-        .ok()?;
+        let process = Child::start(&version, streams).ok()?;
         socket.set_read_timeout(Some(ANSWER_LIMIT)).ok()?;
         let is_ready = read_number(&socket).ok()? == protocol::READY;
         is_ready.then(|| Self {
@@ -146,19 +154,19 @@ impl Loaded {
 impl Fork {
     /// Returns the pid of the command, which leads its own process group.
     pub fn start(&mut self, command: &Command, streams: &[OwnedFd; 3]) -> io::Result<i32> {
-        let folder = command.folder.clone().map_or_else(std::env::current_dir, Ok)?;
-        let words = [folder.as_os_str(), command.program.as_os_str()]
-            .into_iter()
-            .chain(command.args.iter().map(|arg| &**arg));
-        let text: Vec<u8> = words
-            .flat_map(|word| word.as_bytes().iter().copied().chain([0]))
-            .collect();
-        send(
-            self.socket()?,
-            command.args.len() as u32 + 1,
-            &text,
-            streams.each_ref().map(AsFd::as_fd),
-        )?;
+        let folder = match &command.folder {
+            Some(folder) => folder.clone(),
+            None => std::env::current_dir()?,
+        };
+        let mut words = vec![folder.as_os_str(), command.program.as_os_str()];
+        words.extend(command.args.iter().map(|arg| arg.as_os_str()));
+        let mut text = Vec::new();
+        for word in words {
+            text.extend_from_slice(word.as_bytes());
+            text.push(0);
+        }
+        let count = command.args.len() as u32 + 1;
+        send(self.socket()?, count, &text, streams.each_ref().map(AsFd::as_fd))?;
         loop {
             match read_number(self.socket()?)? {
                 -1 => return Err(io::Error::other("the fork did not start")),
@@ -189,10 +197,10 @@ impl Fork {
     }
 
     fn socket(&self) -> io::Result<&UnixStream> {
-        self.server
-            .as_ref()
-            .map(|server| &server.socket)
-            .ok_or_else(|| io::Error::other("the fork has ended"))
+        match &self.server {
+            Some(server) => Ok(&server.socket),
+            None => Err(io::Error::other("the fork has ended")),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decides whether a fork can stand in for a command without anyone seeing a difference.
 
+use std::ffi::OsStr;
 use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -28,18 +29,35 @@ const STARTUP_VARIABLES: [&str; 4] = ["LD_", "GLIBC_TUNABLES", "MALLOC_", "LLVM_
 const LONGEST_COMMAND: usize = 100_000;
 
 pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
-    // A server's constructors saw a pipe there.
-    let is_pipe = |mode| FileType::from_raw_mode(mode) == FileType::Fifo;
-    let is_odd_variable = |(name, value): (&std::ffi::OsString, &std::ffi::OsString)| match name.to_str() {
-        Some("LD_LIBRARY_PATH") => !std::env::split_paths(value).all(|folder| folder.is_absolute()),
-        name => name.is_some_and(|name| STARTUP_VARIABLES.iter().any(|start| name.starts_with(start))),
-    };
     has_llvm_name(&command.program)
         && command.program.is_absolute()
-        && command.args.iter().map(|arg| arg.len() + 1).sum::<usize>() < LONGEST_COMMAND
-        && !command.args.iter().any(|arg| arg.as_bytes().contains(&0))
-        && command.env.as_ref().is_some_and(|env| !env.iter().any(is_odd_variable))
-        && rustix::fs::fstat(stderr).is_ok_and(|file| is_pipe(file.st_mode))
+        && has_ordinary_arguments(command)
+        && has_ordinary_environment(command)
+        && is_pipe(stderr)
+}
+
+fn has_ordinary_arguments(command: &Command) -> bool {
+    let length: usize = command.args.iter().map(|arg| arg.len() + 1).sum();
+    length < LONGEST_COMMAND && !command.args.iter().any(|arg| arg.as_bytes().contains(&0))
+}
+
+fn has_ordinary_environment(command: &Command) -> bool {
+    let Some(env) = &command.env else { return false };
+    !env.iter().any(|(name, value)| disturbs_startup(name, value))
+}
+
+fn disturbs_startup(name: &OsStr, value: &OsStr) -> bool {
+    let Some(name) = name.to_str() else { return false };
+    if name == "LD_LIBRARY_PATH" {
+        // A relative folder would make the libraries depend on each command's working folder.
+        return !std::env::split_paths(value).all(|folder| folder.is_absolute());
+    }
+    STARTUP_VARIABLES.iter().any(|start| name.starts_with(start))
+}
+
+/// A server's constructors saw a pipe as their standard error, so each fork must have one too.
+fn is_pipe(stderr: BorrowedFd) -> bool {
+    rustix::fs::fstat(stderr).is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)
 }
 
 fn has_llvm_name(program: &Path) -> bool {
@@ -50,10 +68,13 @@ fn has_llvm_name(program: &Path) -> bool {
 
 /// Whether the program starts through glibc, and has no runtime that a fork would disturb.
 pub fn can_serve(program: &Path) -> bool {
-    // A link named clang may lead to ccache.
-    let Some(program) = program.canonicalize().ok().filter(|real| has_llvm_name(real)) else {
+    let Ok(program) = program.canonicalize() else {
         return false;
     };
+    // A link named clang may lead to ccache.
+    if !has_llvm_name(&program) {
+        return false;
+    }
     let Ok(file) = std::fs::File::open(program) else {
         return false;
     };

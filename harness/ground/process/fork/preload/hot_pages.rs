@@ -18,7 +18,7 @@ const SAMPLES: u32 = 12;
 const HOT_PAGES: u32 = 48;
 
 /// Lives in memory that all forks share.
-struct Usage {
+struct PageUsage {
     samples: AtomicU32,
     pages: [AtomicU32; MOST_CHUNKS],
 }
@@ -28,7 +28,7 @@ struct Chunk {
     protection: c_int,
 }
 
-static mut USAGE: Option<&Usage> = None;
+static mut USAGE: Option<&PageUsage> = None;
 static mut CHUNKS: [Chunk; MOST_CHUNKS] = [const {
     Chunk {
         start: 0,
@@ -48,8 +48,8 @@ pub unsafe fn prepare() {
                 }
                 let protection = c::PROT_READ | if segment.flags & c::PF_X == 0 { 0 } else { c::PROT_EXEC };
                 let start = object.base + segment.address;
-                for index in (start.div_ceil(HUGE)..(start + segment.file_size) / HUGE).take(MOST_CHUNKS - CHUNK_COUNT)
-                {
+                let whole_chunks = start.div_ceil(HUGE)..(start + segment.file_size) / HUGE;
+                for index in whole_chunks.take(MOST_CHUNKS - CHUNK_COUNT) {
                     CHUNKS[CHUNK_COUNT] = Chunk {
                         start: index * HUGE,
                         protection,
@@ -60,11 +60,11 @@ pub unsafe fn prepare() {
         }
         0
     }
-    // SAFETY: fresh memory is zero, which is a valid `Usage`.
+    // SAFETY: fresh memory is zero, which is a valid `PageUsage`.
     unsafe {
         if c::getpagesize() as usize == PAGE {
             c::dl_iterate_phdr(visit, null_mut());
-            USAGE = map(size_of::<Usage>(), c::MAP_SHARED).map(|memory| &*memory.cast());
+            USAGE = map(size_of::<PageUsage>(), c::MAP_SHARED).map(|memory| &*memory.cast());
         }
     }
 }
@@ -73,9 +73,10 @@ pub unsafe fn prepare() {
 pub unsafe fn record() {
     // SAFETY: the statics are not written after `prepare`, and the buffer has the size that is read.
     unsafe {
-        let Some(usage) = USAGE.filter(|usage| usage.samples.load(Relaxed) < SAMPLES) else {
+        let Some(usage) = USAGE else { return };
+        if usage.samples.load(Relaxed) >= SAMPLES {
             return;
-        };
+        }
         usage.samples.fetch_add(1, Relaxed);
         let page_map = c::open(c"/proc/self/pagemap".as_ptr(), 0);
         for (chunk, pages) in chunks().iter().zip(&usage.pages) {
@@ -99,11 +100,10 @@ pub unsafe fn pin() {
     unsafe {
         let Some(usage) = USAGE else { return };
         let least = HOT_PAGES * usage.samples.load(Relaxed).max(1);
-        let hot = chunks()
-            .iter()
-            .zip(&usage.pages)
-            .filter(|(_, pages)| pages.swap(0, Relaxed) >= least);
-        for (&Chunk { start, protection }, _) in hot {
+        for (&Chunk { start, protection }, pages) in chunks().iter().zip(&usage.pages) {
+            if pages.swap(0, Relaxed) < least {
+                continue;
+            }
             let Some(room) = map(2 * HUGE, c::MAP_PRIVATE) else {
                 return;
             };

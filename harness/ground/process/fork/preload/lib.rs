@@ -52,7 +52,8 @@ unsafe extern "C" fn before_constructors(_: c_int, args: *mut *mut c_char, env: 
 unsafe fn hide_loader_variables(env: *mut *mut c_char) {
     // SAFETY: the list holds C strings, and ends in a null pointer.
     unsafe {
-        let (mut from, mut to) = (env, env);
+        let mut from = env;
+        let mut to = env;
         while !(*from).is_null() {
             let name = CStr::from_ptr(*from).to_bytes().split(|&byte| byte == b'=').next();
             if !protocol::LOADER_VARIABLES
@@ -105,7 +106,9 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
                 take_streams(descriptors);
                 break;
             }
-            descriptors.iter().for_each(|&descriptor| _ = c::close(descriptor));
+            for descriptor in descriptors {
+                c::close(descriptor);
+            }
         }
         // A server forks ahead of the next request, while the runner is still busy with the last output.
         loop {
@@ -142,7 +145,8 @@ unsafe fn become_command() -> (c_int, *mut *mut c_char) {
     unsafe {
         c::setpgid(0, 0);
         let (Header { count, length }, descriptors) = receive();
-        let (count, length) = (count as usize, length as usize);
+        let count = count as usize;
+        let length = length as usize;
         let args = c::malloc((count + 1) * size_of::<usize>() + length).cast::<*mut c_char>();
         let mut text = args.wrapping_add(count + 1).cast::<c_char>();
         if args.is_null() || c::recv(SOCKET, text.cast(), length, c::MSG_WAITALL) != length.cast_signed() {
@@ -165,7 +169,8 @@ unsafe fn become_command() -> (c_int, *mut *mut c_char) {
 
 /// Exits when the runner has gone.
 unsafe fn receive() -> (Header, [c_int; 3]) {
-    let (mut header, mut rights) = (Header { count: 0, length: 0 }, c::Rights::default());
+    let mut header = Header { count: 0, length: 0 };
+    let mut rights = c::Rights::default();
     let mut vector = c::IoVector {
         base: (&raw mut header).cast(),
         length: size_of::<Header>(),

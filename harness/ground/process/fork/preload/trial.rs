@@ -1,4 +1,5 @@
-//! Runs the constructors of the tool's libraries once in a throwaway process, to see that every fork may inherit what they did.
+//! Runs the constructors of the tool's libraries once in a throwaway process, to see whether every fork may inherit
+//! what they did.
 //!
 //! They may compute and allocate. A constructor that makes any other system call, or that looks at the arguments,
 //! could act otherwise for a real command, and then the tool is never forked.
@@ -48,7 +49,7 @@ static mut IS_RUNNING: bool = false;
 /// An instruction of classic BPF.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Instruction {
+struct BpfInstruction {
     code: u16,
     skip_if_true: u8,
     skip_if_false: u8,
@@ -56,24 +57,24 @@ struct Instruction {
 }
 
 #[repr(C)]
-struct Program {
+struct BpfProgram {
     length: u16,
-    instructions: *const Instruction,
+    instructions: *const BpfInstruction,
 }
 
-struct Filter {
-    instructions: [Instruction; 64],
+struct CallFilter {
+    instructions: [BpfInstruction; 64],
     length: u16,
 }
 
-impl Filter {
+impl CallFilter {
     const LOAD: u16 = 0x20;
     const AND: u16 = 0x54;
     const IS_EQUAL: u16 = 0x15;
     const RETURN: u16 = 0x06;
 
     fn new() -> Self {
-        let kill = Instruction {
+        let kill = BpfInstruction {
             code: Self::RETURN,
             skip_if_true: 0,
             skip_if_false: 0,
@@ -87,7 +88,7 @@ impl Filter {
 
     fn push(&mut self, code: u16, value: u32, skip_if_false: u8) {
         if let Some(slot) = self.instructions.get_mut(usize::from(self.length)) {
-            *slot = Instruction {
+            *slot = BpfInstruction {
                 code,
                 skip_if_true: 0,
                 skip_if_false,
@@ -138,7 +139,7 @@ pub unsafe fn passes(args: *mut *mut c_char) -> bool {
 
 /// From here on, a system call that is not allowed kills the process.
 unsafe fn confine() -> bool {
-    let mut filter = Filter::new();
+    let mut filter = CallFilter::new();
     for call in call::HARMLESS {
         filter.allow(call);
     }
@@ -153,12 +154,13 @@ unsafe fn confine() -> bool {
         sharing,
         (c::MAP_PRIVATE | c::MAP_ANONYMOUS) as u32,
     );
-    filter.push(Filter::RETURN, KILL, 0);
-    let program = Program {
+    filter.push(CallFilter::RETURN, KILL, 0);
+    let program = BpfProgram {
         length: filter.length,
         instructions: filter.instructions.as_ptr(),
     };
-    let (off, on): (c_ulong, c_ulong) = (0, 1);
+    let off: c_ulong = 0;
+    let on: c_ulong = 1;
     // SAFETY: each option gets the arguments that it takes, and the kernel copies the program.
     unsafe {
         c::prctl(PR_SET_DUMPABLE, off, off, off, off) == 0
