@@ -2,6 +2,7 @@
 
 pub mod device;
 pub mod filecheck;
+pub mod functions;
 pub mod inspect;
 pub mod matcher;
 pub mod rename;

@@ -1,285 +1,293 @@
-//! Splits a compiler's output into functions, and keeps the lines of each that are worth a check.
+//! The functions of a compiler's output, each with its label and the lines that are worth a check.
+//!
+//! May depend on `lines`, and on `engines::functions`, which says where a function starts and ends.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::lines::{NumberedLine, OutputLine, OutputLines, code_lines, native_code, ptx_code};
+use crate::engines::functions::{FunctionBounds, FunctionSyntax, find_functions, ptx};
 
 /// The name of what stands in for a function where an output has only data.
 const GLOBALS: &str = "(globals)";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Ir,
-    MachineIr,
-    Ptx,
-    /// AMDGPU's, or a host's.
-    Native,
-    Spirv,
-}
-
-pub struct Listing<'a> {
-    pub language: Language,
-    pub functions: Vec<Function<'a>>,
+pub struct SplitOutput<'a> {
+    pub syntax: FunctionSyntax,
+    pub functions: Vec<OutputFunction<'a>>,
     /// Written like values, and the same in every function: types, and SPIR-V's constants and globals.
     pub fixed_names: HashSet<&'a str>,
 }
 
-pub struct Function<'a> {
+pub struct OutputFunction<'a> {
     pub name: String,
-    pub label: Option<Label<'a>>,
-    pub lines: Vec<Line<'a>>,
+    pub label: Option<FunctionLabel<'a>>,
+    pub lines: Vec<OutputLine<'a>>,
 }
 
 /// Text, then a regular expression, then more text.
-pub struct Label<'a>(pub &'a str, pub &'static str, pub &'a str);
-
-pub struct Line<'a> {
-    /// In the output. The rest of a label's line has the label's number.
-    pub number: usize,
-    pub text: &'a str,
-    /// The output's line goes on after `text`.
-    pub is_cut: bool,
-    /// Whether it has blanks before `text`, and after it.
-    pub margins: (bool, bool),
-    /// It belongs to the function's header, and is no instruction.
-    pub is_header: bool,
+pub struct FunctionLabel<'a> {
+    pub before: &'a str,
+    pub regex: &'static str,
+    pub after: &'a str,
 }
 
-static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r#"define [^@]*(?<ir>@(?:"[^"]*"|[-\w.$]+)\()"#,
-        r"name:\s+(?<mir>\S+)$",
-        r"(?:\.\w+\s+)*?(?<kind>\.entry|\.func)\s+(?:\.attribute\(.*\)\)\s*)?(?:\(.*\)\s*)?(?<ptx>[\w$%]+\()",
-        r"\s*\.type\s+(?<native>\S+),[@%]function",
-        r"\s*%(?<spirv>\w+) = OpFunction ",
-    ];
-    Regex::new(&format!("^(?:{})", forms.join("|"))).expect("a valid pattern")
-});
-
-type Lines<'a, 'b> = &'b mut dyn Iterator<Item = (usize, &'a str)>;
-
-impl<'a> Listing<'a> {
+impl<'a> SplitOutput<'a> {
     pub fn new(output: &'a str) -> Self {
-        let mut listing = Self {
-            language: Language::Ir,
-            functions: Vec::new(),
+        let mut splitter = OutputSplitter {
+            output,
+            lines: OutputLines::new(output),
             fixed_names: HashSet::new(),
+            spirv_symbols: HashMap::new(),
+            globals: Vec::new(),
+            done: 0,
         };
-        let (mut lines, mut symbols, mut globals) = (output.lines().enumerate(), HashMap::new(), Vec::new());
-        while let Some((number, line)) = lines.next() {
-            let Some(header) = HEADER.captures(line) else {
-                listing
-                    .fixed_names
-                    .extend(assigned(line).filter(|name| name[1..].parse::<u32>().is_err()));
-                symbols.extend(spirv_symbol(line));
-                let is_data = line.starts_with('@') || [".global ", ".const "].iter().any(|it| line.contains(it));
-                globals.extend(is_data.then(|| whole(number, line)));
-                continue;
-            };
-            let rest = |from: usize| Line {
-                is_header: true,
-                ..whole(number, &line[from..])
-            };
-            let (language, name, label, body) = if let Some(name) = header.name("ir") {
-                let parameters = Line {
-                    text: parameters(&line[name.end()..]),
-                    is_cut: true,
-                    ..rest(0)
-                };
-                let body = [parameters]
-                    .into_iter()
-                    .chain(body(&mut lines, |line| line == "}", ";"));
-                let label = Label("define ", ".*", name.as_str());
-                (
-                    Language::Ir,
-                    name.as_str().trim_matches(['@', '(', '"']),
-                    label,
-                    body.collect(),
-                )
-            } else if let Some(name) = header.name("mir") {
-                lines.find(|(_, line)| line.starts_with("body:") || *line == "...");
-                (
-                    Language::MachineIr,
-                    name.as_str(),
-                    Label(line, "$", ""),
-                    body(&mut lines, |it| it == "...", ";"),
-                )
-            } else if let Some((kind, name)) = header.name("kind").zip(header.name("ptx")) {
-                let Some(body) = ptx_body(&mut lines) else { continue };
-                let gap = if kind.as_str() == ".func" { ".* " } else { " " };
-                let label = Label(kind.as_str(), gap, name.as_str());
-                (Language::Ptx, name.as_str().trim_end_matches('('), label, body)
-            } else if let Some(name) = header.name("native").map(|name| name.as_str()) {
-                let is_start = |line: &str| line.strip_prefix(name).is_some_and(|rest| rest.starts_with(':'));
-                // An alias has a type and no body.
-                let Some((_, start)) = lines.clone().take(8).find(|(_, line)| is_start(line)) else {
-                    continue;
-                };
-                lines.find(|(_, line)| is_start(line));
-                (
-                    Language::Native,
-                    name,
-                    Label("", "^", &start[..=name.len()]),
-                    native_body(&mut lines),
-                )
-            } else if let Some(id) = header.name("spirv") {
-                let end = header.get_match().end();
-                let is_named = id.as_str().parse::<u32>().is_err();
-                let label = Label(
-                    &line[if is_named { id.start() - 1 } else { id.end() }..end - 1],
-                    "[ ]",
-                    "",
-                );
-                let name =
-                    symbols
-                        .get(id.as_str())
-                        .copied()
-                        .unwrap_or(if is_named { id.as_str() } else { "(unnamed)" });
-                let body = body(&mut lines, |line| line.trim() == "OpFunctionEnd", ";");
-                (
-                    Language::Spirv,
-                    name,
-                    label,
-                    [rest(end)].into_iter().chain(body).collect(),
-                )
-            } else {
-                continue;
-            };
-            listing.language = language;
-            listing
-                .fixed_names
-                .extend(assigned(line).filter(|name| name[1..].parse::<u32>().is_err()));
-            listing.functions.push(Function {
-                name: name.to_owned(),
-                label: Some(label),
-                lines: body,
-            });
-        }
-        if listing.functions.is_empty() && !globals.is_empty() {
-            listing.functions.push(Function {
-                name: GLOBALS.into(),
-                label: None,
-                lines: globals,
-            });
-        }
-        // Several modules in one output may repeat a name.
-        let mut counts = HashMap::<String, usize>::new();
-        for function in &mut listing.functions {
-            let count = counts
-                .entry(function.name.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            if *count > 1 {
-                function.name = format!("{} ({count})", function.name);
+        let mut syntax = FunctionSyntax::Ir;
+        let mut functions = Vec::new();
+        for bounds in find_functions(output.as_bytes()) {
+            splitter.read_outside(bounds.whole.start);
+            if let Some(function) = splitter.function(&bounds) {
+                splitter.done = bounds.whole.end;
+                syntax = bounds.syntax;
+                functions.push(function);
             }
         }
-        listing
+        splitter.read_outside(output.len());
+        if functions.is_empty() && !splitter.globals.is_empty() {
+            functions.push(OutputFunction {
+                name: GLOBALS.into(),
+                label: None,
+                lines: splitter.globals,
+            });
+        }
+        number_repeated_names(&mut functions);
+        Self {
+            syntax,
+            functions,
+            fixed_names: splitter.fixed_names,
+        }
     }
 }
 
-fn whole(number: usize, line: &str) -> Line<'_> {
-    let margins = (line.starts_with([' ', '\t']), line.ends_with([' ', '\t']));
-    Line {
-        number,
-        text: line.trim(),
-        is_cut: false,
-        margins,
-        is_header: false,
+/// Several modules in one output may repeat a name.
+fn number_repeated_names(functions: &mut [OutputFunction]) {
+    let mut counts = HashMap::<String, usize>::new();
+    for function in functions {
+        let count = counts.entry(function.name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            function.name = format!("{} ({count})", function.name);
+        }
+    }
+}
+
+struct OutputSplitter<'a> {
+    output: &'a str,
+    lines: OutputLines<'a>,
+    fixed_names: HashSet<&'a str>,
+    /// For each id, the name that it has in the source.
+    spirv_symbols: HashMap<&'a str, &'a str>,
+    globals: Vec<OutputLine<'a>>,
+    /// The lines that start before this offset have been read.
+    done: usize,
+}
+
+impl<'a> OutputSplitter<'a> {
+    /// Reads the lines that start before `end` and are in no function.
+    fn read_outside(&mut self, end: usize) {
+        for line in self.lines.starting_in(self.done..end) {
+            self.fixed_names.extend(fixed_name(line.text));
+            self.spirv_symbols.extend(spirv_symbol(line.text));
+            if line.text.starts_with('@') || line.text.contains(".global ") || line.text.contains(".const ") {
+                self.globals.push(OutputLine::whole(line.number, line.text));
+            }
+        }
+        self.done = end;
+    }
+
+    /// `None` for a declaration, and for a header that gives no label.
+    fn function(&mut self, bounds: &FunctionBounds) -> Option<OutputFunction<'a>> {
+        let first = self.lines.holding(bounds.whole.start);
+        let body = self.lines.starting_in(bounds.body.clone()?);
+        match bounds.syntax {
+            FunctionSyntax::Native => Some(self.native(bounds, body)),
+            FunctionSyntax::Spirv => {
+                self.fixed_names.extend(fixed_name(first.text));
+                self.spirv(bounds, first, body)
+            }
+            // Machine IR quotes the IR that it came from, with an indent.
+            _ if bounds.is_indented(self.output.as_bytes()) => None,
+            FunctionSyntax::Ir => self.ir(bounds, first, body),
+            FunctionSyntax::MachineIr => Some(self.machine_ir(bounds, first, body)),
+            FunctionSyntax::Ptx => self.ptx(bounds, first),
+        }
+    }
+
+    /// The name through the `(` after it. Without that, a label would also match a longer name.
+    fn name_and_parenthesis(&self, bounds: &FunctionBounds, sigil_length: usize) -> Option<&'a str> {
+        if bounds.name.is_empty() || !self.output[bounds.name.end..].starts_with('(') {
+            return None;
+        }
+        Some(&self.output[bounds.name.start - sigil_length..=bounds.name.end])
+    }
+
+    fn ir(
+        &self,
+        bounds: &FunctionBounds,
+        first: NumberedLine<'a>,
+        body: &[NumberedLine<'a>],
+    ) -> Option<OutputFunction<'a>> {
+        let after = self.name_and_parenthesis(bounds, "@".len())?;
+        let after_name = &first.text[bounds.name.end + 1 - first.start..];
+        let mut lines = vec![OutputLine {
+            text: parameters(after_name),
+            is_cut: true,
+            is_header: true,
+            ..OutputLine::whole(first.number, first.text)
+        }];
+        lines.extend(code_lines(body, ";"));
+        let label = FunctionLabel {
+            before: "define ",
+            regex: ".*",
+            after,
+        };
+        Some(labelled(after.trim_matches(['@', '(', '"']), label, lines))
+    }
+
+    fn machine_ir(
+        &self,
+        bounds: &FunctionBounds,
+        first: NumberedLine<'a>,
+        body: &[NumberedLine<'a>],
+    ) -> OutputFunction<'a> {
+        let properties = body.iter().position(|line| line.text.starts_with("body:"));
+        let code = properties.map_or(&[][..], |last| &body[last + 1..]);
+        let label = FunctionLabel {
+            before: first.text,
+            regex: "$",
+            after: "",
+        };
+        labelled(&self.output[bounds.name.clone()], label, code_lines(code, ";"))
+    }
+
+    fn ptx(&self, bounds: &FunctionBounds, first: NumberedLine<'a>) -> Option<OutputFunction<'a>> {
+        let after = self.name_and_parenthesis(bounds, 0)?;
+        // A label matches within one line.
+        if bounds.name.end > first.start + first.text.len() {
+            return None;
+        }
+        let before = &self.output[ptx::keyword(self.output.as_bytes(), bounds)?];
+        // The results of a `.func` come before its name.
+        let regex = if before == ".func" { ".* " } else { " " };
+        let rest = self.lines.starting_in(bounds.name.end..bounds.whole.end);
+        let lines = ptx_code(rest, bounds.body.as_ref()?);
+        Some(labelled(
+            &self.output[bounds.name.clone()],
+            FunctionLabel { before, regex, after },
+            lines,
+        ))
+    }
+
+    fn native(&self, bounds: &FunctionBounds, body: &[NumberedLine<'a>]) -> OutputFunction<'a> {
+        let name_and_colon = &self.output[bounds.name.start..=bounds.name.end];
+        let label = FunctionLabel {
+            before: "",
+            regex: "^",
+            after: name_and_colon,
+        };
+        labelled(&self.output[bounds.name.clone()], label, native_code(body))
+    }
+
+    fn spirv(
+        &self,
+        bounds: &FunctionBounds,
+        first: NumberedLine<'a>,
+        body: &[NumberedLine<'a>],
+    ) -> Option<OutputFunction<'a>> {
+        const OPCODE: &str = "OpFunction";
+        let id = &self.output[bounds.name.clone()];
+        let id_end = bounds.name.end - first.start;
+        let opcode_end = id_end + first.text[id_end..].find(OPCODE)? + OPCODE.len();
+        // A numbered id changes with the code around it, so the label leaves it out.
+        let is_numbered = id.parse::<u32>().is_ok();
+        let label_start = if is_numbered {
+            id_end
+        } else {
+            bounds.whole.start - first.start
+        };
+        let label = FunctionLabel {
+            before: &first.text[label_start..opcode_end],
+            regex: "[ ]",
+            after: "",
+        };
+        let name = match self.spirv_symbols.get(id) {
+            Some(symbol) => symbol,
+            None if is_numbered => "(unnamed)",
+            None => id,
+        };
+        let mut lines = vec![OutputLine {
+            is_header: true,
+            ..OutputLine::whole(first.number, &first.text[opcode_end + 1..])
+        }];
+        lines.extend(code_lines(body, ";"));
+        Some(labelled(name, label, lines))
+    }
+}
+
+fn labelled<'a>(name: &str, label: FunctionLabel<'a>, lines: Vec<OutputLine<'a>>) -> OutputFunction<'a> {
+    OutputFunction {
+        name: name.to_owned(),
+        label: Some(label),
+        lines,
     }
 }
 
 /// The `%name` that a line opens by defining.
 pub fn assigned(line: &str) -> Option<&str> {
-    Some(line.split_once(" = ")?.0.trim()).filter(|name| name.starts_with('%'))
+    let (left, _) = line.split_once(" = ")?;
+    let name = left.trim();
+    name.starts_with('%').then_some(name)
+}
+
+/// The `%name` that a line defines, unless it is a number.
+fn fixed_name(line: &str) -> Option<&str> {
+    assigned(line).filter(|name| name[1..].parse::<u32>().is_err())
 }
 
 /// An id with the name that it has in the source.
 fn spirv_symbol(line: &str) -> Option<(&str, &str)> {
-    let is_naming = line.trim_start().starts_with("OpEntryPoint ") || line.contains(" LinkageAttributes ");
-    let id = line.split_once('%').filter(|_| is_naming)?.1.split(' ').next()?;
-    Some((id, line.split('"').nth(1)?))
+    if !line.trim_start().starts_with("OpEntryPoint ") && !line.contains(" LinkageAttributes ") {
+        return None;
+    }
+    let (_, from_id) = line.split_once('%')?;
+    let id = from_id.split(' ').next()?;
+    let name = line.split('"').nth(1)?;
+    Some((id, name))
 }
 
-/// Up to the parenthesis that closes the list.
+/// Through the parenthesis that closes the list.
 fn parameters(text: &str) -> &str {
     let mut depth = 1;
-    let end = text.find(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth == 0
-    });
-    end.map_or(text, |end| &text[..=end])
-}
-
-/// The lines up to the one that `is_end`, without their comments.
-fn body<'a>(lines: Lines<'a, '_>, is_end: fn(&str) -> bool, comment: &str) -> Vec<Line<'a>> {
-    let code = |(number, line): (usize, &'a str)| {
-        let (mut quotes, mut counted) = (0, 0);
-        let start = line.match_indices(comment).map(|(at, _)| at).find(|&at| {
-            quotes += line[std::mem::replace(&mut counted, at)..at].matches('"').count();
-            quotes % 2 == 0
-        });
-        let code = Line {
-            is_cut: start.is_some(),
-            ..whole(number, &line[..start.unwrap_or(line.len())])
-        };
-        // The comment's mark stays where it is all that shows the end of an operand.
-        let needs_mark = code.text.ends_with(|c: char| c.is_alphanumeric());
-        let text = start
-            .filter(|_| needs_mark)
-            .map_or(code.text, |at| line[..at + comment.len()].trim());
-        (!text.is_empty()).then_some(Line { text, ..code })
-    };
-    lines.take_while(|(_, line)| !is_end(line)).filter_map(code).collect()
-}
-
-/// `None` for a declaration.
-fn ptx_body<'a>(lines: Lines<'a, '_>) -> Option<Vec<Line<'a>>> {
-    let mut all = Vec::new();
-    for (number, line) in &mut *lines {
-        match line.split("//").next().unwrap_or_default().trim() {
-            "{" => break,
-            ";" => return None,
-            "" => {}
-            text => all.push(Line {
-                text,
-                is_header: true,
-                is_cut: line.contains("//"),
-                ..whole(number, line)
-            }),
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 1 => return &text[..=at],
+            b')' => depth -= 1,
+            _ => {}
         }
     }
-    // Inline assembly may close a scope of its own in the first column.
-    let mut depth = 1;
-    let mut inside = lines.take_while(|(_, line)| {
-        depth += line.matches('{').count().cast_signed() - line.matches('}').count().cast_signed();
-        depth > 0
-    });
-    let is_noise = |line: &Line| {
-        [".reg", ".loc\t", ".loc ", ".file"]
-            .iter()
-            .any(|it| line.text.starts_with(it))
-    };
-    all.extend(
-        body(&mut inside, |_| false, "//")
-            .into_iter()
-            .filter(|line| !is_noise(line) && !is_debug_label(line)),
-    );
-    Some(all)
+    text
 }
 
-fn native_body<'a>(lines: Lines<'a, '_>) -> Vec<Line<'a>> {
-    let mut inside = lines.take_while(|(_, line)| !line.starts_with(".Lfunc_end") && !line.starts_with("\t.size"));
-    let mut all = body(&mut inside, |_| false, ";");
-    let is_directive = |line: &Line| line.text.starts_with(['.', '#']) && !line.text.ends_with(':');
-    all.retain(|line| !is_directive(line) && !is_debug_label(line) && !line.text.ends_with("$local:"));
-    all
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn is_debug_label(line: &Line) -> bool {
-    let name = line.text.trim_start_matches(['.', '$', 'L', '_']);
-    line.text.ends_with(':')
-        && ["tmp", "func_begin", "func_end"]
-            .iter()
-            .any(|start| name.starts_with(start))
+    #[test]
+    fn a_ptx_function_is_not_lost_to_the_one_before_it() {
+        let output = SplitOutput::new(".func d()\n.noreturn;\n.entry a()\n{\nexit; // {\n}\n.entry b() {\nret;\n}\n");
+        let mut found = Vec::new();
+        for function in &output.functions {
+            found.extend(function.lines.iter().map(|line| (function.name.as_str(), line.text)));
+        }
+        assert_eq!(found, [("a", "exit;"), ("b", "ret;")]);
+    }
 }

@@ -10,8 +10,10 @@ use super::adopt::adopt;
 use super::align::{Shared, grouped, merge, merged};
 use super::blocks::{Block, Directive};
 use super::cover::{Cover, cover};
-use super::draft::{Check, Style, draft};
-use super::functions::{Function, Line, Listing};
+use super::draft::{DraftCheck, LABEL_NUMBER, draft};
+use super::functions::{OutputFunction, SplitOutput};
+use super::lines::OutputLine;
+use super::patterns::PatternStyle;
 use super::sample::Sample;
 use crate::engines::matcher::Kind;
 use crate::test_files::parse::lit;
@@ -28,13 +30,13 @@ pub struct Generated {
 }
 
 /// The checks that a sample had, by function, in their order.
-type Earlier<'a> = (Vec<&'a str>, HashMap<&'a str, Vec<Check>>);
+type Earlier<'a> = (Vec<&'a str>, HashMap<&'a str, Vec<DraftCheck>>);
 
 struct Generator<'a> {
     samples: &'a [Sample],
     only: Option<&'a Regex>,
-    listings: Vec<Option<&'a Listing<'a>>>,
-    functions: Vec<HashMap<&'a str, &'a Function<'a>>>,
+    listings: Vec<Option<&'a SplitOutput<'a>>>,
+    functions: Vec<HashMap<&'a str, &'a OutputFunction<'a>>>,
     earlier: Vec<Earlier<'a>>,
     reserved: Vec<String>,
     covers: HashMap<Vec<usize>, Cover>,
@@ -56,7 +58,10 @@ pub fn generate(
     };
     // Many cells have one output.
     let texts: HashMap<_, _> = inputs().flatten().map(|input| (input, input.to_str_lossy())).collect();
-    let listings: HashMap<_, _> = texts.iter().map(|(input, text)| (*input, Listing::new(text))).collect();
+    let listings: HashMap<_, _> = texts
+        .iter()
+        .map(|(input, text)| (*input, SplitOutput::new(text)))
+        .collect();
     let listings: Vec<_> = inputs().map(|input| listings.get(input?)).collect();
 
     if let Some(index) = listings
@@ -157,7 +162,7 @@ fn fillers(samples: &[Sample], wanted: &[bool], blocks: &[Block]) -> Result<Vec<
     Ok(unused.into_iter().map(filler).collect())
 }
 
-fn matters(only: Option<&Regex>, line: &Line) -> bool {
+fn matters(only: Option<&Regex>, line: &OutputLine) -> bool {
     only.is_none_or(|only| !line.is_header && only.is_match(line.text))
 }
 
@@ -169,7 +174,7 @@ fn earlier<'a>(sample: &Sample, old: &[&'a Block]) -> Earlier<'a> {
             .iter()
             .filter(|it| prefixes.contains(it.prefix.as_str()));
         let checks: Vec<_> = own
-            .map(|it| Check {
+            .map(|it| DraftCheck {
                 kind: it.kind,
                 pattern: it.pattern.clone(),
                 number: 0,
@@ -226,20 +231,20 @@ impl Generator<'_> {
         Vec::new()
     }
 
-    fn checks(&self, name: &str, peer: usize, dropped: &Dropped) -> Vec<Check> {
+    fn checks(&self, name: &str, peer: usize, dropped: &Dropped) -> Vec<DraftCheck> {
         let Some((listing, function)) = self.listings[peer].zip(self.functions[peer].get(name)) else {
             return self.earlier[peer].1.get(name).cloned().unwrap_or_default();
         };
         let (sample, options) = (&self.samples[peer], &self.samples[peer].options);
-        let style = Style {
+        let style = PatternStyle {
             has_wildcards: sample.product.is_some(),
             keeps_blanks: options.strict_whitespace,
             full_lines: options.match_full_lines,
             reserved: &self.reserved,
         };
 
-        let is_labelled = !dropped.contains(&(peer, usize::MAX));
-        let keeps = |line: &Line| matters(self.only, line) && !dropped.contains(&(peer, line.number));
+        let is_labelled = !dropped.contains(&(peer, LABEL_NUMBER));
+        let keeps = |line: &OutputLine| matters(self.only, line) && !dropped.contains(&(peer, line.number));
         if is_labelled {
             draft(listing, function, &style, keeps)
         } else {
@@ -259,7 +264,7 @@ impl Generator<'_> {
             .iter()
             .map(|&peer| (peer, self.checks(name, peer, dropped)))
             .collect();
-        let patterns = |checks: &'_ [Check]| checks.iter().map(|it| it.pattern.clone()).collect::<Vec<_>>();
+        let patterns = |checks: &'_ [DraftCheck]| checks.iter().map(|it| it.pattern.clone()).collect::<Vec<_>>();
         let drafts = peers.iter().map(|&peer| {
             let is_absent = self.samples[peer].input.is_none();
             let earlier = self.earlier[peer].1.get(name).filter(|_| keeps_names || is_absent);
@@ -313,7 +318,7 @@ impl Generator<'_> {
     }
 
     /// A shared line gives up its -NEXT, but never that of a sample which did not run.
-    fn cover_by_kind(&mut self, own: &HashMap<usize, &Check>) -> Cover {
+    fn cover_by_kind(&mut self, own: &HashMap<usize, &DraftCheck>) -> Cover {
         let mut owners: Vec<_> = own.keys().copied().collect();
         owners.sort_unstable();
         let samples = self.samples;

@@ -8,11 +8,14 @@
 mod adopt;
 mod align;
 mod blocks;
+mod captures;
 mod cover;
 mod draft;
 mod functions;
 mod generate;
+mod lines;
 mod mirror;
+mod patterns;
 mod place;
 mod rewrite;
 mod sample;

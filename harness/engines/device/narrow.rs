@@ -1,6 +1,8 @@
 //! Finds what a driver objects to when it refuses PTX without a word, by blanking parts and asking again.
+//!
+//! May depend on `inspect`, which lists the instructions of each function.
 
-use crate::engines::inspect::ptx::{Function, Instruction, outline};
+use crate::engines::inspect::ptx::{PtxFunction, PtxInstruction, outline};
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 
 /// A driver drops code whose result is unused, so these remain only to feed the cause or to keep it alive.
@@ -12,74 +14,112 @@ pub type Oracle<'a> = &'a mut dyn FnMut(&[u8], &[&str]) -> bool;
 
 /// Adds the cause to `refusal`.
 pub fn explain(refusal: Diagnostic, module: &[u8], kernels: &[&str], refuses: Oracle) -> Diagnostic {
-    let text = Text {
-        name: "the module's PTX",
-        bytes: module,
-    };
-    let words = |span: &Span| String::from_utf8_lossy(&module[span.clone()]).into_owned();
     let functions = outline(module).unwrap_or_default();
-    let instructions: Vec<(&Function, &Instruction)> = functions
-        .iter()
-        .flat_map(|function| function.instructions.iter().map(move |inner| (function, inner)))
-        .collect();
-
-    let spans: Vec<_> = instructions
-        .iter()
-        .map(|(_, instruction)| instruction.span.clone())
-        .collect();
-    let Some(needed) = minimise(spans.len(), |kept| refuses(&keep_only(module, &spans, kept), kernels)) else {
+    let narrowing = Narrowing::new(module, &functions);
+    let spans = narrowing.instruction_spans();
+    let still_refuses = |kept: &[usize]| refuses(&keep_only(module, &spans, kept), kernels);
+    let Some(needed) = minimise(spans.len(), still_refuses) else {
         return refusal.note("the driver does not refuse it every time, so it cannot be narrowed down");
     };
-    let is_plumbing = |at: usize| PLUMBING.contains(&words(&instructions[at].1.opcode).split('.').next().unwrap_or(""));
-    if let Some(&cause) = needed.iter().min_by_key(|&&at| is_plumbing(at)) {
-        let (function, instruction) = instructions[cause];
-        let (opcode, name) = (words(&instruction.opcode), words(&function.name));
-        let mut found = Diagnostic::new(format!("the driver refuses `{opcode}` in `{name}`"))
-            .at(text, instruction.span.clone(), "")
-            .note(format!(
-                "found by narrowing the module down to {} of its {} instructions",
-                needed.len(),
-                spans.len()
-            ));
-        for &at in needed.iter().filter(|&&at| at != cause).take(SHOWN_COMPANIONS) {
-            found = found.at(text, spans[at].clone(), "needed with it");
+    match needed.iter().min_by_key(|&&index| narrowing.is_plumbing(index)) {
+        Some(&cause) => narrowing.blame_instruction(refusal, cause, &needed),
+        None => narrowing.blame_function(refusal, kernels, refuses),
+    }
+}
+
+struct Narrowing<'a> {
+    module: Text<'a>,
+    functions: &'a [PtxFunction],
+    instructions: Vec<(&'a PtxFunction, &'a PtxInstruction)>,
+}
+
+impl<'a> Narrowing<'a> {
+    fn new(module: &'a [u8], functions: &'a [PtxFunction]) -> Self {
+        let mut instructions = Vec::new();
+        for function in functions {
+            for instruction in &function.instructions {
+                instructions.push((function, instruction));
+            }
         }
-        found.notes.extend([refusal.title].into_iter().chain(refusal.notes));
-        return found;
+        let module = Text {
+            name: "the module's PTX",
+            bytes: module,
+        };
+        Self {
+            module,
+            functions,
+            instructions,
+        }
     }
 
-    let hollow = keep_only(module, &spans, &[]);
-    let spans: Vec<_> = functions
-        .iter()
-        .map(|function| function.header.start..function.body.end)
-        .collect();
-    let needed = minimise(spans.len(), |kept| {
-        let names: Vec<_> = kept.iter().map(|&at| words(&functions[at].name)).collect();
-        let kernels: Vec<_> = kernels
-            .iter()
-            .copied()
-            .filter(|kernel| names.iter().any(|name| name == kernel))
-            .collect();
-        refuses(&keep_only(&hollow, &spans, kept), &kernels)
-    });
-    match needed.as_deref() {
-        Some([.., last]) => {
-            let name = &functions[*last].name;
-            let note = format!(
-                "narrowing shows that it refuses `{}` even with no instructions",
-                words(name)
-            );
-            refusal.at(text, name.clone(), "").note(note)
+    fn words(&self, span: &Span) -> String {
+        String::from_utf8_lossy(&self.module.bytes[span.clone()]).into_owned()
+    }
+
+    fn instruction_spans(&self) -> Vec<Span> {
+        self.instructions.iter().map(|(_, it)| it.span.clone()).collect()
+    }
+
+    fn is_plumbing(&self, index: usize) -> bool {
+        let (_, instruction) = self.instructions[index];
+        let opcode = self.words(&instruction.opcode);
+        PLUMBING.contains(&opcode.split('.').next().unwrap_or(""))
+    }
+
+    fn blame_instruction(&self, refusal: Diagnostic, cause: usize, needed: &[usize]) -> Diagnostic {
+        let (function, instruction) = self.instructions[cause];
+        let opcode = self.words(&instruction.opcode);
+        let name = self.words(&function.name);
+        let method = format!(
+            "found by narrowing the module down to {} of its {} instructions",
+            needed.len(),
+            self.instructions.len()
+        );
+        let mut found = Diagnostic::new(format!("the driver refuses `{opcode}` in `{name}`"))
+            .at(self.module, instruction.span.clone(), "")
+            .note(method);
+        let companions = needed.iter().filter(|&&index| index != cause);
+        for &index in companions.take(SHOWN_COMPANIONS) {
+            let (_, companion) = self.instructions[index];
+            found = found.at(self.module, companion.span.clone(), "needed with it");
         }
-        Some([]) => refusal.note("narrowing shows that the cause lies outside every function"),
-        None => refusal.note("narrowing shows that no instruction is the cause"),
+        found.notes.push(refusal.title);
+        found.notes.extend(refusal.notes);
+        found
+    }
+
+    /// For a module that the driver refuses even with no instructions.
+    fn blame_function(&self, refusal: Diagnostic, kernels: &[&str], refuses: Oracle) -> Diagnostic {
+        let hollow = keep_only(self.module.bytes, &self.instruction_spans(), &[]);
+        let spans: Vec<_> = self.functions.iter().map(|it| it.whole.clone()).collect();
+        let names: Vec<_> = self.functions.iter().map(|it| self.words(&it.name)).collect();
+        let needed = minimise(spans.len(), |kept| {
+            let mut kept_kernels = kernels.to_vec();
+            kept_kernels.retain(|kernel| kept.iter().any(|&index| names[index] == *kernel));
+            refuses(&keep_only(&hollow, &spans, kept), &kept_kernels)
+        });
+        match needed.as_deref() {
+            Some(&[.., last]) => {
+                let note = format!(
+                    "narrowing shows that it refuses `{}` even with no instructions",
+                    names[last]
+                );
+                refusal
+                    .at(self.module, self.functions[last].name.clone(), "")
+                    .note(note)
+            }
+            Some([]) => refusal.note("narrowing shows that the cause lies outside every function"),
+            None => refusal.note("narrowing shows that no instruction is the cause"),
+        }
     }
 }
 
 /// `module` with spaces over each of `parts` but those `kept`, so that nothing moves.
 fn keep_only(module: &[u8], parts: &[Span], kept: &[usize]) -> Vec<u8> {
     let mut cut = module.to_vec();
-    parts.iter().for_each(|part| cut[part.clone()].fill(b' '));
+    for part in parts {
+        cut[part.clone()].fill(b' ');
+    }
     for part in kept.iter().map(|&at| &parts[at]) {
         cut[part.clone()].copy_from_slice(&module[part.clone()]);
     }
@@ -93,11 +133,12 @@ fn minimise(count: usize, mut fails: impl FnMut(&[usize]) -> bool) -> Option<Vec
     if !fails(&all) {
         return None;
     }
-    let (mut needed, mut candidates) = (Vec::new(), &all[..]);
+    let mut needed = Vec::new();
+    let mut candidates = &all[..];
     while !candidates.is_empty() && !fails(&needed) {
-        // The shortest run from the start that fails ends in a part that is needed.
-        let last =
-            candidates[..candidates.len() - 1].partition_point(|&last| !fails(&[&all[..=last], &needed].concat()));
+        // Find the shortest prefix of the candidates that still fails. Its last part is needed.
+        let is_too_short = |&last: &usize| !fails(&[&all[..=last], &needed].concat());
+        let last = candidates[..candidates.len() - 1].partition_point(is_too_short);
         needed.insert(0, last);
         candidates = &all[..last];
     }

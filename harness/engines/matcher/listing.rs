@@ -1,36 +1,19 @@
-//! What the matcher knows of compiler output: where a name ends, which language it is, and where its functions start.
+//! What the matcher knows of compiler output: its language, its types, and the scope of each name.
+//!
+//! A scope runs from the header of one function to that of the next. May depend on `functions`, which finds them.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-pub fn is_name_byte(byte: u8) -> bool {
-    is_symbol_byte(byte) || byte == b'-'
-}
+use crate::engines::functions::names::assignment;
+pub use crate::engines::functions::names::{is_name_byte, is_symbol_byte, name_at, unquoted};
+use crate::engines::functions::{FunctionBounds, find_functions};
+use crate::ground::diagnostic::Span;
 
-/// Assembly has no `-` in its names.
-pub fn is_symbol_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
-}
-
-/// The plain or quoted name that `text` starts with, quotes included.
-pub fn name_at(text: &[u8]) -> Option<&[u8]> {
-    let length = match text {
-        [b'"', rest @ ..] => memchr::memchr2(b'"', b'\n', rest).filter(|&end| rest[end] == b'"')? + 2,
-        _ => text.iter().take_while(|&&byte| is_name_byte(byte)).count(),
-    };
-    (length > 0).then(|| &text[..length])
-}
-
-pub fn unquoted(name: &[u8]) -> &[u8] {
-    if let [b'"', inside @ .., b'"'] = name {
-        inside
-    } else {
-        name
-    }
-}
+/// How the definition of a type starts or, in SPIR-V, that of a constant.
+const TYPE_DEFINITIONS: [&str; 3] = ["type ", "OpType", "OpConstant"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -47,14 +30,13 @@ pub enum Language {
 pub struct Listing<'a> {
     pub text: &'a [u8],
     language: OnceCell<Language>,
-    outline: OnceCell<Outline<'a>>,
+    scopes: OnceCell<Vec<NameScope>>,
+    types: OnceCell<FxHashSet<&'a [u8]>>,
 }
 
-#[derive(Default)]
-struct Outline<'a> {
-    /// The first line of each function.
-    headers: Vec<Range<usize>>,
-    types: FxHashSet<&'a [u8]>,
+struct NameScope {
+    function: FunctionBounds,
+    first_line: Span,
 }
 
 impl<'a> Listing<'a> {
@@ -62,93 +44,85 @@ impl<'a> Listing<'a> {
         Self {
             text,
             language: OnceCell::new(),
-            outline: OnceCell::new(),
+            scopes: OnceCell::new(),
+            types: OnceCell::new(),
         }
     }
 
     pub fn language(&self) -> Language {
-        *self
-            .language
-            .get_or_init(|| self.text.lines().find_map(language_of).unwrap_or(Language::Unknown))
+        let find = || self.text.lines().find_map(language_of).unwrap_or(Language::Unknown);
+        *self.language.get_or_init(find)
     }
 
     /// The function that holds `offset`, counted from 1. Text before the first one is number 0.
     pub fn function_at(&self, offset: usize) -> usize {
-        self.outline().headers.partition_point(|header| header.start <= offset)
+        self.scopes().partition_point(|scope| scope.first_line.start <= offset)
     }
 
     pub fn is_in_header(&self, offset: usize) -> bool {
-        self.function_at(offset)
-            .checked_sub(1)
-            .is_some_and(|index| self.outline().headers[index].contains(&offset))
+        let scope = self.scope(self.function_at(offset));
+        scope.is_some_and(|scope| scope.first_line.contains(&offset))
     }
 
+    /// `None` for number 0.
+    pub fn bounds(&self, function: usize) -> Option<&FunctionBounds> {
+        Some(&self.scope(function)?.function)
+    }
+
+    /// The text in which the names of `function` hold.
+    pub fn scope_span(&self, function: usize) -> Span {
+        let start = self.scope(function).map_or(0, |scope| scope.first_line.start);
+        start..self.function_end(function)
+    }
+
+    /// Where the scope of `function` ends.
     pub fn function_end(&self, function: usize) -> usize {
-        self.outline()
-            .headers
-            .get(function)
-            .map_or(self.text.len(), |header| header.start)
+        match self.scopes().get(function) {
+            Some(next) => next.first_line.start,
+            None => self.text.len(),
+        }
     }
 
     /// Whether the output defines this name as a type or, in SPIR-V, as a constant named after its value.
     pub fn is_type(&self, name: &[u8]) -> bool {
-        self.outline().types.contains(name)
+        let find = || self.text.lines().filter_map(type_defined_by).collect();
+        self.types.get_or_init(find).contains(name)
     }
 
-    fn outline(&self) -> &Outline<'a> {
-        self.outline.get_or_init(|| {
-            let (mut outline, mut offset) = (Outline::default(), 0);
-            for whole_line in self.text.lines_with_terminator() {
-                let line = whole_line.trim_ascii();
-                if starts_function(line) {
-                    outline.headers.push(offset..offset + whole_line.len());
-                }
-                if let Some((name, value)) = assignment(line)
-                    && !name[0].is_ascii_digit()
-                    && ["type ", "OpType", "OpConstant"]
-                        .iter()
-                        .any(|word| value.starts_with_str(word))
-                {
-                    outline.types.insert(name);
-                }
-                offset += whole_line.len();
+    fn scope(&self, function: usize) -> Option<&NameScope> {
+        self.scopes().get(function.checked_sub(1)?)
+    }
+
+    fn scopes(&self) -> &[NameScope] {
+        self.scopes.get_or_init(|| {
+            let mut scopes = Vec::new();
+            for function in find_functions(self.text) {
+                let first_line = function.first_line(self.text);
+                scopes.push(NameScope { function, first_line });
             }
-            outline
+            scopes
         })
     }
 }
 
-/// The two sides of `%name = value`.
-fn assignment(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let name = name_at(line.strip_prefix(b"%")?)?;
-    Some((
-        name,
-        line[1 + name.len()..]
-            .trim_ascii_start()
-            .strip_prefix(b"=")?
-            .trim_ascii_start(),
-    ))
+fn type_defined_by(line: &[u8]) -> Option<&[u8]> {
+    let (name, value) = assignment(line.trim_ascii())?;
+    let is_type = TYPE_DEFINITIONS.iter().any(|start| value.starts_with_str(start));
+    (is_type && !name[0].is_ascii_digit()).then_some(name)
 }
 
 /// The language, if this line alone shows it.
 fn language_of(line: &[u8]) -> Option<Language> {
     let line = line.trim_ascii();
-    match assignment(line).map_or(line, |(_, value)| value) {
+    let operation = assignment(line).map_or(line, |(_, value)| value);
+    let is_label = || line.ends_with(b":") || line.contains_str("; preds");
+    match operation {
         [b'O', b'p', b'A'..=b'Z', ..] => Some(Language::Spirv),
-        [b'.', b'a'..=b'z', ..] if !line.ends_with(b":") && !line.contains_str("; preds") => Some(Language::Assembly),
+        // A directive, such as `.version 8.0`.
+        [b'.', b'a'..=b'z', ..] if !is_label() => Some(Language::Assembly),
+        // An instruction of PTX, such as `mov.b32 %r1, 0;`.
         [b'a'..=b'z' | b'@', .., b';'] if line.contains(&b'%') => Some(Language::Assembly),
-        _ => line.starts_with(b"define ").then_some(Language::Ir),
-    }
-}
-
-fn starts_function(line: &[u8]) -> bool {
-    match line.first() {
-        Some(b'.') => line
-            .fields()
-            .take(2)
-            .any(|word| word == b".entry" || word == b".func" || word.starts_with(b".func(")),
-        Some(b'%') => assignment(line).is_some_and(|(_, value)| value.starts_with(b"OpFunction ")),
-        // Machine IR opens each function with its `name:`.
-        _ => line.starts_with(b"define ") || line.starts_with(b"declare ") || line.starts_with(b"name: "),
+        _ if line.starts_with(b"define ") => Some(Language::Ir),
+        _ => None,
     }
 }

@@ -30,13 +30,13 @@ pub use checks::Checks;
 pub use error::ParseErrorKind;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
-pub use listing::{Language, Listing, name_at};
+pub use listing::{Language, Listing};
 pub use numeric::parse_integer;
 pub use scan::{Directive, Kind, SUFFIXES, scan};
 pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};
 pub use whitespace::compact;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// `CHECK` when empty.
     pub prefixes: Vec<String>,

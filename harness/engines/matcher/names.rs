@@ -1,4 +1,6 @@
 //! Any-names mode: binds the value names written in patterns to the names in the output, one to one in each function.
+//!
+//! May depend on `listing`, which says where a function's scope ends, and on the matcher's patterns.
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,25 +37,34 @@ impl WrittenName {
             span,
             group: 0,
         };
-        let (mut names, mut at) = (Vec::new(), span.start);
+        let mut names = Vec::new();
+        let mut at = span.start;
         if at == 0
             && kind != Kind::Label
-            && let Some(label) = listing::name_at(&pattern[..span.end])
-            && let Some(rest) = pattern[label.len()..].strip_prefix(b":")
-            && (rest.is_empty() || rest.starts_with(b" ;"))
+            && let Some(label) = block_label(pattern, span.end)
         {
             names.push(name(0..label.len()));
             at = label.len();
         }
         while at < span.end {
-            let found = (pattern[at] == b'%' && !*in_string).then(|| listing::name_at(&pattern[at + 1..span.end]));
-            let end = at + 1 + found.flatten().map_or(0, <[u8]>::len);
-            let touches = end == span.end && end < pattern.len() || at == span.start && pattern[..at].ends_with(b"}}");
-            if end > at + 1 && !touches {
-                names.push(name(at..end));
+            if pattern[at] == b'%'
+                && !*in_string
+                && let Some(found) = listing::name_at(&pattern[at + 1..span.end])
+            {
+                let end = at + 1 + found.len();
+                // Next to a regex or a variable, as in `%x{{[0-9]+}}`, it is only a part of a name.
+                let touches_next = end == span.end && end < pattern.len();
+                let touches_previous = at == span.start && pattern[..at].ends_with(b"}}");
+                if !touches_next && !touches_previous {
+                    names.push(name(at..end));
+                }
+                at = end;
+                continue;
             }
-            *in_string ^= pattern[at] == b'"';
-            at = end;
+            if pattern[at] == b'"' {
+                *in_string = !*in_string;
+            }
+            at += 1;
         }
         names
     }
@@ -67,6 +78,19 @@ impl WrittenName {
     }
 }
 
+/// The `entry` of a pattern that reads `entry:` or `entry: ; preds`, if that name ends by `literal_end`.
+fn block_label(pattern: &[u8], literal_end: usize) -> Option<&[u8]> {
+    let label = listing::name_at(&pattern[..literal_end])?;
+    let rest = pattern[label.len()..].strip_prefix(b":")?;
+    (rest.is_empty() || rest.starts_with(b" ;")).then_some(label)
+}
+
+fn is_special_register(name: &[u8]) -> bool {
+    let before_dot = name.split_str(".").next().unwrap_or(name);
+    let stem = before_dot.trim_end_with(|digit| digit.is_ascii_digit());
+    SPECIAL_REGISTERS.split(' ').any(|special| special.as_bytes() == stem)
+}
+
 fn without_sigil(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"%").unwrap_or(name)
 }
@@ -75,12 +99,15 @@ fn without_sigil(name: &[u8]) -> &[u8] {
 fn register_class(name: &[u8]) -> Option<&[u8]> {
     let letters = name.trim_end_with(|digit| digit.is_ascii_digit());
     let is_virtual = letters.len() < name.len() && !letters.is_empty() && letters.iter().all(u8::is_ascii_lowercase);
-    is_virtual.then_some(match letters {
-        b"f" | b"hh" => b"r",
-        b"fd" => b"rd",
-        b"h" => b"rs",
-        other => other,
-    })
+    if !is_virtual {
+        return None;
+    }
+    match letters {
+        b"f" | b"hh" => Some(b"r"),
+        b"fd" => Some(b"rd"),
+        b"h" => Some(b"rs"),
+        other => Some(other),
+    }
 }
 
 /// The rules for the names of one search.
@@ -99,7 +126,7 @@ pub struct Rules {
 }
 
 /// One place where a written name matched.
-struct Use<'a> {
+struct NameUse<'a> {
     name: &'a WrittenName,
     actual: &'a [u8],
     input: Span,
@@ -108,14 +135,25 @@ struct Use<'a> {
 }
 
 /// A function and a name in it.
-type Local<'a> = (usize, &'a [u8]);
+type ScopedName<'a> = (usize, &'a [u8]);
+
+/// What a written name stands for.
+#[derive(Clone, Copy)]
+struct BoundName<'a> {
+    /// The function in which it was bound.
+    scope: usize,
+    actual: &'a [u8],
+    /// The directive whose choice of match led to it.
+    choice: Option<usize>,
+}
 
 pub struct Names<'a> {
     pub output: Listing<'a>,
-    /// For each written name, the actual name and the directive whose choice of match led to it.
-    bound: FxHashMap<Local<'a>, (&'a [u8], Option<usize>)>,
-    taken: FxHashSet<Local<'a>>,
-    uses: Vec<Use<'a>>,
+    /// By written name.
+    bound: FxHashMap<ScopedName<'a>, BoundName<'a>>,
+    /// The actual names that are bound.
+    taken: FxHashSet<ScopedName<'a>>,
+    uses: Vec<NameUse<'a>>,
 }
 
 impl<'a> Names<'a> {
@@ -128,25 +166,16 @@ impl<'a> Names<'a> {
         }
     }
 
+    fn is_type(&self, name: &[u8]) -> bool {
+        let unquoted = listing::unquoted(name);
+        self.output.is_type(name) || NOT_VALUES.iter().any(|start| unquoted.starts_with_str(start))
+    }
+
     fn is_value(&self, name: &[u8]) -> bool {
-        let is_special = || {
-            let stem = name
-                .split_str(".")
-                .next()
-                .unwrap_or(name)
-                .trim_end_with(|digit| digit.is_ascii_digit());
-            SPECIAL_REGISTERS.split(' ').any(|special| special.as_bytes() == stem)
-        };
-        let is_type = || {
-            self.output.is_type(name)
-                || NOT_VALUES
-                    .iter()
-                    .any(|start| listing::unquoted(name).starts_with_str(start))
-        };
         match self.output.language() {
-            Language::Assembly => register_class(name).is_some() && !is_special(),
-            Language::Unknown => !is_type() && !is_special(),
-            Language::Ir | Language::Spirv => !is_type(),
+            Language::Assembly => register_class(name).is_some() && !is_special_register(name),
+            Language::Unknown => !self.is_type(name) && !is_special_register(name),
+            Language::Ir | Language::Spirv => !self.is_type(name),
         }
     }
 
@@ -156,17 +185,18 @@ impl<'a> Names<'a> {
 
     /// The functions whose bindings hold in this one. SPIR-V declares its types and globals before any function.
     fn scopes(&self, function: usize) -> impl Iterator<Item = usize> {
-        [function]
-            .into_iter()
-            .chain((self.output.language() == Language::Spirv).then_some(0))
+        let has_globals = self.output.language() == Language::Spirv;
+        let count = if has_globals { 2 } else { 1 };
+        [function, 0].into_iter().take(count)
     }
 
-    fn lookup(&self, function: usize, name: &'a WrittenName) -> Option<(usize, &'a [u8], Option<usize>)> {
-        self.scopes(function).find_map(|scope| {
-            self.bound
-                .get(&(scope, name.key()))
-                .map(|&(actual, by)| (scope, actual, by))
-        })
+    fn lookup(&self, function: usize, name: &'a WrittenName) -> Option<BoundName<'a>> {
+        let mut scopes = self.scopes(function);
+        scopes.find_map(|scope| self.bound.get(&(scope, name.key())).copied())
+    }
+
+    fn is_taken(&self, function: usize, actual: &[u8]) -> bool {
+        self.scopes(function).any(|scope| self.taken.contains(&(scope, actual)))
     }
 
     /// The end of the name at `at`, if the piece `id` of `pattern` may stand for it.
@@ -174,49 +204,76 @@ impl<'a> Names<'a> {
         let Piece::Name(name) = &pattern.pieces[id] else {
             return None;
         };
-        let (before, rest) = self.output.text.split_at(at);
-        let actual = match name.is_label() {
-            true => listing::name_at(rest).filter(|_| before.last().is_none_or(|&byte| byte == b'\n'))?,
-            false => listing::name_at(rest.strip_prefix(b"%")?)?,
-        };
-        let end = at + usize::from(!name.is_label()) + actual.len();
+        let actual = self.actual_at(name, at)?;
+        let sigil_length = usize::from(!name.is_label());
+        let end = at + sigil_length + actual.len();
         if rules.unbound {
             return Some(end);
         }
         let function = self.output.function_at(at);
-        if let Some((_, bound, _)) = self.lookup(function, name) {
-            return (bound == actual).then_some(end);
+        if let Some(bound) = self.lookup(function, name) {
+            return (bound.actual == actual).then_some(end);
         }
-        let may_rename = !rules.as_written
-            && rules
-                .confined_to
-                .is_none_or(|only| only == function || rules.may_enter_header && self.output.is_in_header(at));
-        let same_class =
-            self.output.language() != Language::Assembly || register_class(actual) == register_class(name.key());
-        let fits = actual == name.key() || may_rename && same_class && self.is_value(actual);
-        let is_free = rules.negative || !self.scopes(function).any(|scope| self.taken.contains(&(scope, actual)));
-        let agrees = |earlier: &Piece| {
-            let Piece::Name(earlier) = earlier else { return true };
+        if actual != name.key() && !(self.may_rename_at(at, rules) && self.is_same_kind(name, actual)) {
+            return None;
+        }
+        if !rules.negative && self.is_taken(function, actual) {
+            return None;
+        }
+        // The earlier names of this match are not bound yet, and must be one to one with this name too.
+        for piece in &pattern.pieces[..id] {
+            let Piece::Name(earlier) = piece else { continue };
             let Some(span) = slots.group(earlier.group) else {
-                return true;
+                continue;
             };
-            let (same_written, same_actual) = (
-                earlier.key() == name.key(),
-                without_sigil(&self.output.text[span]) == actual,
-            );
-            same_written == same_actual || rules.negative && same_actual || !self.is_variable(earlier)
-        };
-        (fits && is_free && pattern.pieces[..id].iter().all(agrees)).then_some(end)
+            let same_written = earlier.key() == name.key();
+            let same_actual = without_sigil(&self.output.text[span]) == actual;
+            let agrees = same_written == same_actual || (rules.negative && same_actual);
+            if !agrees && self.is_variable(earlier) {
+                return None;
+            }
+        }
+        Some(end)
     }
 
-    /// The function that a search from `offset` should not leave, lest an operand that is wrong there be taken for a
-    /// new name in the next one. A name defined a second time shows that the checks have moved on.
+    /// The name in the output at `at`, without its `%`. A label has none, and starts its line.
+    fn actual_at(&self, name: &WrittenName, at: usize) -> Option<&'a [u8]> {
+        let (before, rest) = self.output.text.split_at(at);
+        if !name.is_label() {
+            return listing::name_at(rest.strip_prefix(b"%")?);
+        }
+        if before.is_empty() || before.ends_with(b"\n") {
+            return listing::name_at(rest);
+        }
+        None
+    }
+
+    fn may_rename_at(&self, at: usize, rules: Rules) -> bool {
+        if rules.as_written {
+            return false;
+        }
+        let Some(only) = rules.confined_to else {
+            return true;
+        };
+        only == self.output.function_at(at) || (rules.may_enter_header && self.output.is_in_header(at))
+    }
+
+    /// Whether `actual` is a value and, in assembly, a register as wide as `name`.
+    fn is_same_kind(&self, name: &WrittenName, actual: &[u8]) -> bool {
+        if self.output.language() == Language::Assembly && register_class(actual) != register_class(name.key()) {
+            return false;
+        }
+        self.is_value(actual)
+    }
+
+    /// The function that a search from `offset` should stay in. Otherwise a wrong operand there could match as a new
+    /// name in the next function. A pattern that defines a bound name again is meant for a later function, and may leave.
     pub fn confinement(&self, pattern: &'a Pattern, offset: usize) -> Option<usize> {
         let function = self.output.function_at(offset);
-        let is_bound = |name| {
-            self.lookup(function, name)
-                .is_some_and(|(scope, ..)| scope == function && scope > 0)
-        };
+        if function == 0 {
+            return None;
+        }
+        let is_bound = |name| self.lookup(function, name).is_some_and(|bound| bound.scope == function);
         let redefines = match &pattern.pieces[..] {
             [Piece::Name(name), Piece::Text(text), ..] => text.starts_with(b" =") && is_bound(name),
             _ => false,
@@ -226,31 +283,32 @@ impl<'a> Names<'a> {
 
     /// Whether a match of `pattern` at `offset` would bind any name.
     pub fn would_bind(&self, pattern: &'a Pattern, offset: usize) -> bool {
-        pattern
-            .names()
-            .any(|name| self.is_variable(name) && self.lookup(self.output.function_at(offset), name).is_none())
+        let is_unbound = |name| self.lookup(self.output.function_at(offset), name).is_none();
+        pattern.names().any(|name| self.is_variable(name) && is_unbound(name))
     }
 
     /// Takes in the names of a match. `choice` is the directive that could have matched elsewhere instead.
     pub fn bind(&mut self, pattern: &'a Pattern, slots: &Slots, choice: Option<usize>) {
         for name in pattern.names() {
-            let Some(span) = slots.group(name.group).filter(|_| self.is_variable(name)) else {
+            if !self.is_variable(name) {
+                continue;
+            }
+            let Some(span) = slots.group(name.group) else {
                 continue;
             };
-            let (here, actual) = (
-                self.output.function_at(span.start),
-                without_sigil(&self.output.text[span.clone()]),
-            );
-            let known = self.lookup(here, name).map(|(scope, ..)| scope);
+            let scope = self.output.function_at(span.start);
+            let actual = without_sigil(&self.output.text[span.clone()]);
+            let known = self.lookup(scope, name);
             if known.is_none() {
-                self.bound.insert((here, name.key()), (actual, choice));
-                self.taken.insert((here, actual));
+                self.bound
+                    .insert((scope, name.key()), BoundName { scope, actual, choice });
+                self.taken.insert((scope, actual));
             }
-            self.uses.push(Use {
+            self.uses.push(NameUse {
                 name,
                 actual,
                 input: span,
-                function: known.unwrap_or(here),
+                function: known.map_or(scope, |known| known.scope),
                 binds: known.is_none(),
             });
         }
@@ -263,8 +321,8 @@ impl<'a> Names<'a> {
         offset: usize,
     ) -> impl Iterator<Item = (&'a WrittenName, &'a [u8], Option<usize>)> {
         pattern.names().filter_map(move |name| {
-            self.lookup(self.output.function_at(offset), name)
-                .map(|(_, actual, by)| (name, actual, by))
+            let bound = self.lookup(self.output.function_at(offset), name)?;
+            Some((name, bound.actual, bound.choice))
         })
     }
 
@@ -288,13 +346,17 @@ impl<'a> Names<'a> {
         for used in &self.uses {
             *counts.entry((used.function, used.name.key())).or_default() += 1;
         }
-        let binding = |used: &Use| Binding {
-            written: lossy(&used.name.text),
-            actual: if used.name.is_label() { "" } else { "%" }.to_owned() + &lossy(used.actual),
-            span: used.name.span.clone(),
-            input: used.input.clone(),
-            once: counts[&(used.function, used.name.key())] == 1,
-        };
-        self.uses.iter().map(binding).collect()
+        let mut bindings = Vec::new();
+        for used in &self.uses {
+            let sigil = if used.name.is_label() { "" } else { "%" };
+            bindings.push(Binding {
+                written: lossy(&used.name.text),
+                actual: format!("{sigil}{}", lossy(used.actual)),
+                span: used.name.span.clone(),
+                input: used.input.clone(),
+                once: counts[&(used.function, used.name.key())] == 1,
+            });
+        }
+        bindings
     }
 }

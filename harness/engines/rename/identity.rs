@@ -1,14 +1,14 @@
-//! Decides whether a name that differs still stands for the same value. Where nothing shows that, it does not.
+//! Decides whether a name that differs still stands for the same value. Without evidence, the answer is no.
 //!
 //! There are three kinds of evidence: a check that matched the value's definition, the output of a cell in which the
-//! checks pass, and the names themselves.
+//! checks pass, and the names themselves. May depend on `values` and the matcher.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::values::{Fingerprint, Values};
+use super::values::{Fingerprint, FunctionValues};
 use crate::engines::matcher::{Binding, Checks, Directive, Language, Listing, Options, Verdict};
 use crate::ground::edit::apply;
 
@@ -22,7 +22,7 @@ pub struct Reading<'a> {
     directives: &'a [Directive],
     verdict: &'a Verdict,
     output: Listing<'a>,
-    functions: HashMap<usize, Values<'a>>,
+    functions: HashMap<usize, FunctionValues<'a>>,
 }
 
 /// The places where one written name matched in one function.
@@ -41,12 +41,8 @@ impl<'a> Reading<'a> {
         let matched = verdict.matches.iter().map(|found| found.input.start);
         for offset in matched.chain(verdict.bindings.iter().map(|binding| binding.input.start)) {
             let function = output.function_at(offset);
-            let start = function
-                .checked_sub(1)
-                .map_or(0, |previous| output.function_end(previous));
-            functions
-                .entry(function)
-                .or_insert_with(|| Values::read(output.text, start..output.function_end(function)));
+            let read = || FunctionValues::read(&output, function);
+            functions.entry(function).or_insert_with(read);
         }
         Self {
             source,
@@ -71,9 +67,8 @@ impl<'a> Reading<'a> {
     pub fn is_only_renamed(&self, witnesses: &Witnesses) -> bool {
         let mut by_function = BTreeMap::<usize, BTreeMap<&[u8], Places>>::new();
         for binding in &self.verdict.bindings {
-            let names = by_function
-                .entry(self.output.function_at(binding.input.start))
-                .or_default();
+            let function = self.output.function_at(binding.input.start);
+            let names = by_function.entry(function).or_default();
             names.entry(bare(&binding.written)).or_default().push(binding);
         }
         by_function
@@ -82,7 +77,7 @@ impl<'a> Reading<'a> {
     }
 
     fn function_is_only_renamed(&self, names: &BTreeMap<&[u8], Places>, witnesses: &Witnesses) -> bool {
-        // For each defined value that was renamed, by its new name, its written one.
+        // Maps the new name of each renamed definition to its written name.
         let mut written_as = HashMap::new();
         let mut contested = HashSet::new();
         let mut guessed = Vec::new();
@@ -94,11 +89,12 @@ impl<'a> Reading<'a> {
             }
             let values = self.values_at(first);
             let own = values.fingerprint(actual);
-            let seen: HashSet<_> = places
-                .iter()
-                .filter_map(|it| witnesses.get(&it.span.start))
-                .flatten()
-                .collect();
+            let mut seen = HashSet::<Fingerprint>::new();
+            for place in places {
+                if let Some(fingerprints) = witnesses.get(&place.span.start) {
+                    seen.extend(fingerprints);
+                }
+            }
             let is_witnessed = own.is_some_and(|own| seen.contains(&own));
             if !seen.is_empty() && !is_witnessed {
                 return false;
@@ -133,27 +129,32 @@ impl<'a> Reading<'a> {
             return false;
         }
         let directive = &self.directives[directive_at(self.directives, definition.span.start)];
-        let start = directive.pattern.start;
-        let bindings = &self.verdict.bindings;
-        let from = bindings.partition_point(|binding| binding.span.start < start);
-        let mut renames = BTreeMap::new();
-        for other in bindings[from..]
-            .iter()
-            .take_while(|binding| binding.span.end <= directive.pattern.end)
-        {
-            if other.written != definition.written {
-                let span = other.span.start - start..other.span.end - start;
-                renames.insert(span.start, (span, other.actual.clone()));
-            }
-        }
         let written = &self.source[directive.pattern.clone()];
-        let with_others_renamed = apply(written, renames.into_values().collect());
+        let with_others_renamed = self.with_others_renamed(directive, definition);
         let fits = |pattern: &[u8]| {
             lines
                 .iter()
                 .any(|line| self.matches(pattern, &self.output.text[line.clone()]))
         };
         fits(written) || fits(&with_others_renamed)
+    }
+
+    /// The pattern of `directive`, with the actual name in place of each written name but that of `kept`.
+    fn with_others_renamed(&self, directive: &Directive, kept: &Binding) -> Vec<u8> {
+        let start = directive.pattern.start;
+        let bindings = &self.verdict.bindings;
+        let first = bindings.partition_point(|binding| binding.span.start < start);
+        let mut renames = BTreeMap::new();
+        for other in &bindings[first..] {
+            if other.span.end > directive.pattern.end {
+                break;
+            }
+            if other.written != kept.written {
+                let span = other.span.start - start..other.span.end - start;
+                renames.insert(span.start, (span, other.actual.clone()));
+            }
+        }
+        apply(&self.source[directive.pattern.clone()], renames.into_values().collect())
     }
 
     /// Variables match anything here. A pattern that cannot be read counts as matching, which refuses the repair.
@@ -167,7 +168,8 @@ impl<'a> Reading<'a> {
         Checks::parse(&text, &options).map_or(true, |checks| checks.run(line).passed())
     }
 
-    /// A name that the checks never define shows only this much: its value is gone, and one like it has come.
+    /// For names whose definitions no check matched. Each must be gone from the output, with a name of the same stem
+    /// in its place, as `%add5` for `%add3`.
     fn names_alone_suffice(&self, guessed: &[&Binding]) -> bool {
         // A register's name is only a number.
         if self.output.language() == Language::Assembly {
@@ -179,24 +181,12 @@ impl<'a> Reading<'a> {
             if written_stem.is_empty() || written_stem != stem(&binding.actual) || self.is_still_there(binding) {
                 return false;
             }
-            // The number of an inlined value is arbitrary. Any other counts values in the source, and tells them apart.
-            let is_inlined = binding
-                .written
-                .split('.')
-                .skip(1)
-                .any(|part| part.trim_end_matches(char::is_numeric) == "i");
-            let mut names = self
-                .values_at(binding)
-                .names()
-                .map(|name| String::from_utf8_lossy(name));
-            if !is_inlined && names.any(|name| stem(&name) == written_stem && name.as_bytes() != bare(&binding.actual))
-            {
+            // The number of an inlined value is arbitrary. Any other number tells values of the same stem apart.
+            if !is_inlined(&binding.written) && self.has_another_of_stem(binding, &written_stem) {
                 return false;
             }
-            by_stem
-                .entry(written_stem)
-                .or_default()
-                .push((numbers(&binding.written), numbers(&binding.actual)));
+            let suffixes = (numbers(&binding.written), numbers(&binding.actual));
+            by_stem.entry(written_stem).or_default().push(suffixes);
         }
         // Suffixes count up through a function, so values that change their order have changed places.
         by_stem.into_values().all(|mut suffixes| {
@@ -205,20 +195,25 @@ impl<'a> Reading<'a> {
         })
     }
 
-    /// With its names free, a check may have run on from the function that it was written for.
+    fn has_another_of_stem(&self, binding: &Binding, wanted: &str) -> bool {
+        let mut names = self.values_at(binding).names().map(String::from_utf8_lossy);
+        names.any(|name| stem(&name) == wanted && name.as_bytes() != bare(&binding.actual))
+    }
+
+    /// Whether the output still has the written name. With its names free, a check may match in a later function than
+    /// it was written for, so the function of the previous match counts too.
     fn is_still_there(&self, binding: &Binding) -> bool {
         let directive = directive_at(self.directives, binding.span.start);
         let earlier = self.verdict.matches.iter().filter(|found| found.directive < directive);
-        let previous = earlier
-            .max_by_key(|found| found.directive)
-            .map(|found| found.input.start);
-        let offsets = previous.into_iter().chain([binding.input.start]);
-        offsets
-            .map(|offset| self.output.function_at(offset))
-            .any(|it| self.functions[&it].mentions(bare(&binding.written)))
+        let previous = earlier.max_by_key(|found| found.directive);
+        let is_mentioned_near = |offset: usize| {
+            let function = self.output.function_at(offset);
+            self.functions[&function].mentions(bare(&binding.written))
+        };
+        is_mentioned_near(binding.input.start) || previous.is_some_and(|found| is_mentioned_near(found.input.start))
     }
 
-    fn values_at(&self, binding: &Binding) -> &Values<'a> {
+    fn values_at(&self, binding: &Binding) -> &FunctionValues<'a> {
         &self.functions[&self.output.function_at(binding.input.start)]
     }
 }
@@ -230,8 +225,8 @@ pub fn directive_at(directives: &[Directive], offset: usize) -> usize {
         .saturating_sub(1)
 }
 
-/// A contested name is on a value that fits its check. That is harmless only if another check has claimed that value,
-/// as when all numbers shift by one. Names that claim each other in a circle have changed places.
+/// A name is contested when the value that still has it would fit its check too. That is harmless only if another
+/// check matched that value, as when all numbers shift by one. A cycle of such names means that values were swapped.
 fn have_all_moved<'n>(mut contested: HashSet<&'n [u8]>, written_as: &HashMap<&'n [u8], &'n [u8]>) -> bool {
     while let Some(&first) = contested.iter().next() {
         let mut name = first;
@@ -251,14 +246,20 @@ fn bare(name: &str) -> &[u8] {
 
 /// `add.ptr` for `%add.ptr.i.i15`: without the numbers, and without the marks of inlining.
 fn stem(name: &str) -> String {
-    let parts = name
-        .trim_matches(['%', '"'])
-        .split('.')
-        .map(|part| part.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let kept = parts
-        .enumerate()
-        .filter(|&(index, part)| index == 0 || !["", "i"].contains(&part));
-    kept.map(|(_, part)| part).collect::<Vec<_>>().join(".")
+    let mut kept = Vec::new();
+    for (index, part) in name.trim_matches(['%', '"']).split('.').enumerate() {
+        let part = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        if index == 0 || !["", "i"].contains(&part) {
+            kept.push(part);
+        }
+    }
+    kept.join(".")
+}
+
+/// The inliner adds `.i` to a name, perhaps with a number.
+fn is_inlined(name: &str) -> bool {
+    let mut suffixes = name.split('.').skip(1);
+    suffixes.any(|part| part.trim_end_matches(char::is_numeric) == "i")
 }
 
 fn numbers(name: &str) -> Vec<u64> {

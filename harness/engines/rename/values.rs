@@ -1,22 +1,21 @@
 //! The values of one function of an output: where each is defined, and what it computes whatever its name is.
+//!
+//! May depend on `instruction`, on `functions`, and on the matcher's `Listing`, which gives the function's scope.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bstr::ByteSlice;
 
-use crate::engines::matcher::name_at;
+use super::instruction::LineInstruction;
+use crate::engines::functions::FunctionSyntax;
+use crate::engines::functions::names::name_at;
+use crate::engines::matcher::Listing;
 use crate::ground::diagnostic::Span;
 
 /// Instructions that pass their operand on. Which of them appear depends on the version of LLVM.
 const COPIES: [&str; 5] = ["bitcast", "addrspacecast", "freeze", "cvta", "mov"];
 const COMMUTATIVE: [&str; 7] = ["add", "mul", "and", "or", "xor", "fadd", "fmul"];
-/// In these PTX instructions, a type says only how wide the operands are.
-const PTX_COPYING: [&str; 4] = ["ld", "st", "mov", "selp"];
-/// In these, signed and unsigned integers give the same bits.
-const PTX_SIGNLESS: [&str; 7] = ["add", "sub", "and", "or", "xor", "not", "shl"];
-/// The first operand of these PTX instructions is read, not written.
-const WITHOUT_RESULT: [&str; 6] = ["bra", "brx", "call", "bar", "barrier", "nanosleep"];
 /// What a compiler has proved or assumes of a value. It changes with each version, and the value does not.
 const HINTS: &str = "nsw nuw nusw exact inbounds disjoint nneg samesign fast contract nnan ninf nsz arcp afn reassoc \
     noundef nonnull nocapture noalias readonly writeonly readnone signext zeroext nofree immarg spir_func";
@@ -27,7 +26,7 @@ const HINTS_WITH_A_VALUE: [&str; 4] = ["align", "dereferenceable", "dereferencea
 pub type Fingerprint = u64;
 
 #[derive(Default)]
-pub struct Values<'a> {
+pub struct FunctionValues<'a> {
     /// By bare name, the lines that define it. A register may be written more than once.
     definitions: HashMap<&'a [u8], Vec<Span>>,
     /// The offsets of the names that are being defined.
@@ -38,17 +37,28 @@ pub struct Values<'a> {
     counts: HashMap<Fingerprint, usize>,
 }
 
-impl<'a> Values<'a> {
-    pub fn read(output: &'a [u8], function: Span) -> Self {
+impl<'a> FunctionValues<'a> {
+    /// `function` is a number that `output` gave.
+    pub fn read(output: &Listing<'a>, function: usize) -> Self {
+        let scope = output.scope_span(function);
+        let bounds = output.bounds(function);
+        let has_parameters = bounds.is_some_and(|it| it.syntax == FunctionSyntax::Ir && it.body.is_some());
         let mut values = Self::default();
         let mut block: Option<(&[u8], Fingerprint)> = None;
-        let mut start = function.start;
-        for line in output[function].lines_with_terminator() {
+        let mut start = scope.start;
+        for line in output.text[scope.clone()].lines_with_terminator() {
             let span = start..start + line.len();
             start = span.end;
             values.mentioned.extend(names(line).map(|(_, name)| name));
-            if let Some(label) = name_at(line).filter(|name| line[name.len()..].starts_with(b":")) {
-                values.close_block(block.replace((label, 0)));
+            if has_parameters && span.start == scope.start {
+                values.read_parameters(line, &span);
+                continue;
+            }
+            if let Some(label) = name_at(line)
+                && line[label.len()..].starts_with(b":")
+            {
+                values.close_block(block);
+                block = Some((label, 0));
                 values.mentioned.insert(label);
                 values.define(label, 0, &span);
                 continue;
@@ -104,144 +114,75 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// Returns 0 for a line that is no instruction.
-    fn read_line(&mut self, line: &'a [u8], span: &Span) -> Fingerprint {
-        if line.starts_with(b"define ") {
-            for (position, (column, name)) in parameters(line).enumerate() {
-                self.define(name, column, span);
-                self.set_fingerprint(name, hash(("parameter", position)));
-            }
-            return 0;
+    fn read_parameters(&mut self, header: &'a [u8], span: &Span) {
+        for (position, (column, name)) in parameters(header).enumerate() {
+            self.define(name, column, span);
+            self.set_fingerprint(name, hash(("parameter", position)));
         }
-        let Some(instruction) = Instruction::read(line) else {
+    }
+
+    /// Returns 0 for a copy, and for a line that is no instruction.
+    fn read_line(&mut self, line: &'a [u8], span: &Span) -> Fingerprint {
+        let Some(instruction) = LineInstruction::read(line) else {
             return 0;
         };
         let mut operands = self.operands(&instruction);
         if COMMUTATIVE.contains(&instruction.opcode) {
             operands.sort_unstable();
         }
-        let copied = COPIES
-            .contains(&instruction.opcode)
-            .then(|| self.copied(&instruction))
-            .flatten();
+        let copied = self.copied(&instruction);
         let fingerprint = hash((instruction.opcode, &instruction.modifiers, &operands));
         for (position, (column, name)) in names(&line[..instruction.results.end]).enumerate() {
             if column < instruction.results.start {
                 continue;
             }
             self.define(name, column, span);
-            match copied {
-                Some(original) => _ = self.fingerprints.entry(name).or_insert(original),
-                None => self.set_fingerprint(name, hash((fingerprint, position))),
+            if let Some(original) = copied {
+                self.fingerprints.entry(name).or_insert(original);
+            } else {
+                self.set_fingerprint(name, hash((fingerprint, position)));
             }
         }
         if copied.is_some() { 0 } else { fingerprint }
     }
 
-    fn copied(&self, instruction: &Instruction) -> Option<Fingerprint> {
+    /// The value that `instruction` passes on, if it is a copy.
+    fn copied(&self, instruction: &LineInstruction) -> Option<Fingerprint> {
+        if !COPIES.contains(&instruction.opcode) {
+            return None;
+        }
         names(instruction.operands.as_bytes()).find_map(|(_, name)| self.fingerprint(name))
     }
 
     /// Every word counts, but for those that differ between versions of LLVM while the value stays the same.
-    fn operands(&self, instruction: &Instruction) -> Vec<Fingerprint> {
-        let mut words = instruction
-            .operands
-            .split(is_separator)
-            .filter(|word| !word.is_empty())
-            .peekable();
+    fn operands(&self, instruction: &LineInstruction) -> Vec<Fingerprint> {
+        let words = instruction.operands.split(is_separator);
+        let mut words = words.filter(|word| !word.is_empty()).peekable();
         let mut operands = Vec::new();
         while let Some(word) = words.next() {
             let is_operand = word.starts_with(|c: char| c.is_ascii_digit() || "%@-".contains(c));
-            // A pointer's type, for one, is spelt in several ways.
-            let is_type = !is_operand
-                && words
-                    .peek()
-                    .is_some_and(|next| next.starts_with(['%', '@']) || *next == "addrspace");
+            // The type before a name is left out, because versions of LLVM spell a pointer's type differently.
+            let next = words.peek().copied().unwrap_or_default();
+            let is_type = !is_operand && (next.starts_with(['%', '@']) || next == "addrspace");
+            let is_hint = word.starts_with(['!', '#']) || HINTS.split(' ').any(|hint| hint == word);
             if HINTS_WITH_A_VALUE.contains(&word) {
                 words.next();
             } else if let Some(name) = word.strip_prefix('%') {
-                // A name that is not defined above is a type, a block, a value of a loop, or a special register.
-                let special = (instruction.opcode == "mov").then(|| hash(word));
-                operands.extend(self.fingerprint(name.as_bytes()).or(special));
+                if let Some(fingerprint) = self.fingerprint(name.as_bytes()) {
+                    operands.push(fingerprint);
+                } else if instruction.opcode == "mov" {
+                    // A special register. Any other name that is not defined above is a type, a block or a loop's value.
+                    operands.push(hash(word));
+                }
             } else if let Some(global) = word.strip_prefix('@') {
                 // An intrinsic's name ends in its pointer types.
                 operands.push(hash(global.split(".p0").next()));
-            } else if !word.starts_with(['!', '#']) && !HINTS.split(' ').any(|hint| hint == word) && !is_type {
+            } else if !is_hint && !is_type {
                 operands.push(hash(word));
             }
         }
         operands
     }
-}
-
-struct Instruction<'a> {
-    /// The columns of the names that it defines.
-    results: Span,
-    /// Without PTX's modifiers.
-    opcode: &'a str,
-    modifiers: Vec<&'a str>,
-    operands: &'a str,
-}
-
-impl<'a> Instruction<'a> {
-    fn read(line: &'a [u8]) -> Option<Self> {
-        let line = line.to_str().ok()?.split("//").next()?.trim_end();
-        if line.trim_start().starts_with([';', '.', '!']) {
-            return None;
-        }
-        let assignment = line.find(" = ");
-        let mut rest = line[assignment.map_or(0, |at| at + 3)..].trim_start();
-        // A tail call, or PTX's guard.
-        if rest.starts_with("tail ") || rest.starts_with('@') {
-            rest = rest.split_once(char::is_whitespace)?.1.trim_start();
-        }
-        let (whole_opcode, operands) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
-        let opcode = whole_opcode
-            .split('.')
-            .next()
-            .filter(|opcode| opcode.starts_with(char::is_alphabetic))?;
-        let modifiers = whole_opcode
-            .split('.')
-            .skip(1)
-            .map(|modifier| telling_part(opcode, modifier))
-            .collect();
-        let is_ptx = assignment.is_none() && line.ends_with(';');
-        let first = operands.trim_start();
-        if !is_ptx || WITHOUT_RESULT.contains(&opcode) || !first.starts_with(['%', '{']) {
-            return Some(Self {
-                results: 0..assignment.unwrap_or(0),
-                opcode,
-                modifiers,
-                operands,
-            });
-        }
-        let length = first
-            .find(if first.starts_with('{') { '}' } else { ',' })
-            .unwrap_or(first.len());
-        let start = line.len() - first.len();
-        Some(Self {
-            results: start..start + length,
-            opcode,
-            modifiers,
-            operands: &first[length..],
-        })
-    }
-}
-
-/// `32` for the type `u32` in an instruction where `b32` would do the same.
-fn telling_part<'a>(opcode: &str, modifier: &'a str) -> &'a str {
-    let classes: &[char] = if PTX_COPYING.contains(&opcode) {
-        &['b', 'u', 's', 'f']
-    } else if PTX_SIGNLESS.contains(&opcode) {
-        &['b', 'u', 's']
-    } else {
-        &[]
-    };
-    // A narrow load extends by its sign.
-    modifier
-        .strip_prefix(classes)
-        .filter(|width| ["32", "64"].contains(width))
-        .unwrap_or(modifier)
 }
 
 fn is_separator(c: char) -> bool {

@@ -1,4 +1,4 @@
-//! Names the variables of generated checks.
+//! Names the variables of generated checks. May depend on `ground` only.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +21,7 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// Keeps clear of the variables that `text` has.
+    /// Marks the variables of `text` as taken.
     pub fn avoid(&mut self, text: &str) {
         self.taken.extend(names_in(text).map(|span| text[span].to_owned()));
     }
@@ -35,7 +35,7 @@ impl<'a> Namer<'a> {
         self.taken.contains(name)
     }
 
-    /// A name that recalls the value `written`.
+    /// An unused name made from that of a value: `ADD_PTR` for `add.ptr`.
     pub fn fresh(&mut self, written: &str) -> String {
         let parts = written
             .split(|c: char| !c.is_ascii_alphanumeric())

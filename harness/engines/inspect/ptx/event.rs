@@ -1,8 +1,8 @@
-//! What the PTX parser reports.
+//! What the PTX parser reports. May depend on `ground` only.
 
 use crate::ground::diagnostic::Span;
 
-pub enum Event<'a> {
+pub enum PtxEvent<'a> {
     /// `.version`, `.target` or `.address_size`, and one of its values.
     Setting {
         directive: &'a [u8],
@@ -10,15 +10,14 @@ pub enum Event<'a> {
     },
     /// A declaration, or the header of a definition.
     Function {
-        declared: Declared<'a>,
-        parameters: Vec<Declared<'a>>,
-        header: Span,
+        declared: PtxDeclaration<'a>,
+        parameters: Vec<PtxDeclaration<'a>>,
         has_body: bool,
     },
-    /// The end of a function, with its body from brace to brace.
-    Body(Span),
+    /// The end of a function's body.
+    FunctionEnd,
     /// A variable of the module.
-    Variable(Declared<'a>),
+    Variable(PtxDeclaration<'a>),
     /// A label, register or variable of a function.
     LocalName(Span),
     /// `.alias` defines this function.
@@ -33,7 +32,7 @@ pub enum Event<'a> {
     Callee(Span),
 }
 
-pub struct Declared<'a> {
+pub struct PtxDeclaration<'a> {
     /// The directives before the name, and the numbers that they take.
     pub qualifiers: Vec<&'a [u8]>,
     pub name: Span,
@@ -47,7 +46,7 @@ pub enum Extent {
     Unsized,
 }
 
-impl<'a> Declared<'a> {
+impl<'a> PtxDeclaration<'a> {
     /// Directives need no space between them, as in `.ptr.global`.
     pub fn directives(&self) -> impl Iterator<Item = &'a [u8]> {
         self.qualifiers

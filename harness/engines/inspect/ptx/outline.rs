@@ -1,22 +1,23 @@
-//! Where each function and instruction of a PTX module is, for code that cuts a module down.
+//! The instructions of each function of a PTX module, for code that cuts a module down.
+//!
+//! `functions` says where a function starts and ends, and `parser` finds its instructions. May depend on those two.
 
-use super::event::Event;
+use super::event::PtxEvent;
 use super::parser::{parse, parse_statements};
+use crate::engines::functions::ptx::module_functions;
 use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
 
 #[derive(Clone, Debug)]
-pub struct Function {
+pub struct PtxFunction {
     pub name: Span,
-    /// From the first directive to the last thing before the opening brace.
-    pub header: Span,
-    /// With both braces.
-    pub body: Span,
-    pub instructions: Vec<Instruction>,
+    /// From the first directive through the closing brace.
+    pub whole: Span,
+    pub instructions: Vec<PtxInstruction>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Instruction {
+pub struct PtxInstruction {
     /// With its guard and its semicolon, and without any label.
     pub span: Span,
     /// With its modifiers, as in `suq.array_size.b32`.
@@ -24,28 +25,27 @@ pub struct Instruction {
 }
 
 /// The functions that the module defines, in order.
-pub fn outline(text: &[u8]) -> Result<Vec<Function>, Damage> {
-    let mut functions: Vec<Function> = Vec::new();
-    parse(text, |event| match (event, functions.last_mut()) {
-        (
-            Event::Function {
-                declared,
-                header,
-                has_body: true,
-                ..
-            },
-            _,
-        ) => {
-            functions.push(Function {
-                name: declared.name,
-                header,
-                body: 0..0,
+pub fn outline(text: &[u8]) -> Result<Vec<PtxFunction>, Damage> {
+    let mut functions = Vec::new();
+    for bounds in module_functions(text) {
+        if bounds.body.is_some() {
+            functions.push(PtxFunction {
+                name: bounds.name,
+                whole: bounds.whole,
                 instructions: Vec::new(),
             });
         }
-        (Event::Instruction { span, opcode }, Some(last)) => last.instructions.push(Instruction { span, opcode }),
-        (Event::Body(body), Some(last)) => last.body = body,
-        _ => {}
+    }
+    parse(text, |event| {
+        let PtxEvent::Instruction { span, opcode } = event else {
+            return;
+        };
+        let index = functions.partition_point(|function| function.whole.end <= span.start);
+        if let Some(function) = functions.get_mut(index)
+            && function.whole.contains(&span.start)
+        {
+            function.instructions.push(PtxInstruction { span, opcode });
+        }
     })?;
     Ok(functions)
 }
@@ -56,7 +56,7 @@ pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
     let text = [text, b"\n;"].concat();
     let mut opcodes = Vec::new();
     let _ = parse_statements(&text, |event| {
-        if let Event::Instruction { opcode, .. } = event {
+        if let PtxEvent::Instruction { opcode, .. } = event {
             opcodes.push(text[opcode].to_vec());
         }
     });
@@ -77,11 +77,7 @@ mod tests {
             panic!("{functions:?}")
         };
         assert_eq!(&text[kernel.name.clone()], "k");
-        assert_eq!(
-            &text[kernel.header.clone()],
-            ".visible .entry k(.param .u64 p) .maxntid 1, 1, 1"
-        );
-        assert_eq!(kernel.body, text.find('{').unwrap()..text.len() - 1);
+        assert_eq!(kernel.whole, text.find(".visible").unwrap()..text.len() - 1);
         let found: Vec<_> = kernel
             .instructions
             .iter()

@@ -1,8 +1,9 @@
 //! Walks the statements of a PTX module and reports each as an event. It keeps nothing, and leaves types and
-//! operands to ptxas.
+//! operands to ptxas. May depend on `lexer` and `event`.
 
-use super::event::{Declared, Event, Extent};
-use super::lexer::{Lexer, Token};
+use super::event::{Extent, PtxDeclaration, PtxEvent};
+use super::lexer::PtxLexer;
+use crate::engines::functions::ptx_tokens::PtxToken;
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
@@ -12,19 +13,15 @@ const STATE_SPACES: [&[u8]; 7] = [b"global", b"const", b"shared", b"local", b"te
 /// Real declarations have fewer than ten.
 const QUALIFIER_LIMIT: usize = 64;
 
-struct Parser<'a, F> {
-    lexer: Lexer<'a>,
+struct PtxParser<'a, F> {
+    lexer: PtxLexer<'a>,
     emit: F,
     /// Where the statement in hand starts.
     statement: usize,
 }
 
-pub fn parse<'a>(text: &'a [u8], emit: impl FnMut(Event<'a>)) -> Result<(), Damage> {
-    let mut parser = Parser {
-        lexer: Lexer::new(text)?,
-        emit,
-        statement: 0,
-    };
+pub fn parse<'a>(text: &'a [u8], emit: impl FnMut(PtxEvent<'a>)) -> Result<(), Damage> {
+    let mut parser = PtxParser::new(text, emit)?;
     while !parser.lexer.is_done() {
         parser.statement = parser.lexer.next.start;
         if parser.lexer.next.is_directive() {
@@ -37,32 +34,35 @@ pub fn parse<'a>(text: &'a [u8], emit: impl FnMut(Event<'a>)) -> Result<(), Dama
 }
 
 /// Walks statements that are in no function, as those of inline assembly are.
-pub fn parse_statements<'a>(text: &'a [u8], emit: impl FnMut(Event<'a>)) -> Result<(), Damage> {
-    let mut parser = Parser {
-        lexer: Lexer::new(text)?,
-        emit,
-        statement: 0,
-    };
+pub fn parse_statements<'a>(text: &'a [u8], emit: impl FnMut(PtxEvent<'a>)) -> Result<(), Damage> {
+    let mut parser = PtxParser::new(text, emit)?;
     while !parser.lexer.is_done() {
         parser.local_statement()?;
     }
     Ok(())
 }
 
-impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
+impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
+    fn new(text: &'a [u8], emit: F) -> Result<Self, Damage> {
+        Ok(Self {
+            lexer: PtxLexer::new(text)?,
+            emit,
+            statement: 0,
+        })
+    }
+
     fn expected(&self, what: &str) -> Damage {
-        match self.lexer.next {
-            Token { text: [], .. } => Damage::at(self.statement, "the file ends inside this statement"),
-            Token { text, start } => Damage::at(
-                start,
-                format!("expected {what}, found `{}`", lossy(&text[..text.len().min(40)])),
-            ),
+        let PtxToken { text, start } = self.lexer.next;
+        if text.is_empty() {
+            return Damage::at(self.statement, "the file ends inside this statement");
         }
+        let found = lossy(&text[..text.len().min(40)]);
+        Damage::at(start, format!("expected {what}, found `{found}`"))
     }
 
     /// The next token of a statement that cannot end here.
     #[inline]
-    fn take(&mut self) -> Result<Token<'a>, Damage> {
+    fn take(&mut self) -> Result<PtxToken<'a>, Damage> {
         if self.lexer.is_done() {
             Err(self.expected("more"))
         } else {
@@ -77,25 +77,29 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
 
     fn directive(&mut self, is_local: bool) -> Result<(), Damage> {
         match self.lexer.next.text {
-            b".version" | b".target" | b".address_size" => {
-                let (directive, value) = (self.take()?.text, self.take()?.text);
-                (self.emit)(Event::Setting { directive, value });
-                while self.lexer.eat(b",")? {
-                    let value = self.take()?.text;
-                    (self.emit)(Event::Setting { directive, value });
-                }
-                Ok(())
-            }
+            b".version" | b".target" | b".address_size" => self.setting(),
             b".file" | b".loc" => self.source_position(),
             b".section" => self.skip_past(b"}"),
             b".alias" => {
                 self.take()?;
                 let name = self.name()?;
-                (self.emit)(Event::Alias(name));
-                self.operands(b";").map(drop)
+                (self.emit)(PtxEvent::Alias(name));
+                self.operands(b";")?;
+                Ok(())
             }
             b".pragma" | b".callprototype" | b".calltargets" | b".branchtargets" => self.skip_past(b";"),
             _ => self.declaration(is_local),
+        }
+    }
+
+    fn setting(&mut self) -> Result<(), Damage> {
+        let directive = self.take()?.text;
+        loop {
+            let value = self.take()?.text;
+            (self.emit)(PtxEvent::Setting { directive, value });
+            if !self.lexer.eat(b",")? {
+                return Ok(());
+            }
         }
     }
 
@@ -104,7 +108,10 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
         self.take()?;
         loop {
             match self.lexer.next.text {
-                b"function_name" => self.take().and_then(|_| self.take())?,
+                b"function_name" => {
+                    self.take()?;
+                    self.take()?
+                }
                 b"," | b"+" | b"inlined_at" | [b'"' | b'0'..=b'9', ..] => self.take()?,
                 _ => return Ok(()),
             };
@@ -120,20 +127,17 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
             return Err(Damage::at(self.statement, "this directive is unknown"));
         }
         loop {
-            let qualifiers = if is_local {
-                Vec::new()
+            let mut qualifiers = Vec::new();
+            if is_local {
+                (self.emit)(PtxEvent::LocalName(declared.name));
             } else {
-                declared.qualifiers.clone()
-            };
-            (self.emit)(if is_local {
-                Event::LocalName(declared.name)
-            } else {
-                Event::Variable(declared)
-            });
+                qualifiers.clone_from(&declared.qualifiers);
+                (self.emit)(PtxEvent::Variable(declared));
+            }
             if self.operands(b",")? != b"," {
                 return Ok(());
             }
-            declared = Declared {
+            declared = PtxDeclaration {
                 qualifiers,
                 name: self.name()?,
                 extent: self.extent()?,
@@ -141,13 +145,13 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
         }
     }
 
-    fn declarator(&mut self) -> Result<Declared<'a>, Damage> {
+    fn declarator(&mut self) -> Result<PtxDeclaration<'a>, Damage> {
         let mut qualifiers = Vec::new();
         while self.lexer.next.is_directive() {
             let word = self.take()?;
             if matches!(self.lexer.next.text, b"[" | b"=" | b";" | b",") {
                 // No name follows, so this is the name, though it starts with a dot.
-                return Ok(Declared {
+                return Ok(PtxDeclaration {
                     qualifiers,
                     name: word.span(),
                     extent: self.extent()?,
@@ -172,7 +176,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
                 break;
             }
         }
-        Ok(Declared {
+        Ok(PtxDeclaration {
             qualifiers,
             name: self.name()?,
             extent: self.extent()?,
@@ -202,7 +206,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
     /// Takes all that touches the first word, so that `a-b` is one name, which is not valid.
     fn name(&mut self) -> Result<Span, Damage> {
         let start = self.lexer.next.start;
-        let continues = |token: Token| !token.text.is_empty() && !b"[]()<{},;=".contains(&token.text[0]);
+        let continues = |token: PtxToken| !token.text.is_empty() && !b"[]()<{},;=".contains(&token.text[0]);
         if !continues(self.lexer.next) {
             return Err(self.expected("a name"));
         }
@@ -226,7 +230,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
         Ok(extent)
     }
 
-    fn function(&mut self, declared: Declared<'a>, is_local: bool) -> Result<(), Damage> {
+    fn function(&mut self, declared: PtxDeclaration<'a>, is_local: bool) -> Result<(), Damage> {
         let mut parameters = Vec::new();
         if self.lexer.eat(b"(")? {
             while !self.lexer.eat(b")")? {
@@ -239,19 +243,25 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
                 self.skip_past(b";")?;
             }
         }
-        let (header, name) = (self.statement..self.lexer.consumed, declared.name.start);
-        let opening = self.take()?;
-        let has_body = opening.text == b"{";
+        let name = declared.name.start;
+        let has_body = self.take()?.text == b"{";
         if has_body && is_local {
             return Err(Damage::at(name, "this function starts before the one above it ends"));
         }
-        (self.emit)(Event::Function {
+        (self.emit)(PtxEvent::Function {
             declared,
             parameters,
-            header,
             has_body,
         });
-        let mut depth = usize::from(has_body);
+        if has_body {
+            self.body(name)?;
+        }
+        Ok(())
+    }
+
+    /// Reads through the closing brace of the function whose name is at `name`.
+    fn body(&mut self, name: usize) -> Result<(), Damage> {
+        let mut depth = 1usize;
         while depth > 0 {
             match self.lexer.next.text {
                 b"" => return Err(Damage::at(name, "the file ends inside this function")),
@@ -261,9 +271,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
             }
             self.local_statement()?;
         }
-        if has_body {
-            (self.emit)(Event::Body(opening.start..self.lexer.consumed));
-        }
+        (self.emit)(PtxEvent::FunctionEnd);
         Ok(())
     }
 
@@ -282,14 +290,14 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
             return Ok(());
         }
         if self.lexer.eat(b":")? {
-            (self.emit)(Event::LocalName(word.span()));
+            (self.emit)(PtxEvent::LocalName(word.span()));
             return Ok(());
         }
         if word.text == b"call" || word.text.starts_with(b"call.") {
             self.callee()?;
         }
         self.operands(b";")?;
-        (self.emit)(Event::Instruction {
+        (self.emit)(PtxEvent::Instruction {
             span: self.statement..self.lexer.consumed,
             opcode: word.span(),
         });
@@ -308,7 +316,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
             self.skip_results()?;
         }
         if self.lexer.next.text == b";" {
-            (self.emit)(Event::Callee(target));
+            (self.emit)(PtxEvent::Callee(target));
         }
         Ok(())
     }
@@ -325,7 +333,7 @@ impl<'a, F: FnMut(Event<'a>)> Parser<'a, F> {
                 b';' => return Ok(token.text),
                 b'{' | b'(' => depth += 1,
                 b'}' | b')' => depth = depth.saturating_sub(1),
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => (self.emit)(Event::Reference(token.span())),
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => (self.emit)(PtxEvent::Reference(token.span())),
                 byte if depth == 0 && byte == separator[0] => return Ok(token.text),
                 _ => {}
             }

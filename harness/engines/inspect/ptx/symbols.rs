@@ -1,0 +1,203 @@
+//! Collects the symbols, kernels and opcodes of a PTX module from the parser's events. May depend on the rest of
+//! `inspect`.
+
+use rustc_hash::FxHashMap;
+
+use super::event::{Extent, PtxDeclaration, PtxEvent};
+use super::parameters::parameter;
+use super::{is_system_call, parser};
+use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
+use crate::engines::inspect::names::lossy;
+use crate::engines::inspect::opcodes::OpcodeIndex;
+use crate::engines::inspect::read::Damage;
+use crate::ground::diagnostic::Span;
+use crate::ground::kernel::Kernel;
+
+pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
+    let mut reader = SymbolReader {
+        text,
+        module: Module::new(Format::Ptx),
+        by_name: FxHashMap::default(),
+        promised: FxHashMap::default(),
+        opcodes: OpcodeIndex::default(),
+        function: None,
+        is_opencl: false,
+        pointer_size: 4,
+    };
+    parser::parse(text, |event| reader.take(event))?;
+    let mut module = reader.module;
+    let target = module.target.as_deref().unwrap_or_default();
+    let architecture = target.strip_prefix("sm_").or(target.strip_prefix("compute_"));
+    if architecture.is_none_or(|number| number.len() < 2) {
+        return Err(Damage::new("there is no `.target` that names an architecture"));
+    }
+    module.architecture = module.target.clone();
+    module.opcodes = reader.opcodes.finish(false).collect();
+    Ok(module)
+}
+
+struct SymbolReader<'a> {
+    text: &'a [u8],
+    module: Module<'static>,
+    /// Indices into the module's symbols.
+    by_name: FxHashMap<&'a [u8], usize>,
+    /// The binding that a declared function has once `.alias` defines it.
+    promised: FxHashMap<&'a [u8], Binding>,
+    opcodes: OpcodeIndex,
+    function: Option<usize>,
+    is_opencl: bool,
+    pointer_size: u64,
+}
+
+impl SymbolReader<'_> {
+    #[inline]
+    fn take(&mut self, event: PtxEvent) {
+        match event {
+            PtxEvent::Instruction { opcode, .. } => {
+                self.opcodes.record(&self.text[opcode.clone()], self.function, opcode)
+            }
+            PtxEvent::Reference(name) => self.refer(name),
+            PtxEvent::LocalName(name) => self.check_identifier(name),
+            PtxEvent::Setting { directive, value } => self.setting(directive, value),
+            PtxEvent::Function {
+                declared,
+                parameters,
+                has_body,
+            } => self.function(&declared, &parameters, has_body),
+            PtxEvent::FunctionEnd => self.function = None,
+            PtxEvent::Variable(declared) => {
+                let binding = variable_binding(&declared);
+                self.declare(declared.name, SymbolKind::Variable, binding);
+            }
+            PtxEvent::Alias(name) => {
+                let promised = self.promised.get(&self.text[name.clone()]);
+                let binding = promised.copied().unwrap_or(Binding::Internal);
+                self.declare(name, SymbolKind::Function, binding);
+            }
+            PtxEvent::Callee(name) => {
+                // LLVM calls some library functions without declaring them.
+                if !self.by_name.contains_key(&self.text[name.clone()]) {
+                    self.declare(name.clone(), SymbolKind::Function, Binding::Undefined);
+                }
+                self.refer(name);
+            }
+        }
+    }
+
+    fn setting(&mut self, directive: &[u8], value: &[u8]) {
+        if directive == b".version" {
+            self.module.version = Some(lossy(value));
+        } else if value == b"texmode_independent" {
+            self.is_opencl = true;
+        } else if directive == b".target" {
+            self.module.target.get_or_insert(lossy(value));
+        } else {
+            self.pointer_size = if value == b"64" { 8 } else { 4 };
+        }
+    }
+
+    fn function(&mut self, declared: &PtxDeclaration, parameters: &[PtxDeclaration], has_body: bool) {
+        let name = lossy(&self.text[declared.name.clone()]);
+        let binding = match (has_body, declared.has(b"extern")) {
+            // For OpenCL, LLVM writes no linkage at all, and the driver finds every kernel.
+            (true, _) if self.is_opencl && declared.has(b"entry") => Binding::Exported,
+            (true, _) => defined(declared),
+            (false, true) if is_system_call(&name) => Binding::Supplied,
+            (false, true) => Binding::Optional,
+            (false, false) => Binding::Undefined,
+        };
+        self.declare(declared.name.clone(), SymbolKind::Function, binding);
+        if !has_body {
+            self.promised
+                .insert(&self.text[declared.name.clone()], defined(declared));
+            return;
+        }
+        // Parameters are named after their function, so a bad name is reported for the function only.
+        if is_identifier(name.as_bytes()) {
+            for parameter in parameters {
+                self.check_identifier(parameter.name.clone());
+            }
+        }
+        if declared.has(b"entry") {
+            let parameters = parameters
+                .iter()
+                .map(|declared| parameter(declared, self.pointer_size))
+                .collect();
+            self.module.kernels.push(Kernel {
+                name: name.clone(),
+                parameters,
+            });
+        }
+        self.function = Some(self.module.functions.len());
+        self.module.functions.push(name);
+    }
+
+    fn declare(&mut self, span: Span, kind: SymbolKind, binding: Binding) {
+        let name = &self.text[span.clone()];
+        let index = *self.by_name.entry(name).or_insert(self.module.symbols.len());
+        match self.module.symbols.get_mut(index) {
+            Some(symbol) if matches!(binding, Binding::Exported | Binding::Internal) => {
+                symbol.binding = binding;
+                symbol.span = Some(span);
+            }
+            Some(_) => {}
+            None => {
+                let symbol = Symbol::new(lossy(name), kind, binding, Some(span.clone()));
+                self.module.symbols.push(symbol);
+                self.check_identifier(span);
+            }
+        }
+    }
+
+    fn refer(&mut self, name: Span) {
+        let Some(&index) = self.by_name.get(&self.text[name]) else {
+            return;
+        };
+        let symbol = &mut self.module.symbols[index];
+        if matches!(symbol.binding, Binding::Optional | Binding::Undefined) && symbol.user.is_none() {
+            symbol.binding = Binding::Undefined;
+            symbol.user = self.function.map(|function| self.module.functions[function].clone());
+        }
+    }
+
+    fn check_identifier(&mut self, name: Span) {
+        if !is_identifier(&self.text[name.clone()]) {
+            self.module.invalid_identifiers.push(name);
+        }
+    }
+}
+
+fn variable_binding(declared: &PtxDeclaration) -> Binding {
+    if !declared.has(b"extern") {
+        return defined(declared);
+    }
+    let is_dynamic_shared = declared.has(b"shared") && declared.extent == Extent::Unsized;
+    if is_dynamic_shared {
+        Binding::Supplied
+    } else {
+        Binding::Undefined
+    }
+}
+
+fn defined(declared: &PtxDeclaration) -> Binding {
+    let is_visible = declared
+        .directives()
+        .any(|directive| matches!(directive, b"visible" | b"weak" | b"common"));
+    if is_visible {
+        Binding::Exported
+    } else {
+        Binding::Internal
+    }
+}
+
+fn is_identifier(name: &[u8]) -> bool {
+    let follows = |rest: &[u8]| {
+        rest.iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$'))
+    };
+    match name {
+        [b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => follows(rest),
+        [b'_' | b'$' | b'%', rest @ ..] => !rest.is_empty() && follows(rest),
+        _ => false,
+    }
+}
