@@ -602,3 +602,31 @@ fn every_part_of_an_instruction_tells_two_values_apart() {
         }
     }
 }
+
+#[test]
+fn a_block_called_name_is_part_of_its_function() {
+    let output = |used: &str| {
+        format!(
+            "define i32 @f() {{\n  %a = add i32 1, 2\n  %b = add i32 3, 4\nname: ; preds = %0\n  ret i32 {used}\n}}\n"
+        )
+    };
+    let checks = "; CHECK: %x = add i32 1, 2\n; CHECK: name{{:}}\n; CHECK: ret i32 %x\n";
+    for (used, status) in [("%a", 0), ("%b", 1)] {
+        let project = Project::new(&[("checks", checks), ("output", &output(used))]);
+        project
+            .warpcheck("check checks --any-names --input-file output")
+            .exits(status);
+    }
+}
+
+#[test]
+fn each_native_function_has_its_own_names() {
+    let function =
+        |name: &str, register: &str| format!("\t.type {name},@function\n{name}:\n\tinc {register}\n.Lfunc_end:\n");
+    let output = function("f", "%r8") + &function("g", "%r9");
+    let checks = "CHECK: f:\nCHECK: inc %r10\nCHECK: g:\nCHECK: inc %r10\n";
+    let project = Project::new(&[("checks", checks), ("output", &output)]);
+    project
+        .warpcheck("check checks --any-names --input-file output")
+        .exits(0);
+}

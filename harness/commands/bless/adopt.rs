@@ -1,62 +1,39 @@
 //! Names the variables of new checks after those of other checks, so that a name keeps following the same value.
 //!
 //! A value is known by the line that defines it, and never by the lines that use it. Otherwise operands that changed
-//! places would trade names, and their line would look unchanged.
+//! places would trade names, and their line would look unchanged. May depend on `definitions` and `rename`'s namer.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
+use super::definitions::{DefiningLine, Likeness, definitions};
 use crate::engines::rename::variables::{Namer, names_in};
 
 /// How many definitions on each side of its place are tried for a definition that has changed.
 const NEARBY: usize = 32;
 
-/// Stands for a variable that its line defines.
-const DEFINED: &str = "[[]]";
-
-#[derive(Clone, Copy)]
-enum Token<'a> {
-    Word(&'a str),
-    Variable(&'a str),
-}
-
-/// A line that defines variables.
-struct Definition<'a> {
-    defined: Vec<&'a str>,
-    tokens: Vec<Token<'a>>,
-}
-
-/// The words of a definition, with its operands under the names that they have in the model.
-type Key<'a> = Vec<&'a str>;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Likeness {
-    Exact,
-    /// Without types, flags and modifiers, which change between versions of LLVM.
-    Loose,
-}
-
-type Names<'a> = HashMap<&'a str, String>;
+/// The new name of each variable.
+type AdoptedNames<'a> = HashMap<&'a str, String>;
 
 /// Renames the variables of `patterns` so that they read like `models`, of which the first counts most.
 pub fn adopt(patterns: &[&str], models: &[Vec<&str>], reserved: &[String]) -> Vec<String> {
     let own = definitions(patterns);
-    let mut names = Names::new();
+    let mut names = AdoptedNames::new();
     let mut namer = Namer::new(reserved);
     for model in models.iter().filter(|model| !model.is_empty()) {
         Pairing::new(&own, &definitions(model), &mut names, &mut namer).run();
     }
-    let all = || {
-        patterns
-            .iter()
-            .flat_map(|pattern| names_in(pattern).map(|span| &pattern[span]))
-    };
-    for name in all() {
+    let mut all = Vec::new();
+    for pattern in patterns {
+        all.extend(names_in(pattern).map(|span| &pattern[span]));
+    }
+    // A variable with no partner keeps its name if that is free, and otherwise gets a new one.
+    for &name in &all {
         if !names.contains_key(name) && namer.take(name) {
             names.insert(name, name.to_owned());
         }
     }
-    for name in all() {
+    for name in all {
         names.entry(name).or_insert_with(|| namer.fresh(name));
     }
     patterns.iter().map(|pattern| renamed(pattern, &names)).collect()
@@ -64,9 +41,9 @@ pub fn adopt(patterns: &[&str], models: &[Vec<&str>], reserved: &[String]) -> Ve
 
 /// Pairs the definitions of the new checks with those of one model.
 struct Pairing<'p, 'a, 'r> {
-    own: &'p [Definition<'a>],
-    model: &'p [Definition<'a>],
-    names: &'p mut Names<'a>,
+    own: &'p [DefiningLine<'a>],
+    model: &'p [DefiningLine<'a>],
+    names: &'p mut AdoptedNames<'a>,
     namer: &'p mut Namer<'r>,
     model_by_key: HashMap<(Likeness, Vec<String>), VecDeque<usize>>,
     /// For each new variable, the new definitions that use it.
@@ -77,9 +54,9 @@ struct Pairing<'p, 'a, 'r> {
 
 impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
     fn new(
-        own: &'p [Definition<'a>],
-        model: &'p [Definition<'a>],
-        names: &'p mut Names<'a>,
+        own: &'p [DefiningLine<'a>],
+        model: &'p [DefiningLine<'a>],
+        names: &'p mut AdoptedNames<'a>,
         namer: &'p mut Namer<'r>,
     ) -> Self {
         let mut model_by_key = HashMap::<_, VecDeque<_>>::new();
@@ -110,7 +87,8 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
         for likeness in [Likeness::Exact, Likeness::Loose] {
             self.pair_equal((0..self.own.len()).collect(), likeness);
         }
-        // What is left has changed, and shows in the diff under any name. A near one keeps its users' lines as they are.
+        // The other definitions have changed, and show in the diff under any name. Give each the name of a similar one
+        // nearby, so that the lines which use it stay as they are.
         let mut place = 0;
         for index in 0..self.own.len() {
             if !self.is_named(index)
@@ -119,7 +97,9 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
                 let users = self.pair(index, partner);
                 self.pair_equal(users.into(), Likeness::Loose);
             }
-            place = self.partners[index].map_or(place, |partner| partner + 1);
+            if let Some(partner) = self.partners[index] {
+                place = partner + 1;
+            }
         }
     }
 
@@ -150,12 +130,10 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
         // Equal definitions, such as two allocas, are told apart by a name from the source, or else by their order.
         let is_from_source = !own.defined[0].ends_with(|c: char| c.is_ascii_digit());
         let has_same_name = |candidate: &&usize| is_from_source && self.model[**candidate].defined == own.defined;
-        let namesake = candidates
-            .iter()
-            .take(NEARBY)
-            .find(has_same_name)
-            .filter(|candidate| is_free(candidate));
-        namesake.or(candidates.front()).copied()
+        match candidates.iter().take(NEARBY).find(has_same_name) {
+            Some(namesake) if is_free(namesake) => Some(*namesake),
+            _ => candidates.front().copied(),
+        }
     }
 
     /// A definition near `place` with the same opcode or the same name, and the most words in common.
@@ -172,11 +150,9 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
             let other = &self.model[candidate];
             let other_words = other.key(Likeness::Exact, |name| name);
             let in_common = words.iter().filter(|word| other_words.contains(word)).count();
-            (
-                other.opcode() == own.opcode(),
-                in_common,
-                Reverse(candidate.abs_diff(place)),
-            )
+            let has_same_opcode = other.opcode() == own.opcode();
+            let distance = candidate.abs_diff(place);
+            (has_same_opcode, in_common, Reverse(distance))
         })
     }
 
@@ -187,7 +163,9 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
         for (&name, &adopted) in self.own[index].defined.iter().zip(&self.model[partner].defined) {
             if !self.names.contains_key(name) && self.namer.take(adopted) {
                 self.names.insert(name, adopted.to_owned());
-                users.extend(self.users.get(name).into_iter().flatten());
+                if let Some(more) = self.users.get(name) {
+                    users.extend(more);
+                }
             }
         }
         users
@@ -198,115 +176,17 @@ impl<'p, 'a, 'r> Pairing<'p, 'a, 'r> {
     }
 }
 
-impl<'a> Definition<'a> {
-    fn operands(&self) -> impl Iterator<Item = &'a str> {
-        self.tokens.iter().filter_map(|token| match *token {
-            Token::Variable(name) if !self.defined.contains(&name) => Some(name),
-            _ => None,
-        })
-    }
-
-    /// Without PTX's modifiers.
-    fn opcode(&self) -> Option<&'a str> {
-        self.tokens.iter().find_map(|token| match *token {
-            Token::Word(word) if word != "tail" && word.starts_with(char::is_alphabetic) => word.split('.').next(),
-            _ => None,
-        })
-    }
-
-    fn key<'k>(&self, likeness: Likeness, name_in_model: impl Fn(&'a str) -> &'k str) -> Key<'k>
-    where
-        'a: 'k,
-    {
-        let mut key: Key = self.opcode().into_iter().collect();
-        for token in &self.tokens {
-            match *token {
-                Token::Variable(name) if self.defined.contains(&name) => key.push(DEFINED),
-                Token::Variable(name) => key.push(name_in_model(name)),
-                Token::Word(word) if likeness == Likeness::Exact || is_operand(word) => key.push(word),
-                Token::Word(_) => {}
-            }
-        }
-        key
-    }
-}
-
-/// A constant, a symbol or a special register.
-fn is_operand(word: &str) -> bool {
-    !word.starts_with(char::is_alphabetic) || word.contains('_')
-}
-
-fn owned(key: Key) -> Vec<String> {
+fn owned(key: Vec<&str>) -> Vec<String> {
     key.into_iter().map(str::to_owned).collect()
 }
 
-fn definitions<'a>(patterns: &[&'a str]) -> Vec<Definition<'a>> {
-    // A block or a value of a loop is captured where it is first used, and defined further down.
-    let assigned_later: HashSet<_> = patterns.iter().filter_map(|pattern| assigned(pattern)).collect();
-    let mut found = Vec::new();
-    for (index, pattern) in patterns.iter().enumerate() {
-        let captured = names_in(pattern).filter(|span| pattern[span.end..].starts_with([':', '=']));
-        let captured = captured
-            .map(|span| &pattern[span])
-            .filter(|name| !assigned_later.contains(name));
-        let defined: Vec<_> = assigned(pattern).into_iter().chain(captured).collect();
-        if defined.is_empty() {
-            continue;
-        }
-        let mut tokens = tokens(pattern);
-        // A label says nothing by itself, so a block is known by the words of its first line.
-        if let ([Token::Variable(_)], Some(next)) = (&tokens[..], patterns.get(index + 1)) {
-            tokens.push(Token::Word("label"));
-            tokens.extend(
-                self::tokens(next)
-                    .into_iter()
-                    .filter(|token| matches!(token, Token::Word(_))),
-            );
-        }
-        found.push(Definition { defined, tokens });
-    }
-    found
-}
-
-/// The variable of a line that reads `[[NAME]] = ...` or `[[NAME]]:`.
-fn assigned(pattern: &str) -> Option<&str> {
-    let name = names_in(pattern).next().filter(|name| name.start == 2)?;
-    let (_, rest) = pattern[name.end..].split_once("]]")?;
-    (rest.starts_with(" =") || rest.starts_with(':')).then_some(&pattern[name])
-}
-
-fn tokens(pattern: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::new();
-    let mut done = 0;
-    for name in names_in(pattern) {
-        if name.start < done {
-            continue;
-        }
-        tokens.extend(words(&pattern[done..name.start]));
-        done = pattern[name.end..]
-            .find("]]")
-            .map_or(pattern.len(), |at| name.end + at + 2);
-        tokens.push(Token::Variable(&pattern[name]));
-    }
-    tokens.extend(words(&pattern[done..]));
-    tokens
-}
-
-/// The words of literal text, without its regular expressions and its punctuation.
-fn words(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let literal = text
-        .split("{{")
-        .map(|part| part.split_once("}}").map_or(part, |(_, after)| after));
-    let words = literal.flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && !"_.$@%-".contains(c)));
-    words.filter(|word| !word.is_empty() && *word != "%").map(Token::Word)
-}
-
-fn renamed(pattern: &str, names: &Names) -> String {
+fn renamed(pattern: &str, names: &AdoptedNames) -> String {
     let mut result = String::new();
     let mut copied = 0;
     for span in names_in(pattern) {
         if span.start >= copied {
-            result.extend([&pattern[copied..span.start], &names[&pattern[span.clone()]]]);
+            result.push_str(&pattern[copied..span.start]);
+            result.push_str(&names[&pattern[span.clone()]]);
             copied = span.end;
         }
     }

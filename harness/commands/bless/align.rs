@@ -1,4 +1,5 @@
-//! Lines up sequences, and merges several into one from which each can be read back.
+//! Lines up sequences, and merges several into one from which each can be read back. Depends on nothing else
+//! in the harness.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -10,62 +11,79 @@ const WINDOW: usize = 600;
 
 /// The indices of the items that the two sequences share, in order.
 pub fn common<T: Hash + Ord>(left: &[T], right: &[T]) -> Vec<(usize, usize)> {
-    let (mut pairs, mut from) = (Vec::new(), (0, 0));
-    while from.0 < left.len() && from.1 < right.len() {
-        let to = (left.len().min(from.0 + WINDOW), right.len().min(from.1 + WINDOW));
-        let operations = similar::capture_diff_slices(Algorithm::Myers, &left[from.0..to.0], &right[from.1..to.1]);
-        let found = operations.into_iter().flat_map(|operation| match operation {
-            DiffOp::Equal {
-                old_index,
-                new_index,
-                len,
-            } => (old_index..old_index + len).zip(new_index..),
-            _ => (0..0).zip(0..),
-        });
-        let mut found: Vec<_> = found.map(|(old, new)| (from.0 + old, from.1 + new)).collect();
-        if to == (left.len(), right.len()) {
-            pairs.extend(found);
-            break;
+    let mut pairs = Vec::new();
+    let mut left_start = 0;
+    let mut right_start = 0;
+    while left_start < left.len() && right_start < right.len() {
+        let left_rest = &left[left_start..];
+        let right_rest = &right[right_start..];
+        let mut found = common_in_window(left_rest, right_rest);
+        let is_last_window = left_rest.len() <= WINDOW && right_rest.len() <= WINDOW;
+        if !is_last_window {
+            // Near a window's end, a better partner may lie just outside it. Keep one pair past the middle at most.
+            let in_first_half = found.partition_point(|&(old, new)| old < WINDOW / 2 && new < WINDOW / 2);
+            found.truncate(in_first_half + 1);
         }
-        // Near a window's end, a better partner may lie just outside it.
-        let middle = (from.0 + WINDOW / 2, from.1 + WINDOW / 2);
-        found.truncate(1 + found.partition_point(|pair| pair.0 < middle.0 && pair.1 < middle.1));
-        from = match found.last() {
-            Some(last) => (last.0 + 1, last.1 + 1),
-            None if left.len() - from.0 > right.len() - from.1 => (middle.0, from.1),
-            None => (from.0, middle.1),
-        };
-        pairs.extend(found);
+        for &(old, new) in &found {
+            pairs.push((left_start + old, right_start + new));
+        }
+        match found.last() {
+            _ if is_last_window => break,
+            Some((old, new)) => {
+                left_start += old + 1;
+                right_start += new + 1;
+            }
+            None if left_rest.len() > right_rest.len() => left_start += WINDOW / 2,
+            None => right_start += WINDOW / 2,
+        }
     }
     pairs
 }
 
-pub struct Shared<T> {
+fn common_in_window<T: Hash + Ord>(left: &[T], right: &[T]) -> Vec<(usize, usize)> {
+    let left = &left[..left.len().min(WINDOW)];
+    let right = &right[..right.len().min(WINDOW)];
+    let mut pairs = Vec::new();
+    for operation in similar::capture_diff_slices(Algorithm::Myers, left, right) {
+        if let DiffOp::Equal { .. } = operation {
+            pairs.extend(operation.old_range().zip(operation.new_range()));
+        }
+    }
+    pairs
+}
+
+pub struct MergedItem<T> {
     pub item: T,
     /// Each sequence that has the item, with the item's place in it.
     pub owners: Vec<(usize, usize)>,
 }
 
 /// Adds `sequence`, on behalf of each of `owners`.
-pub fn merge<T: Hash + Ord>(merged: Vec<Shared<T>>, sequence: Vec<T>, owners: &[usize]) -> Vec<Shared<T>> {
+pub fn merge<T: Hash + Ord>(merged: Vec<MergedItem<T>>, sequence: Vec<T>, owners: &[usize]) -> Vec<MergedItem<T>> {
     let old: Vec<_> = merged.iter().map(|shared| &shared.item).collect();
     let pairs = common(&old, &sequence.iter().collect::<Vec<_>>());
     let ends = (merged.len(), sequence.len());
     let owned = |place| owners.iter().map(move |&owner| (owner, place));
-    let (mut old, mut new) = (merged.into_iter(), sequence.into_iter().enumerate());
-    let (mut result, mut from) = (Vec::new(), (0, 0));
-    for to in pairs.into_iter().chain([ends]) {
-        result.extend(old.by_ref().take(to.0 - from.0));
-        let added = new.by_ref().take(to.1 - from.1);
-        result.extend(added.map(|(place, item)| Shared {
-            item,
-            owners: owned(place).collect(),
-        }));
-        if let Some((mut shared, (place, _))) = old.next().zip(new.next()) {
+    let mut old = merged.into_iter();
+    let mut new = sequence.into_iter().enumerate();
+    let mut old_done = 0;
+    let mut new_done = 0;
+    let mut result = Vec::new();
+    // Before each shared item come the items that only one side has. The last pair takes those at the ends.
+    for (old_index, new_index) in pairs.into_iter().chain([ends]) {
+        result.extend(old.by_ref().take(old_index - old_done));
+        for (place, item) in new.by_ref().take(new_index - new_done) {
+            let owners = owned(place).collect();
+            result.push(MergedItem { item, owners });
+        }
+        if let Some(mut shared) = old.next()
+            && let Some((place, _)) = new.next()
+        {
             shared.owners.extend(owned(place));
             result.push(shared);
         }
-        from = (to.0 + 1, to.1 + 1);
+        old_done = old_index + 1;
+        new_done = new_index + 1;
     }
     result
 }
@@ -73,17 +91,21 @@ pub fn merge<T: Hash + Ord>(merged: Vec<Shared<T>>, sequence: Vec<T>, owners: &[
 /// Equal items with their owners, in the order of their first owners.
 pub fn grouped<T: Hash + Eq>(items: impl Iterator<Item = (usize, T)>) -> Vec<(T, Vec<usize>)> {
     let mut groups = HashMap::<T, Vec<usize>>::new();
-    items.for_each(|(owner, item)| groups.entry(item).or_default().push(owner));
+    for (owner, item) in items {
+        groups.entry(item).or_default().push(owner);
+    }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, owners)| owners[0]);
     groups
 }
 
 /// Merges the sequences of all owners.
-pub fn merged<T: Hash + Ord>(sequences: impl Iterator<Item = (usize, Vec<T>)>) -> Vec<Shared<T>> {
-    grouped(sequences)
-        .into_iter()
-        .fold(Vec::new(), |all, (sequence, owners)| merge(all, sequence, &owners))
+pub fn merged<T: Hash + Ord>(sequences: impl Iterator<Item = (usize, Vec<T>)>) -> Vec<MergedItem<T>> {
+    let mut all = Vec::new();
+    for (sequence, owners) in grouped(sequences) {
+        all = merge(all, sequence, &owners);
+    }
+    all
 }
 
 #[cfg(test)]

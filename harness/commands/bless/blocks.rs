@@ -1,35 +1,38 @@
 //! The part of a test that bless owns: one line of settings, and a marked block of checks for each function.
+//!
+//! May depend on `regions`, and on the layers from `test_files` down.
 
 use bstr::ByteSlice;
 
 use super::Refusal;
-use super::cover::Region;
+use super::regions::Region;
 use crate::engines::matcher::Kind;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::process::quote;
 use crate::test_files::parse::prefix::without_suffix;
 
 const MARK: &str = "warpcheck bless:";
 
 #[derive(Default)]
 pub struct Blessed {
-    pub settings: Settings,
+    pub settings: BlessSettings,
     pub settings_line: Option<Span>,
-    pub blocks: Vec<(Block, Span)>,
+    pub blocks: Vec<(CheckBlock, Span)>,
 }
 
 #[derive(Default)]
-pub struct Settings {
+pub struct BlessSettings {
     /// The cells that the checks were written for.
     pub cells: Vec<Region>,
     pub only: Option<String>,
 }
 
-pub struct Block {
+pub struct CheckBlock {
     pub function: String,
-    pub directives: Vec<Directive>,
+    pub directives: Vec<BlockDirective>,
 }
 
-pub struct Directive {
+pub struct BlockDirective {
     pub prefix: String,
     pub kind: Kind,
     pub pattern: String,
@@ -37,70 +40,72 @@ pub struct Directive {
 
 impl Blessed {
     pub fn read(source: Text, marker: &str) -> Result<Self, Refusal> {
-        let (mut found, mut open) = (Self::default(), None::<(Block, Span)>);
         let damaged = |title: &str, span: Span, help: &str| {
-            Refusal::Malformed(Box::new(Diagnostic::new(title).at(source, span, "").help(help)))
+            let error = Diagnostic::new(title).at(source, span, "").help(help);
+            Refusal::Malformed(Box::new(error))
         };
-        let mut end = if source.bytes.starts_with("\u{feff}".as_bytes()) {
-            3
-        } else {
-            0
-        };
+        let mut found = Self::default();
+        // The block that has begun and not ended, with its first line.
+        let mut open: Option<(CheckBlock, Span)> = None;
+        let mut end = first_line_start(source.bytes);
         for line in source.bytes[end..].lines_with_terminator() {
             let span = end..end + line.len();
             end = span.end;
-            let comment = line
-                .trim_ascii()
-                .strip_prefix(marker.as_bytes())
-                .map(|it| it.trim_ascii().to_str_lossy());
-            let comment = comment.unwrap_or_default();
-            match (comment.strip_prefix(MARK).map(str::trim), open.take()) {
-                (Some("end"), Some((block, first))) => found.blocks.push((block, first.start..end)),
-                (Some(text), None) if text.starts_with("begin ") => {
-                    open = Some((
-                        Block {
-                            function: text["begin ".len()..].into(),
-                            directives: Vec::new(),
-                        },
-                        span,
-                    ));
+            let comment = line.trim_ascii().strip_prefix(marker.as_bytes()).unwrap_or_default();
+            let comment = comment.trim_ascii().to_str_lossy();
+            let Some(mark) = comment.strip_prefix(MARK).map(str::trim) else {
+                if let Some((block, _)) = &mut open {
+                    let Some(directive) = BlockDirective::parse(&comment) else {
+                        let help = "move it out of the block, where bless leaves it alone";
+                        return Err(damaged("bless did not write this line", span, help));
+                    };
+                    block.directives.push(directive);
                 }
-                (Some(text), None) if text.starts_with("written for ") && found.settings_line.is_none() => {
-                    (found.settings, found.settings_line) =
-                        (Settings::parse(&text["written for ".len()..]), Some(span));
-                }
-                (Some(_), _) => {
-                    return Err(damaged(
-                        "this mark is out of place",
-                        span,
-                        "restore it, or delete the whole block",
-                    ));
-                }
-                (None, Some((mut block, first))) => {
-                    let help = "move it out of the block, where bless leaves it alone";
-                    let directive = Directive::parse(&comment);
-                    block
-                        .directives
-                        .push(directive.ok_or_else(|| damaged("bless did not write this line", span, help))?);
-                    open = Some((block, first));
-                }
-                (None, None) => {}
+                continue;
+            };
+            if mark == "end"
+                && let Some((block, first)) = open.take()
+            {
+                found.blocks.push((block, first.start..end));
+            } else if open.is_none()
+                && let Some(function) = mark.strip_prefix("begin ")
+            {
+                let block = CheckBlock {
+                    function: function.into(),
+                    directives: Vec::new(),
+                };
+                open = Some((block, span));
+            } else if open.is_none()
+                && found.settings_line.is_none()
+                && let Some(settings) = mark.strip_prefix("written for ")
+            {
+                found.settings = BlessSettings::parse(settings);
+                found.settings_line = Some(span);
+            } else {
+                let help = "restore it, or delete the whole block";
+                return Err(damaged("this mark is out of place", span, help));
             }
         }
-        match open {
-            Some((_, span)) => Err(damaged(
-                "this block has no end",
-                span,
-                &format!("add `{marker} {MARK} end`"),
-            )),
-            None => Ok(found),
+        if let Some((_, span)) = open {
+            let help = format!("add `{marker} {MARK} end`");
+            return Err(damaged("this block has no end", span, &help));
         }
+        Ok(found)
     }
 }
 
-impl Directive {
+/// The offset after any byte order mark.
+pub fn first_line_start(source: &[u8]) -> usize {
+    let mark = "\u{feff}".as_bytes();
+    if source.starts_with(mark) { mark.len() } else { 0 }
+}
+
+impl BlockDirective {
     fn parse(comment: &str) -> Option<Self> {
-        let (name, pattern) = comment.split_once(':').filter(|(name, _)| !name.contains([' ', '{']))?;
+        let (name, pattern) = comment.split_once(':')?;
+        if name.contains([' ', '{']) {
+            return None;
+        }
         let prefix = without_suffix(name);
         let kinds = [Kind::Plain, Kind::Next, Kind::Same, Kind::Label];
         let kind = kinds.into_iter().find(|kind| kind.suffix() == &name[prefix.len()..])?;
@@ -112,35 +117,27 @@ impl Directive {
     }
 }
 
-impl Block {
+impl CheckBlock {
     /// Without their comment marks.
-    pub fn lines(&self) -> impl Iterator<Item = String> {
-        let directives = self
-            .directives
-            .iter()
-            .map(|it| format!("{}{}: {}", it.prefix, it.kind.suffix(), it.pattern));
-        [format!("{MARK} begin {}", self.function)]
-            .into_iter()
-            .chain(directives)
-            .chain([format!("{MARK} end")])
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("{MARK} begin {}", self.function)];
+        for BlockDirective { prefix, kind, pattern } in &self.directives {
+            lines.push(format!("{prefix}{}: {pattern}", kind.suffix()));
+        }
+        lines.push(format!("{MARK} end"));
+        lines
     }
 }
 
-impl Settings {
+impl BlessSettings {
     fn parse(text: &str) -> Self {
-        let (cells, only) = text
-            .split_once(" with --only ")
-            .map_or((text, None), |(cells, only)| (cells, Some(only)));
-        let limit = |word: &str| {
-            let (axis, values) = word.split_once('=')?;
-            Some((axis.to_owned(), values.split(',').map(str::to_owned).collect()))
+        let (cells, only) = match text.split_once(" with --only ") {
+            Some((cells, quoted)) => (cells, shlex::split(quoted).and_then(|mut words| words.pop())),
+            None => (text, None),
         };
-        let cells = cells
-            .split(" and ")
-            .map(|region| region.split(' ').filter_map(limit).collect());
         Self {
-            cells: cells.collect(),
-            only: only.and_then(|only| shlex::split(only)?.pop()),
+            cells: cells.split(" and ").map(parse_region).collect(),
+            only,
         }
     }
 
@@ -153,23 +150,38 @@ impl Settings {
 
     /// `None` if there is nothing to remember.
     pub fn line(&self) -> Option<String> {
-        let spell = |region: &Region| {
-            let limits = region
-                .iter()
-                .map(|(axis, it)| format!("{axis}={}", Vec::from_iter(it.clone()).join(",")));
-            Some(limits.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
-        };
-        let cells: Vec<_> = self.cells.iter().filter_map(spell).collect();
-        let only = self
-            .only
-            .as_ref()
-            .map(|only| format!(" with --only {}", crate::ground::process::quote(only)));
-        let written = if cells.is_empty() {
-            "every cell".into()
-        } else {
-            cells.join(" and ")
-        };
-        (!self.cells.is_empty() || only.is_some())
-            .then(|| format!("{MARK} written for {written}{}", only.unwrap_or_default()))
+        if self.cells.is_empty() && self.only.is_none() {
+            return None;
+        }
+        let limited = self.cells.iter().filter(|region| !region.is_empty());
+        let mut cells = limited.map(spell_region).collect::<Vec<_>>().join(" and ");
+        if cells.is_empty() {
+            cells = "every cell".into();
+        }
+        let mut line = format!("{MARK} written for {cells}");
+        if let Some(only) = &self.only {
+            line += &format!(" with --only {}", quote(only));
+        }
+        Some(line)
     }
+}
+
+/// Reads `llvm=19,22 opt=O2`.
+fn parse_region(text: &str) -> Region {
+    let mut region = Region::new();
+    for word in text.split(' ') {
+        if let Some((axis, values)) = word.split_once('=') {
+            region.push((axis.to_owned(), values.split(',').map(str::to_owned).collect()));
+        }
+    }
+    region
+}
+
+fn spell_region(region: &Region) -> String {
+    let mut limits = Vec::new();
+    for (axis, values) in region {
+        let values: Vec<_> = values.iter().map(String::as_str).collect();
+        limits.push(format!("{axis}={}", values.join(",")));
+    }
+    limits.join(" ")
 }

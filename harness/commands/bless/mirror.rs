@@ -1,7 +1,7 @@
 //! A copy of the tree around the tests, made of links, in which new checks are tried before any test is changed.
 //!
 //! A test there has its own name, and finds its headers by every relative path. Only `%s` leads into the mirror: a
-//! command that copied a link from here could write through it.
+//! command that copied a link from here could write through it. May depend on `ground` only.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -23,10 +23,8 @@ pub struct Mirror {
 impl Mirror {
     /// `tests` are absolute. Nothing is made until it is needed.
     pub fn around<'a>(tests: impl Iterator<Item = &'a Path>) -> Self {
-        let folders = tests
-            .flat_map(|test| test.ancestors().skip(1))
-            .map(Path::to_owned)
-            .collect();
+        let above = tests.flat_map(|test| test.ancestors().skip(1));
+        let folders = above.map(Path::to_owned).collect();
         Self {
             folders,
             root: OnceLock::new(),
@@ -35,9 +33,8 @@ impl Mirror {
 
     /// Puts `text` in the place of the test at `path`, and returns where that is.
     pub fn place(&self, path: &Path, text: &[u8]) -> io::Result<PathBuf> {
-        let root = self
-            .root
-            .get_or_init(|| self.make().map_err(|cause| format!("cannot copy the test: {cause}")));
+        let make = || self.make().map_err(|cause| format!("cannot copy the test: {cause}"));
+        let root = self.root.get_or_init(make);
         let root = root.as_ref().map_err(|cause| io::Error::other(cause.clone()))?;
         let copy = inside(root.path(), path);
         // This replaces the link, and not the file that it leads to.
@@ -50,7 +47,7 @@ impl Mirror {
         for folder in &self.folders {
             std::fs::create_dir_all(inside(root.path(), folder))?;
             let entries = match folder.read_dir() {
-                // One may pass through a folder that one may not list.
+                // A folder above the test may allow access to its entries, and still refuse to list them.
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => continue,
                 entries => entries?,
             };

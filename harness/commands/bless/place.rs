@@ -1,10 +1,15 @@
 //! Puts each block of checks above the function that it is about, and changes no other byte.
+//!
+//! May depend on `blocks`, and on `engines::functions` for the functions of a test in IR.
 
 use std::collections::{HashMap, VecDeque};
 
 use bstr::ByteSlice;
 
-use super::blocks::{Blessed, Block};
+use super::blocks::{Blessed, CheckBlock, first_line_start};
+use crate::engines::functions::names::unquoted;
+use crate::engines::functions::{FunctionSyntax, find_functions};
+use crate::ground::demangle::demangle;
 use crate::ground::edit::{apply, line_end};
 
 /// Where a source has one of these, its code may depend on its line numbers, and so no line may move.
@@ -18,120 +23,158 @@ const LINE_SENSITIVE: [&str; 7] = [
     "split-file",
 ];
 
+/// For each name that seems to be defined as a function, the starts of its definitions.
+type DefinitionStarts<'a> = HashMap<&'a [u8], Vec<usize>>;
+
 /// `source` with `settings` and `blocks` in place of `old`.
-pub fn place(source: &[u8], marker: &str, old: &Blessed, settings: Option<String>, blocks: &[Block]) -> Vec<u8> {
-    let (mut earlier, definitions) = (HashMap::<_, VecDeque<_>>::new(), definitions(source, marker));
-    old.blocks
-        .iter()
-        .for_each(|(block, span)| earlier.entry(&block.function).or_default().push_back(span.start));
-    let mut last = 0;
-    let wish = |block: &Block| {
-        let defined = || {
-            let places = definitions.get(plain_name(&block.function)?.as_bytes())?;
-            places
-                .get(places.partition_point(|&place| place <= last))
-                .or(places.last())
-                .copied()
-        };
-        let exact = || definitions.get(block.function.as_bytes())?.first().copied();
-        let place = earlier
-            .get_mut(&block.function)
-            .and_then(VecDeque::pop_front)
-            .or_else(exact)
-            .or_else(defined);
-        last = place.unwrap_or(last);
-        place
-    };
-    let places = in_order(&blocks.iter().map(wish).collect::<Vec<_>>(), source.len());
+pub fn place(source: &[u8], marker: &str, old: &Blessed, settings: Option<String>, blocks: &[CheckBlock]) -> Vec<u8> {
+    let preferred = preferred_places(source, marker, old, blocks);
+    let places = in_order(&preferred, source.len());
     let end = line_end(source);
-    let spans = old.blocks.iter().map(|(_, span)| span).chain(&old.settings_line);
-    let mut edits: Vec<_> = spans.map(|span| (span.clone(), String::new())).collect();
+    let old_spans = old.blocks.iter().map(|(_, span)| span).chain(&old.settings_line);
+    let mut edits: Vec<_> = old_spans.map(|span| (span.clone(), String::new())).collect();
     let comment = |line: String| format!("{marker} {line}{end}").trim_start().to_owned();
+    // The settings go above the first block.
     let mut settings = settings.map(comment);
     for (block, place) in blocks.iter().zip(places) {
-        edits.push((
-            place..place,
-            settings.take().into_iter().chain(block.lines().map(comment)).collect(),
-        ));
+        let mut text = settings.take().unwrap_or_default();
+        text.extend(block.lines().into_iter().map(comment));
+        edits.push((place..place, text));
     }
-    // A file that has no last line end keeps none.
-    let missing = if source.ends_with(b"\n") { "" } else { end };
-    edits.iter_mut().for_each(|(span, _)| {
-        let past = |offset: usize| offset + if offset == source.len() { missing.len() } else { 0 };
-        *span = past(span.start)..past(span.end);
-    });
-    let mut result = apply(&[source, missing.as_bytes()].concat(), edits);
-    result.truncate(result.len().saturating_sub(missing.len()));
+    if source.ends_with(b"\n") {
+        return apply(source, edits);
+    }
+    // The file has no last line end. Add one for the edits, and take it off again.
+    for (span, _) in &mut edits {
+        for offset in [&mut span.start, &mut span.end] {
+            if *offset == source.len() {
+                *offset += end.len();
+            }
+        }
+    }
+    let mut result = apply(&[source, end.as_bytes()].concat(), edits);
+    result.truncate(result.len().saturating_sub(end.len()));
     result
 }
 
-/// Checks must come in the output's order. The longest run of wishes that does is granted, and the rest follow it.
-fn in_order(wishes: &[Option<usize>], end: usize) -> Vec<usize> {
-    let (mut tails, mut before) = (Vec::<usize>::new(), vec![None; wishes.len()]);
-    for index in (0..wishes.len()).filter(|&index| wishes[index].is_some()) {
-        let length = tails.partition_point(|&tail| wishes[tail] <= wishes[index]);
-        before[index] = length.checked_sub(1).map(|shorter| tails[shorter]);
-        tails.splice(length..tails.len().min(length + 1), [index]);
+/// For each block, the place that it had before, or else the start of its function's definition.
+fn preferred_places(source: &[u8], marker: &str, old: &Blessed, blocks: &[CheckBlock]) -> Vec<Option<usize>> {
+    let definitions = definitions(source, marker);
+    let mut earlier = HashMap::<_, VecDeque<_>>::new();
+    for (block, span) in &old.blocks {
+        earlier.entry(&block.function).or_default().push_back(span.start);
     }
-    let mut granted = vec![None; wishes.len()];
-    std::iter::successors(tails.last().copied(), |&index| before[index])
-        .for_each(|index| granted[index] = wishes[index]);
-    let mut place = granted.iter().flatten().next().copied().unwrap_or(end);
-    let settle = |wish: Option<usize>| {
-        place = wish.unwrap_or(place);
-        place
-    };
-    granted.into_iter().map(settle).collect()
+    let mut places = Vec::new();
+    let mut last = 0;
+    for block in blocks {
+        let old_place = earlier.get_mut(&block.function).and_then(VecDeque::pop_front);
+        let place = old_place.or_else(|| definition_of(&block.function, &definitions, last));
+        last = place.unwrap_or(last);
+        places.push(place);
+    }
+    places
+}
+
+/// The overloads of a C++ function share a name. Of those, this takes the first after `previous`, or else the last.
+fn definition_of(symbol: &str, definitions: &DefinitionStarts, previous: usize) -> Option<usize> {
+    if let Some(starts) = definitions.get(symbol.as_bytes()) {
+        return starts.first().copied();
+    }
+    let starts = definitions.get(plain_name(symbol)?.as_bytes())?;
+    let next = starts.partition_point(|&start| start <= previous);
+    starts.get(next).or(starts.last()).copied()
+}
+
+/// Checks must come in the output's order. Keep the longest set of blocks that is already in that order, and put each
+/// other block after its predecessor. If no block has a place, all go to `end`.
+fn in_order(preferred: &[Option<usize>], end: usize) -> Vec<usize> {
+    let kept = longest_ordered(preferred);
+    let mut place = kept.iter().flatten().next().copied().unwrap_or(end);
+    let mut places = Vec::new();
+    for own in kept {
+        place = own.unwrap_or(place);
+        places.push(place);
+    }
+    places
+}
+
+/// `places`, with `None` for each that is not in a longest subsequence that never decreases.
+fn longest_ordered(places: &[Option<usize>]) -> Vec<Option<usize>> {
+    // `tails[n]` is the index of the lowest place that ends a subsequence of length `n + 1`.
+    let mut tails = Vec::<usize>::new();
+    let mut predecessors = vec![None; places.len()];
+    for (index, place) in places.iter().enumerate() {
+        if place.is_none() {
+            continue;
+        }
+        let length = tails.partition_point(|&tail| places[tail] <= *place);
+        predecessors[index] = tails[..length].last().copied();
+        match tails.get_mut(length) {
+            Some(tail) => *tail = index,
+            None => tails.push(index),
+        }
+    }
+    let mut kept = vec![None; places.len()];
+    let mut next = tails.last().copied();
+    while let Some(index) = next {
+        kept[index] = places[index];
+        next = predecessors[index];
+    }
+    kept
 }
 
 /// As the source spells a C++ function, without its scope and its template arguments.
 fn plain_name(symbol: &str) -> Option<String> {
-    let name = crate::ground::demangle::demangle(symbol)?;
-    Some(name.split(['<', '(']).next()?.rsplit([':', ' ']).next()?.to_owned())
+    let demangled = demangle(symbol)?;
+    let qualified = demangled.split(['<', '(']).next()?;
+    Some(qualified.rsplit([':', ' ']).next()?.to_owned())
 }
 
-/// For each name that seems to be defined as a function, the starts of its definitions.
-fn definitions<'a>(source: &'a [u8], marker: &str) -> HashMap<&'a [u8], Vec<usize>> {
-    let mut found = HashMap::<_, Vec<_>>::new();
+fn definitions<'a>(source: &'a [u8], marker: &str) -> DefinitionStarts<'a> {
     if LINE_SENSITIVE.iter().any(|word| source.contains_str(word)) {
-        return found;
+        return HashMap::new();
     }
-    let mut offset = if source.starts_with("\u{feff}".as_bytes()) {
-        3
-    } else {
-        0
-    };
-    let (mut start, mut in_comment, mut is_continued) = (offset, false, false);
+    match marker {
+        ";" => ir_definitions(source),
+        "//" => c_definitions(source),
+        _ => HashMap::new(),
+    }
+}
+
+fn ir_definitions(source: &[u8]) -> DefinitionStarts<'_> {
+    let mut found = DefinitionStarts::new();
+    let offset = first_line_start(source);
+    let text = &source[offset..];
+    for function in find_functions(text) {
+        if function.syntax == FunctionSyntax::Ir && function.body.is_some() && !function.is_indented(text) {
+            let name = unquoted(&text[function.name]);
+            found.entry(name).or_default().push(offset + function.whole.start);
+        }
+    }
+    found
+}
+
+/// A guess for the languages like C: each word before a `(`, in a line that starts in the first column.
+fn c_definitions(source: &[u8]) -> DefinitionStarts<'_> {
+    let mut found = DefinitionStarts::new();
+    let mut offset = first_line_start(source);
+    let mut start = offset;
+    let mut is_in_comment = false;
+    let mut is_continued = false;
     for whole in source[offset..].lines_with_terminator() {
-        let line = whole
-            .split_str(if marker.is_empty() { "\n" } else { marker })
-            .next()
-            .unwrap_or_default()
-            .trim_ascii_end();
-        let is_code =
-            !in_comment && !is_continued && line.first().is_some_and(|&it| it.is_ascii_alphabetic() || it == b'_');
-        if marker == ";" && line.starts_with(b"define ") {
-            let name = line
-                .split_str("@")
-                .nth(1)
-                .and_then(|rest| rest.split_str("(").next())
-                .unwrap_or_default();
-            found.entry(name.trim_with(|c| c == '"')).or_default().push(offset);
-        } else if marker == "//" && is_code && !line.ends_with(b";") {
+        let line = whole.split_str("//").next().unwrap_or_default().trim_ascii_end();
+        let starts_with_word = line.first().is_some_and(|&it| it.is_ascii_alphabetic() || it == b'_');
+        let is_code = starts_with_word && !is_in_comment && !is_continued;
+        if is_code && !line.ends_with(b";") {
             let head = line.split_str("{").next().unwrap_or_default();
             for before in head.split_str("(") {
-                let name = before
-                    .trim_ascii_end()
-                    .rsplit(|&it| !it.is_ascii_alphanumeric() && it != b'_')
-                    .next();
-                found.entry(name.unwrap_or_default()).or_default().push(start);
+                found.entry(last_word(before)).or_default().push(start);
             }
         }
         offset += whole.len();
-        in_comment = line
-            .rfind("/*")
-            .max(line.rfind("*/"))
-            .map_or(in_comment, |at| line[at] == b'/');
+        if let Some(last_mark) = line.rfind("/*").max(line.rfind("*/")) {
+            is_in_comment = line[last_mark] == b'/';
+        }
         is_continued = whole.trim_ascii_end().ends_with(b"\\");
         // A template's head or an attribute belongs to the line after it.
         if !is_code || line.last().is_some_and(|last| b";{}".contains(last)) {
@@ -139,4 +182,9 @@ fn definitions<'a>(source: &'a [u8], marker: &str) -> HashMap<&'a [u8], Vec<usiz
         }
     }
     found
+}
+
+fn last_word(text: &[u8]) -> &[u8] {
+    let is_boundary = |&byte: &u8| !byte.is_ascii_alphanumeric() && byte != b'_';
+    text.trim_ascii_end().rsplit(is_boundary).next().unwrap_or_default()
 }

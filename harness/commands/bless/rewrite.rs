@@ -1,14 +1,16 @@
 //! Decides which samples get generated checks, and which cells that did not run must keep theirs.
+//!
+//! May depend on the rest of `bless`, and on the layers from `test_files` down.
 
 use std::collections::{BTreeSet, HashSet};
 
 use regex::Regex;
 
 use super::Refusal;
-use super::blocks::{Blessed, Settings};
-use super::cover::{self, Region};
-use super::generate::{UNUSED, generate};
+use super::blocks::{BlessSettings, Blessed, CheckBlock};
+use super::generate::{Generated, UNUSED, generate};
 use super::place::place;
+use super::regions::{Region, axis_value, contains, regions};
 use super::sample::Sample;
 use crate::engines::matcher;
 use crate::ground::coordinates::Values;
@@ -27,109 +29,139 @@ pub fn rewritten(
 ) -> Result<Option<Vec<u8>>, Refusal> {
     let marker = lint::comment_marker(subject, source.bytes);
     let old = Blessed::read(source, marker)?;
-    let blocks = || {
-        old.blocks
-            .iter()
-            .map(|(block, _)| block)
-            .filter(|block| block.function != UNUSED)
-    };
-    let generated: HashSet<_> = blocks()
-        .flat_map(|block| &block.directives)
-        .map(|it| &*it.prefix)
-        .collect();
-    let has_generated = |sample: &Sample| sample.prefixes().iter().any(|prefix| generated.contains(prefix));
-    let has_checks = |sample: &Sample| {
-        !sample.prefixes().is_empty() && matcher::scan(source.bytes, &sample.options).next().is_some()
-    };
-    // The outputs of a cell go together, so that a hand-written check of one is enough.
-    let checked: HashSet<_> = live
-        .iter()
-        .filter(|it| it.product.is_some() && has_checks(it))
-        .map(|it| &it.point)
-        .collect();
-    let is_bare = |sample: &Sample| {
-        if sample.product.is_some() {
-            !checked.contains(&sample.point)
-        } else {
-            !has_checks(sample)
-        }
-    };
-    let is_wanted = |sample: &Sample| !sample.is_negated && (has_generated(sample) || is_bare(sample));
-    if !live.iter().any(is_wanted) {
+    let mut old_blocks: Vec<_> = old.blocks.iter().map(|(block, _)| block).collect();
+    old_blocks.retain(|block| block.function != UNUSED);
+    let existing = ExistingChecks::new(source.bytes, &old_blocks, live);
+    if !live.iter().any(|sample| existing.wants_generated(sample)) {
         return Ok(None);
     }
+    let is_matrix = subject.test.matrix.is_some();
     let versions: BTreeSet<_> = live.iter().filter_map(Sample::llvm).collect();
-    let missing = old.settings.versions().find(|version| !versions.contains(version));
-    if let Some(missing) = missing.filter(|_| subject.test.matrix.is_none()) {
+    if !is_matrix && let Some(missing) = old.settings.versions().find(|version| !versions.contains(version)) {
         let holds = live.iter().all(|sample| sample.failure(source).is_none());
-        return if holds && only.is_none() {
-            Ok(None)
-        } else {
-            Err(Refusal::VersionMissing(missing))
-        };
+        if holds && only.is_none() {
+            return Ok(None);
+        }
+        return Err(Refusal::VersionMissing(missing));
     }
-    let declared = declared(
-        subject,
-        old.settings.versions().chain(versions.iter().copied()).collect(),
-    );
-    let ran: HashSet<_> = live.iter().map(identity).collect();
-    let was_blessed = |sample: &Sample| {
-        sample.product.is_none()
-            || old
-                .settings
-                .cells
-                .iter()
-                .any(|region| cover::contains(region, &sample.point))
-    };
-    let absent = declared
-        .iter()
-        .filter(|it| !ran.contains(&identity(it)) && has_generated(it) && was_blessed(it));
-    let mut samples: Vec<_> = live.iter().chain(absent).cloned().collect();
 
-    if subject.test.matrix.is_some() {
+    let all_versions = old.settings.versions().chain(versions.iter().copied());
+    let declared = declared(subject, all_versions.collect());
+    let mut samples = live.to_vec();
+    samples.extend(absent(&declared, live, &old.settings, &existing));
+    if is_matrix {
         // The same order on every machine, whichever cells ran.
         samples.sort_by_cached_key(|sample| (sample.llvm(), sample.point.clone()));
     }
-    let wanted: Vec<_> = samples.iter().map(is_wanted).collect();
-    let only = only
-        .map(|only| only.as_str().to_owned())
-        .or(old.settings.only.clone())
-        .filter(|only| !only.is_empty());
-    let regex = only.as_deref().map(Regex::new).transpose().map_err(|cause| {
-        let error = Diagnostic::new("invalid `--only`").at(source, old.settings_line.clone().unwrap_or_default(), "");
-        Refusal::Malformed(Box::new(error.note(cause.to_string())))
-    })?;
-    let new = generate(&samples, &wanted, &blocks().collect::<Vec<_>>(), regex.as_ref())?;
-    let functions: HashSet<_> = new
-        .blocks
-        .iter()
-        .map(|it| &it.function)
-        .filter(|it| *it != UNUSED)
-        .collect();
-    notes.push(format!(
-        "wrote the checks of {} function{}",
-        functions.len(),
-        if functions.len() == 1 { "" } else { "s" }
-    ));
-    notes.extend((samples.len() > live.len()).then(|| "kept those of the cells that did not run here".into()));
-    notes.extend((new.unchecked > 0).then(|| {
-        format!(
+    let wanted: Vec<_> = samples.iter().map(|sample| existing.wants_generated(sample)).collect();
+    let only = only_in_force(only, &old, source)?;
+    let new = generate(&samples, &wanted, &old_blocks, only.as_ref())?;
+    notes.extend(describe(&new, samples.len() > live.len()));
+
+    let mut settings = BlessSettings {
+        cells: Vec::new(),
+        only: only.map(|only| only.as_str().to_owned()),
+    };
+    if is_matrix {
+        settings.cells = blessed_regions(&samples, &declared);
+    } else if versions.len() > 1 {
+        let versions = versions.iter().map(u32::to_string).collect();
+        settings.cells.push(vec![("llvm".into(), versions)]);
+    }
+    Ok(Some(place(source.bytes, marker, &old, settings.line(), &new.blocks)))
+}
+
+/// Which samples have checks already, and whether bless wrote them.
+struct ExistingChecks<'a> {
+    source: &'a [u8],
+    generated_prefixes: HashSet<&'a str>,
+    checked_cells: HashSet<&'a Values>,
+}
+
+impl<'a> ExistingChecks<'a> {
+    fn new(source: &'a [u8], blocks: &[&'a CheckBlock], live: &'a [Sample]) -> Self {
+        let directives = blocks.iter().flat_map(|block| &block.directives);
+        let mut existing = Self {
+            source,
+            generated_prefixes: directives.map(|it| it.prefix.as_str()).collect(),
+            checked_cells: HashSet::new(),
+        };
+        for sample in live {
+            if sample.product.is_some() && existing.has_any(sample) {
+                existing.checked_cells.insert(&sample.point);
+            }
+        }
+        existing
+    }
+
+    fn has_any(&self, sample: &Sample) -> bool {
+        !sample.prefixes().is_empty() && matcher::scan(self.source, &sample.options).next().is_some()
+    }
+
+    fn has_generated(&self, sample: &Sample) -> bool {
+        let prefixes = sample.prefixes();
+        prefixes.iter().any(|prefix| self.generated_prefixes.contains(prefix))
+    }
+
+    fn wants_generated(&self, sample: &Sample) -> bool {
+        if sample.is_negated {
+            return false;
+        }
+        if self.has_generated(sample) {
+            return true;
+        }
+        match sample.product {
+            // A hand-written check of one output is enough for the whole cell.
+            Some(_) => !self.checked_cells.contains(&sample.point),
+            None => !self.has_any(sample),
+        }
+    }
+}
+
+/// The samples that an earlier bless wrote checks for, and that did not run here.
+fn absent(declared: &[Sample], live: &[Sample], old: &BlessSettings, existing: &ExistingChecks) -> Vec<Sample> {
+    let ran: HashSet<_> = live.iter().map(identity).collect();
+    let mut absent = Vec::new();
+    for sample in declared {
+        let was_blessed = sample.product.is_none() || old.cells.iter().any(|region| contains(region, &sample.point));
+        if was_blessed && existing.has_generated(sample) && !ran.contains(&identity(sample)) {
+            absent.push(sample.clone());
+        }
+    }
+    absent
+}
+
+/// The `--only` that was given, or else the one that the file remembers. An empty one turns it off.
+fn only_in_force(given: Option<&Regex>, old: &Blessed, source: Text) -> Result<Option<Regex>, Refusal> {
+    let pattern = given.map(Regex::as_str).or(old.settings.only.as_deref()).unwrap_or("");
+    if pattern.is_empty() {
+        return Ok(None);
+    }
+    match Regex::new(pattern) {
+        Ok(regex) => Ok(Some(regex)),
+        Err(cause) => {
+            let line = old.settings_line.clone().unwrap_or_default();
+            let error = Diagnostic::new("invalid `--only`").at(source, line, "");
+            Err(Refusal::Malformed(Box::new(error.note(cause.to_string()))))
+        }
+    }
+}
+
+fn describe(new: &Generated, has_absent: bool) -> Vec<String> {
+    let mut functions: HashSet<_> = new.blocks.iter().map(|block| block.function.as_str()).collect();
+    functions.remove(UNUSED);
+    let plural = if functions.len() == 1 { "" } else { "s" };
+    let mut notes = vec![format!("wrote the checks of {} function{plural}", functions.len())];
+    if has_absent {
+        notes.push("kept those of the cells that did not run here".into());
+    }
+    if new.unchecked > 0 {
+        notes.push(format!(
             "left {} lines unchecked, which differ between outputs that have no prefix of their own",
             new.unchecked
-        )
-    }));
-    let cells = match subject.test.matrix {
-        Some(_) => regions(&samples, &declared),
-        None if versions.len() > 1 => vec![vec![("llvm".into(), versions.iter().map(u32::to_string).collect())]],
-        None => Vec::new(),
-    };
-    Ok(Some(place(
-        source.bytes,
-        marker,
-        &old,
-        Settings { cells, only }.line(),
-        &new.blocks,
-    )))
+        ));
+    }
+    notes
 }
 
 /// What sets a sample apart, as far as a prefix can tell: its cell, or the prefixes of its call.
@@ -155,17 +187,18 @@ fn declared(subject: &Subject, versions: BTreeSet<u32>) -> Vec<Sample> {
     };
     let mut samples = Vec::new();
     for target in &matrix.targets {
-        let is_kept = |version: &&u32| {
-            target
-                .narrowing("llvm")
-                .is_none_or(|list| list.contains(&version.to_string()))
-        };
-        let versions: Vec<_> = if target.backend.uses_llvm() {
-            versions.iter().filter(is_kept).copied().map(Some).collect()
+        let mut kept = Vec::new();
+        if target.backend.uses_llvm() {
+            let narrowed = target.narrowing("llvm");
+            for &version in &versions {
+                if narrowed.is_none_or(|list| list.contains(&version.to_string())) {
+                    kept.push(Some(version));
+                }
+            }
         } else {
-            vec![None]
-        };
-        for llvm in versions {
+            kept.push(None);
+        }
+        for llvm in kept {
             for values in cell_values(target, |_| None).unwrap_or_default() {
                 samples.extend(Sample::of_cell(subject, &target.backend, llvm, &values));
             }
@@ -175,23 +208,20 @@ fn declared(subject: &Subject, versions: BTreeSet<u32>) -> Vec<Sample> {
 }
 
 /// Describes the cells of `blessed`, each region with its versions spelt out.
-fn regions(blessed: &[Sample], declared: &[Sample]) -> Vec<Region> {
+fn blessed_regions(blessed: &[Sample], declared: &[Sample]) -> Vec<Region> {
     let wanted: HashSet<_> = blessed.iter().map(|sample| &sample.point).collect();
-    let points: BTreeSet<_> = blessed
-        .iter()
-        .chain(declared)
-        .map(|sample| (sample.llvm(), &sample.point))
-        .collect();
-    let points: Vec<_> = points.into_iter().map(|(_, point)| point).collect();
-    let mut regions = cover::regions(
-        &points,
-        &points.iter().map(|point| wanted.contains(point)).collect::<Vec<_>>(),
-    );
+    let all = blessed.iter().chain(declared);
+    let by_version: BTreeSet<_> = all.map(|sample| (sample.llvm(), &sample.point)).collect();
+    let points: Vec<_> = by_version.into_iter().map(|(_, point)| point).collect();
+    let is_wanted: Vec<_> = points.iter().map(|point| wanted.contains(point)).collect();
+    let mut regions = regions(&points, &is_wanted);
     for region in &mut regions {
-        let inside = points.iter().filter(|point| cover::contains(region, point));
-        let versions: Option<BTreeSet<_>> = inside.map(|point| cover::value(point, "llvm").cloned()).collect();
+        let inside = points.iter().filter(|point| contains(region, point));
+        let versions: Option<BTreeSet<_>> = inside.map(|point| axis_value(point, "llvm").cloned()).collect();
         region.retain(|(axis, _)| axis != "llvm");
-        region.splice(..0, versions.map(|versions| ("llvm".to_owned(), versions)));
+        if let Some(versions) = versions {
+            region.insert(0, ("llvm".to_owned(), versions));
+        }
     }
     regions
 }
