@@ -218,7 +218,7 @@ impl<'a> BlockWriter<'a> {
         attempt
     }
 
-    /// The patterns of each sample, with their variables named after its earlier checks and after the samples before it.
+    /// The patterns of each sample, with their variables named after its earlier checks and the samples before it.
     fn named_patterns(
         &self,
         name: &str,
@@ -247,8 +247,8 @@ impl<'a> BlockWriter<'a> {
         named
     }
 
-    /// A line that is -NEXT for only some samples is shared as a plain check. But a sample that did not run must keep its
-    /// checks as they are, and then each kind gets its own prefixes.
+    /// A line that is -NEXT for only some samples is shared as a plain check. But a sample that did not run must keep
+    /// its checks as they are, and then each kind gets its own prefixes.
     fn cover_by_kind(&mut self, owners: &LineOwners) -> Cover {
         let whole = self.cover(owners.keys().copied().collect());
         let must_keep_kind = |owner: &usize| self.samples[*owner].input.is_none() && owners[owner].kind != Kind::Plain;

@@ -2,8 +2,8 @@
 //! narrowing all ask here, so that they agree.
 //!
 //! It takes any bytes, in linear time. One text may mix languages, and a function that is cut short ends where the
-//! next one of its language starts, at the latest. `by_line` has the languages that are laid out in lines, and `ptx` the one that is not. May depend
-//! on `ground` only.
+//! next one of its language starts, at the latest. `by_line` has the languages that are laid out in lines, and
+//! `ptx` the one that is not. May depend on `ground` only.
 
 mod by_line;
 pub mod names;

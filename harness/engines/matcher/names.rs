@@ -267,7 +267,8 @@ impl<'a> Names<'a> {
     }
 
     /// The function that a search from `offset` should stay in. Otherwise a wrong operand there could match as a new
-    /// name in the next function. A pattern that defines a bound name again is meant for a later function, and may leave.
+    /// name in the next function. A pattern that defines a bound name again is meant for a later function, and may
+    /// leave.
     pub fn confinement(&self, pattern: &'a Pattern, offset: usize) -> Option<usize> {
         let function = self.output.function_at(offset);
         if function == 0 {

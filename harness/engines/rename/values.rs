@@ -171,7 +171,7 @@ impl<'a> FunctionValues<'a> {
                 if let Some(fingerprint) = self.fingerprint(name.as_bytes()) {
                     operands.push(fingerprint);
                 } else if instruction.opcode == "mov" {
-                    // A special register. Any other name that is not defined above is a type, a block or a loop's value.
+                    // A special register. Any other name not defined above is a type, a block or a loop's value.
                     operands.push(hash(word));
                 }
             } else if let Some(global) = word.strip_prefix('@') {
