@@ -36,7 +36,7 @@ pub use scan::{Directive, Kind, SUFFIXES, scan};
 pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};
 pub use whitespace::compact;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// `CHECK` when empty.
     pub prefixes: Vec<String>,

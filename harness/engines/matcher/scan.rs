@@ -11,10 +11,28 @@ use super::{Options, lossy, whitespace};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::Span;
 
-/// What may follow a prefix. `-COUNT-` takes a number, and `-NEVER` counts only with [`Options::never`].
-pub const SUFFIXES: [&str; 8] = [
-    "-NEXT", "-SAME", "-EMPTY", "-NOT", "-DAG", "-LABEL", "-COUNT-", "-NEVER",
+/// The kinds that are written as a suffix.
+const SUFFIXED: [Kind; 8] = [
+    Kind::Next,
+    Kind::Same,
+    Kind::Empty,
+    Kind::Not,
+    Kind::Dag,
+    Kind::Label,
+    Kind::Count(1),
+    Kind::Never,
 ];
+
+/// What may follow a prefix. `-COUNT-` takes a number, and `-NEVER` counts only with [`Options::never`].
+pub const SUFFIXES: [&str; SUFFIXED.len()] = {
+    let mut suffixes = [""; SUFFIXED.len()];
+    let mut index = 0;
+    while index < suffixes.len() {
+        suffixes[index] = SUFFIXED[index].suffix();
+        index += 1;
+    }
+    suffixes
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -30,7 +48,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn suffix(self) -> &'static str {
+    pub const fn suffix(self) -> &'static str {
         match self {
             Self::Plain => "",
             Self::Next => "-NEXT",
@@ -42,6 +60,16 @@ impl Kind {
             Self::Count(_) => "-COUNT-",
             Self::Never => "-NEVER",
         }
+    }
+
+    /// `written` without its suffix, if it has one.
+    pub fn strip_suffix(written: &str) -> &str {
+        let uncounted = written.trim_end_matches(|c: char| c.is_ascii_digit());
+        let strip = |kind: Self| match kind {
+            Self::Count(_) => uncounted.strip_suffix(kind.suffix()),
+            _ => written.strip_suffix(kind.suffix()),
+        };
+        SUFFIXED.into_iter().find_map(strip).unwrap_or(written)
     }
 
     /// Whether the pattern must not match.
@@ -85,27 +113,17 @@ pub fn scan<'a>(
     check_file: &'a [u8],
     options: &'a Options,
 ) -> impl Iterator<Item = Result<Directive, ParseError>> + 'a {
-    let checks = options.check_prefixes().into_iter().map(|name| (name, false));
-    let comments = options.comments().into_iter().map(|name| (name, true));
-    let prefixes = checks
-        .chain(comments)
-        .filter(|(name, _)| !name.is_empty())
-        .map(|(name, is_comment)| {
-            let finder = Finder::new(name);
-            Prefix {
-                name: name.into(),
-                is_comment,
-                next: finder.find(check_file),
-                finder,
-            }
-        });
-    Scanner {
-        file: check_file,
-        options,
-        prefixes: prefixes.collect(),
-        at: 0,
-        line: 1,
-        counted: 0,
+    Scanner::new(check_file, options, false)
+}
+
+impl Options {
+    /// As [`scan`], where each prefix also stands for all that extend it with a `-`, as `CHECK-PTX` extends `CHECK`.
+    /// A `-NEVER` is found anywhere on its line. A malformed directive yields its span.
+    pub fn scan_families<'a>(
+        &'a self,
+        check_file: &'a [u8],
+    ) -> impl Iterator<Item = Result<Directive, Option<Span>>> + 'a {
+        Scanner::new(check_file, self, true).map(|found| found.map_err(|error| error.span))
     }
 }
 
@@ -125,6 +143,8 @@ struct Scanner<'a> {
     file: &'a [u8],
     options: &'a Options,
     prefixes: Vec<Prefix<'a>>,
+    /// See [`Options::scan_families`].
+    finds_families: bool,
     at: usize,
     /// The line that holds the offset `counted`.
     line: usize,
@@ -146,12 +166,15 @@ impl Iterator for Scanner<'_> {
                 continue;
             }
             if prefix.is_comment {
-                self.at = if cursor.eat(":") {
-                    self.line_end(cursor.at)
-                } else {
-                    self.at
-                };
+                if cursor.eat(":") {
+                    self.at = self.line_end(cursor.at);
+                }
                 continue;
+            }
+            let mut name = Arc::clone(&prefix.name);
+            if self.finds_families && cursor.sees("-") {
+                name = Kind::strip_suffix(&lossy(&self.file[start..word.at])).into();
+                cursor = Cursor::new(self.file, start + name.len());
             }
             let (after_prefix, underscore) = (cursor.at, cursor.sees("_"));
             let Some(found) = self.suffix(&mut cursor, start) else {
@@ -159,20 +182,19 @@ impl Iterator for Scanner<'_> {
             };
             let span = start..cursor.at.max(word.at);
             if underscore {
-                let corrected = format!("{}-{}", prefix.name, lossy(&self.file[after_prefix + 1..span.end]));
+                let corrected = format!("{name}-{}", lossy(&self.file[after_prefix + 1..span.end]));
                 return Some(Err(ParseErrorKind::Underscore { corrected }.at(span)));
             }
             let (kind, literal) = match found {
                 Ok(found) => found,
                 Err(kind) => return Some(Err(kind.at(span))),
             };
-            let prefix = Arc::clone(&prefix.name);
             self.line += memchr::memchr_iter(b'\n', &self.file[self.counted..start]).count();
             self.counted = start;
             // When the colon is the last byte of the file, FileCheck takes the suffix for the pattern.
             let pattern = self.pattern(if cursor.is_done() { after_prefix } else { cursor.at });
             return Some(Ok(Directive {
-                prefix,
+                prefix: name,
                 kind,
                 literal,
                 span,
@@ -183,7 +205,34 @@ impl Iterator for Scanner<'_> {
     }
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn new(file: &'a [u8], options: &'a Options, finds_families: bool) -> Self {
+        let checks = options.check_prefixes().into_iter().map(|name| (name, false));
+        let comments = options.comments().into_iter().map(|name| (name, true));
+        let mut prefixes = Vec::new();
+        for (name, is_comment) in checks.chain(comments) {
+            if name.is_empty() {
+                continue;
+            }
+            let finder = Finder::new(name);
+            prefixes.push(Prefix {
+                name: name.into(),
+                is_comment,
+                next: finder.find(file),
+                finder,
+            });
+        }
+        Self {
+            file,
+            options,
+            prefixes,
+            finds_families,
+            at: 0,
+            line: 1,
+            counted: 0,
+        }
+    }
+
     /// The position and index of the longest of the prefixes that come first.
     fn next_prefix(&mut self) -> Option<(usize, usize)> {
         for prefix in self
@@ -225,25 +274,29 @@ impl Scanner<'_> {
                 _ => return Some(Err(ParseErrorKind::Count)),
             }
         } else {
-            let kinds = [
-                Kind::Next,
-                Kind::Same,
-                Kind::Empty,
-                Kind::Dag,
-                Kind::Not,
-                Kind::Label,
-                Kind::Never,
-            ];
-            let kind = kinds.into_iter().find(|kind| cursor.eat(&kind.suffix()[1..]))?;
-            let others = if kind == Kind::Not { &kinds[..4] } else { &[Kind::Not] };
-            if kinds[..5].contains(&kind) && others.iter().any(|other| cursor.eat(other.suffix())) {
+            let kind = SUFFIXED.into_iter().find(|kind| cursor.eat(&kind.suffix()[1..]))?;
+            let mut refused = SUFFIXED.into_iter().filter(|&second| is_refused_pair(kind, second));
+            if refused.any(|second| cursor.eat(second.suffix())) {
                 return cursor.eat(":").then_some(Err(ParseErrorKind::NotCombination));
             }
             kind
         };
         let literal = modifiers(cursor)?;
-        (kind != Kind::Never || self.options.never && starts_comment(self.file, start)).then_some(Ok((kind, literal)))
+        if kind == Kind::Never && !self.honours_never(start) {
+            return None;
+        }
+        Some(Ok((kind, literal)))
     }
+
+    fn honours_never(&self, start: usize) -> bool {
+        self.options.never && (self.finds_families || starts_comment(self.file, start))
+    }
+}
+
+/// FileCheck has an error for these pairs of suffixes, and passes over any other.
+fn is_refused_pair(first: Kind, second: Kind) -> bool {
+    let is_ordering = |kind: Kind| kind.follows() || kind == Kind::Dag;
+    first == Kind::Not && is_ordering(second) || is_ordering(first) && second == Kind::Not
 }
 
 /// Reads to the end of the colon, and says whether `{LITERAL}` came before it.

@@ -1,7 +1,7 @@
 //! The calls of FileCheck that a script can make, on any machine, read off its text.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -31,7 +31,7 @@ const INTERPRETERS: [&str; 9] = [
 ];
 
 #[derive(Clone)]
-pub struct Call {
+pub struct MatcherCall {
     pub check_file: PathBuf,
     pub options: matcher::Options,
     /// The script expects the call to fail, or goes on if it does.
@@ -42,7 +42,7 @@ pub struct Call {
 
 #[derive(Default)]
 pub struct Calls {
-    pub calls: Vec<Call>,
+    pub calls: Vec<MatcherCall>,
     /// There may be more calls than these.
     pub is_open: bool,
 }
@@ -71,45 +71,38 @@ impl Features for Assumed<'_> {
 impl Calls {
     /// Those made with no feature and with every feature.
     pub fn likely(subject: &Subject) -> Self {
-        let (mut calls, asked) = (Self::default(), RefCell::default());
-        calls.add_script(
-            subject,
-            &Assumed {
-                asked: &asked,
-                answers: 0,
-            },
-        );
+        let mut calls = Self::default();
+        let asked = RefCell::default();
+        let assumed = |answers| Assumed { asked: &asked, answers };
+        calls.add_script(subject, &assumed(0));
         if !asked.borrow().is_empty() {
-            calls.add_script(
-                subject,
-                &Assumed {
-                    asked: &asked,
-                    answers: u64::MAX,
-                },
-            );
+            calls.add_script(subject, &assumed(u64::MAX));
         }
         calls
     }
 
     /// Also those of other features, and those by which a test in the same folder reads this file.
     pub fn all(subject: &Subject) -> Self {
-        let (mut calls, asked, mut answers) = (Self::default(), RefCell::<Vec<_>>::default(), 0);
+        let mut calls = Self::default();
+        let asked = RefCell::<Vec<_>>::default();
+        let mut answers = 0;
         while answers < 1 << asked.borrow().len().min(COMBINED_FEATURES) {
             calls.add_script(subject, &Assumed { asked: &asked, answers });
             answers += 1;
         }
         calls.is_open |= asked.borrow().len() > COMBINED_FEATURES;
         calls.calls.extend(from_neighbours(subject));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         calls
             .calls
-            .retain(|it| seen.insert((it.check_file.clone(), format!("{:?}", it.options), it.is_under_test)));
+            .retain(|call| seen.insert((call.check_file.clone(), call.options.clone(), call.is_under_test)));
         calls
     }
 
     fn add_script(&mut self, subject: &Subject, features: &dyn Features) {
         let Ok(commands) = subject.expand_without_probing(features) else {
-            return self.is_open = true;
+            self.is_open = true;
+            return;
         };
         for (_, command) in commands {
             let Ok(line) = syntax::parse(&command) else {
@@ -140,18 +133,7 @@ impl Calls {
         };
         // A wrapper such as `timeout 5`, or bash's `do`, may come first.
         let Some(at) = (0..command.words.len()).find(is_matcher) else {
-            let is_script = INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-                || program.ends_with(".py")
-                || program.ends_with(".sh")
-                || program.starts_with('%');
-            let has = |text: &[u8]| {
-                command
-                    .words
-                    .iter()
-                    .any(|word| word.text.as_encoded_bytes().contains_str(text))
-            };
-            let reads_test = has(subject.file.path.as_os_str().as_encoded_bytes());
-            self.is_open |= has(b"FileCheck ") || has(b"check-prefix") || is_script && reads_test && !is_piped_on;
+            self.is_open |= may_hide_a_call(subject, &command, is_piped_on);
             return;
         };
         let args: Vec<OsString> = command.words[at + 1..].iter().map(|word| word.text.clone()).collect();
@@ -176,7 +158,8 @@ impl Calls {
             ..
         }) = Invocation::parse(&args, &streams)
         else {
-            return self.is_open = true;
+            self.is_open = true;
+            return;
         };
         let is_computed = options.prefixes.iter().any(|prefix| prefix.contains(['$', '%', '`']));
         // In a file that is its own input, a line with another prefix may be there to be passed over.
@@ -188,7 +171,7 @@ impl Calls {
         let is_under_test = is_piped_on || command.is_negated() && check_file != subject.file.path;
         let may_fail =
             command.is_negated() || is_piped_on || has_fallback || is_computed || at > 0 && name(0) != "warpcheck";
-        self.calls.push(Call {
+        self.calls.push(MatcherCall {
             check_file,
             options,
             may_fail,
@@ -197,53 +180,65 @@ impl Calls {
     }
 }
 
+/// Whether a command that is not FileCheck may call it.
+fn may_hide_a_call(subject: &Subject, command: &Command, is_piped_on: bool) -> bool {
+    let program = command.program().trim_start_matches('$');
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_script = INTERPRETERS.contains(&unversioned)
+        || program.ends_with(".py")
+        || program.ends_with(".sh")
+        || program.starts_with('%');
+    let has = |text: &[u8]| {
+        command
+            .words
+            .iter()
+            .any(|word| word.text.as_encoded_bytes().contains_str(text))
+    };
+    let reads_test = has(subject.file.path.as_os_str().as_encoded_bytes());
+    has(b"FileCheck ") || has(b"check-prefix") || is_script && reads_test && !is_piped_on
+}
+
+type ByCheckFile = HashMap<PathBuf, Vec<MatcherCall>>;
+
 /// The calls in the other tests of the folder that take their checks from this file.
-fn from_neighbours(subject: &Subject) -> Vec<Call> {
-    type ByCheckFile = HashMap<PathBuf, Vec<Call>>;
+fn from_neighbours(subject: &Subject) -> Vec<MatcherCall> {
     static BY_FOLDER: LazyLock<Memo<PathBuf, Arc<ByCheckFile>>> = LazyLock::new(Memo::default);
     let folder = subject.file.path.parent().unwrap_or(Path::new("/"));
-    let calls_in = |path: PathBuf| {
-        let file = TestFile::new(String::new(), path, Arc::clone(&subject.file.settings));
-        let bytes = parse::read(&file)
-            .ok()
-            .filter(|bytes| bytes.contains_str("%S/") || bytes.contains_str("%p/"))?;
-        let test = Test::parse(
-            Text {
-                name: "",
-                bytes: &bytes,
-            },
-            &file.settings,
-        )
-        .ok()?;
-        let calls = Calls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
-        Some(calls.into_iter().filter(move |call| call.check_file != file.path))
+    let index = BY_FOLDER.get(folder.to_owned(), || Arc::new(index_folder(subject, folder)));
+    index.get(&subject.file.path).cloned().unwrap_or_default()
+}
+
+fn index_folder(subject: &Subject, folder: &Path) -> ByCheckFile {
+    let mut index = ByCheckFile::new();
+    let Ok(entries) = std::fs::read_dir(folder) else {
+        return index;
     };
-    let index = || {
-        let paths = std::fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let is_test = |path: &PathBuf| {
-            subject
-                .settings()
-                .suffixes
-                .iter()
-                .any(|suffix| path.to_string_lossy().ends_with(suffix))
-                && path.is_file()
-        };
-        let mut index = HashMap::<_, Vec<_>>::new();
-        for call in paths.filter(is_test).filter_map(calls_in).flatten() {
-            index
-                .entry(call.check_file.clone())
-                .or_default()
-                .push(Call { may_fail: true, ..call });
+    for path in entries.flatten().map(|entry| entry.path()) {
+        let name = path.to_string_lossy();
+        let has_suffix = subject.settings().suffixes.iter().any(|suffix| name.ends_with(suffix));
+        if !has_suffix || !path.is_file() {
+            continue;
         }
-        Arc::new(index)
+        for call in calls_on_other_files(subject, path).unwrap_or_default() {
+            let calls = index.entry(call.check_file.clone()).or_default();
+            calls.push(MatcherCall { may_fail: true, ..call });
+        }
+    }
+    index
+}
+
+fn calls_on_other_files(subject: &Subject, path: PathBuf) -> Option<Vec<MatcherCall>> {
+    let file = TestFile::new(String::new(), path, Arc::clone(&subject.file.settings));
+    let bytes = parse::read(&file).ok()?;
+    if !bytes.contains_str("%S/") && !bytes.contains_str("%p/") {
+        return None;
+    }
+    let text = Text {
+        name: "",
+        bytes: &bytes,
     };
-    BY_FOLDER
-        .get(folder.to_owned(), index)
-        .get(&subject.file.path)
-        .cloned()
-        .unwrap_or_default()
+    let test = Test::parse(text, &file.settings).ok()?;
+    let mut calls = Calls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
+    calls.retain(|call| call.check_file != file.path);
+    Some(calls)
 }

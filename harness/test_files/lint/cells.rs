@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::conditions;
-use super::finding::{Fault, Finding};
+use super::finding::{DeadCheck, Fault};
+use super::{conditions, versions};
 use crate::engines::matcher;
 use crate::ground::coordinates::Values;
 use crate::test_files::Subject;
 use crate::test_files::cells::{cell_values, checks_something};
 use crate::test_files::config::Backend;
 use crate::test_files::parse::matrix::{MatrixTest, Target};
-use crate::test_files::parse::prefix::{Limit, Prefix};
+use crate::test_files::parse::prefix::{DEFAULT_OUTPUT, Limit, Prefix};
 
 /// A cell that the test declares. Its version stands for all those that no prefix tells from it.
 pub struct Declared<'a> {
@@ -32,7 +32,8 @@ pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declar
         .iter()
         .flat_map(|prefix| &prefix.limits)
         .filter_map(|limit| match limit {
-            Limit::Value { axis, value } => value.parse().ok().filter(|_| axis == "llvm"),
+            Limit::Value { axis, value } if axis == "llvm" => value.parse().ok(),
+            Limit::Value { .. } => None,
             Limit::FromLlvm(bound) | Limit::BeforeLlvm(bound) => Some(*bound),
         });
     let bounds = bounds.chain(conditions::version_bounds(subject, matrix));
@@ -64,14 +65,14 @@ pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declar
     cells
 }
 
-pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<Finding> {
+pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
     let cells = declared(subject, matrix);
     let mut findings = conditions::misspelt_features(subject, matrix);
     let runs = |cell: &Declared| conditions::exists(subject, cell) && conditions::excluding(subject, cell).is_none();
     if !cells.iter().any(runs) {
         let clause = cells.iter().rev().find_map(|cell| conditions::excluding(subject, cell));
         if let Some(clause) = clause {
-            findings.push(conditions::rules_out_all(matrix, clause));
+            findings.push(conditions::rules_out_all(clause));
             return findings;
         }
     }
@@ -79,26 +80,46 @@ pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<Finding> {
         .prefixes
         .iter()
         .partition(|prefix| cells.iter().any(|cell| cell.enables(prefix) && runs(cell)));
-    let finding = |prefix: &Prefix| {
-        let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
-        let plain = outputs.map(|output| format!("CHECK-{output}").replace("-IR", ""));
-        let names = plain.chain(live.iter().map(|prefix| prefix.name.clone()));
-        let nearest = crate::ground::spelling::nearest(&prefix.name, names).unwrap_or_default();
-        let span = prefix.span.start..prefix.span.start + prefix.name.len();
+    for prefix in dead {
         let enabling: Vec<_> = cells.iter().filter(|cell| cell.enables(prefix)).collect();
         if enabling.is_empty() {
-            let advice = missing_cell(prefix, &matrix.targets);
-            return Finding::new(Fault::NoCell(prefix.name.clone()), span, nearest).or(advice);
+            findings.push(no_cell(matrix, prefix, &live));
+        } else {
+            findings.push(no_running_cell(subject, prefix, &enabling));
         }
-        let advice = match enabling.iter().find_map(|cell| conditions::excluding(subject, cell)) {
-            Some(clause) => format!("change the condition `{}`, which rules out its cells", clause.text),
-            None => "remove its lines: the backend skips such a cell on every machine".into(),
-        };
-        let unlimited = format!("CHECK-{}", prefix.output).replace("-IR", "");
-        Finding::new(Fault::NoRunningCell(prefix.name.clone()), span, unlimited).or(advice)
-    };
-    findings.extend(dead.into_iter().map(finding));
+    }
+    findings.extend(
+        live.iter()
+            .filter_map(|prefix| versions::no_such_version(matrix, prefix)),
+    );
     findings
+}
+
+fn no_cell(matrix: &MatrixTest, prefix: &Prefix, live: &[&Prefix]) -> DeadCheck {
+    let outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
+    let plain = outputs.map(|output| plain_prefix(output));
+    let names = plain.chain(live.iter().map(|prefix| prefix.name.clone()));
+    let nearest = crate::ground::spelling::nearest(&prefix.name, names).unwrap_or_default();
+    let advice = missing_cell(prefix, &matrix.targets);
+    DeadCheck::new(Fault::NoCell(prefix.name.clone()), prefix.name_span(), nearest).or(advice)
+}
+
+fn no_running_cell(subject: &Subject, prefix: &Prefix, enabling: &[&Declared]) -> DeadCheck {
+    let advice = match enabling.iter().find_map(|cell| conditions::excluding(subject, cell)) {
+        Some(clause) => format!("change the condition `{}`, which rules out its cells", clause.text),
+        None => "remove its lines: the backend skips such a cell on every machine".into(),
+    };
+    let fault = Fault::NoRunningCell(prefix.name.clone());
+    DeadCheck::new(fault, prefix.name_span(), plain_prefix(&prefix.output)).or(advice)
+}
+
+/// The prefix that is on wherever there is this output.
+fn plain_prefix(output: &str) -> String {
+    if output == DEFAULT_OUTPUT {
+        "CHECK".into()
+    } else {
+        format!("CHECK-{output}")
+    }
 }
 
 /// The MATRIX lines of which no cell has anything to check.

@@ -3,9 +3,8 @@
 use bstr::ByteSlice;
 
 use super::cells::Declared;
-use super::finding::{Fault, Finding};
+use super::finding::{DeadCheck, Fault, Remedy};
 use crate::ground::condition::Condition;
-use crate::ground::diagnostic::Span;
 use crate::ground::spelling::{distance, nearest};
 use crate::test_files::Subject;
 use crate::test_files::features::{self, REMOVED_IN, STEPS, version_in};
@@ -62,50 +61,43 @@ fn answer(subject: &Subject, cell: &Declared, condition: &Condition) -> Option<b
 }
 
 /// For a clause that leaves the test no cell.
-pub fn rules_out_all(matrix: &MatrixTest, clause: &Clause) -> Finding {
+pub fn rules_out_all(clause: &Clause) -> DeadCheck {
     let advice = match clause.condition.names().into_iter().find(|name| STEPS.contains(name)) {
         Some(step) => format!("write `UNSUPPORTED: {step}` to skip that step alone; no cell starts with this feature"),
         None => "change the MATRIX line, so that one of its cells is left".into(),
     };
-    Finding::new(
-        Fault::RulesOutAll(clause.text.clone()),
-        place(matrix, clause),
-        String::new(),
-    )
-    .or(advice)
+    let fault = Fault::RulesOutAll(clause.text.clone());
+    let remedy = Remedy::Do("remove the condition".into());
+    DeadCheck::with_remedy(fault, clause.span.clone(), remedy).or(advice)
 }
 
 /// Features that nothing defines, and that are one edit from a value of an axis.
-pub fn misspelt_features(subject: &Subject, matrix: &MatrixTest) -> Vec<Finding> {
-    let (lit, mut findings) = (&subject.test.lit, Vec::new());
+pub fn misspelt_features(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
+    let lit = &subject.test.lit;
+    let mut findings = Vec::new();
     for clause in lit.requires.iter().chain(&lit.unsupported).chain(&lit.xfail) {
-        let is_known = |name: &&str| features::is_defined(subject, name);
-        for name in clause.condition.names().into_iter().filter(|name| !is_known(name)) {
-            let axes = matrix.targets.iter().flat_map(|target| &target.backend.axes);
-            let values = axes.flat_map(|axis| axis.values.iter().map(move |value| (&axis.name, value)));
-            let spellings = values.flat_map(|(axis, value)| [value.clone(), format!("{axis}={value}")]);
-            if let Some(meant) = nearest(name, spellings).filter(|meant| distance(name, meant) <= 1) {
-                let fault = Fault::UnknownFeature(name.into());
-                let finding = Finding::new(fault, place(matrix, clause), clause.text.replace(name, &meant));
-                findings.push(finding.or("list it under `known_features` in warpcheck.toml"));
+        for name in clause.condition.names() {
+            if features::is_defined(subject, name) {
+                continue;
             }
+            let Some(meant) = axis_value_near(matrix, name) else {
+                continue;
+            };
+            let offset = matrix.source[clause.span.clone()].find(name).unwrap_or(0);
+            let start = clause.span.start + offset;
+            let finding = DeadCheck::new(Fault::UnknownFeature(name.into()), start..start + name.len(), meant);
+            findings.push(finding.or("list it under `known_features` in warpcheck.toml"));
         }
     }
     findings
 }
 
-/// A clause that is continued over several lines is shown at the MATRIX line.
-fn place(matrix: &MatrixTest, clause: &Clause) -> Span {
-    let source = crate::ground::diagnostic::Text {
-        name: "",
-        bytes: &matrix.source,
-    };
-    let follows_keyword = |&at: &usize| {
-        let before = &source.bytes[source.line_at(at).start..at];
-        ["REQUIRES:", "UNSUPPORTED:", "XFAIL:"]
-            .iter()
-            .any(|keyword| before.contains_str(keyword))
-    };
-    let found = source.bytes.find_iter(&clause.text).find(follows_keyword);
-    found.map_or_else(|| matrix.targets[0].span.clone(), |at| at..at + clause.text.len())
+fn axis_value_near(matrix: &MatrixTest, name: &str) -> Option<String> {
+    let mut spellings = Vec::new();
+    for axis in matrix.targets.iter().flat_map(|target| &target.backend.axes) {
+        for value in &axis.values {
+            spellings.extend([value.clone(), format!("{}={value}", axis.name)]);
+        }
+    }
+    nearest(name, spellings).filter(|meant| distance(name, meant) <= 1)
 }

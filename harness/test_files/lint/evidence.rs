@@ -22,17 +22,23 @@ pub fn has_pattern_syntax(text: &[u8]) -> bool {
     encloses("{{", "}}") || encloses("[[", "]]")
 }
 
+fn is_english(word: &[u8]) -> bool {
+    ENGLISH
+        .split(' ')
+        .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+pub fn has_english(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    words.any(|word| is_english(word.trim_end_matches(['.', ',', ':', ';', '?', '!']).as_bytes()))
+}
+
 pub fn is_prose(text: &[u8]) -> bool {
     let words: Vec<_> = text
         .fields()
         .take(40)
         .map(|word| word.trim_end_with(|c| ".,:;?!".contains(c)))
         .collect();
-    let is_english = |word: &[u8]| {
-        ENGLISH
-            .split(' ')
-            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
-    };
     let is_plain = |word: &[u8]| {
         word.iter()
             .all(|byte| byte.is_ascii_alphabetic() || b"'-".contains(byte))

@@ -51,36 +51,49 @@ pub enum Fault {
     UnknownFeature(String),
     #[error("nothing defines the variable `{0}`, so this line can never match")]
     Undefined(String),
-}
-
-impl Fault {
-    /// Whether it is about a prefix, so that one edit may cure all of its lines.
-    pub fn is_shared(&self) -> bool {
-        matches!(
-            self,
-            Self::NotEnabled(_) | Self::NeverMatched(_) | Self::NotAMatrixPrefix(_)
-        )
-    }
+    #[error("`{0}` is not the first word of a comment that warpcheck reads, so it does nothing")]
+    Stray(String),
+    #[error("`{0}` is joined to a `-`, so this line checks nothing")]
+    Dashed(String),
+    #[error("`{0}` ends at the `{1}`, so the rest of this line does nothing")]
+    InRemark(&'static str, &'static str),
+    #[error("`{0}` ends with the line above, so this line does nothing")]
+    SecondLine(String),
+    #[error("there is no LLVM {0}, so this prefix is never on")]
+    NoSuchVersion(u32),
+    #[error("`{0}` is not in the form that `-verify-diagnostics` reads, so this line checks nothing")]
+    MalformedExpectation(String),
 }
 
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct DeadCheck {
     pub fault: Fault,
     pub span: Span,
-    /// What to write in place of `span`.
-    pub correction: String,
+    pub remedy: Remedy,
     /// Another way out.
     pub advice: Option<String>,
     /// A pattern that must match an output before the line counts as a check.
     pub needs_match: Option<Span>,
 }
 
-impl Finding {
+#[derive(Clone, Debug)]
+pub enum Remedy {
+    /// What to write in place of the span.
+    Write(String),
+    /// What to do, where no edit of this one line will serve.
+    Do(String),
+}
+
+impl DeadCheck {
     pub fn new(fault: Fault, span: Span, correction: String) -> Self {
+        Self::with_remedy(fault, span, Remedy::Write(correction))
+    }
+
+    pub fn with_remedy(fault: Fault, span: Span, remedy: Remedy) -> Self {
         Self {
             fault,
             span,
-            correction,
+            remedy,
             advice: None,
             needs_match: None,
         }
@@ -93,8 +106,7 @@ impl Finding {
         }
     }
 
-    /// `repeats` is the number of other lines that have the same fault.
-    pub fn diagnostic(&self, source: Text, repeats: usize) -> Diagnostic {
+    pub fn diagnostic(&self, source: Text) -> Diagnostic {
         let mut message = Diagnostic::new(self.fault.to_string()).at(source, self.span.clone(), "");
         if self.needs_match.is_some() {
             message = message.note(match self.fault {
@@ -102,29 +114,25 @@ impl Finding {
                 _ => "its text matches the output, so it was meant as a check",
             });
         }
-        match repeats {
-            0 => {}
-            1 => message = message.note("one more line has the same fault"),
-            more => message = message.note(format!("{more} more lines have the same fault")),
-        }
-        let line = source.line_at(self.span.start);
-        let (before, after) = (
-            &source.bytes[line.start..self.span.start],
-            &source.bytes[self.span.end..line.end],
-        );
-        let corrected = [before, self.correction.as_bytes(), after].concat();
-        let corrected = corrected.trim_ascii().to_str_lossy().replace('\u{feff}', "");
-        let shown: String = corrected.chars().take(SHOWN_COLUMNS).collect();
-        message = message.help(match self.fault {
-            Fault::RulesOutAll(_) => "remove the condition".into(),
-            _ => format!(
-                "write `{shown}{}`",
-                if shown.len() < corrected.len() { "..." } else { "" }
-            ),
+        message = message.help(match &self.remedy {
+            Remedy::Write(correction) => format!("write `{}`", self.corrected_line(source, correction)),
+            Remedy::Do(step) => step.clone(),
         });
-        message
-            .helps
-            .extend(self.advice.iter().map(|advice| format!("or {advice}")));
-        message
+        match &self.advice {
+            Some(advice) => message.help(format!("or {advice}")),
+            None => message,
+        }
+    }
+
+    fn corrected_line(&self, source: Text, correction: &str) -> String {
+        let line = source.line_at(self.span.start);
+        let before = &source.bytes[line.start..self.span.start];
+        let after = &source.bytes[self.span.end.min(line.end)..line.end];
+        let corrected = [before, correction.as_bytes(), after].concat();
+        let corrected = corrected.trim_ascii().to_str_lossy().replace('\u{feff}', "");
+        match corrected.char_indices().nth(SHOWN_COLUMNS) {
+            Some((end, _)) => format!("{}...", &corrected[..end]),
+            None => corrected,
+        }
     }
 }

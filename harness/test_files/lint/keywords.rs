@@ -2,198 +2,156 @@
 
 use bstr::ByteSlice;
 
-use super::directives::REMARKS;
+use super::Page;
 use super::evidence::is_prose;
-use super::finding::{Fault, Finding};
+use super::finding::{DeadCheck, Fault};
+use super::forms::fits;
 use super::lines::Head;
-use crate::engines::inspect::RULE_NAMES;
-use crate::ground::condition::Condition;
-use crate::ground::diagnostic::{Span, Text};
+use super::parked::{has_remark_word, is_switched_off};
+use crate::ground::comment::starts_comment;
+use crate::ground::diagnostic::Span;
 use crate::ground::spelling::distance;
-use crate::test_files::parse::{keywords, lit};
-use crate::test_files::{Subject, features};
+use crate::test_files::Subject;
+use crate::test_files::parse::keywords::Keyword;
 
 /// One edit from a keyword, and also words that a comment may open with.
 const ORDINARY_WORDS: [&str; 6] = ["FAIL", "REQUIRED", "SUPPORTED", "DEFINED", "NAME", "EXPECTED"];
 
-/// Whether lit or warpcheck reads this line, whose word has a colon.
-pub fn is_live(subject: &Subject, head: &Head) -> bool {
-    let word = head.word;
-    // lit finds its keywords at the end of any word.
-    lit_keywords().any(|keyword| word.ends_with(keyword))
-        || word == "NAMES" && head.rest[1..].trim_ascii() == b"any"
-        || subject.test.matrix.is_some() && our_keywords().any(|keyword| keyword == word)
+/// Whether `word` is spelt as a keyword of this kind of test. lit finds its own at the end of any word.
+pub fn is_keyword_of(subject: &Subject, word: &str) -> bool {
+    let is_lits = Keyword::OF_LIT.iter().any(|keyword| word.ends_with(keyword.name()));
+    is_lits || subject.test.matrix.is_some() && Keyword::named(word).is_some()
 }
 
-fn lit_keywords() -> impl Iterator<Item = &'static str> {
-    lit::KEYWORDS.iter().filter_map(|keyword| keyword.strip_suffix(':'))
-}
-
-fn our_keywords() -> impl Iterator<Item = &'static str> {
-    keywords::KEYWORDS.iter().map(|(name, _)| *name)
-}
-
-/// LLVM's tests switch a line off with an X, as in `XUN:` and `RUNX:`, or with a word, as in `RUN-DISABLED:`.
-fn is_switched_off(word: &str, keyword: &str) -> bool {
-    let word = word.to_ascii_uppercase();
-    word != keyword && word.strip_prefix('X') == Some(&keyword[1..])
-        || word
-            .strip_prefix(keyword)
-            .is_some_and(|rest| rest.starts_with(['X', '-']))
-}
-
-pub fn is_switched_off_keyword(word: &str) -> bool {
-    lit_keywords().any(|keyword| is_switched_off(word, keyword))
-}
-
-pub fn finding(subject: &Subject, head: &Head) -> Option<Finding> {
-    let word = head.word;
+/// For a line that is not read.
+pub fn finding(subject: &Subject, head: &Head) -> Option<DeadCheck> {
     if let Some(finding) = qualified(subject, head) {
         return Some(finding);
     }
+    let word = head.word;
     let after_colon = head.rest.trim_start().strip_prefix(b":");
+    let has_colon = after_colon.is_some();
     let text = after_colon.or(head.rest.strip_prefix(b";")).unwrap_or(head.rest);
     let span = head.start..head.span_of(text).start;
-    let is_shouted = !word.contains(|c: char| c.is_ascii_lowercase());
-
-    if after_colon.is_none() && !(is_shouted && text.first().is_some_and(u8::is_ascii_whitespace)) {
+    let stands_apart = text.first().is_some_and(u8::is_ascii_whitespace);
+    if !(has_colon || is_shouted(word) && stands_apart) {
         return None;
     }
-    let is_near = |keyword: &&str| {
-        let edits = if after_colon.is_none() {
-            0
-        } else {
-            1 + usize::from(keyword.len() >= 6 && is_shouted)
-        };
-        !is_switched_off(word, keyword)
-            && word.len().abs_diff(keyword.len()) <= edits
-            && distance(word, keyword) <= edits
-    };
-    let keyword = lit_keywords()
-        .chain(our_keywords())
-        .filter(is_near)
-        .min_by_key(|it| distance(word, it))?;
+    let keyword = nearest_keyword(word, has_colon)?;
     let text = text.trim_ascii().to_str_lossy();
-    let is_plain_typo = is_shouted && after_colon.is_some() && !ORDINARY_WORDS.contains(&word);
-    let is_inert = subject.test.matrix.is_none() && keyword != "NAMES" && our_keywords().any(|ours| ours == keyword);
-    let is_in_other_case = !is_inert && our_keywords().any(|ours| ours.eq_ignore_ascii_case(word));
-    let is_likely = is_shouted && !ORDINARY_WORDS.contains(&word) || is_in_other_case && subject.test.matrix.is_some();
-    let is_well_formed = word == keyword && head.rest.starts_with(b":");
-    let has_only_a_blank = word == keyword && !is_well_formed;
-    let is_meant = fits(subject, keyword, &text, is_likely)
-        || is_plain_typo && (subject.test.matrix.is_some() || has_only_a_blank) && !is_prose(text.as_bytes());
-    if !is_meant || text.is_empty() || is_inert && !is_well_formed {
+    if text.is_empty() || !is_meant(subject, head, keyword, &text) {
         return None;
     }
-    Some(if is_inert {
-        let advice = Some("replace the RUN lines with a MATRIX line".into());
-        Finding {
-            advice,
-            ..Finding::new(Fault::MatrixOnly(word.into()), span, format!("COM: {word}:"))
-        }
-    } else if is_well_formed {
-        let span = head.span_of(head.rest[1..].trim_ascii_start());
-        Finding::new(Fault::Misspelt(text.to_string()), span, "any".into())
+    let is_well_formed = word == keyword.name() && head.rest.starts_with(b":");
+    if is_inert(subject, keyword) {
+        let finding = DeadCheck::new(Fault::MatrixOnly(word.into()), span, format!("COM: {word}:"));
+        return is_well_formed.then(|| finding.or("replace the RUN lines with a MATRIX line"));
+    }
+    if is_well_formed {
+        return names_in_run_test(head, &text);
+    }
+    let fault = if word != keyword.name() {
+        Fault::Misspelt(word.into())
+    } else if has_colon {
+        Fault::BlankBeforeColon(word.into())
     } else {
-        let fault = match after_colon {
-            _ if word != keyword => Fault::Misspelt,
-            Some(_) => Fault::BlankBeforeColon,
-            None => Fault::NoColon,
+        Fault::NoColon(word.into())
+    };
+    Some(respelt(head, fault, span, keyword))
+}
+
+/// A RUN test passes over a NAMES line that does not say `any`.
+fn names_in_run_test(head: &Head, text: &str) -> Option<DeadCheck> {
+    if text == "any" {
+        return None;
+    }
+    let span = head.span_of(head.rest[1..].trim_ascii_start());
+    Some(DeadCheck::new(Fault::Misspelt(text.into()), span, "any".into()))
+}
+
+fn is_shouted(word: &str) -> bool {
+    !word.contains(|c: char| c.is_ascii_lowercase())
+}
+
+/// Whether the keyword does nothing in this kind of test.
+fn is_inert(subject: &Subject, keyword: Keyword) -> bool {
+    subject.test.matrix.is_none() && keyword.is_ours() && keyword != Keyword::Names
+}
+
+/// The keyword that `word` is, or is a slip away from.
+pub fn nearest_keyword(word: &str, has_colon: bool) -> Option<Keyword> {
+    let is_near = |keyword: &Keyword| {
+        let name = keyword.name();
+        let edits = if !has_colon {
+            0
+        } else if name.len() >= 6 && is_shouted(word) {
+            2
+        } else {
+            1
         };
-        respelt(head, fault(word.into()), span, keyword)
-    })
+        word.len().abs_diff(name.len()) <= edits && distance(word, name) <= edits && !is_switched_off(word, *keyword)
+    };
+    Keyword::all()
+        .filter(is_near)
+        .min_by_key(|keyword| distance(word, keyword.name()))
+}
+
+/// Whether the line was meant as `keyword`, with `text` after its colon.
+fn is_meant(subject: &Subject, head: &Head, keyword: Keyword, text: &str) -> bool {
+    let word = head.word;
+    let is_matrix = subject.test.matrix.is_some();
+    let is_unusual = is_shouted(word) && !ORDINARY_WORDS.contains(&word);
+    let is_in_other_case = is_matrix && keyword.is_ours() && keyword.name().eq_ignore_ascii_case(word);
+    if fits(subject, keyword, text, is_unusual || is_in_other_case) {
+        return true;
+    }
+    // In a RUN test, any other word in capitals may be a check prefix.
+    let has_only_a_blank = word == keyword.name() && !head.rest.starts_with(b":");
+    let has_colon = head.rest.trim_start().starts_with(b":");
+    is_unusual && has_colon && (is_matrix || has_only_a_blank) && !is_prose(text.as_bytes())
 }
 
 /// A keyword with more before its colon, as in `EXPECT-O2:`, `EXPECT_EQ:` and `BUDGET(k):`.
-fn qualified(subject: &Subject, head: &Head) -> Option<Finding> {
+fn qualified(subject: &Subject, head: &Head) -> Option<DeadCheck> {
     subject.test.matrix.as_ref()?;
-    let mut parts = head.word.split(['-', '_']);
-    let first = parts.next()?;
-    let keyword = our_keywords().find(|keyword| keyword.eq_ignore_ascii_case(first))?;
+    let first = head.word.split(['-', '_']).next()?;
+    let keyword = Keyword::OURS
+        .into_iter()
+        .find(|keyword| keyword.name().eq_ignore_ascii_case(first))?;
     let (between, text) = head.rest.split_once_str(":")?;
+    let is_exact = first == keyword.name();
     let is_joined = first != head.word && between.trim_ascii().is_empty();
-    let is_one_word = first == keyword && between.fields().count() == 1;
-    let is_remark = parts.any(|part| REMARKS.split(' ').any(|remark| remark == part));
-    let written = text.trim_ascii().to_str_lossy();
-    let is_meant = fits(subject, keyword, &written, false) || first == keyword && !is_prose(text);
-    ((is_joined || is_one_word || head.after_brackets().is_some()) && is_meant && !is_remark).then(|| {
-        respelt(
-            head,
-            Fault::Qualified(keyword.into()),
-            head.start..head.span_of(text).start,
-            keyword,
-        )
-    })
+    let is_one_word = is_exact && between.fields().count() == 1;
+    let is_qualified = is_joined || is_one_word || head.after_brackets().is_some();
+    let is_meant = fits(subject, keyword, &text.trim_ascii().to_str_lossy(), false) || is_exact && !is_prose(text);
+    if !is_qualified || !is_meant || has_remark_word(head.word) {
+        return None;
+    }
+    let span = head.start..head.span_of(text).start;
+    Some(respelt(head, Fault::Qualified(keyword.name().into()), span, keyword))
 }
 
 /// A finding that puts `keyword` and its colon in the place of `span`.
-fn respelt(head: &Head, fault: Fault, span: Span, keyword: &str) -> Finding {
-    match head.rest[span.end - head.end()..]
-        .split_once_str("==")
-        .filter(|_| keyword == "EXPECT")
+fn respelt(head: &Head, fault: Fault, span: Span, keyword: Keyword) -> DeadCheck {
+    let text = &head.rest[span.end - head.end()..];
+    if keyword == Keyword::Expect
+        && let Some((buffer, _)) = text.split_once_str("==")
     {
-        Some((name, _)) => Finding::new(
-            fault,
-            span.start..span.end + name.len() + 2,
-            format!("{keyword}:{}=", name.as_bstr()),
-        ),
-        None => Finding::new(fault, span, format!("{keyword}:")),
+        let span = span.start..span.end + buffer.len() + "==".len();
+        return DeadCheck::new(fault, span, format!("EXPECT:{}=", buffer.as_bstr()));
     }
+    DeadCheck::new(fault, span, format!("{}:", keyword.name()))
 }
 
 /// An `END.` that is only the tail of a word or a sentence, and hides a keyword from lit.
-pub fn early_end(source: Text) -> Option<Finding> {
-    let bytes = source.bytes;
-    let keyword_in = |text: &[u8]| lit_keywords().find(|keyword| text.contains_str(format!("{keyword}:")));
-    let stops_lit = |&at: &usize| {
-        let is_last = bytes[at + 4..]
-            .iter()
-            .find(|byte| !b" \t\r".contains(byte))
-            .is_none_or(|&byte| byte == b'\n');
-        is_last && keyword_in(&bytes[source.line_at(at).start..at]).is_none()
-    };
-    let at = bytes
-        .find_iter("END.")
-        .find(stops_lit)
-        .filter(|&at| !crate::ground::comment::starts_comment(bytes, at))?;
-    let finding = Finding::new(Fault::EarlyEnd(keyword_in(&bytes[at..])?), at..at + 4, "END".into());
-    Some(finding.or("put `END.` in a comment of its own, if lit is to stop here"))
-}
-
-/// Whether `text` is what would follow `keyword`. A word that `is_likely` the keyword needs less to show for it.
-fn fits(subject: &Subject, keyword: &str, text: &str, is_likely: bool) -> bool {
-    let first = text.split_whitespace().next().unwrap_or_default();
-    let is_condition = |part: &str| {
-        let is_known = |name: &&str| features::is_defined(subject, name);
-        part.trim() == "*" || Condition::parse(part).is_ok_and(|it| is_likely || it.names().iter().all(is_known))
-    };
-    match keyword {
-        "RUN" => {
-            let has_command = ["%s", "%t", "%clang", "| FileCheck"]
-                .iter()
-                .any(|sign| text.contains(sign));
-            let is_continued = is_likely && (first.starts_with('-') || first == "FileCheck");
-            (has_command || is_continued) && (!is_prose(text.as_bytes()) || is_likely && text.contains("| FileCheck"))
-        }
-        "DEFINE" | "REDEFINE" => text.starts_with("%{"),
-        "REQUIRES" | "UNSUPPORTED" | "XFAIL" => text.split(',').all(is_condition),
-        "ALLOW_RETRIES" => text.parse::<u32>().is_ok(),
-        "MATRIX" => subject.settings().backends().contains_key(first),
-        "FLAGS" => text.starts_with('-') && is_likely,
-        "NAMES" => distance(text, "any") <= 1 || is_likely && text == "all",
-        "WAIVE" => RULE_NAMES.contains(&first),
-        "BUDGET" => crate::engines::inspect::Budget::parse(text).is_ok(),
-        "LAUNCH" => text.contains("<<<") && (is_likely || !is_prose(text.as_bytes())),
-        "BUFFER" => text
-            .split_whitespace()
-            .nth(1)
-            .is_some_and(|second| second.contains('[')),
-        "EXPECT" => {
-            let assigns = text
-                .split_once('=')
-                .is_some_and(|(name, _)| name.split_whitespace().count() == 1);
-            assigns && (is_likely || subject.test.matrix.is_some())
-        }
-        _ => is_likely && !is_prose(text.as_bytes()),
+pub fn early_end(page: &Page) -> Option<DeadCheck> {
+    let end = page.table.end.clone()?;
+    if starts_comment(page.source.bytes, end.start) {
+        return None;
     }
+    let unread = &page.source.bytes[end.end..];
+    let mut names = Keyword::OF_LIT.into_iter().map(Keyword::name);
+    let hidden = names.find(|name| unread.contains_str(format!("{name}:")))?;
+    let finding = DeadCheck::new(Fault::EarlyEnd(hidden), end, "END".into());
+    Some(finding.or("put `END.` in a comment of its own, if lit is to stop here"))
 }

@@ -2,9 +2,11 @@
 
 use bstr::ByteSlice;
 
-use crate::ground::comment::is_comment_opening;
+use crate::ground::comment;
 use crate::ground::diagnostic::{Span, Text};
 use crate::test_files::Subject;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Head<'a> {
     pub word: &'a str,
@@ -20,6 +22,10 @@ pub struct Head<'a> {
 impl<'a> Head<'a> {
     pub fn end(&self) -> usize {
         self.start + self.word.len()
+    }
+
+    pub fn has_colon(&self) -> bool {
+        self.rest.starts_with(b":") || self.rest.starts_with(b"{LITERAL}:")
     }
 
     /// What follows the colon, where a remark in brackets comes before it, as in `BUDGET(k):`.
@@ -41,25 +47,17 @@ impl<'a> Head<'a> {
 
 /// What opens a comment in this test: that of its first RUN or MATRIX line. Empty in a file of plain text.
 pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
-    let matrix = subject
-        .test
-        .matrix
-        .as_ref()
-        .and_then(|matrix| Some(&matrix.targets.first()?.span));
-    let first = matrix
-        .or(subject.test.lit.first_run_line().map(|line| &line.span))
-        .map_or(0, |span| span.start);
-    let line = &source[Text {
+    let first = match &subject.test.matrix {
+        Some(matrix) => matrix.targets.first().map(|target| &target.span),
+        None => subject.test.lit.first_run_line().map(|line| &line.span),
+    };
+    let text = Text {
         name: "",
         bytes: source,
-    }
-    .line_at(first)];
-    match line
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(line)
-        .trim_ascii_start()
-        .first()
-    {
+    };
+    let line = &source[text.line_at(first.map_or(0, |span| span.start))];
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    match line.trim_ascii_start().first() {
         Some(b';') => ";",
         Some(b'#') => "#",
         Some(b'/' | b'*') => "//",
@@ -69,53 +67,45 @@ pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
     }
 }
 
-pub fn heads<'a>(source: &'a [u8], marker: &'static str) -> impl Iterator<Item = Head<'a>> {
-    let mut start = if source.starts_with("\u{feff}".as_bytes()) {
-        3
-    } else {
-        0
-    };
-    let lines = source[start..].lines_with_terminator().filter_map(move |whole| {
+pub fn heads<'a>(source: &'a [u8], marker: &str) -> Vec<Head<'a>> {
+    let body = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    let mut start = source.len() - body.len();
+    let mut row = 0;
+    let mut heads = Vec::new();
+    for whole in body.lines_with_terminator() {
         let line = whole.trim_ascii_end();
-        let end = start + line.len();
+        if !line.is_empty() {
+            heads.extend(head_of(line, start, row, marker));
+            row += 1;
+        }
         start += whole.len();
-        (!line.is_empty()).then(|| (line.trim_ascii_start(), end))
-    });
-    lines.enumerate().filter_map(move |(row, (line, end))| {
-        let comment = comment_in(line, marker);
-        let text = comment.unwrap_or(line);
-        let (word, rest) = text.split_at(
-            text.iter()
-                .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
-                .count(),
-        );
-        let word = str::from_utf8(word)
-            .ok()
-            .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic()))?;
-        let closed = (marker == "//").then(|| rest.find("*/")).flatten();
-        let rest = closed.map_or(rest, |at| rest[..at].trim_ascii_end());
-        Some(Head {
-            word,
-            start: end - text.len(),
-            rest,
-            is_comment: comment.is_some(),
-            row,
-        })
+    }
+    heads
+}
+
+fn head_of<'a>(line: &'a [u8], line_start: usize, row: usize, marker: &str) -> Option<Head<'a>> {
+    let comment = comment::text_start(line, marker);
+    let offset = comment.unwrap_or(line.len() - line.trim_ascii_start().len());
+    let text = &line[offset..];
+    if !text.first()?.is_ascii_alphabetic() {
+        return None;
+    }
+    let length = text.iter().take_while(|&&byte| is_word_byte(byte)).count();
+    let (word, mut rest) = text.split_at(length);
+    if marker == "//"
+        && let Some(close) = rest.find("*/")
+    {
+        rest = rest[..close].trim_ascii_end();
+    }
+    Some(Head {
+        word: str::from_utf8(word).ok()?,
+        start: line_start + offset,
+        rest,
+        is_comment: comment.is_some(),
+        row,
     })
 }
 
-/// The text of the comment that `line` is, or that it ends in.
-fn comment_in<'a>(line: &'a [u8], marker: &str) -> Option<&'a [u8]> {
-    let opens = |at: &usize| match line[*at..] {
-        [b'/', b'/' | b'*', ..] => !line[..*at].ends_with(b":"),
-        [b';', ..] => marker != "//",
-        [b'#', b' ' | b'\t', ..] => marker == "#",
-        _ => false,
-    };
-    let start = match line {
-        [b'/', b'/' | b'*', ..] | [b';' | b'#', ..] | [b'*', b' ' | b'\t', ..] => 0,
-        _ => memchr::memchr3_iter(b'/', b';', b'#', line).find(opens)?,
-    };
-    let is_quoted = memchr::memchr_iter(b'"', &line[..start]).count() % 2 == 1;
-    (!is_quoted).then(|| line[start..].trim_start_with(is_comment_opening))
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }

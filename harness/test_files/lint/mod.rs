@@ -1,77 +1,88 @@
 //! Finds dead checks: lines that are meant as directives, and that nothing reads.
 //!
-//! `lines` finds the first word of each comment, `calls` and `cells` say which prefixes are on, `directives` and
-//! `keywords` judge the words, and `evidence` tells a pattern from prose. `negatives`, `conditions` and `variables`
-//! find lines that are read and still check nothing. Starts no process. May depend on `parse`,
-//! `shell`, `filecheck` and `matcher`.
+//! The table of directives says which lines are read. `calls` and `cells` say which prefixes are on.
+//!
+//! | file | finds |
+//! | --- | --- |
+//! | `directives`, `keywords` | a comment whose first word is a prefix or a keyword gone wrong |
+//! | `stray` | a directive that is not where it would count |
+//! | `dropped` | text of a directive that is after its `//`, or on a second line |
+//! | `expectations` | a misspelt `expected-error` |
+//! | `negatives`, `conditions`, `versions`, `variables` | a line that is read, and still checks nothing |
+//!
+//! `evidence`, `forms`, `rules` and `parked` tell those from prose and from lines that are off on purpose.
+//! Starts no process. May depend on `parse`, `shell`, `filecheck` and `matcher`.
 
 mod calls;
 mod cells;
 mod conditions;
 mod directives;
+mod dropped;
 mod evidence;
+mod expectations;
 mod finding;
+mod forms;
+mod grouping;
 mod keywords;
 mod lines;
 mod negatives;
+mod parked;
+mod rules;
+mod stray;
 mod variables;
+mod versions;
 mod vocabulary;
 
 pub use lines::comment_marker;
 
-use std::collections::HashMap;
-
 use crate::engines::matcher::{self, Checks};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
+use crate::test_files::parse::table::DirectiveTable;
 use calls::Calls;
-use finding::Finding;
+use finding::DeadCheck;
 use vocabulary::Vocabulary;
 
-/// The most findings that are spelt out for one file.
-const SHOWN_FINDINGS: usize = 50;
 /// The most doubtful lines that are looked up in a test's outputs, each of which takes a search.
 const SEARCHED_LINES: usize = 200;
 
+/// A test's text, and what of it is read.
+#[derive(Clone, Copy)]
+struct Page<'a> {
+    subject: &'a Subject<'a>,
+    source: Text<'a>,
+    /// What opens a comment in it.
+    marker: &'static str,
+    table: &'a DirectiveTable,
+}
+
 /// What a test's text alone shows. It is the same in every cell.
-pub struct Survey(Vec<Finding>);
+pub struct Survey(Vec<DeadCheck>);
 
 impl Survey {
     pub fn new(subject: &Subject, source: &[u8]) -> Self {
-        let (text, marker) = (
-            Text {
-                name: "",
-                bytes: source,
-            },
-            comment_marker(subject, source),
-        );
-        let survey = |vocabulary: &Vocabulary| {
-            let mut findings = directives::findings(subject, source, vocabulary);
-            if !vocabulary.tests_the_matcher {
-                findings.extend(negatives::findings(subject, text, marker, vocabulary));
-            }
-            // The strings of a Python script hold the checks of the test that it writes.
-            let is_comment = |at: usize| source[text.line_at(at).start..=at].contains(&b'#');
-            findings.retain(|finding| subject.language != "py" || is_comment(finding.span.start));
-            findings
+        let text = Text {
+            name: "",
+            bytes: source,
         };
-        let mut findings = match &subject.test.matrix {
-            Some(matrix) => {
-                let mut findings = survey(&Vocabulary::of_matrix(matrix));
-                findings.extend(cells::findings(subject, matrix));
-                findings
-            }
-            None => {
-                // Nearly every file is clean, and is spared the search for rarer ways to enable a prefix.
-                let likely = survey(&Vocabulary::of_script(subject, &Calls::likely(subject)));
-                if likely.is_empty() {
-                    likely
-                } else {
-                    survey(&Vocabulary::of_script(subject, &Calls::all(subject)))
-                }
-            }
+        let page = Page {
+            subject,
+            source: text,
+            marker: comment_marker(subject, source),
+            table: &DirectiveTable::scan(text),
         };
-        findings.extend(keywords::early_end(text));
+        let mut findings;
+        if let Some(matrix) = &subject.test.matrix {
+            findings = in_lines(&page, &Vocabulary::of_matrix(matrix));
+            findings.extend(cells::findings(subject, matrix));
+        } else {
+            // Nearly every file is clean, and is spared the search for rarer ways to enable a prefix.
+            findings = in_run_test(&page, &Calls::likely(subject));
+            if !findings.is_empty() {
+                findings = in_run_test(&page, &Calls::all(subject));
+            }
+        }
+        findings.extend(keywords::early_end(&page));
         if !subject.test.lit.xfail.is_empty() {
             findings.extend(variables::findings(source, &matcher_options(subject)));
         }
@@ -84,38 +95,50 @@ impl Survey {
     }
 
     /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
-    pub fn diagnostics<'s>(&'s self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
-        let mut searches = 0..SEARCHED_LINES;
-        let is_dead = |finding: &&Finding| match &finding.needs_match {
-            Some(pattern) => {
-                let (word, pattern) = (&source.bytes[finding.span.clone()], &source.bytes[pattern.clone()]);
-                searches.next().is_some() && evidence::is_in_outputs(word, pattern, outputs)
+    pub fn diagnostics(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
+        let mut searches = 0;
+        let mut dead = Vec::new();
+        for finding in &self.0 {
+            if let Some(pattern) = &finding.needs_match {
+                searches += 1;
+                let word = &source.bytes[finding.span.clone()];
+                let pattern = &source.bytes[pattern.clone()];
+                if searches > SEARCHED_LINES || !evidence::is_in_outputs(word, pattern, outputs) {
+                    continue;
+                }
             }
-            None => true,
-        };
-        let mut lines = HashMap::<_, usize>::new();
-        self.0
-            .iter()
-            .filter(|it| it.fault.is_shared())
-            .for_each(|it| *lines.entry(&it.fault).or_default() += 1);
-        // One line shows a prefix to be dead, and stands for the others.
-        let with_repeats = |finding: &'s Finding| match finding.fault.is_shared() {
-            true => Some((finding, lines.remove(&finding.fault)? - 1)),
-            false => Some((finding, 0)),
-        };
-        let dead: Vec<_> = self.0.iter().filter(is_dead).filter_map(with_repeats).collect();
-        let mut shown: Vec<_> = dead
-            .iter()
-            .take(SHOWN_FINDINGS)
-            .map(|(it, repeats)| it.diagnostic(source, *repeats))
-            .collect();
-        if let (more @ 1.., Some(last)) = (dead.len() - shown.len(), shown.last_mut()) {
-            last.notes.push(format!("and {more} more dead checks after this one"));
+            dead.push(finding);
         }
+        let mut shown = grouping::diagnostics(source, &dead);
         let line = |diagnostic: &Diagnostic| diagnostic.excerpts.first().map(|excerpt| excerpt.line);
         shown.retain(|new| !reported.iter().any(|old| line(old) == line(new)));
         shown
     }
+}
+
+fn in_run_test(page: &Page, calls: &Calls) -> Vec<DeadCheck> {
+    let vocabulary = Vocabulary::of_script(page.subject, calls);
+    let table = &page.table.with_checks(page.source, &vocabulary.options());
+    let page = Page { table, ..*page };
+    let mut findings = in_lines(&page, &vocabulary);
+    findings.extend(expectations::findings(&page));
+    findings
+}
+
+fn in_lines(page: &Page, vocabulary: &Vocabulary) -> Vec<DeadCheck> {
+    let mut findings = stray::findings(page, vocabulary);
+    findings.extend(dropped::findings(page));
+    findings.extend(directives::findings(page, vocabulary));
+    if !vocabulary.tests_the_matcher {
+        findings.extend(negatives::findings(page, vocabulary));
+    }
+    // The strings of a Python script hold the checks of the test that it writes.
+    if page.subject.language == "py" {
+        let source = page.source;
+        let is_comment = |at: usize| source.bytes[source.line_at(at).start..=at].contains(&b'#');
+        findings.retain(|finding| is_comment(finding.span.start));
+    }
+    findings
 }
 
 /// The options of each call that matches this file's checks and must succeed, on any machine.
@@ -134,19 +157,17 @@ pub fn matcher_options(subject: &Subject) -> Vec<matcher::Options> {
 
 /// The errors that a run would stop at before it read any output.
 pub fn malformed_checks(subject: &Subject, source: Text) -> Vec<Diagnostic> {
-    let unchecked = subject
-        .test
-        .matrix
-        .iter()
-        .flat_map(|matrix| cells::unchecked_targets(subject, matrix));
-    let error = Diagnostic::new("the cells of this line check nothing").help("add a check, or run `warpcheck bless`");
-    let mut errors: Vec<_> = unchecked
-        .map(|target| error.clone().at(source, target.span.clone(), ""))
-        .collect();
-    for error in matcher_options(subject)
-        .iter()
-        .filter_map(|options| Checks::parse(source.bytes, options).err())
-    {
+    let mut errors = Vec::new();
+    if let Some(matrix) = &subject.test.matrix {
+        for target in cells::unchecked_targets(subject, matrix) {
+            let error = Diagnostic::new("the cells of this line check nothing").at(source, target.span.clone(), "");
+            errors.push(error.help("add a check, or run `warpcheck bless`"));
+        }
+    }
+    for options in matcher_options(subject) {
+        let Err(error) = Checks::parse(source.bytes, &options) else {
+            continue;
+        };
         // As in a run, XFAIL excuses a prefix that has no directive.
         if error.span.is_none() && !subject.test.lit.xfail.is_empty() {
             continue;

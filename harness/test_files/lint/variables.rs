@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::finding::{Fault, Finding};
+use super::finding::{DeadCheck, Fault};
 use crate::engines::matcher::{self, Options};
+use crate::ground::diagnostic::Span;
 use crate::ground::spelling::{distance, nearest};
 
 /// A `{{regex}}`, which is passed over, or the start of a `[[block]]` up to the end of its variables.
@@ -17,54 +18,76 @@ static BLOCK: LazyLock<Regex> =
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)([%@][#.]*)?(\$?\w+)\s*(==|[:=(])?").expect("a valid pattern"));
 
-pub fn findings(source: &[u8], calls: &[Options]) -> Vec<Finding> {
-    let mut findings = BTreeMap::new();
+/// A use of a variable in a pattern.
+struct VariableUse {
+    name: String,
+    start: usize,
+    is_numeric: bool,
+}
+
+pub fn findings(source: &[u8], calls: &[Options]) -> Vec<DeadCheck> {
+    // Many calls may share one line.
+    let mut by_start = BTreeMap::new();
     for options in calls {
-        let given = options
-            .defines
-            .iter()
-            .flat_map(|definition| NAME.captures_iter(definition));
-        let mut defined: BTreeSet<_> = given
-            .filter(|name| name.get(3).is_some())
-            .map(|name| name[2].to_str_lossy().into_owned())
-            .collect();
+        let mut defined = given_names(options);
         let mut uses = Vec::new();
-        for directive in matcher::scan(source, options)
-            .flatten()
-            .filter(|directive| !directive.literal)
-        {
-            for block in BLOCK
-                .captures_iter(&source[directive.pattern.clone()])
-                .filter_map(|found| found.get(1))
-            {
-                for found in NAME
-                    .captures_iter(block.as_bytes())
-                    .filter(|found| found.get(1).is_none())
-                {
-                    let (name, start) = (found[2].to_str_lossy().into_owned(), found.get_match().start());
-                    match found.get(3).map(|sign| sign.as_bytes()) {
-                        _ if name.starts_with(|c: char| c.is_ascii_digit()) => {}
-                        Some(b"(") => {}
-                        Some(_) => drop(defined.insert(name)),
-                        None => uses.push((
-                            name,
-                            directive.pattern.start + block.start() + start,
-                            block.as_bytes()[0],
-                        )),
-                    }
-                }
+        for directive in matcher::scan(source, options).flatten() {
+            if !directive.literal {
+                read_pattern(source, directive.pattern, &mut defined, &mut uses);
             }
         }
-        for (name, start, opening) in uses.into_iter().filter(|(name, ..)| !defined.contains(name)) {
-            let similar = nearest(&name, &defined)
-                .filter(|other| distance(&name, other) <= 2)
-                .cloned();
-            let correction = similar.unwrap_or_else(|| format!("{name}:{}", if opening == b'#' { "" } else { ".*" }));
-            findings.insert(
-                start,
-                Finding::new(Fault::Undefined(name.clone()), start..start + name.len(), correction),
-            );
+        for used in uses.into_iter().filter(|used| !defined.contains(&used.name)) {
+            by_start.insert(used.start, undefined(used, &defined));
         }
     }
-    findings.into_values().collect()
+    by_start.into_values().collect()
+}
+
+/// The variables that `-D` defines.
+fn given_names(options: &Options) -> BTreeSet<String> {
+    let names = options
+        .defines
+        .iter()
+        .flat_map(|definition| NAME.captures_iter(definition));
+    let assigned = names.filter(|name| name.get(3).is_some());
+    assigned.map(|name| name[2].to_str_lossy().into_owned()).collect()
+}
+
+fn read_pattern(source: &[u8], pattern: Span, defined: &mut BTreeSet<String>, uses: &mut Vec<VariableUse>) {
+    let blocks = BLOCK.captures_iter(&source[pattern.clone()]);
+    for block in blocks.filter_map(|found| found.get(1)) {
+        for found in NAME.captures_iter(block.as_bytes()) {
+            let name = found[2].to_str_lossy().into_owned();
+            let is_format_or_pseudo = found.get(1).is_some();
+            if is_format_or_pseudo || name.starts_with(|c: char| c.is_ascii_digit()) {
+                continue;
+            }
+            match found.get(3).map(|sign| sign.as_bytes()) {
+                Some(b"(") => {}
+                Some(_) => {
+                    defined.insert(name);
+                }
+                None => uses.push(VariableUse {
+                    name,
+                    start: pattern.start + block.start() + found.get_match().start(),
+                    is_numeric: block.as_bytes().starts_with(b"#"),
+                }),
+            }
+        }
+    }
+}
+
+fn undefined(used: VariableUse, defined: &BTreeSet<String>) -> DeadCheck {
+    let VariableUse {
+        name,
+        start,
+        is_numeric,
+    } = used;
+    let correction = match nearest(&name, defined) {
+        Some(similar) if distance(&name, similar) <= 2 => similar.clone(),
+        _ if is_numeric => format!("{name}:"),
+        _ => format!("{name}:.*"),
+    };
+    let span = start..start + name.len();
+    DeadCheck::new(Fault::Undefined(name), span, correction)
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::calls::Calls;
 use super::finding::Fault;
-use crate::engines::matcher::SUFFIXES;
+use crate::engines::matcher::{Options, SUFFIXES};
 use crate::ground::spelling::{distance, nearest};
 use crate::test_files::Subject;
 use crate::test_files::parse::matrix::MatrixTest;
-use crate::test_files::parse::prefix::without_suffix;
+use crate::test_files::parse::prefix::{rearranged, without_suffix};
 
 #[derive(Default)]
 pub struct Vocabulary {
@@ -40,33 +40,40 @@ impl Vocabulary {
 
     pub fn of_script(subject: &Subject, calls: &Calls) -> Self {
         let options = || calls.calls.iter().map(|call| &call.options);
-        let unseen = calls
-            .is_open
-            .then(|| subject.test.lit.words().chain(["CHECK"]))
-            .into_iter()
-            .flatten();
-        let unseen = unseen.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-        let prefixes_where = |never: bool| -> BTreeSet<_> {
-            options()
-                .filter(|it| it.never == never)
-                .flat_map(|it| it.check_prefixes())
-                .map(str::to_owned)
-                .collect()
-        };
+        let mut with_never = BTreeSet::new();
+        let mut without_never = BTreeSet::new();
+        for options in options() {
+            let set = if options.never {
+                &mut with_never
+            } else {
+                &mut without_never
+            };
+            set.extend(options.check_prefixes().into_iter().map(str::to_owned));
+        }
+        let mut prefixes = &with_never | &without_never;
+        if calls.is_open {
+            let words = subject.test.lit.words().chain(["CHECK"]);
+            let unseen = words.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
+            prefixes.extend(unseen.map(str::to_owned));
+        }
+        let comments = options().flat_map(|options| options.comment_prefixes.iter().cloned());
         Self {
-            with_never: Some(&prefixes_where(true) - &prefixes_where(false)),
-            prefixes: options()
-                .flat_map(|it| it.check_prefixes())
-                .chain(unseen)
-                .map(str::to_owned)
-                .collect(),
-            comments: options()
-                .flat_map(|it| it.comment_prefixes.iter().cloned())
-                .chain(["COM".into()])
-                .collect(),
+            prefixes,
+            comments: comments.chain(["COM".into()]).collect(),
             has_never: subject.test.has_never_suffix(),
+            with_never: Some(&with_never - &without_never),
             is_open: calls.is_open,
             tests_the_matcher: calls.calls.iter().any(|call| call.is_under_test),
+        }
+    }
+
+    /// Options with which the matcher finds the directives of every prefix.
+    pub fn options(&self) -> Options {
+        Options {
+            prefixes: self.prefixes.iter().cloned().collect(),
+            comment_prefixes: self.comments.iter().cloned().chain(["RUN".into()]).collect(),
+            never: self.has_never,
+            ..Options::default()
         }
     }
 
@@ -98,53 +105,66 @@ impl Vocabulary {
             .prefixes
             .iter()
             .flat_map(|prefix| suffixes.iter().map(move |it| format!("{prefix}{it}")));
-        nearest(word, spellings)
-            .map(|found| (distance(word, &found), found))
-            .map(|(edits, found)| (found, edits))
+        let found = nearest(word, spellings)?;
+        let edits = distance(word, &found);
+        Some((found, edits))
     }
 
     /// What is wrong with `word`, which nothing reads, and the directive that it may stand for.
     pub fn diagnose(&self, subject: &Subject, word: &str) -> (Fault, String) {
+        let (fault, near) = self.diagnose_spelling(subject, word);
+        let is_read = |meant: &String| self.reads(meant.trim_end_matches("{LITERAL}"));
+        // Beside `CHECK-1`, `CHECK-2` is a prefix and not a count.
+        let is_sibling = self
+            .prefixes
+            .iter()
+            .any(|prefix| without_digits(prefix) == without_digits(word));
+        match rearranged(word).filter(is_read) {
+            Some(meant) if !is_sibling => (fault, meant),
+            _ => (fault, near),
+        }
+    }
+
+    fn diagnose_spelling(&self, subject: &Subject, word: &str) -> (Fault, String) {
         let stem = without_suffix(word);
         let Some((near, edits)) = self.nearest(word) else {
             return (Fault::NeverMatched(stem.into()), format!("COM: {word}"));
         };
-        let letters = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
-        let allowed = [5, 9]
-            .iter()
-            .filter(|&&length| without_suffix(&near).len().max(stem.len()) >= length)
-            .count();
-        let extended = self
-            .prefixes
-            .iter()
-            .filter(|it| word.strip_prefix(*it).is_some_and(|it| it.starts_with('-')));
-        let split = extended
-            .max_by_key(|prefix| prefix.len())
-            .map(|prefix| word.split_at(prefix.len()));
         if word.replace('_', "-") == near.replace('_', "-") {
-            (Fault::Underscore(word.into()), near)
-        } else if let Some((prefix, suffix)) = split
-            && let Some(valid) = suffix_meant(suffix)
-        {
-            (
-                Fault::Suffix(suffix.into()),
-                if edits <= 2 { near } else { format!("{prefix}{valid}") },
-            )
-        } else if edits <= allowed && letters(word) != letters(&near) {
-            (Fault::Misspelt(stem.into()), near)
-        } else {
-            let shortened = self.prefixes.get(&format!("CHECK-{stem}"));
-            let prefix = split
-                .map(|(prefix, _)| prefix)
-                .or(shortened.or(nearest(stem, &self.prefixes)).map(String::as_str));
-            let near = format!("{}{}", prefix.unwrap_or_default(), &word[stem.len()..]);
-            let fault = if subject.test.matrix.is_some() {
-                Fault::NotAMatrixPrefix
-            } else {
-                Fault::NotEnabled
-            };
-            (fault(stem.into()), near)
+            return (Fault::Underscore(word.into()), near);
         }
+        let extended = self.longest_prefix_of(word);
+        if let Some(prefix) = extended
+            && let Some(valid) = suffix_meant(&word[prefix.len()..])
+        {
+            let meant = if edits <= 2 { near } else { format!("{prefix}{valid}") };
+            return (Fault::Suffix(word[prefix.len()..].into()), meant);
+        }
+        let allowed_edits = match without_suffix(&near).len().max(stem.len()) {
+            0..5 => 0,
+            5..9 => 1,
+            _ => 2,
+        };
+        // `GFX8` beside `GFX9` is another prefix, and no typo.
+        if edits <= allowed_edits && without_digits(word) != without_digits(&near) {
+            return (Fault::Misspelt(stem.into()), near);
+        }
+        let lengthened = self.prefixes.get(&format!("CHECK-{stem}"));
+        let prefix = extended.or(lengthened).or(nearest(stem, &self.prefixes));
+        let near = format!("{}{}", prefix.map_or("", String::as_str), &word[stem.len()..]);
+        match subject.test.matrix {
+            Some(_) => (Fault::NotAMatrixPrefix(stem.into()), near),
+            None => (Fault::NotEnabled(stem.into()), near),
+        }
+    }
+
+    /// The longest prefix that `word` extends with a `-`.
+    fn longest_prefix_of(&self, word: &str) -> Option<&String> {
+        let is_extended = |prefix: &&String| word.strip_prefix(*prefix).is_some_and(|rest| rest.starts_with('-'));
+        self.prefixes
+            .iter()
+            .filter(is_extended)
+            .max_by_key(|prefix| prefix.len())
     }
 
     /// Whether `stem` looks like one of a family with the prefixes that are on.
@@ -155,6 +175,10 @@ impl Vocabulary {
         };
         self.prefixes.iter().any(is_kin)
     }
+}
+
+fn without_digits(word: &str) -> String {
+    word.replace(|c: char| c.is_ascii_digit(), "")
 }
 
 /// The suffix that this is a misspelling or a compound of.

@@ -1,11 +1,14 @@
-//! warpcheck's own keywords, which count only at the start of a comment.
-
-use super::trimmed;
-use crate::ground::comment::starts_comment;
-use crate::ground::diagnostic::{Span, Text};
+//! The keywords that a test may use: lit's, which count anywhere on a line, and our own, which must start a comment.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
+    Run,
+    Define,
+    Redefine,
+    Requires,
+    Unsupported,
+    Xfail,
+    AllowRetries,
     Matrix,
     Flags,
     Names,
@@ -17,61 +20,64 @@ pub enum Keyword {
     Expect,
 }
 
-pub const KEYWORDS: [(&str, Keyword); 9] = [
-    ("MATRIX", Keyword::Matrix),
-    ("FLAGS", Keyword::Flags),
-    ("NAMES", Keyword::Names),
-    ("EXPORTS", Keyword::Exports),
-    ("WAIVE", Keyword::Waive),
-    ("BUDGET", Keyword::Budget),
-    ("BUFFER", Keyword::Buffer),
-    ("LAUNCH", Keyword::Launch),
-    ("EXPECT", Keyword::Expect),
-];
+impl Keyword {
+    pub const OF_LIT: [Self; 7] = [
+        Self::Run,
+        Self::Define,
+        Self::Redefine,
+        Self::Requires,
+        Self::Unsupported,
+        Self::Xfail,
+        Self::AllowRetries,
+    ];
 
-#[derive(Clone, Debug)]
-pub struct Directive {
-    pub name: &'static str,
-    pub keyword: Keyword,
-    /// What follows the colon.
-    pub span: Span,
-}
+    pub const OURS: [Self; 9] = [
+        Self::Matrix,
+        Self::Flags,
+        Self::Names,
+        Self::Exports,
+        Self::Waive,
+        Self::Budget,
+        Self::Buffer,
+        Self::Launch,
+        Self::Expect,
+    ];
 
-pub fn scan(file: Text) -> Vec<Directive> {
-    let mut found = Vec::new();
-    for colon in memchr::memchr_iter(b':', file.bytes) {
-        let before = &file.bytes[..colon];
-        if !before.last().is_some_and(u8::is_ascii_uppercase) {
-            continue;
-        }
-        if let Some(&(name, keyword)) = KEYWORDS.iter().find(|(name, _)| before.ends_with(name.as_bytes()))
-            && starts_comment(file.bytes, colon - name.len())
-        {
-            let mut span = trimmed(file.bytes, colon + 1..file.line_at(colon).end);
-            if file.bytes[span.clone()].ends_with(b"*/") {
-                span = trimmed(file.bytes, span.start..span.end - 2);
-            }
-            found.push(Directive { name, keyword, span });
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::OF_LIT.into_iter().chain(Self::OURS)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|keyword| keyword.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Run => "RUN",
+            Self::Define => "DEFINE",
+            Self::Redefine => "REDEFINE",
+            Self::Requires => "REQUIRES",
+            Self::Unsupported => "UNSUPPORTED",
+            Self::Xfail => "XFAIL",
+            Self::AllowRetries => "ALLOW_RETRIES",
+            Self::Matrix => "MATRIX",
+            Self::Flags => "FLAGS",
+            Self::Names => "NAMES",
+            Self::Exports => "EXPORTS",
+            Self::Waive => "WAIVE",
+            Self::Budget => "BUDGET",
+            Self::Buffer => "BUFFER",
+            Self::Launch => "LAUNCH",
+            Self::Expect => "EXPECT",
         }
     }
-    found
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub fn is_ours(self) -> bool {
+        Self::OURS.contains(&self)
+    }
 
-    #[test]
-    fn counts_a_keyword_only_at_the_start_of_a_comment() {
-        let source = "\u{feff}// MATRIX:\tnvptx\r\n// the FLAGS: no\n// X-NAMES: no\n; CHECK: ; FLAGS: no\nf(); /* EXPORTS: f */";
-        let found = scan(Text {
-            name: "",
-            bytes: source.as_bytes(),
-        });
-        let found: Vec<_> = found
-            .iter()
-            .map(|directive| (directive.name, &source[directive.span.clone()]))
-            .collect();
-        assert_eq!(found, [("MATRIX", "nvptx"), ("EXPORTS", "f")]);
+    /// Whether its text is a part of lit's script.
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Run | Self::Define | Self::Redefine)
     }
 }

@@ -1,22 +1,14 @@
-//! lit's keywords: `RUN`, `DEFINE`, `REQUIRES` and their kin. As in lit, they count anywhere on a line.
+//! Reads the text of lit's keywords: `RUN`, `DEFINE`, `REQUIRES` and their kin.
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-
+use super::keywords::Keyword;
+use super::table::DirectiveTable;
 use super::trimmed;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 
 pub use crate::ground::llvm_names::LIT_KEYWORDS as KEYWORDS;
-
-static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder
-        .match_kind(MatchKind::LeftmostFirst)
-        .kind(Some(AhoCorasickKind::NoncontiguousNFA));
-    builder.build(KEYWORDS).expect("a few short keywords fit any automaton")
-});
 
 #[derive(Clone, Debug, Default)]
 pub struct LitDirectives {
@@ -48,37 +40,39 @@ pub struct ScriptLine {
 pub struct Clause {
     pub text: String,
     pub condition: Condition,
+    /// It covers several lines if the clause is continued.
+    pub span: Span,
 }
 
 impl LitDirectives {
-    pub fn parse(file: Text) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(file: Text, table: &DirectiveTable) -> Result<Self, Diagnostic> {
         let mut found = Self::default();
-        let mut conditions: [Vec<(String, Span)>; 3] = Default::default();
-        let (mut at, mut line) = (0, 1);
-        while let Some(keyword) = FINDER.find(&file.bytes[at..]) {
-            line += memchr::memchr_iter(b'\n', &file.bytes[at..at + keyword.start()]).count();
-            let start = at + keyword.end();
-            at = file.line_at(start).end;
-            let span = trimmed(file.bytes, start..at);
+        let mut requires = Vec::new();
+        let mut unsupported = Vec::new();
+        let mut xfail = Vec::new();
+        let (mut counted, mut line) = (0, 1);
+        for (keyword, entry) in table.keywords().filter(|(keyword, _)| !keyword.is_ours()) {
+            line += memchr::memchr_iter(b'\n', &file.bytes[counted..entry.name.start]).count();
+            counted = entry.name.start;
+            let span = &entry.text;
             let error = |title: &str| Diagnostic::new(title).at(file, span.clone(), "");
-            let text = str::from_utf8(&file.bytes[start..at]).map_err(|_| error("this directive is not UTF-8"))?;
+            // The blanks after the colon separate a RUN line from the one that it continues.
+            let Ok(text) = str::from_utf8(&file.bytes[entry.name.end + 1..span.end]) else {
+                return Err(error("this directive is not UTF-8"));
+            };
             let mut add = |kind| found.add_line(kind, &with_line_numbers(text.trim_end(), line), span.clone(), line);
-            match KEYWORDS[keyword.pattern()] {
-                "RUN:" => add(LineKind::Run),
-                "DEFINE:" => add(LineKind::Define),
-                "REDEFINE:" => add(LineKind::Redefine),
-                "REQUIRES:" => add_conditions(&mut conditions[0], text, &span),
-                "UNSUPPORTED:" => add_conditions(&mut conditions[1], text, &span),
-                "XFAIL:" => add_conditions(&mut conditions[2], text, &span),
-                "ALLOW_RETRIES:" if found.retries.is_some() => return Err(error("a second ALLOW_RETRIES line")),
-                "ALLOW_RETRIES:" => {
-                    found.retries = Some(
-                        text.trim()
-                            .parse()
-                            .map_err(|_| error("ALLOW_RETRIES takes a whole number"))?,
-                    );
-                }
-                _ if span.is_empty() => break,
+            match keyword {
+                Keyword::Run => add(LineKind::Run),
+                Keyword::Define => add(LineKind::Define),
+                Keyword::Redefine => add(LineKind::Redefine),
+                Keyword::Requires => add_conditions(&mut requires, file, span),
+                Keyword::Unsupported => add_conditions(&mut unsupported, file, span),
+                Keyword::Xfail => add_conditions(&mut xfail, file, span),
+                Keyword::AllowRetries if found.retries.is_some() => return Err(error("a second ALLOW_RETRIES line")),
+                Keyword::AllowRetries => match text.trim().parse() {
+                    Ok(retries) => found.retries = Some(retries),
+                    Err(_) => return Err(error("ALLOW_RETRIES takes a whole number")),
+                },
                 _ => {}
             }
         }
@@ -86,7 +80,6 @@ impl LitDirectives {
             let title = "this directive ends in `\\`, and no line continues it";
             return Err(Diagnostic::new(title).at(file, open.span.clone(), ""));
         }
-        let [requires, unsupported, xfail] = conditions;
         found.requires = clauses(file, requires, false)?;
         found.unsupported = clauses(file, unsupported, false)?;
         found.xfail = clauses(file, xfail, true)?;
@@ -105,10 +98,7 @@ impl LitDirectives {
 
     /// Every word of the script that could be a check prefix.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.script.iter().flat_map(|line| {
-            line.text
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
-        })
+        self.script.iter().flat_map(|line| possible_prefixes(&line.text))
     }
 
     fn add_line(&mut self, kind: LineKind, text: &str, span: Span, line: usize) {
@@ -132,20 +122,32 @@ impl LitDirectives {
     }
 }
 
-fn add_conditions(conditions: &mut Vec<(String, Span)>, text: &str, span: &Span) {
-    for (index, part) in text
-        .split(',')
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-        .enumerate()
-    {
-        match conditions.last_mut() {
-            Some((open, _)) if index == 0 && open.ends_with('\\') => {
-                open.pop();
-                *open += part;
-            }
-            _ => conditions.push((part.to_owned(), span.clone())),
+/// Every word of `command` that could be a check prefix.
+pub fn possible_prefixes(command: &str) -> impl Iterator<Item = &str> {
+    command.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
+}
+
+/// Adds the comma-separated conditions in `list`. The first may continue the last of the line before.
+fn add_conditions(conditions: &mut Vec<(String, Span)>, file: Text, list: &Span) {
+    let mut start = list.start;
+    let mut is_first = true;
+    for part in file.bytes[list.clone()].split(|&byte| byte == b',') {
+        let span = trimmed(file.bytes, start..start + part.len());
+        start += part.len() + 1;
+        let text = String::from_utf8_lossy(part);
+        let text = text.trim();
+        if text.is_empty() {
+            continue;
         }
+        match conditions.last_mut() {
+            Some((open, open_span)) if is_first && open.ends_with('\\') => {
+                open.pop();
+                *open += text;
+                open_span.end = span.end;
+            }
+            _ => conditions.push((text.to_owned(), span)),
+        }
+        is_first = false;
     }
 }
 
@@ -157,7 +159,7 @@ fn clauses(file: Text, conditions: Vec<(String, Span)>, star_allowed: bool) -> R
             Condition::parse(&text)
         };
         match condition {
-            Ok(condition) => Ok(Clause { text, condition }),
+            Ok(condition) => Ok(Clause { text, condition, span }),
             Err(error) => Err(Diagnostic::new("malformed condition").at(file, span, error.to_string())),
         }
     };
@@ -185,10 +187,11 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<LitDirectives, Diagnostic> {
-        LitDirectives::parse(Text {
+        let file = Text {
             name: "t.ll",
             bytes: text.as_bytes(),
-        })
+        };
+        LitDirectives::parse(file, &DirectiveTable::scan(file))
     }
 
     #[test]

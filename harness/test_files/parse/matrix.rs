@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::keywords::{Directive, Keyword};
+use super::keywords::Keyword;
 use super::prefix::{self, Prefix};
+use super::table::DirectiveTable;
 use super::words;
 use crate::engines::device;
 use crate::engines::inspect;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::test_files::config::{Backend, Settings};
 
+#[derive(Default)]
 pub struct MatrixTest {
     pub source: Vec<u8>,
     pub targets: Vec<Target>,
@@ -31,70 +33,62 @@ pub struct Target {
 }
 
 impl MatrixTest {
-    pub(super) fn parse(file: Text, directives: &[Directive], settings: &Settings) -> Result<Self, Diagnostic> {
-        let (mut targets, mut flags, mut exports) = (Vec::<Target>::new(), Vec::new(), Vec::new());
-        let (mut waivers, mut budgets, mut script) = (Vec::new(), Vec::new(), Vec::new());
-        for Directive { name, keyword, span } in directives.iter().cloned() {
-            let error = |title: String| Diagnostic::new(title).at(file, span.clone(), "");
+    pub(super) fn parse(file: Text, table: &DirectiveTable, settings: &Settings) -> Result<Self, Diagnostic> {
+        let mut test = Self {
+            source: file.bytes.to_vec(),
+            ..Self::default()
+        };
+        let mut script = Vec::new();
+        for (keyword, entry) in table.keywords().filter(|(keyword, _)| keyword.is_ours()) {
+            let span = entry.text.clone();
+            let error = |title: String| Diagnostic::new(title).at(file, entry.text.clone(), "");
             let text = String::from_utf8_lossy(&file.bytes[span.clone()]);
+            // A FLAGS line with only a remark is how its flags are switched off.
+            let is_parked = keyword == Keyword::Flags && entry.remark.is_some();
+            if text.trim_matches([',', ' ', '\t']).is_empty() && !is_parked {
+                return Err(error(format!("{} is empty", keyword.name())));
+            }
             match keyword {
-                _ if text.trim_matches([',', ' ', '\t']).is_empty() => return Err(error(format!("{name} is empty"))),
-                Keyword::Matrix => {
-                    let target = Target::parse(file, span.clone(), settings)?;
-                    if targets
-                        .iter()
-                        .any(|earlier| earlier.backend.name == target.backend.name)
-                    {
-                        return Err(error(format!("a second MATRIX line for {}", target.backend.name)));
-                    }
-                    targets.push(target);
-                }
+                Keyword::Matrix => test.add_target(file, span, settings)?,
                 Keyword::Flags => {
                     let words = shlex::split(&text).ok_or_else(|| error("FLAGS has an unclosed quote".into()))?;
-                    flags.extend(words.into_iter().map(|word| (word, span.clone())));
+                    test.flags.extend(words.into_iter().map(|word| (word, span.clone())));
+                }
+                Keyword::Names if text != "any" => {
+                    return Err(error("NAMES takes only `any`".into()).help("did you mean `NAMES: any`?"));
                 }
                 Keyword::Exports if text.ends_with(',') => {
-                    return Err(
-                        error("EXPORTS ends in a comma".into()).help("start each line of names with `EXPORTS:`")
-                    );
+                    let error = error("EXPORTS ends in a comma".into());
+                    return Err(error.help("start each line of names with `EXPORTS:`"));
                 }
                 Keyword::Exports => {
-                    let text = text
-                        .split("//")
-                        .next()
-                        .filter(|names| !names.is_empty())
-                        .unwrap_or(&text);
-                    exports.extend(
-                        text.split([',', ' ', '\t'])
-                            .filter(|name| !name.is_empty())
-                            .map(str::to_owned),
-                    );
+                    let names = text.split([',', ' ', '\t']).filter(|name| !name.is_empty());
+                    test.exports.extend(names.map(str::to_owned));
                 }
-                Keyword::Waive => waivers.push((waiver(file, span.clone())?, span)),
+                Keyword::Waive => test.waivers.push((waiver(file, span.clone())?, span)),
                 Keyword::Budget => {
-                    budgets.push((
-                        inspect::Budget::parse(&text).map_err(|cause| error(cause.to_string()))?,
-                        span,
-                    ));
+                    let budget = inspect::Budget::parse(&text).map_err(|cause| error(cause.to_string()))?;
+                    test.budgets.push((budget, span));
                 }
                 Keyword::Buffer => script.push((device::Keyword::Buffer, span)),
                 Keyword::Launch => script.push((device::Keyword::Launch, span)),
                 Keyword::Expect => script.push((device::Keyword::Expect, span)),
-                Keyword::Names => {}
+                _ => {}
             }
         }
-        let prefixes = prefix::scan(file, &targets, settings)?;
-        let script = device::Script::parse(file, &script)?;
-        Ok(Self {
-            source: file.bytes.to_vec(),
-            targets,
-            flags,
-            prefixes,
-            exports,
-            waivers,
-            budgets,
-            script,
-        })
+        test.prefixes = prefix::of_checks(file, table, &test.targets, settings)?;
+        test.script = device::Script::parse(file, &script)?;
+        Ok(test)
+    }
+
+    fn add_target(&mut self, file: Text, span: Span, settings: &Settings) -> Result<(), Diagnostic> {
+        let target = Target::parse(file, span.clone(), settings)?;
+        let name = &target.backend.name;
+        if self.targets.iter().any(|earlier| earlier.backend.name == *name) {
+            return Err(Diagnostic::new(format!("a second MATRIX line for {name}")).at(file, span, ""));
+        }
+        self.targets.push(target);
+        Ok(())
     }
 }
 
@@ -181,16 +175,20 @@ fn waiver(file: Text, span: Span) -> Result<inspect::Waiver, Diagnostic> {
     if !inspect::RULE_NAMES.contains(&rule.as_str()) {
         return Err(error(format!("unknown rule `{rule}`")).suggest(&rule, inspect::RULE_NAMES));
     }
-    match words
-        .iter()
-        .position(|word| word == "because")
-        .filter(|at| at + 1 < words.len())
-    {
-        Some(1) => Ok(inspect::Waiver { rule, subject: None }),
-        Some(2) => Ok(inspect::Waiver {
-            rule,
-            subject: Some(words[1].clone()),
-        }),
-        _ => Err(error("a waiver needs a reason".into()).help(format!("write `WAIVE: {rule} [NAME] because REASON`"))),
+    let subject = match words.iter().position(|word| word == "because") {
+        Some(1) if words.len() > 2 => None,
+        Some(2) if words.len() > 3 => Some(words[1].clone()),
+        _ => {
+            let error = error("a waiver needs a reason".into());
+            return Err(error.help(format!("write `WAIVE: {rule} [NAME] because REASON`")));
+        }
+    };
+    let names_one = subject
+        .as_ref()
+        .is_some_and(|name| name.contains(|c| c != '*' && c != '?'));
+    if rule == "exports" && !names_one {
+        let error = error("this waiver cancels every EXPORTS line".into());
+        return Err(error.help("name the export that may be missing: `WAIVE: exports NAME because REASON`"));
     }
+    Ok(inspect::Waiver { rule, subject })
 }

@@ -1,19 +1,25 @@
-//! Turns a test file into its directives. May depend on `config` and on the directive types of later stages.
+//! Turns a test file into a test. `table` finds its directives, and `lit`, `matrix` and `prefix` read their text.
+//!
+//! May depend on `config`, and on the engines for the grammar of a directive.
 
 pub mod keywords;
 pub mod lit;
 pub mod matrix;
 pub mod prefix;
+pub mod table;
 
 use std::io::Read;
 use std::sync::Arc;
 
+use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::spelling::distance;
 use crate::test_files::config::Settings;
 use crate::test_files::discover::TestFile;
 use keywords::Keyword;
 use lit::LitDirectives;
 use matrix::MatrixTest;
+use table::DirectiveTable;
 
 const FILE_LIMIT: u64 = 256 << 20;
 
@@ -44,34 +50,19 @@ pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
 
 impl Test {
     pub fn parse(file: Text, settings: &Settings) -> Result<Self, Diagnostic> {
-        let lit = LitDirectives::parse(file)?;
-        let mut ours = keywords::scan(file);
-        let declared: Vec<_> = if ours.is_empty() {
-            Vec::new()
-        } else {
-            lit.words().filter(is_keyword).collect()
-        };
-        ours.retain(|directive| !declared.contains(&directive.name));
-        let first_matrix = ours.iter().find(|directive| directive.keyword == Keyword::Matrix);
-        let matrix = match (lit.first_run_line(), first_matrix) {
+        let table = DirectiveTable::scan(file);
+        let lit = LitDirectives::parse(file, &table)?;
+        let matrix = match (table.first(Keyword::Run), table.first(Keyword::Matrix)) {
             (Some(_), None) => None,
-            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, &ours, settings)?)),
+            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, &table, settings)?)),
             (Some(run), Some(matrix)) => {
                 return Err(Diagnostic::new("a test has either RUN lines or MATRIX lines, not both")
-                    .at(file, run.span.clone(), "")
-                    .at(file, matrix.span.clone(), ""));
+                    .at(file, run.text.clone(), "")
+                    .at(file, matrix.text.clone(), ""));
             }
             (None, None) => return Err(not_a_test(file)),
         };
-        let mut any_names = false;
-        for names in ours.iter().filter(|directive| directive.keyword == Keyword::Names) {
-            if &file.bytes[names.span.clone()] == b"any" {
-                any_names = true;
-            } else if matrix.is_some() {
-                let error = Diagnostic::new("NAMES takes only `any`").at(file, names.span.clone(), "");
-                return Err(error.help("did you mean `NAMES: any`?"));
-            }
-        }
+        let any_names = table.first(Keyword::Names).is_some();
         Ok(Self {
             lit,
             any_names,
@@ -86,10 +77,6 @@ impl Test {
     }
 }
 
-fn is_keyword(word: &&str) -> bool {
-    keywords::KEYWORDS.iter().any(|(name, _)| name == word)
-}
-
 fn not_a_test(file: Text) -> Diagnostic {
     let error = Diagnostic::new(format!("{} has no RUN line and no MATRIX line", file.name));
     if file.bytes.starts_with(b"\xff\xfe") || file.bytes.starts_with(b"\xfe\xff") {
@@ -100,22 +87,22 @@ fn not_a_test(file: Text) -> Diagnostic {
     }
     for (word, span) in words(file.bytes, 0..file.bytes.len().min(1 << 16)) {
         let name = word.trim_start_matches(['/', ';', '#']).trim_end_matches(':');
-        let near = ["RUN", "MATRIX"]
-            .into_iter()
-            .find(|keyword| crate::ground::spelling::distance(name, keyword) <= 1);
         let is_shouted = word.ends_with(':') || !name.contains(char::is_lowercase);
-        if let Some(keyword) = near.filter(|keyword| {
-            word != format!("{keyword}:")
-                && is_shouted
-                && crate::ground::comment::starts_comment(file.bytes, span.start)
-        }) {
+        let Some(keyword) = ["RUN", "MATRIX"]
+            .into_iter()
+            .find(|keyword| distance(name, keyword) <= 1)
+        else {
+            continue;
+        };
+        if is_shouted && word != format!("{keyword}:") && starts_comment(file.bytes, span.start) {
             return error.at(file, span, "").help(format!("did you mean `{keyword}:`?"));
         }
     }
     error.help("if it is not a test, move it to a folder named Inputs, or add it to `excludes` in warpcheck.toml")
 }
 
-fn trimmed(bytes: &[u8], span: Span) -> Span {
+/// `span` without the blanks at its ends.
+pub(super) fn trimmed(bytes: &[u8], span: Span) -> Span {
     let start = span.end - bytes[span.clone()].trim_ascii_start().len();
     start..start + bytes[start..span.end].trim_ascii_end().len()
 }

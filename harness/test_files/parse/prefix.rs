@@ -1,24 +1,17 @@
 //! The check prefixes of a MATRIX test: `CHECK`, an output, axis values, a suffix.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 
 use super::matrix::Target;
+use super::table::DirectiveTable;
+use crate::engines::matcher::{Kind, SUFFIXES};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::spelling::nearest;
 use crate::test_files::config::{Backend, Settings};
-
-const SUFFIXES: [&str; 7] = ["NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL", "NEVER"];
 
 /// The output of a prefix that names none.
 pub const DEFAULT_OUTPUT: &str = "IR";
-
-/// A directive or a FileCheck comment, with the rest of its line.
-static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m-u)(?:^|[^\w-])(?:COM:|(CHECK(?:-[\w-]*)?)(?:\{[^}\n]*\})?:).*").expect("a valid pattern")
-});
 
 #[derive(Clone, Debug)]
 pub struct Prefix {
@@ -38,19 +31,30 @@ pub enum Limit {
     BeforeLlvm(u32),
 }
 
-pub(super) fn scan(file: Text, targets: &[Target], settings: &Settings) -> Result<Vec<Prefix>, Diagnostic> {
+/// The prefixes that the table's checks use, in the order of their first use.
+pub(super) fn of_checks(
+    file: Text,
+    table: &DirectiveTable,
+    targets: &[Target],
+    settings: &Settings,
+) -> Result<Vec<Prefix>, Diagnostic> {
     let backends = backends(targets, settings);
     let mut seen = HashSet::new();
     let mut prefixes = Vec::new();
-    for word in DIRECTIVE.captures_iter(file.bytes).filter_map(|found| found.get(1)) {
-        let written = String::from_utf8_lossy(word.as_bytes());
-        if written.ends_with("-NEVER") && !starts_comment(file.bytes, word.start()) {
-            return Err(Diagnostic::new("a -NEVER directive must start its comment").at(file, word.range(), ""));
+    for entry in table.entries().iter().filter(|entry| entry.keyword().is_none()) {
+        let located = |error: Diagnostic| error.at(file, entry.name.clone(), "");
+        let written = String::from_utf8_lossy(&file.bytes[entry.name.clone()]);
+        // Lint has the better message for `CHECK_NEXT:`.
+        if written.starts_with("CHECK_") {
+            continue;
+        }
+        if written.ends_with("-NEVER") && !starts_comment(file.bytes, entry.name.start) {
+            return Err(located(Diagnostic::new("a -NEVER directive must start its comment")));
         }
         let name = without_suffix(&written);
         if seen.insert(name.to_owned()) {
-            let located = |error: Diagnostic| error.at(file, word.range(), "");
-            prefixes.push(Prefix::parse(name, &written[name.len()..], word.range(), &backends).map_err(located)?);
+            let suffix = &written[name.len()..];
+            prefixes.push(Prefix::parse(name, suffix, entry.name.clone(), &backends).map_err(located)?);
         }
     }
     Ok(prefixes)
@@ -72,13 +76,82 @@ pub fn is_valid(written: &str, targets: &[Target], settings: &Settings) -> bool 
 }
 
 pub fn without_suffix(written: &str) -> &str {
-    match written.rsplit_once('-') {
-        Some((name, suffix)) if SUFFIXES.contains(&suffix) => name,
-        Some((counted, count)) if count.bytes().all(|byte| byte.is_ascii_digit()) => {
-            counted.strip_suffix("-COUNT").unwrap_or(written)
+    Kind::strip_suffix(written)
+}
+
+/// The suffixes as words: `NEXT`, `COUNT` and the rest.
+fn suffix_words() -> impl Iterator<Item = &'static str> {
+    SUFFIXES.into_iter().map(|suffix| suffix.trim_matches('-'))
+}
+
+/// The directive meant by one whose parts are in the wrong order or form. Dropping the part would weaken the check.
+///
+/// `CHECK-NEXT-PTX` is `CHECK-PTX-NEXT`, `CHECK-3` is `CHECK-COUNT-3`, and `CHECK-LITERAL` is `CHECK{LITERAL}`.
+pub fn rearranged(written: &str) -> Option<String> {
+    let mut words = written.split('-').peekable();
+    let mut prefix = words.next()?.to_owned();
+    let mut suffixes = Vec::new();
+    let mut modifier = "";
+    while let Some(word) = words.next() {
+        let is_count = |word: &&str| word.parse::<u32>().is_ok();
+        if word == "LITERAL" {
+            modifier = "{LITERAL}";
+        } else if word == "COUNT" {
+            suffixes.push(format!("-COUNT-{}", words.next_if(is_count)?));
+        } else if suffix_words().any(|suffix| suffix == word) {
+            suffixes.push(format!("-{word}"));
+        } else if matches!(word.parse(), Ok(2..32_u32)) && words.peek().is_none() && suffixes.is_empty() {
+            // A larger number is more likely a width, as in `CHECK-64`.
+            suffixes.push(format!("-COUNT-{word}"));
+        } else {
+            prefix = format!("{prefix}-{word}");
         }
-        _ => written,
     }
+    let meant = format!("{prefix}{}{modifier}", suffixes.concat());
+    (suffixes.len() <= 1 && meant != written).then_some(meant)
+}
+
+/// The error for `word`, a part of the prefix `name` that is no limit.
+fn not_a_limit(word: &str, name: &str, suffix: &str, backends: &[&Backend]) -> Diagnostic {
+    let outputs = || backends.iter().flat_map(|backend| &backend.outputs);
+    if outputs().any(|output| output == word) {
+        return Diagnostic::new(format!(
+            "the output `{word}` must come straight after `CHECK`, and only once"
+        ));
+    }
+    let is_suffix = suffix_words().any(|known| known == word);
+    let error = Diagnostic::new(match word {
+        "COUNT" => "COUNT needs a number, and must come last, as in `CHECK-COUNT-2`".into(),
+        _ if is_suffix => format!("the suffix `{word}` must come last, and only one is allowed"),
+        _ => format!("`{word}` is no output, axis value or suffix"),
+    });
+    let is_misplaced = is_suffix || word == "LITERAL" || word.parse::<u32>().is_ok();
+    if is_misplaced && let Some(meant) = rearranged(&format!("{name}{suffix}")) {
+        return error.help(format!("did you mean `{meant}`?"));
+    }
+    if is_suffix {
+        return error;
+    }
+    let axes = backends.iter().flat_map(|backend| &backend.axes);
+    let values = axes.flat_map(|axis| &axis.values);
+    let limits = outputs().chain(values).map(|valid| valid.to_uppercase());
+    let meant = nearest(word, suffix_words().map(String::from).chain(limits)).unwrap_or_default();
+    error.help(respelt(name, word, &meant, suffix))
+}
+
+/// The error for a prefix such as `CHECK-SPIRV`, which could mean the backend's IR or its last output.
+fn backend_without_output(backend: &Backend, name: &str, suffix: &str) -> Diagnostic {
+    let word = backend.name.to_uppercase();
+    let last = backend.outputs.last().map_or(DEFAULT_OUTPUT, String::as_str);
+    let for_ir = name.replacen("CHECK", "CHECK-IR", 1);
+    Diagnostic::new(format!("a prefix must name an output before the backend `{word}`"))
+        .help(respelt(name, &word, last, suffix))
+        .help(format!("for this backend's LLVM IR, write `{for_ir}{suffix}`"))
+}
+
+fn respelt(name: &str, old: &str, new: &str, suffix: &str) -> String {
+    let name = name.replacen(&format!("-{old}"), &format!("-{new}"), 1);
+    format!("did you mean `{name}{suffix}`?")
 }
 
 impl Prefix {
@@ -88,47 +161,15 @@ impl Prefix {
         let output = words.next_if(|word| outputs().any(|output| output == word));
         let mut limits = Vec::new();
         for word in words {
-            let respelt = |new: &str| {
-                format!(
-                    "did you mean `{}{suffix}`?",
-                    name.replacen(&format!("-{word}"), &format!("-{new}"), 1)
-                )
-            };
-            let error = |title: String| Err(Diagnostic::new(title));
-            if let Some(backend) = backends
-                .iter()
-                .find(|backend| backend.name.to_uppercase() == word && output.is_none())
+            let backend = backends.iter().find(|backend| backend.name.to_uppercase() == word);
+            if let Some(backend) = backend
+                && output.is_none()
             {
-                let title = format!("a prefix must name an output before the backend `{word}`");
-                let last = backend.outputs.last().map_or(DEFAULT_OUTPUT, String::as_str);
-                let for_ir = format!(
-                    "for this backend's LLVM IR, write `{}{suffix}`",
-                    name.replacen("CHECK", "CHECK-IR", 1)
-                );
-                return Err(Diagnostic::new(title).help(respelt(last)).help(for_ir));
-            } else if let Some(limit) = Limit::parse(word, backends) {
-                limits.push(limit);
-            } else if outputs().any(|output| output == word) {
-                return error(format!(
-                    "the output `{word}` must come straight after `CHECK`, and only once"
-                ));
-            } else if SUFFIXES.contains(&word) {
-                return error(format!("the suffix `{word}` must come last, and only one is allowed"));
-            } else if word == "COUNT" {
-                return error("COUNT needs a number, and must come last, as in `CHECK-COUNT-2`".into());
-            } else {
-                let values = backends
-                    .iter()
-                    .flat_map(|backend| &backend.axes)
-                    .flat_map(|axis| &axis.values);
-                let valid = SUFFIXES
-                    .map(String::from)
-                    .into_iter()
-                    .chain(outputs().chain(values).map(|it| it.to_uppercase()));
-                let nearest = crate::ground::spelling::nearest(word, valid.chain(["COUNT".into()])).unwrap_or_default();
-                return Err(
-                    Diagnostic::new(format!("`{word}` is no output, axis value or suffix")).help(respelt(&nearest))
-                );
+                return Err(backend_without_output(backend, name, suffix));
+            }
+            match Limit::parse(word, backends) {
+                Some(limit) => limits.push(limit),
+                None => return Err(not_a_limit(word, name, suffix, backends)),
             }
         }
         Ok(Self {
@@ -137,6 +178,11 @@ impl Prefix {
             limits,
             span,
         })
+    }
+
+    /// Where it is first used, without the suffix.
+    pub fn name_span(&self) -> Span {
+        self.span.start..self.span.start + self.name.len()
     }
 
     /// Whether it is on in a cell of `backend` with these values. An unknown LLVM version meets any limit on it.
@@ -161,20 +207,26 @@ impl Limit {
             axis: axis.to_owned(),
             value: value.to_owned(),
         };
-        let of_backend = |backend: &&Backend| {
-            let values = backend
-                .axes
-                .iter()
-                .flat_map(|axis| axis.values.iter().map(|it| (axis.name.as_str(), it)));
-            let (axis, found) = values
-                .chain([("backend", &backend.name)])
-                .find(|(_, it)| it.to_uppercase() == word)?;
-            Some(value(axis, found))
-        };
-        (version("LLVM").map(|major| value("llvm", &major.to_string())))
-            .or_else(|| version("FROM_LLVM").map(Self::FromLlvm))
-            .or_else(|| version("BEFORE_LLVM").map(Self::BeforeLlvm))
-            .or_else(|| backends.iter().find_map(of_backend))
+        if let Some(major) = version("LLVM") {
+            return Some(value("llvm", &major.to_string()));
+        }
+        if let Some(first) = version("FROM_LLVM") {
+            return Some(Self::FromLlvm(first));
+        }
+        if let Some(end) = version("BEFORE_LLVM") {
+            return Some(Self::BeforeLlvm(end));
+        }
+        for backend in backends {
+            for axis in &backend.axes {
+                if let Some(found) = axis.values.iter().find(|known| known.to_uppercase() == word) {
+                    return Some(value(&axis.name, found));
+                }
+            }
+            if backend.name.to_uppercase() == word {
+                return Some(value("backend", &backend.name));
+            }
+        }
+        None
     }
 
     fn shares_axis(&self, other: &Self) -> bool {

@@ -92,15 +92,20 @@ impl Reader {
     fn values(&self, cursor: &mut Cursor, length: usize) -> Result<Values, Mistake> {
         cursor.expect("=")?;
         let start = cursor.position();
-        let closer = [("[", "]"), ("{", "}")]
-            .into_iter()
-            .find(|(opener, _)| cursor.eat(opener))
-            .map(|pair| pair.1);
+        let closer = if cursor.eat("[") {
+            Some("]")
+        } else if cursor.eat("{") {
+            Some("}")
+        } else {
+            None
+        };
         let mut values = vec![Expression::parse(cursor, &self.program.buffers, true)?];
         while cursor.eat(",") && closer != Some(cursor.peek()) {
             values.push(Expression::parse(cursor, &self.program.buffers, true)?);
         }
-        closer.map_or(Ok(()), |closer| cursor.expect(closer))?;
+        if let Some(closer) = closer {
+            cursor.expect(closer)?;
+        }
         if values.len() != length && (closer.is_some() || values.len() > 1) {
             let message = format!("the list's length is {}, and it must be {length}", values.len());
             return Err(Mistake::new(cursor.since(start), message));
@@ -180,7 +185,9 @@ impl Reader {
         let mut ahead = cursor.clone();
         let (first, span) = ahead.take();
         let buffer = self.program.buffers.iter().position(|buffer| buffer.name == first);
-        if let Some(buffer) = buffer.filter(|_| ahead.peek() != "(") {
+        if let Some(buffer) = buffer
+            && ahead.peek() != "("
+        {
             cursor.take();
             self.launched[buffer] = true;
             Ok(Given::Buffer(buffer))
@@ -200,14 +207,11 @@ impl Reader {
             self.arguments(cursor, "}", nesting + 1).map(Given::Struct)
         } else {
             let (expression, number) = self.constant(cursor)?;
-            Ok(Given::Number(
-                number,
-                if let Term::Cast(element, _) = expression.term {
-                    Some(element)
-                } else {
-                    None
-                },
-            ))
+            let cast = match expression.term {
+                Term::Cast(element, _) => Some(element),
+                _ => None,
+            };
+            Ok(Given::Number(number, cast))
         }
     }
 
