@@ -1,6 +1,10 @@
 //! Dead checks, as `warpcheck lint` and `warpcheck run` report them.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod dropped;
+mod expectations;
+mod parked;
 
 use common::Project;
 
@@ -172,7 +176,7 @@ fn a_matrix_prefix_needs_a_declared_cell() {
         )
     };
     for prefix in [
-        "CHECK-LLVM99",
+        "CHECK-LLVM29",
         "CHECK-PTX-SM_35-SM_90",
         "CHECK-FROM_LLVM15-BEFORE_LLVM16",
         "CHECK-LEGACY-O0",
