@@ -1,11 +1,13 @@
 //! Expands a test's script: `%if`, `DEFINE`, the configured substitutions, then `%s`, `%t` and their kin.
+//!
+//! May depend on `config`, `parse` and the shell's quoting. Starts no process.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::engines::shell::protect::protect;
 use crate::ground::condition::{Condition, Features};
-use crate::test_files::config::{Pattern, Settings, Substitution};
+use crate::test_files::config::{Pattern, Settings, Substitution, with_variables};
 use crate::test_files::parse::lit::{LineKind, ScriptLine};
 
 const LINE_LIMIT: usize = 4 << 20;
@@ -38,13 +40,13 @@ impl Expander<'_> {
             .collect();
         let mut commands = Vec::new();
         for line in script {
-            let done = match line.kind {
-                LineKind::Run => self
-                    .command(&line.text, &substitutions)
-                    .map(|command| commands.push((line, command))),
-                _ => define(line, &mut substitutions),
-            };
-            done.map_err(|cause| (cause, line))?;
+            let in_line = |cause| (cause, line);
+            if line.kind == LineKind::Run {
+                let command = self.command(&line.text, &substitutions).map_err(in_line)?;
+                commands.push((line, command));
+            } else {
+                define(line, &mut substitutions).map_err(in_line)?;
+            }
         }
         Ok(commands)
     }
@@ -82,7 +84,7 @@ impl Expander<'_> {
         let Some(folder) = &substitution.folder else {
             return Ok(substitution.replacement.clone());
         };
-        crate::test_files::config::with_variables(&substitution.replacement, |name| match name {
+        with_variables(&substitution.replacement, |name| match name {
             "folder" => Ok(protect(folder)),
             _ if name.parse::<u8>().is_ok() => Ok(format!("${{{name}}}")),
             _ => (self.variable)(name),
@@ -145,10 +147,7 @@ impl Expander<'_> {
     /// The value of the standard substitution that `text` starts with, and the rest of `text`.
     fn standard<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
         let name = self.source.file_name()?;
-        // `%s.expected` is a neighbour of the test, and `%S/NAME` may be the test itself.
-        let is_neighbour = text
-            .strip_prefix('s')
-            .is_some_and(|rest| rest.starts_with(['.', '-', '_']));
+        // `%S/NAME` may be the test itself.
         if let Some(rest) = text
             .strip_prefix("S/")
             .and_then(|rest| rest.strip_prefix(name.to_str()?))
@@ -156,49 +155,67 @@ impl Expander<'_> {
         {
             return Some((protect(self.source), rest));
         }
-        let path = |letter: &str| match letter {
-            "s" if is_neighbour => Some(self.folder.join(name)),
-            "s" => Some(self.source.to_owned()),
-            "S" | "p" => Some(self.folder.to_owned()),
-            "t" => Some(
-                self.scratch
-                    .join([name, ".tmp".as_ref()].join("".as_ref() as &std::ffi::OsStr)),
-            ),
-            "T" => Some(self.scratch.to_owned()),
-            _ => None,
-        };
+        // `%s.expected` is a neighbour of the test.
+        if let Some(rest) = text.strip_prefix('s')
+            && rest.starts_with(['.', '-', '_'])
+        {
+            return Some((protect(self.folder.join(name)), rest));
+        }
         if let Some(rest) = text.strip_prefix("basename_t") {
             return Some((protect(name), rest));
         }
-        let Some((inside, rest)) = text.strip_prefix('{').and_then(|open| open.split_once('}')) else {
-            let plain = text.strip_prefix(['/', ':']).unwrap_or(text);
-            let (letter, rest) = plain
-                .strip_prefix("et")
-                .filter(|_| plain != text)
-                .map(|rest| ("t", rest))
-                .or(plain.split_at_checked(1))?;
-            let value = protect(path(letter)?);
-            return Some((
-                if text.starts_with(':') {
-                    value.replacen('/', "", 1)
-                } else {
-                    value
-                },
-                rest,
-            ));
+        match text.strip_prefix('{').and_then(|open| open.split_once('}')) {
+            Some((inside, rest)) => Some((self.braced(inside)?, rest)),
+            None => self.lettered(text),
+        }
+    }
+
+    /// `%s`, `%/s`, `%:s` and the same for the other letters.
+    fn lettered<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
+        let (letter, rest) = match text.strip_prefix(['/', ':']) {
+            Some(marked) if marked.starts_with("et") => ("t", &marked[2..]),
+            Some(marked) => marked.split_at_checked(1)?,
+            None => text.split_at_checked(1)?,
         };
+        let mut value = protect(self.path(letter)?);
+        if text.starts_with(':') {
+            value = value.replacen('/', "", 1);
+        }
+        Some((value, rest))
+    }
+
+    /// `%{pathsep}`, `%{s:real}` and their kin.
+    fn braced(&self, inside: &str) -> Option<String> {
         let value = match inside.trim_start_matches('/').split_once(':').unwrap_or(("", inside)) {
             ("", "pathsep") => ":".into(),
             ("", "fs-sep" | "fs-src-root" | "fs-tmp-root") => "/".into(),
-            ("s", "basename") | ("t", "stem") => protect(name),
+            ("s", "basename") | ("t", "stem") => protect(self.source.file_name()?),
             ("s", "stem") => protect(self.source.file_stem()?),
-            (letter, "real") => path(letter).map(|path| protect(path.canonicalize().unwrap_or(path)))?,
+            (letter, "real") => {
+                let path = self.path(letter)?;
+                protect(path.canonicalize().unwrap_or(path))
+            }
             (letter, "regex_replacement") => {
-                protect(path(letter)?.to_string_lossy().replace('@', r"\@").replace('&', r"\&"))
+                let path = self.path(letter)?;
+                protect(path.to_string_lossy().replace('@', r"\@").replace('&', r"\&"))
             }
             _ => return None,
         };
-        Some((value, rest))
+        Some(value)
+    }
+
+    fn path(&self, letter: &str) -> Option<PathBuf> {
+        match letter {
+            "s" => Some(self.source.to_owned()),
+            "S" | "p" => Some(self.folder.to_owned()),
+            "t" => {
+                let mut name = self.source.file_name()?.to_owned();
+                name.push(".tmp");
+                Some(self.scratch.join(name))
+            }
+            "T" => Some(self.scratch.to_owned()),
+            _ => None,
+        }
     }
 }
 

@@ -1,4 +1,6 @@
 //! What `run`, `repro` and the library entry share: running the cases of a plan, and describing them.
+//!
+//! May depend on `plan`, `execute` and `report`, and on no subcommand.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -106,13 +108,10 @@ impl Batch {
     /// In the order of their versions.
     fn toolchains(&self) -> Vec<UsedToolchain<'_>> {
         let mut used: Vec<UsedToolchain> = Vec::new();
-        for planned in self
-            .schedule
-            .plan
-            .files
-            .iter()
-            .filter(|planned| !planned.cases.is_empty())
-        {
+        for planned in &self.schedule.plan.files {
+            if planned.cases.is_empty() {
+                continue;
+            }
             let of_cases = planned
                 .cases
                 .iter()

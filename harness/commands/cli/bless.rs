@@ -1,4 +1,6 @@
-//! `warpcheck bless`.
+//! `warpcheck bless`: its flags, and what it prints of each file.
+//!
+//! The work is in `commands::bless`.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -12,9 +14,10 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::workers;
 use crate::plan::{DeviceChoice, Plan, Selection};
 use crate::report::terminal;
+use crate::test_files::discover::Scrutiny;
 
 #[derive(clap::Args)]
-pub struct Bless {
+pub struct BlessCommand {
     /// Test files and folders
     #[arg(required = true)]
     paths: Vec<PathBuf>,
@@ -32,7 +35,7 @@ pub struct Bless {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum BlessResult {
     Changed,
     Unchanged,
     Skipped,
@@ -46,24 +49,20 @@ fn one_line_regex(text: &str) -> Result<Regex, String> {
     Regex::new(text).map_err(|error| error.to_string())
 }
 
-impl Bless {
+impl BlessCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let request = Options {
+        let options = Options {
             device: DeviceChoice::None,
             ..self.options.clone()
-        }
-        .resolve()?;
+        };
+        let request = options.resolve()?;
         let threads = workers::count(self.jobs.map(usize::from));
-        let plan = Plan::new(
-            &request,
-            test_files(self.paths.clone())?,
-            &Selection::default(),
-            threads,
-        )?;
+        let files = test_files(self.paths.clone(), &options, Scrutiny::Usual)?;
+        let plan = Plan::new(&request, files, &Selection::default(), threads)?;
         self.options.check_tools(&[], &request, &plan)?;
         let threads_each = threads.div_ceil(plan.files.len());
         let mirror = Mirror::around(plan.files.iter().map(|planned| planned.file.path.as_path()));
-        let fates = workers::map(plan.files.iter().collect(), threads, |planned| {
+        let results = workers::map(plan.files.iter().collect(), threads, |planned| {
             self.bless(&Job {
                 request: &request,
                 planned,
@@ -72,43 +71,41 @@ impl Bless {
                 threads: threads_each,
             })
         });
-        let count = |fate| fates.iter().filter(|it| **it == fate).count();
+        let count = |wanted| results.iter().filter(|result| **result == wanted).count();
         self.say(&format!(
             "{} {}, {} unchanged, {} skipped, {} refused\n",
-            counted(count(Fate::Changed), "file"),
+            counted(count(BlessResult::Changed), "file"),
             if self.diff { "would change" } else { "changed" },
-            count(Fate::Unchanged),
-            count(Fate::Skipped),
-            count(Fate::Refused)
+            count(BlessResult::Unchanged),
+            count(BlessResult::Skipped),
+            count(BlessResult::Refused)
         ));
-        if count(Fate::Skipped) == fates.len() {
+        if count(BlessResult::Skipped) == results.len() {
             return Err(Diagnostic::new("every test was skipped, so nothing was blessed"));
         }
-        Ok(u8::from(count(Fate::Refused) > 0))
+        Ok(u8::from(count(BlessResult::Refused) > 0))
     }
 
-    fn bless(&self, job: &Job) -> Fate {
+    fn bless(&self, job: &Job) -> BlessResult {
         let name = &job.planned.file.name;
         let written = job.bless().and_then(|blessing| {
-            let is_due = !self.diff && blessing.new != blessing.old;
-            if is_due {
-                job.write(&blessing).map(|()| blessing)
-            } else {
-                Ok(blessing)
+            if !self.diff && blessing.new != blessing.old {
+                job.write(&blessing)?;
             }
+            Ok(blessing)
         });
         match written {
-            Ok(blessing) if blessing.new == blessing.old => Fate::Unchanged,
+            Ok(blessing) if blessing.new == blessing.old => BlessResult::Unchanged,
             Ok(blessing) => {
                 if self.diff {
                     terminal::print(&diff(name, &blessing));
                 }
                 self.say(&format!("{name}: {}\n", blessing.notes.join("; ")));
-                Fate::Changed
+                BlessResult::Changed
             }
             Err(Refusal::Skipped(reason)) => {
                 self.say(&format!("{name}: skipped: {reason}\n"));
-                Fate::Skipped
+                BlessResult::Skipped
             }
             Err(refusal) => {
                 let coloured = if self.diff {
@@ -121,7 +118,7 @@ impl Bless {
                     .map(|cause| cause.render(coloured) + "\n\n")
                     .unwrap_or_default();
                 self.say(&format!("{name}: not blessed: {refusal}\n{cause}"));
-                Fate::Refused
+                BlessResult::Refused
             }
         }
     }
@@ -137,10 +134,8 @@ impl Bless {
 }
 
 fn diff(name: &str, blessing: &Blessing) -> String {
-    let (old, new) = (
-        String::from_utf8_lossy(&blessing.old),
-        String::from_utf8_lossy(&blessing.new),
-    );
+    let old = String::from_utf8_lossy(&blessing.old);
+    let new = String::from_utf8_lossy(&blessing.new);
     // Past the limit the diff is still right, though it may not be the shortest.
     let changes = similar::TextDiff::configure()
         .timeout(std::time::Duration::from_secs(2))

@@ -1,4 +1,6 @@
 //! The file of `run --bundle`. Whatever becomes of the run, it never passes for more than it holds.
+//!
+//! May depend on `batch` and the bundle's format.
 
 use std::collections::HashSet;
 use std::ffi::OsString;

@@ -1,16 +1,19 @@
 //! `warpcheck doctor`: plans a sample test for each backend and language, and reports what would run.
+//!
+//! May depend on `plan`. It runs no test.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::options::Options;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::workers;
-use crate::plan::{Fate, Plan, Selection, Work};
+use crate::plan::{Case, Fate, Plan, Request, Selection, Work};
 use crate::report::terminal;
-use crate::test_files::config::Settings;
+use crate::test_files::config::{Backend, Settings};
 use crate::test_files::discover::TestFile;
 
 /// How to get what a skip's reason speaks of. The first that fits is used.
@@ -53,138 +56,149 @@ const REMEDIES: [(&str, &str); 11] = [
 ];
 
 #[derive(clap::Args)]
-pub struct Doctor {
+pub struct DoctorCommand {
     #[command(flatten)]
     options: Options,
 }
 
-impl Doctor {
+/// By backend and by heading, such as `arch`, the values that would run.
+type Coverage<'a> = BTreeMap<&'a str, BTreeMap<&'a str, BTreeSet<&'a str>>>;
+
+/// What the plan of the samples shows.
+#[derive(Default)]
+struct Checkup<'a> {
+    /// By toolchain.
+    runs: BTreeMap<String, Coverage<'a>>,
+    later_steps: BTreeSet<String>,
+    obstacles: BTreeSet<&'a str>,
+    broken: BTreeSet<String>,
+}
+
+impl DoctorCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let request = self.options.resolve()?;
+        let settings = Settings::for_folder("".as_ref())?;
         let unwritable = |cause| Diagnostic::new(format!("cannot write a sample test: {cause}"));
-        let (settings, scratch) = (
-            Settings::for_folder("".as_ref())?,
-            folders::scratch().map_err(unwritable)?,
-        );
-        let mut samples = Vec::new();
-        for (name, backend) in settings.backends() {
-            for language in &backend.languages {
-                let path = scratch.path().join(format!("{name}.{language}"));
-                let sample = format!(
-                    "// MATRIX: {name}\n// CHECK-{}: text\n",
-                    backend.outputs.last().map_or("IR", String::as_str)
-                );
-                std::fs::write(&path, sample).map_err(unwritable)?;
-                samples.push(TestFile::new(format!(".{language}"), path, Arc::clone(&settings)));
+        let scratch = folders::scratch().map_err(unwritable)?;
+        let samples = write_samples(&settings, scratch.path()).map_err(unwritable)?;
+        let plan = Plan::new(&request, samples, &Selection::default(), workers::count(None))?;
+        let checkup = Checkup::of(&request, &plan);
+        let for_run_tests = request.toolchains.for_run_tests(&settings)?;
+        let for_run_tests = for_run_tests.iter().map(|toolchain| toolchain.describe());
+        terminal::print(&checkup.text(for_run_tests.collect()));
+        Ok(0)
+    }
+}
+
+fn write_samples(settings: &Arc<Settings>, folder: &Path) -> std::io::Result<Vec<TestFile>> {
+    let mut samples = Vec::new();
+    for (name, backend) in settings.backends() {
+        let output = backend.outputs.last().map_or("IR", String::as_str);
+        for language in &backend.languages {
+            let path = folder.join(format!("{name}.{language}"));
+            std::fs::write(&path, format!("// MATRIX: {name}\n// CHECK-{output}: text\n"))?;
+            samples.push(TestFile::new(format!(".{language}"), path, Arc::clone(settings)));
+        }
+    }
+    Ok(samples)
+}
+
+impl<'a> Checkup<'a> {
+    fn of(request: &Request, plan: &'a Plan) -> Self {
+        let mut checkup = Self::default();
+        for planned in &plan.files {
+            for case in &planned.cases {
+                checkup.add(request, &planned.file, case);
+            }
+            for (_, reason) in &planned.impossible {
+                checkup.obstacles.insert(reason);
             }
         }
-        let plan = Plan::new(&request, samples, &Selection::default(), workers::count(None))?;
-        // By toolchain, backend and heading, what would run.
-        let mut runs = BTreeMap::<String, BTreeMap<&str, BTreeMap<&str, BTreeSet<&str>>>>::new();
-        let (mut steps, mut obstacles, mut broken) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-        for (file, case) in plan
-            .files
-            .iter()
-            .flat_map(|file| file.cases.iter().map(move |case| (file, case)))
-        {
-            if let Fate::Malformed(error) = &case.fate {
-                broken.insert(
-                    [std::slice::from_ref(&error.title), &error.notes]
-                        .concat()
-                        .join("\n    "),
-                );
+        checkup
+    }
+
+    fn add(&mut self, request: &Request, file: &'a TestFile, case: &'a Case) {
+        match (&case.fate, &case.cell.backend) {
+            (Fate::Malformed(error), _) => {
+                let lines = [std::slice::from_ref(&error.title), &error.notes].concat();
+                self.broken.insert(lines.join("\n    "));
             }
-            let Some(backend) = &case.cell.backend else { continue };
-            let job = match &case.fate {
-                Fate::Run(job) => job,
-                Fate::Skip(reason) => {
-                    obstacles.insert(reason.clone());
-                    continue;
-                }
-                Fate::Malformed(_) => continue,
-            };
-            match &job.work {
+            (_, None) => {}
+            (Fate::Skip(reason), Some(_)) => {
+                self.obstacles.insert(reason);
+            }
+            (Fate::Run(job), Some(backend)) => match &job.work {
+                Work::Script | Work::Check(_) => self.add_cell(file, backend, case),
                 Work::Validate(work) => {
                     if let Some(path) = work.validator.locate(&case.cell.programs.tools()) {
-                        steps.insert(format!("{}: {}", work.validator.name(), path.display()));
+                        self.later_steps
+                            .insert(format!("{}: {}", work.validator.name(), path.display()));
                     }
                 }
                 Work::Device(work) => {
                     if let Ok(device) = request.devices.probe(work.api) {
-                        steps.insert(format!("{}: {device}", work.api));
+                        self.later_steps.insert(format!("{}: {device}", work.api));
                     }
                 }
-                Work::Script | Work::Check(_) => {
-                    let toolchain = if backend.uses_llvm() {
-                        case.cell.toolchain().describe()
-                    } else {
-                        "other compilers".into()
-                    };
-                    let headings = runs.entry(toolchain).or_default().entry(&backend.name).or_default();
-                    headings.entry("from").or_default().insert(&file.file.name);
-                    for (axis, value) in &case.cell.values {
-                        headings.entry(axis).or_default().insert(value);
-                    }
-                }
-            }
+            },
         }
-        obstacles.extend(
-            plan.files
-                .iter()
-                .flat_map(|file| &file.impossible)
-                .map(|(_, reason)| reason.clone()),
-        );
-        let mut text = String::from("MATRIX tests run by default on:\n");
-        text += if runs.is_empty() { "  nothing\n" } else { "" };
-        for (toolchain, backends) in runs {
-            let _ = writeln!(text, "  {toolchain}");
-            for (backend, headings) in backends {
-                let lists = headings
-                    .into_iter()
-                    .map(|(heading, values)| format!("{heading}={}", Vec::from_iter(values).join(",")));
-                let _ = writeln!(text, "    {backend:<8} {}", lists.collect::<Vec<_>>().join(" "));
-            }
-        }
-        let mut section = |heading: &str, lines: Vec<String>| {
-            text += &if lines.is_empty() {
-                String::new()
-            } else {
-                format!("\n{heading}:\n  {}\n", lines.join("\n  "))
-            };
-        };
-        section(
-            "RUN tests use",
-            request
-                .toolchains
-                .for_run_tests(&settings)?
-                .iter()
-                .map(|toolchain| toolchain.describe())
-                .collect(),
-        );
-        section("Validators and devices", steps.into_iter().collect());
-        section("Broken", broken.into_iter().collect());
-        let remedy = |reason: &String| {
-            REMEDIES
-                .iter()
-                .find(|(sign, _)| reason.contains(sign))
-                .map(|(_, remedy)| remedy)
-        };
-        section(
-            "Missing",
-            obstacles
-                .iter()
-                .filter_map(|reason| Some(format!("{reason}\n    to get it: {}", remedy(reason)?)))
-                .collect(),
-        );
-        section(
-            "Skipped in any case",
-            obstacles
-                .iter()
-                .filter(|reason| remedy(reason).is_none())
-                .cloned()
-                .collect(),
-        );
-        terminal::print(&text);
-        Ok(0)
     }
+
+    fn add_cell(&mut self, file: &'a TestFile, backend: &'a Backend, case: &'a Case) {
+        let toolchain = if backend.uses_llvm() {
+            case.cell.toolchain().describe()
+        } else {
+            "other compilers".into()
+        };
+        let coverage = self.runs.entry(toolchain).or_default();
+        let headings = coverage.entry(&backend.name).or_default();
+        headings.entry("from").or_default().insert(&file.name);
+        for (axis, value) in &case.cell.values {
+            headings.entry(axis).or_default().insert(value);
+        }
+    }
+
+    fn text(self, for_run_tests: Vec<String>) -> String {
+        let mut missing = Vec::new();
+        let mut hopeless = Vec::new();
+        for &reason in &self.obstacles {
+            match REMEDIES.iter().find(|(sign, _)| reason.contains(sign)) {
+                Some((_, remedy)) => missing.push(format!("{reason}\n    to get it: {remedy}")),
+                None => hopeless.push(reason.to_owned()),
+            }
+        }
+        let mut text = self.matrix_text();
+        text += &section("RUN tests use", for_run_tests);
+        text += &section("Validators and devices", Vec::from_iter(self.later_steps));
+        text += &section("Broken", Vec::from_iter(self.broken));
+        text += &section("Missing", missing);
+        text += &section("Skipped in any case", hopeless);
+        text
+    }
+
+    fn matrix_text(&self) -> String {
+        let mut text = String::from("MATRIX tests run by default on:\n");
+        if self.runs.is_empty() {
+            text += "  nothing\n";
+        }
+        for (toolchain, coverage) in &self.runs {
+            let _ = writeln!(text, "  {toolchain}");
+            for (backend, headings) in coverage {
+                let mut lists = Vec::new();
+                for (heading, values) in headings {
+                    let values: Vec<_> = values.iter().copied().collect();
+                    lists.push(format!("{heading}={}", values.join(",")));
+                }
+                let _ = writeln!(text, "    {backend:<8} {}", lists.join(" "));
+            }
+        }
+        text
+    }
+}
+
+fn section(heading: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    format!("\n{heading}:\n  {}\n", lines.join("\n  "))
 }

@@ -1,4 +1,6 @@
 //! `warpcheck import-lit`. A lit config is a Python program, so lit itself is asked what it says.
+//!
+//! `import_lit.py` does the asking. May depend on `config` and the layers below it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,12 +14,10 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::process::{self, Command};
 use crate::report::terminal;
-use crate::test_files::config::{self, Settings};
-
-const HEADING: &str = "# Written by `warpcheck import-lit` from this folder's lit config.\n\n";
+use crate::test_files::config::{self, IMPORTED, Settings};
 
 #[derive(clap::Args)]
-pub struct ImportLit {
+pub struct ImportLitCommand {
     /// A folder in a lit suite, or the build folder that holds its lit.site.cfg.py
     folder: PathBuf,
     /// A parameter for lit; repeatable
@@ -37,41 +37,48 @@ struct Imported {
     warnings: Vec<String>,
 }
 
-impl ImportLit {
+impl ImportLitCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let imported = self.ask_lit()?;
-        imported
-            .warnings
-            .iter()
-            .for_each(|warning| eprintln!("warning: {warning}"));
-        let mut paths = imported.files.keys().map(|folder| folder.join(config::FILE_NAME));
-        if let Some(taken) = paths.find(|path| path.exists() && !self.force && !self.dry_run) {
-            return Err(
-                Diagnostic::new(format!("{} exists already, so nothing was written", taken.display()))
-                    .help("--force replaces it, if an import wrote it"),
-            );
+        for warning in &imported.warnings {
+            eprintln!("warning: {warning}");
+        }
+        let mut configs = Vec::new();
+        for (folder, table) in &imported.files {
+            configs.push((folder.join(config::FILE_NAME), format!("{IMPORTED}\n{}", spell(table))));
+        }
+        if self.dry_run {
+            for (path, text) in configs {
+                terminal::print(&format!("# {}\n{text}\n", path.display()));
+            }
+            return Ok(0);
+        }
+        self.write(configs)?;
+        // A pattern that only Python can read is better found now than in the first run.
+        for folder in imported.files.keys() {
+            Settings::for_folder(folder)?;
+        }
+        Ok(0)
+    }
+
+    /// Writes none of the files unless it may write them all.
+    fn write(&self, configs: Vec<(PathBuf, String)>) -> Result<(), Diagnostic> {
+        if !self.force
+            && let Some((taken, _)) = configs.iter().find(|(path, _)| path.exists())
+        {
+            let error = Diagnostic::new(format!("{} exists already, so nothing was written", taken.display()));
+            return Err(error.help("--force replaces it, if an import wrote it"));
         }
         let mut checked = Vec::new();
-        for (folder, table) in &imported.files {
-            let (path, text) = (folder.join(config::FILE_NAME), format!("{HEADING}{}", spell(table)));
-            if self.dry_run {
-                terminal::print(&format!("# {}\n{text}\n", path.display()));
-                continue;
-            }
-            let file = Destination::new(&path, |file| destination::starts_with(file, HEADING.as_bytes()))?;
+        for (path, text) in configs {
+            let file = Destination::new(&path, |file| destination::starts_with(file, IMPORTED.as_bytes()))?;
             checked.push((file, text));
         }
         for (file, text) in checked {
             file.write(text.as_bytes())?;
             terminal::print(&format!("wrote {}\n", file.path.display()));
         }
-        // A pattern that only Python can read is better found now than in the first run.
-        imported
-            .files
-            .keys()
-            .filter(|_| !self.dry_run)
-            .try_for_each(|folder| Settings::for_folder(folder).map(drop))?;
-        Ok(0)
+        Ok(())
     }
 
     fn ask_lit(&self) -> Result<Imported, Diagnostic> {
@@ -98,7 +105,8 @@ impl ImportLit {
                 error.help("give the parameters that the config reads with -D, or name the folder in the build tree")
             );
         }
-        serde_json::from_slice(&std::fs::read(result).map_err(|cause| failed(&cause))?).map_err(|cause| failed(&cause))
+        let json = std::fs::read(result).map_err(|cause| failed(&cause))?;
+        serde_json::from_slice(&json).map_err(|cause| failed(&cause))
     }
 }
 
@@ -113,19 +121,25 @@ fn python() -> PathBuf {
 
 /// TOML with one substitution on each line, and the tables last.
 fn spell(table: &toml::Table) -> String {
-    let (tables, values): (toml::Table, toml::Table) =
-        table.clone().into_iter().partition(|(_, value)| value.is_table());
-    let line = |(key, value): (String, toml::Value)| match value
-        .as_array()
-        .filter(|list| list.first().is_some_and(toml::Value::is_array))
-    {
-        Some(pairs) => {
-            pairs
-                .iter()
-                .fold(format!("{key} = [\n"), |text, pair| format!("{text}    {pair},\n"))
-                + "]\n"
+    let mut text = String::new();
+    let mut tables = toml::Table::new();
+    for (key, value) in table {
+        match value {
+            toml::Value::Table(_) => {
+                tables.insert(key.clone(), value.clone());
+            }
+            toml::Value::Array(pairs) if pairs.first().is_some_and(toml::Value::is_array) => {
+                text += &format!("{key} = [\n");
+                for pair in pairs {
+                    text += &format!("    {pair},\n");
+                }
+                text += "]\n";
+            }
+            _ => text += &format!("{key} = {value}\n"),
         }
-        None => format!("{key} = {value}\n"),
-    };
-    values.into_iter().map(line).collect::<String>() + if tables.is_empty() { "" } else { "\n" } + &tables.to_string()
+    }
+    if !tables.is_empty() {
+        text += &format!("\n{tables}");
+    }
+    text
 }

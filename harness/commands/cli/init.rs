@@ -1,6 +1,8 @@
-//! `warpcheck init`.
+//! `warpcheck init`: writes a first test and, in a crate, its cargo target.
+//!
+//! It replaces no file. May depend on `ground` and the terminal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files::{self, unwritable};
@@ -13,75 +15,106 @@ const ENTRY: &str = "fn main() -> std::process::ExitCode {\n    warpcheck::Suite
 const TARGET: &str = "\n[[test]]\nname = \"gpu\"\nharness = false\n";
 
 #[derive(clap::Args)]
-pub struct Init {
+pub struct InitCommand {
     /// Where to write; in a crate's folder, the test goes to tests/gpu
     #[arg(default_value = ".")]
     folder: PathBuf,
 }
 
-impl Init {
+/// The `Cargo.toml` of a package.
+struct Manifest {
+    path: PathBuf,
+    text: String,
+    parsed: toml::Table,
+}
+
+impl InitCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let manifest_path = self.folder.join("Cargo.toml");
-        let manifest = manifest_path
-            .exists()
-            .then(|| std::fs::read_to_string(&manifest_path))
-            .transpose();
-        let manifest =
-            manifest.map_err(|cause| Diagnostic::new(format!("cannot read {}: {cause}", manifest_path.display())))?;
-        let parsed = manifest.as_deref().map(str::parse::<toml::Table>).transpose();
-        let parsed = parsed.map_err(|cause| Diagnostic::new(format!("{}: {cause}", manifest_path.display())))?;
-        let package = manifest
-            .zip(parsed)
-            .filter(|(_, parsed)| parsed.contains_key("package"));
-        let suite = self.folder.join(if package.is_some() { "tests/gpu" } else { "" });
+        let manifest = Manifest::read(self.folder.join("Cargo.toml"))?;
+        let suite = self.folder.join(if manifest.is_some() { "tests/gpu" } else { "" });
+        let files = self.new_files(&suite, manifest.is_some())?;
+        let mut next = format!(
+            "next: warpcheck run {}\n",
+            quote(suite.components().collect::<PathBuf>())
+        );
+        if let Some(manifest) = &manifest {
+            manifest.add_target()?;
+            if !manifest.has_warpcheck() {
+                next += "for cargo: cargo add --dev warpcheck --git URL (or --path FOLDER), with the source that you installed from\n";
+            }
+            next += "then: cargo test --test gpu\n";
+        }
+        for (path, text) in files {
+            let failed = |cause| unwritable(&path, &cause);
+            std::fs::create_dir_all(&suite).map_err(failed)?;
+            files::create(&path, text.as_bytes(), files::PLAIN).map_err(failed)?;
+            terminal::print(&format!("wrote {}\n", path.display()));
+        }
+        terminal::print(&next);
+        Ok(0)
+    }
+
+    /// Each with its text. A config that is there already stays.
+    fn new_files(&self, suite: &Path, is_package: bool) -> Result<Vec<(PathBuf, &'static str)>, Diagnostic> {
         let mut files = vec![(suite.join("saxpy.cu"), include_str!("../../../config/first-test.cu"))];
-        files.extend(package.iter().map(|_| (self.folder.join("tests/gpu.rs"), ENTRY)));
+        if is_package {
+            files.push((self.folder.join("tests/gpu.rs"), ENTRY));
+        }
         if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
             return Err(Diagnostic::new(format!(
                 "{} exists already, so nothing was written",
                 taken.display()
             )));
         }
-        files
-            .extend(Some((suite.join(config::FILE_NAME), CONFIG)).filter(|(path, _)| path.symlink_metadata().is_err()));
-        let mut next = format!(
-            "next: warpcheck run {}\n",
-            quote(suite.components().collect::<PathBuf>())
-        );
-        if let Some((text, parsed)) = package {
-            let extended = text.clone()
-                + &if text.contains("\r\n") {
-                    TARGET.replace('\n', "\r\n")
-                } else {
-                    TARGET.to_owned()
-                };
-            let mut targets = parsed.get("test").and_then(toml::Value::as_array).into_iter().flatten();
-            if targets.any(|target| target.get("name").and_then(toml::Value::as_str) == Some("gpu"))
-                || extended.parse::<toml::Table>().is_err()
-            {
-                return Err(Diagnostic::new(
-                    "Cargo.toml has no room for a [[test]] named gpu, so nothing was written",
-                ));
-            }
-            files::edit(&manifest_path, text.as_bytes(), extended.as_bytes())
-                .map_err(|cause| unwritable(&manifest_path, &cause))?;
-            terminal::print(&format!("added the test target `gpu` to {}\n", manifest_path.display()));
-            if parsed
-                .get("dev-dependencies")
-                .and_then(|list| list.get("warpcheck"))
-                .is_none()
-            {
-                next += "for cargo: cargo add --dev warpcheck --git URL (or --path FOLDER), with the source that you installed from\n";
-            }
-            next += "then: cargo test --test gpu\n";
+        let config = suite.join(config::FILE_NAME);
+        if config.symlink_metadata().is_err() {
+            files.push((config, CONFIG));
         }
-        for (path, text) in files {
-            std::fs::create_dir_all(&suite)
-                .and_then(|()| files::create(&path, text.as_bytes(), files::PLAIN))
-                .map_err(|cause| unwritable(&path, &cause))?;
-            terminal::print(&format!("wrote {}\n", path.display()));
+        Ok(files)
+    }
+}
+
+impl Manifest {
+    /// `None` if there is none, or only a workspace's.
+    fn read(path: PathBuf) -> Result<Option<Self>, Diagnostic> {
+        if !path.exists() {
+            return Ok(None);
         }
-        terminal::print(&next);
-        Ok(0)
+        let unreadable = |cause| Diagnostic::new(format!("cannot read {}: {cause}", path.display()));
+        let text = std::fs::read_to_string(&path).map_err(unreadable)?;
+        let invalid = |cause| Diagnostic::new(format!("{}: {cause}", path.display()));
+        let parsed = text.parse::<toml::Table>().map_err(invalid)?;
+        if !parsed.contains_key("package") {
+            return Ok(None);
+        }
+        Ok(Some(Self { path, text, parsed }))
+    }
+
+    fn add_target(&self) -> Result<(), Diagnostic> {
+        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let extended = self.text.clone() + &TARGET.replace('\n', line_end);
+        if self.has_target() || extended.parse::<toml::Table>().is_err() {
+            return Err(Diagnostic::new(
+                "Cargo.toml has no room for a [[test]] named gpu, so nothing was written",
+            ));
+        }
+        files::edit(&self.path, self.text.as_bytes(), extended.as_bytes())
+            .map_err(|cause| unwritable(&self.path, &cause))?;
+        terminal::print(&format!("added the test target `gpu` to {}\n", self.path.display()));
+        Ok(())
+    }
+
+    fn has_target(&self) -> bool {
+        let Some(targets) = self.parsed.get("test").and_then(toml::Value::as_array) else {
+            return false;
+        };
+        targets
+            .iter()
+            .any(|target| target.get("name").and_then(toml::Value::as_str) == Some("gpu"))
+    }
+
+    fn has_warpcheck(&self) -> bool {
+        let dependencies = self.parsed.get("dev-dependencies");
+        dependencies.is_some_and(|list| list.get("warpcheck").is_some())
     }
 }

@@ -1,4 +1,6 @@
 //! Remembers what failed in the last run from each working folder, for `run --failed` and `repro`.
+//!
+//! May depend on `options` and the records of a run.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -60,11 +62,14 @@ impl LastFailures {
         let Some(path) = path() else { return };
         if tests.is_empty() {
             let _ = std::fs::remove_file(path);
-        } else if let Ok(bytes) = serde_json::to_vec(&Self {
+            return;
+        }
+        let saved = Self {
             version: 1,
             options: options.clone(),
             tests,
-        }) {
+        };
+        if let Ok(bytes) = serde_json::to_vec(&saved) {
             let _ = files::write_own(&path, &bytes);
         }
     }

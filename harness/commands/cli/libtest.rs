@@ -1,22 +1,26 @@
 //! The entry for a `harness = false` test, which gives the same tests to `cargo test` and `cargo nextest`.
+//!
+//! May depend on every layer, and on no subcommand.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{Args, FromArgMatches};
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Conclusion, Failed, Trial};
 
 use super::batch::Batch;
 use super::options::Options;
+use super::warnings;
 use crate::execute::{Code, Ticket};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::process::quote_all;
 use crate::ground::test_name::TestName;
 use crate::ground::workers;
 use crate::plan::{self, Case, Fate, Plan, PlannedFile, Request, Selection};
 use crate::report;
 use crate::test_files::config::Settings;
-use crate::test_files::discover;
+use crate::test_files::discover::{self, Scrutiny};
 
 /// Test files and folders to run under `cargo test` or `cargo nextest`, one named test for each file and cell.
 ///
@@ -74,108 +78,130 @@ impl Suite {
         arguments.test_threads = Some(workers::count(arguments.test_threads.filter(|&threads| threads > 0)));
         let options = self.options()?;
         let request = options.resolve()?;
-        let mut plan = self.plan(&request, &arguments)?;
+        let mut plan = self.plan(&options, &request, &arguments)?;
         if !arguments.list && !arguments.ignored {
             apply_filters(&mut plan, &arguments)?;
         }
         let batch = Arc::new(Batch::new(options, request, plan));
-        let under_nextest = std::env::var_os("NEXTEST").is_some();
-        let mut tickets = batch.schedule.order();
-        if arguments.list {
-            tickets.sort_by_key(|ticket| (ticket.file, ticket.case));
-        } else if !under_nextest
-            && !arguments.quiet
-            && tickets
-                .iter()
-                .any(|&it| !arguments.is_filtered_out(&trial(&batch, it, false, false)))
-        {
-            batch.setup().iter().for_each(|line| eprintln!("{line}"));
-        }
-        // The flag hides a skip's reason, so it is set only where the runner asks by it.
-        let flags_skips = arguments.list || arguments.ignored;
-        let trials = tickets
-            .into_iter()
-            .map(|ticket| trial(&batch, ticket, flags_skips, under_nextest))
-            .collect();
+        let trials = trials(&batch, &arguments);
+        print_setup(&batch, &arguments, &trials);
         let conclusion = libtest_mimic::run(&arguments, trials);
-        if conclusion.num_ignored > 0
-            && conclusion.num_passed + conclusion.num_failed == 0
-            && !arguments.ignored
-            && !arguments.bench
-        {
-            let reason = batch.schedule.plan.cases().find_map(|case| {
-                if let Fate::Skip(reason) = &case.fate {
-                    Some(reason).filter(|it| *it != FILTERED_OUT)
-                } else {
-                    None
-                }
-            });
-            return Err(report::nothing_ran(reason.map_or("see above", String::as_str)));
+        if skipped_all(&conclusion, &arguments) {
+            return Err(report::nothing_ran(first_skip(&batch.schedule.plan)));
         }
         Ok(if conclusion.has_failed() { 101 } else { 0 })
     }
 
     fn options(&self) -> Result<Options, Diagnostic> {
         let matches = Options::augment_args(clap::Command::new("warpcheck")).try_get_matches_from(["warpcheck"]);
-        let mut options = matches
-            .and_then(|matches| Options::from_arg_matches(&matches))
-            .map_err(|error| {
-                let message = error.to_string();
-                Diagnostic::new(message.lines().next().unwrap_or_default().trim_start_matches("error: "))
-                    .note("in a WARPCHECK_ variable")
-            })?;
+        let parsed = matches.and_then(|matches| Options::from_arg_matches(&matches));
+        let mut options = parsed.map_err(|error| bad_variable(&error))?;
         for (name, program) in &self.tools {
-            let binary = program
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .replace('-', "_");
-            let moved = std::env::var_os(format!("NEXTEST_BIN_EXE_{binary}")).map(PathBuf::from);
-            options
-                .tool
-                .push(format!("{name}={}", moved.as_ref().unwrap_or(program).display()));
+            let program = archived_copy(program).unwrap_or_else(|| program.clone());
+            options.tool.push(format!("{name}={}", program.display()));
         }
         Ok(options)
     }
 
-    fn plan(&self, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
-        // nextest starts a process for each test, which must not search and plan the whole suite.
-        if let Some(name) = arguments.filter.as_ref().filter(|_| arguments.exact)
-            && let Some(file) = self.paths.iter().find_map(|suite| file_of(name, suite))
+    fn plan(&self, options: &Options, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
+        let exact_name = if arguments.exact {
+            arguments.filter.as_deref()
+        } else {
+            None
+        };
+        if let Some(name) = exact_name
+            && let Some(plan) = self.plan_one(request, name)?
         {
-            let plan = Plan::new(
-                request,
-                discover::discover(&[file])?.files,
-                &Selection::exactly(name),
-                1,
-            )?;
-            if plan.cases().any(|case| case.name.as_str() == name) {
-                return Ok(plan);
-            }
+            return Ok(plan);
         }
-        let plan = Plan::new(
-            request,
-            discover::discover(&self.paths)?.files,
-            &Selection::default(),
-            workers::count(None),
-        )?;
+        let discovery = discover::discover(&self.paths)?;
+        warnings::of_discovery(&discovery, options, Scrutiny::Usual);
+        let plan = Plan::new(request, discovery.files, &Selection::default(), workers::count(None))?;
         if plan.matched == 0 {
-            return Err(Diagnostic::new(format!(
-                "found no tests in {}",
-                crate::ground::process::quote_all(&self.paths)
-            )));
+            return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&self.paths))));
         }
         plan::check_tools(request, &plan, self.tools.iter().map(|(name, _)| name.as_str()))?;
         // nextest takes a test that is not found for one that passed.
-        let listed = arguments
-            .filter
-            .as_ref()
-            .filter(|_| arguments.exact && !arguments.list && std::env::var_os("NEXTEST").is_some());
-        match listed.filter(|name| !plan.cases().any(|case| case.name.as_str() == *name)) {
-            Some(name) => Err(Diagnostic::new(format!("{name} was listed, and does not exist now"))),
-            None => Ok(plan),
+        if let Some(name) = exact_name
+            && !arguments.list
+            && is_under_nextest()
+            && !has_case(&plan, name)
+        {
+            return Err(Diagnostic::new(format!("{name} was listed, and does not exist now")));
+        }
+        Ok(plan)
+    }
+
+    /// nextest starts a process for each test, which must not search and plan the whole suite.
+    fn plan_one(&self, request: &Request, name: &str) -> Result<Option<Plan>, Diagnostic> {
+        let Some(file) = self.paths.iter().find_map(|suite| file_of(name, suite)) else {
+            return Ok(None);
+        };
+        let files = discover::discover(&[file])?.files;
+        let plan = Plan::new(request, files, &Selection::exactly(name), 1)?;
+        Ok(has_case(&plan, name).then_some(plan))
+    }
+}
+
+fn is_under_nextest() -> bool {
+    std::env::var_os("NEXTEST").is_some()
+}
+
+fn has_case(plan: &Plan, name: &str) -> bool {
+    plan.cases().any(|case| case.name.as_str() == name)
+}
+
+/// The rest of clap's message is about flags, which a test binary does not have.
+fn bad_variable(error: &clap::Error) -> Diagnostic {
+    let message = error.to_string();
+    let first_line = message.lines().next().unwrap_or_default();
+    Diagnostic::new(first_line.trim_start_matches("error: ")).note("in a WARPCHECK_ variable")
+}
+
+/// Where nextest has put a binary of the package, when it runs from an archive.
+fn archived_copy(program: &Path) -> Option<PathBuf> {
+    let binary = program.file_name()?.to_string_lossy().replace('-', "_");
+    std::env::var_os(format!("NEXTEST_BIN_EXE_{binary}")).map(PathBuf::from)
+}
+
+fn trials(batch: &Arc<Batch>, arguments: &Arguments) -> Vec<Trial> {
+    let mut tickets = batch.schedule.order();
+    if arguments.list {
+        tickets.sort_by_key(|ticket| (ticket.file, ticket.case));
+    }
+    // The flag hides a skip's reason, so it is set only where the runner asks by it.
+    let flags_skips = arguments.list || arguments.ignored;
+    tickets
+        .into_iter()
+        .map(|ticket| trial(batch, ticket, flags_skips))
+        .collect()
+}
+
+fn print_setup(batch: &Batch, arguments: &Arguments, trials: &[Trial]) {
+    let runs_nothing =
+        arguments.list || arguments.ignored || trials.iter().all(|trial| arguments.is_filtered_out(trial));
+    if runs_nothing || arguments.quiet || is_under_nextest() {
+        return;
+    }
+    for line in batch.setup() {
+        eprintln!("{line}");
+    }
+}
+
+fn skipped_all(conclusion: &Conclusion, arguments: &Arguments) -> bool {
+    let ran = conclusion.num_passed + conclusion.num_failed;
+    conclusion.num_ignored > 0 && ran == 0 && !arguments.ignored && !arguments.bench
+}
+
+fn first_skip(plan: &Plan) -> &str {
+    for case in plan.cases() {
+        if let Fate::Skip(reason) = &case.fate
+            && reason != FILTERED_OUT
+        {
+            return reason;
         }
     }
+    "see above"
 }
 
 const FILTERED_OUT: &str = "filtered out";
@@ -212,13 +238,13 @@ fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
     (file.is_file() && file.canonicalize().ok()?.starts_with(suite)).then_some(file)
 }
 
-fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool, under_nextest: bool) -> Trial {
+fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool) -> Trial {
     let case = batch.schedule.case(ticket);
     let running = Arc::clone(batch);
     let run = move || {
         let record = running.run(ticket);
         match record.code() {
-            Code::Unsupported if under_nextest => Err(Failed::from(format!(
+            Code::Unsupported if is_under_nextest() => Err(Failed::from(format!(
                 "skipped, which nextest would show as a pass: {}",
                 record.headline()
             ))),

@@ -1,19 +1,23 @@
-//! `warpcheck lint`.
+//! `warpcheck lint`: reads each test and reports its faults. Starts no compiler.
+//!
+//! May depend on `test_files` and the terminal.
 
 use std::path::PathBuf;
 
 use super::options::Options;
+use super::warnings;
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::process::quote_all;
 use crate::ground::workers;
 use crate::plan::Request;
 use crate::report::terminal;
 use crate::test_files::Subject;
-use crate::test_files::discover::{self, TestFile};
+use crate::test_files::discover::{self, Scrutiny, TestFile};
 use crate::test_files::lint::{self, Survey};
 use crate::test_files::parse::{self, Test};
 
 #[derive(clap::Args)]
-pub struct Lint {
+pub struct LintCommand {
     /// Test files and folders [default: the working folder]
     paths: Vec<PathBuf>,
     /// A value for `${NAME}` in warpcheck.toml; repeatable
@@ -21,15 +25,16 @@ pub struct Lint {
     param: Vec<String>,
 }
 
-impl Lint {
+impl LintCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let request = Options {
+        let options = Options {
             param: self.param,
             ..Options::default()
-        }
-        .resolve()?;
-        let files = test_files(self.paths)?;
-        let (total, coloured) = (files.len(), terminal::is_coloured(&std::io::stdout()));
+        };
+        let request = options.resolve()?;
+        let files = test_files(self.paths, &options, Scrutiny::Thorough)?;
+        let total = files.len();
+        let coloured = terminal::is_coloured(&std::io::stdout());
         let mut faults = workers::map(files, workers::count(None), |file| {
             faults_in(&request, &file).unwrap_or_else(|error| vec![error])
         });
@@ -54,19 +59,20 @@ impl Lint {
 }
 
 /// The tests at `paths`, of which there must be one.
-pub(super) fn test_files(mut paths: Vec<PathBuf>) -> Result<Vec<TestFile>, Diagnostic> {
+pub(super) fn test_files(
+    mut paths: Vec<PathBuf>,
+    options: &Options,
+    scrutiny: Scrutiny,
+) -> Result<Vec<TestFile>, Diagnostic> {
     if paths.is_empty() {
         paths.push(".".into());
     }
-    let none = || {
-        Diagnostic::new(format!(
-            "found no tests in {}",
-            crate::ground::process::quote_all(&paths)
-        ))
-    };
-    Some(discover::discover(&paths)?.files)
-        .filter(|files| !files.is_empty())
-        .ok_or_else(none)
+    let discovery = discover::discover(&paths)?;
+    warnings::of_discovery(&discovery, options, scrutiny);
+    if discovery.files.is_empty() {
+        return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&paths))));
+    }
+    Ok(discovery.files)
 }
 
 pub(super) fn counted(count: usize, noun: &str) -> String {

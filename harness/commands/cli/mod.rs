@@ -11,10 +11,12 @@ mod init;
 mod last_failures;
 mod libtest;
 mod lint;
+mod locate;
 mod options;
 mod replay;
 mod repro;
 mod run;
+mod warnings;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,7 +37,7 @@ use crate::ground::streams::Streams;
 use crate::report::terminal;
 use crate::test_files::config::Settings;
 
-type Program = fn(&[OsString], &mut Streams) -> u8;
+type OwnMain = fn(&[OsString], &mut Streams) -> u8;
 
 const COULD_NOT_RUN: u8 = 2;
 
@@ -44,25 +46,25 @@ const COULD_NOT_RUN: u8 = 2;
 #[command(name = "warpcheck", version, args_override_self = true)]
 enum Subcommand {
     /// Run the tests in these files and folders
-    Run(Box<run::Run>),
+    Run(Box<run::RunCommand>),
     /// Match text against CHECK lines, with FileCheck's command line
     Check,
     /// Show the kernels, symbols and libraries of IR, bitcode, PTX, SPIR-V or ELF, and find faults in it
     Inspect,
     /// Run the device steps of a bundle; needs no compiler
-    Replay(replay::Replay),
+    Replay(replay::ReplayCommand),
     /// Run one test again, keep every file, and write a script of its commands
-    Repro(Box<repro::Repro>),
+    Repro(Box<repro::ReproCommand>),
     /// Write or repair CHECK lines so that they hold in every cell
-    Bless(bless::Bless),
+    Bless(bless::BlessCommand),
     /// Find malformed and dead directives without compiling
-    Lint(lint::Lint),
+    Lint(lint::LintCommand),
     /// Show what was found, what is missing, and how to get it
-    Doctor(doctor::Doctor),
+    Doctor(doctor::DoctorCommand),
     /// Write a first test and, in a crate, the target that gives it to `cargo test`
-    Init(init::Init),
+    Init(init::InitCommand),
     /// Write warpcheck.toml files from a suite's lit configs
-    ImportLit(import_lit::ImportLit),
+    ImportLit(import_lit::ImportLitCommand),
     /// Print a script that completes warpcheck's command line in this shell
     Completions { shell: clap_complete::Shell },
 }
@@ -75,27 +77,29 @@ pub fn main() -> ExitCode {
         .first()
         .and_then(|program| Path::new(program).file_name()?.to_str())
         .unwrap_or_default();
+    let word = |index: usize| args.get(index).and_then(|arg| arg.to_str());
+    let help = ["--help".into()];
     // These have command lines of their own, and are called so often that they skip all other start-up.
-    let (command, skipped): (Program, usize) = match args.get(1).and_then(|arg| arg.to_str()) {
-        _ if name.starts_with("FileCheck") => (filecheck::main, 1),
-        _ if name == "split-file" => (
-            |args, streams| utilities::exit_status("split-file", utilities::split_file, args, streams),
-            1,
-        ),
-        Some("check") => (filecheck::main, 2),
-        Some("inspect") => return conclude(|| Ok(Streams::with_own(|streams| inspect_main(&args[2..], streams)))),
-        Some("help") if args.get(2).is_some_and(|topic| topic == "check") => {
-            (|_, streams| filecheck::main(&["--help".into()], streams), 0)
-        }
-        Some("help") if args.get(2).is_some_and(|topic| topic == "inspect") => {
-            (|_, streams| inspect_main(&["--help".into()], streams), 0)
-        }
+    match (word(1), word(2)) {
+        _ if name.starts_with("FileCheck") => run_directly(filecheck::main, &args[1..]),
+        _ if name == "split-file" => run_directly(split_file_main, &args[1..]),
+        (Some("check"), _) => run_directly(filecheck::main, &args[2..]),
+        (Some("inspect"), _) => conclude(|| Ok(Streams::with_own(|streams| inspect_main(&args[2..], streams)))),
+        (Some("help"), Some("check")) => run_directly(filecheck::main, &help),
+        (Some("help"), Some("inspect")) => run_directly(inspect_main, &help),
         _ => {
             let subcommand = Subcommand::parse_or_exit(&args);
-            return conclude(|| subcommand.main());
+            conclude(|| subcommand.main())
         }
-    };
-    ExitCode::from(Streams::with_own(|streams| command(&args[skipped..], streams)))
+    }
+}
+
+fn run_directly(main: OwnMain, args: &[OsString]) -> ExitCode {
+    ExitCode::from(Streams::with_own(|streams| main(args, streams)))
+}
+
+fn split_file_main(args: &[OsString], streams: &mut Streams) -> u8 {
+    utilities::exit_status("split-file", utilities::split_file, args, streams)
 }
 
 impl Subcommand {
@@ -134,7 +138,12 @@ impl Subcommand {
 /// `warpcheck inspect`, with the settings of the working folder.
 fn inspect_main(args: &[OsString], streams: &mut Streams) -> u8 {
     match Settings::for_folder(streams.folder) {
-        Ok(settings) => inspect::main(settings.for_inspect(), args, streams),
+        Ok(settings) => {
+            for warning in &settings.warnings {
+                let _ = write!(streams.stderr, "{}", warnings::spell(warning));
+            }
+            inspect::main(settings.for_inspect(), args, streams)
+        }
         Err(error) => {
             let _ = writeln!(streams.stderr, "{error}");
             COULD_NOT_RUN

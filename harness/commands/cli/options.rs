@@ -1,4 +1,6 @@
 //! The options that say how tests are planned and run, shared by several subcommands and by the library entry.
+//!
+//! May depend on `plan` and the layers below it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,7 +14,7 @@ use crate::ground::obstacle::Obstacle;
 use crate::ground::process;
 use crate::plan::{self, Case, DeviceChoice, Plan, PlannedFile, Request, Toolchains};
 use crate::test_files::Overrides;
-use crate::test_files::discover;
+use crate::test_files::discover::{self, TestFile};
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Matrix")]
@@ -57,42 +59,15 @@ pub struct Options {
 
 impl Options {
     pub fn resolve(&self) -> Result<Request, Diagnostic> {
-        // In a variable, blanks may separate versions too.
-        let is_list = |spec: &&String| spec.chars().all(|c| c.is_ascii_digit() || c.is_whitespace());
-        let (lists, folders): (Vec<_>, Vec<_>) = self.llvm.iter().partition(is_list);
-        let versions = lists
-            .into_iter()
-            .flat_map(|list| list.split_whitespace().map(str::to_owned));
-        let specs: Vec<_> = versions.chain(folders.into_iter().cloned()).collect();
-        let mut axes = BTreeMap::<String, Vec<String>>::new();
-        for axis in self
-            .axis
-            .iter()
-            .flat_map(|axes| axes.split([' ', ';']))
-            .filter(|axis| !axis.is_empty())
-        {
-            let (name, values) = pair("--axis", "NAME=V1,V2", axis)?;
-            axes.entry(name.to_owned())
-                .or_default()
-                .extend(values.split(',').map(str::to_owned));
-        }
-        let param = |param: &String| {
-            param
-                .split_once('=')
-                .map_or((param.clone(), String::new()), |(name, value)| {
-                    (name.into(), value.into())
-                })
-        };
+        let axes = self.axes()?;
+        let toolchains = Toolchains::new(toolchain::named(&self.toolchain_specs())?);
+        let tools = self.tool.iter().map(|tool| resolve_tool(tool));
         let request = Request {
-            toolchains: Toolchains::new(toolchain::named(&specs)?),
+            toolchains,
             overrides: Overrides {
                 axes,
-                params: self.param.iter().map(param).collect(),
-                tools: self
-                    .tool
-                    .iter()
-                    .map(|tool| resolve_tool(tool))
-                    .collect::<Result<_, _>>()?,
+                params: self.param.iter().map(|param| split_param(param)).collect(),
+                tools: tools.collect::<Result<_, _>>()?,
                 any_names: self.any_names,
                 allow_dead_checks: self.allow_dead_checks,
             },
@@ -102,11 +77,41 @@ impl Options {
             may_fork: !self.no_fork,
             saves_bundle: false,
         };
+        self.check_device(&request)?;
+        Ok(request)
+    }
+
+    /// Versions first. In a variable, blanks may separate them too.
+    fn toolchain_specs(&self) -> Vec<String> {
+        let mut versions = Vec::new();
+        let mut folders = Vec::new();
+        for spec in &self.llvm {
+            if spec.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()) {
+                versions.extend(spec.split_whitespace().map(str::to_owned));
+            } else {
+                folders.push(spec.clone());
+            }
+        }
+        [versions, folders].concat()
+    }
+
+    fn axes(&self) -> Result<BTreeMap<String, Vec<String>>, Diagnostic> {
+        let mut axes = BTreeMap::<String, Vec<String>>::new();
+        let given = self.axis.iter().flat_map(|axes| axes.split([' ', ';']));
+        for axis in given.filter(|axis| !axis.is_empty()) {
+            let (name, values) = pair("--axis", "NAME=V1,V2", axis)?;
+            let wanted = axes.entry(name.to_owned()).or_default();
+            wanted.extend(values.split(',').map(str::to_owned));
+        }
+        Ok(axes)
+    }
+
+    fn check_device(&self, request: &Request) -> Result<(), Diagnostic> {
         let Some(api) = self.device.demanded() else {
-            return Ok(request);
+            return Ok(());
         };
         let (state, cause) = match request.check_device(api, None) {
-            Ok(()) => return Ok(request),
+            Ok(()) => return Ok(()),
             Err(Obstacle::Unsupported(reason)) => ("there is none", reason),
             Err(Obstacle::Broken(cause)) => ("it is broken", cause),
         };
@@ -136,53 +141,58 @@ impl Options {
 
     /// The command that runs one case again by itself, from the working folder.
     pub fn repro_command(&self, request: &Request, planned: &PlannedFile, case: &Case) -> String {
-        let (name, file, cell) = (&case.name, &planned.file, &case.cell);
-        let mut words = vec!["warpcheck".to_owned(), "repro".into(), name.to_string()];
+        let cell = &case.cell;
+        let mut words = vec!["warpcheck".to_owned(), "repro".into(), case.name.to_string()];
         let mut add = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
-        let root = file
-            .settings
-            .root
-            .as_ref()
-            .filter(|root| root.join(&file.name) == file.path);
-        if let Some((root, here)) = root
-            .zip(discover::working_folder().ok())
-            .filter(|(root, here)| *root != here)
-        {
-            add("--in", discover::relative(root, &here).to_string_lossy().into_owned());
+        if let Some(root) = root_elsewhere(&planned.file) {
+            add("--in", root.to_string_lossy().into_owned());
         }
         let is_in_name = |value: &str| cell.name.split('-').any(|part| part == value);
-        cell.toolchain()
-            .spec
-            .iter()
-            .filter(|spec| !is_in_name(&format!("llvm{spec}")))
-            .for_each(|spec| add("--llvm", spec.clone()));
-        cell.values
-            .iter()
-            .filter(|(_, value)| !is_in_name(value))
-            .for_each(|(axis, value)| add("--axis", format!("{axis}={value}")));
-        self.timeout
-            .iter()
-            .for_each(|seconds| add("--timeout", seconds.to_string()));
-        self.param.iter().for_each(|param| add("-D", param.clone()));
-        for tool in self
-            .tool
-            .iter()
-            .filter(|tool| plan::could_call(request, planned, tool_name(tool)))
+        if let Some(spec) = &cell.toolchain().spec
+            && !is_in_name(&format!("llvm{spec}"))
         {
-            add("--tool", tool.clone());
+            add("--llvm", spec.clone());
         }
-        let switches = [
-            ("--any-names", self.any_names),
-            ("--allow-dead-checks", self.allow_dead_checks),
-        ];
-        words.extend(
-            switches
-                .into_iter()
-                .filter(|(_, is_on)| *is_on)
-                .map(|(flag, _)| flag.to_owned()),
-        );
+        for (axis, value) in &cell.values {
+            if !is_in_name(value) {
+                add("--axis", format!("{axis}={value}"));
+            }
+        }
+        if let Some(seconds) = self.timeout {
+            add("--timeout", seconds.to_string());
+        }
+        for param in &self.param {
+            add("-D", param.clone());
+        }
+        for tool in &self.tool {
+            if plan::could_call(request, planned, tool_name(tool)) {
+                add("--tool", tool.clone());
+            }
+        }
+        if self.any_names {
+            words.push("--any-names".into());
+        }
+        if self.allow_dead_checks {
+            words.push("--allow-dead-checks".into());
+        }
         process::quote_all(words)
     }
+}
+
+/// The way to the folder that the test's name starts from, unless that is the working folder.
+fn root_elsewhere(file: &TestFile) -> Option<PathBuf> {
+    let root = file.settings.root.as_ref()?;
+    let here = discover::working_folder().ok()?;
+    if root.join(&file.name) != file.path || *root == here {
+        return None;
+    }
+    Some(discover::relative(root, &here))
+}
+
+/// A name alone has an empty value.
+fn split_param(param: &str) -> (String, String) {
+    let (name, value) = param.split_once('=').unwrap_or((param, ""));
+    (name.to_owned(), value.to_owned())
 }
 
 fn pair<'a>(flag: &str, form: &str, text: &'a str) -> Result<(&'a str, &'a str), Diagnostic> {
@@ -201,9 +211,8 @@ fn resolve_tool(tool: &str) -> Result<(String, PathBuf), Diagnostic> {
     } else {
         process::which(path, &toolchain::system_path())
     };
-    let found = found.filter(|path| process::is_executable(path));
-    Ok((
-        name.to_owned(),
-        found.ok_or_else(|| Diagnostic::new(format!("the tool {name} is not at {path}")))?,
-    ))
+    match found {
+        Some(program) if process::is_executable(&program) => Ok((name.to_owned(), program)),
+        _ => Err(Diagnostic::new(format!("the tool {name} is not at {path}"))),
+    }
 }

@@ -1,4 +1,6 @@
 //! `warpcheck replay`: runs the device steps of a bundle, with no compiler.
+//!
+//! May depend on `execute`, `report` and the device engine, and reads no test file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -20,7 +22,7 @@ use crate::report::{Outputs, Record, Reporter, Roster, Run, terminal};
 use crate::test_files::config::Settings;
 
 #[derive(clap::Args)]
-pub struct Replay {
+pub struct ReplayCommand {
     /// A file from `warpcheck run --bundle`
     bundle: PathBuf,
     /// Where kernels run
@@ -54,23 +56,24 @@ pub struct Replay {
 /// The steps to replay, by the file of their test.
 struct Selected {
     bundle: PathBuf,
-    files: Vec<Vec<Entry>>,
+    files: Vec<Vec<BundleEntry>>,
 }
 
-enum Entry {
+enum BundleEntry {
     Present(Step),
     Missing(Missing),
 }
 
-impl Replay {
+impl ReplayCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let reports = (!self.list).then(|| self.outputs.files(None)).transpose()?;
-        let selected = Arc::new(self.select()?);
-        let entries = || selected.files.iter().flatten();
-        let Some(reports) = reports else {
-            terminal::print(&entries().flat_map(|entry| [entry.name(), "\n"]).collect::<String>());
+        if self.list {
+            let selected = self.select()?;
+            let names: String = selected.entries().flat_map(|entry| [entry.name(), "\n"]).collect();
+            terminal::print(&names);
             return Ok(0);
-        };
+        }
+        let reports = self.outputs.files(None)?;
+        let selected = Arc::new(self.select()?);
         if selected.files.is_empty() {
             return Err(Diagnostic::new(format!(
                 "found no device steps to run in {}",
@@ -84,28 +87,16 @@ impl Replay {
             ..Options::default()
         };
         let request = options.resolve()?;
-        let apis: BTreeSet<_> = entries().filter_map(Entry::step).map(|step| step.job.api).collect();
-        let usable = apis.into_iter().filter(|&api| request.check_device(api, None).is_ok());
-        let setup = usable
-            .filter_map(|api| Some(format!("{api}: {}", request.devices.probe(api).ok()?)))
-            .collect();
         let threads = workers::count(Some(self.device_jobs.map_or(1, usize::from)));
         let opening = Run {
-            setup,
+            setup: selected.devices(&request),
             ..Run::default()
         };
         let reporter = Reporter::start(selected.clone(), self.outputs.display, reports, opening)?;
-        let mut tickets = Vec::new();
-        for (file, entries) in selected.files.iter().enumerate() {
-            tickets.extend((0..entries.len()).map(|place| (file, place)));
-        }
-        workers::map(tickets, threads, |(file, place)| {
+        workers::map(selected.places(), threads, |(file, place)| {
             let start = Instant::now();
-            let outcome = selected.files[file][place].replay(&request);
-            let outcome = Outcome {
-                elapsed: start.elapsed(),
-                ..outcome
-            };
+            let mut outcome = selected.files[file][place].replay(&request);
+            outcome.elapsed = start.elapsed();
             reporter.add(file, place, selected.record(file, place, outcome), 1);
         });
         reporter.finish()?.exit_status()
@@ -118,9 +109,9 @@ impl Replay {
             let stale = error(&"the bundle is stale: a later `run --bundle` set out to replace it, and did not");
             return Err(stale.help("make it again, or replay the earlier steps with --allow-stale"));
         }
-        let present = bundle.steps.into_iter().map(Entry::Present);
-        let missing = bundle.missing.into_iter().map(Entry::Missing);
-        let mut files = BTreeMap::<String, Vec<Entry>>::new();
+        let present = bundle.steps.into_iter().map(BundleEntry::Present);
+        let missing = bundle.missing.into_iter().map(BundleEntry::Missing);
+        let mut files = BTreeMap::<String, Vec<BundleEntry>>::new();
         for entry in present.chain(missing) {
             if self.filter.as_ref().is_none_or(|filter| filter.is_match(entry.name())) {
                 let file = TestName::parse(entry.name()).file().to_owned();
@@ -134,7 +125,37 @@ impl Replay {
     }
 }
 
-impl Entry {
+impl Selected {
+    fn entries(&self) -> impl Iterator<Item = &BundleEntry> {
+        self.files.iter().flatten()
+    }
+
+    /// Each step's file, and its place among that file's steps.
+    fn places(&self) -> Vec<(usize, usize)> {
+        let mut places = Vec::new();
+        for (file, entries) in self.files.iter().enumerate() {
+            places.extend((0..entries.len()).map(|place| (file, place)));
+        }
+        places
+    }
+
+    /// The devices that the steps will run on, a line each.
+    fn devices(&self, request: &Request) -> Vec<String> {
+        let steps = self.entries().filter_map(BundleEntry::step);
+        let apis: BTreeSet<_> = steps.map(|step| step.job.api).collect();
+        let mut lines = Vec::new();
+        for api in apis {
+            if request.check_device(api, None).is_ok()
+                && let Ok(device) = request.devices.probe(api)
+            {
+                lines.push(format!("{api}: {device}"));
+            }
+        }
+        lines
+    }
+}
+
+impl BundleEntry {
     fn name(&self) -> &str {
         match self {
             Self::Present(step) => &step.name,
@@ -175,7 +196,7 @@ impl Roster for Selected {
     }
 
     fn cost(&self) -> u64 {
-        self.files.iter().flatten().count() as u64
+        self.entries().count() as u64
     }
 
     fn record(&self, file: usize, place: usize, outcome: Outcome) -> Record {

@@ -1,4 +1,6 @@
-//! `warpcheck run`.
+//! `warpcheck run`: discovers, plans, runs and reports.
+//!
+//! May depend on every layer, and on no other subcommand.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -11,20 +13,20 @@ use super::batch::Batch;
 use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
 use super::options::Options;
+use super::warnings;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::execute::{Outcome, Ticket};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
-use crate::ground::llvm_names;
 use crate::ground::memo::lock;
+use crate::ground::process::quote_all;
 use crate::ground::workers;
-use crate::plan::{Plan, Selection, Shard};
+use crate::plan::{Plan, Request, Selection, Shard};
 use crate::report::{self, Outputs, Record, ReportFiles, Reporter, Roster, terminal};
-use crate::test_files::config;
-use crate::test_files::discover::{self, Discovery, TestFile};
+use crate::test_files::discover::{self, Scrutiny, TestFile};
 
 #[derive(clap::Args)]
-pub struct Run {
+pub struct RunCommand {
     /// Test files and folders [default: the working folder]
     paths: Vec<PathBuf>,
     /// How many tests run at once [default: one for each core]
@@ -66,103 +68,126 @@ pub struct Run {
     outputs: Outputs,
 }
 
-impl Run {
+impl RunCommand {
     pub fn main(mut self) -> Result<u8, Diagnostic> {
-        let bundle = match &self.bundle {
-            Some(path) if !self.list => Some(BundleFile::supersede(path)?),
-            _ => None,
-        };
+        if self.list {
+            return self.list_names();
+        }
+        let bundle = self.bundle.as_deref().map(BundleFile::supersede).transpose()?;
         let selection = self.selection()?;
-        let reports = (!self.list)
-            .then(|| self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file)))
-            .transpose()?;
+        let reports = self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file))?;
+        let files = self.discover()?;
+        let reports = self.cover_planning(reports, &files);
+        let (request, plan) = self.plan(files, &selection)?;
+        if plan.matched == 0 {
+            return Err(self.no_tests(&plan));
+        }
+        let kept = self.open_kept_folder(&plan)?;
+        if let Some(bundle) = &bundle {
+            bundle.file.prepare()?;
+        }
+        let started = Arc::new(Started {
+            batch: Batch::new(self.options.clone(), request, plan),
+            bundle,
+            is_rerun: self.failed,
+        });
+        let opening = started.batch.opening(selection.keeps_all());
+        let Some(reports) = lock(&reports).take() else {
+            ending::wait_for_the_end()
+        };
+        let reporter = Reporter::start(started.clone(), self.outputs.display, reports, opening)?;
+        self.run_cases(&started.batch, kept.as_ref(), &reporter);
+        reporter.finish()?.exit_status()
+    }
+
+    fn list_names(mut self) -> Result<u8, Diagnostic> {
+        let selection = self.selection()?;
+        let (_, plan) = self.plan(self.discover()?, &selection)?;
+        let names: String = plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect();
+        terminal::print(&names);
+        // Freeing a large plan takes as long as a good part of making it.
+        std::mem::forget(plan);
+        Ok(0)
+    }
+
+    fn threads(&self) -> usize {
+        workers::count(self.jobs.map(usize::from))
+    }
+
+    fn discover(&self) -> Result<Vec<TestFile>, Diagnostic> {
         let discovery = discover::discover(&self.paths)?;
-        self.warn_of_unread_settings(&discovery);
-        let reports = reports.map(|reports| self.cover_planning(reports, &discovery.files));
+        warnings::of_unread_lit_config(&discovery);
+        warnings::of_unlisted_params(&discovery, &self.options);
+        warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);
+        Ok(discovery.files)
+    }
+
+    fn plan(&self, files: Vec<TestFile>, selection: &Selection) -> Result<(Request, Plan), Diagnostic> {
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
-        let threads = workers::count(self.jobs.map(usize::from));
-        let has_files = !discovery.files.is_empty();
-        let plan = Plan::new(&request, discovery.files, &selection, threads)?;
+        let plan = Plan::new(&request, files, selection, self.threads())?;
         let checked_tools = if self.failed {
             LastFailures::load().options.tool
         } else {
             Vec::new()
         };
         self.options.check_tools(&checked_tools, &request, &plan)?;
-        let Some(reports) = reports else {
-            terminal::print(
-                &plan
-                    .cases()
-                    .flat_map(|case| [case.name.as_str(), "\n"])
-                    .collect::<String>(),
-            );
-            // Freeing a large plan takes as long as a good part of making it.
-            std::mem::forget(plan);
-            return Ok(0);
+        Ok((request, plan))
+    }
+
+    fn no_tests(&self, plan: &Plan) -> Diagnostic {
+        let cause = if plan.files.is_empty() {
+            "no file there has a test's suffix"
+        } else {
+            "the filters, axes and toolchains leave none of the files' cells"
         };
-        if plan.matched == 0 {
-            let paths = crate::ground::process::quote_all(&self.paths);
-            let cause = if has_files {
-                "the filters, axes and toolchains leave none of the files' cells"
-            } else {
-                "no file there has a test's suffix"
-            };
-            return Err(Diagnostic::new(format!("found no tests in {paths}")).note(cause));
-        }
+        Diagnostic::new(format!("found no tests in {}", quote_all(&self.paths))).note(cause)
+    }
+
+    fn open_kept_folder(&self, plan: &Plan) -> Result<Option<Arc<KeptFolder>>, Diagnostic> {
+        let Some(folder) = &self.keep else {
+            return Ok(None);
+        };
         let tests = plan.files.iter().map(|planned| planned.file.path.as_path());
-        let kept = self
-            .keep
-            .as_deref()
-            .map(|folder| KeptFolder::open(folder, tests))
-            .transpose()?;
-        if let Some(bundle) = &bundle {
-            bundle.file.prepare()?;
-        }
-        let started = Arc::new(Started {
-            batch: Batch::new(self.options, request, plan),
-            bundle,
-            is_rerun: self.failed,
-        });
-        let batch = &started.batch;
-        let opening = batch.opening(selection.keeps_all());
-        let Some(reports) = lock(&reports).take() else {
-            ending::wait_for_the_end()
-        };
-        let reporter = Reporter::start(started.clone(), self.outputs.display, reports, opening)?;
+        KeptFolder::open(folder, tests).map(Some)
+    }
+
+    fn run_cases(&self, batch: &Batch, kept: Option<&Arc<KeptFolder>>, reporter: &Reporter) {
         let failures = AtomicUsize::new(0);
-        workers::map(batch.schedule.order(), threads, |ticket| {
-            let record = match (self.max_failures, &kept) {
-                (Some(most), _) if failures.load(Ordering::Relaxed) >= most.get() => {
-                    let outcome = Outcome::cut_off(format!("the run stopped at --max-failures {most}"));
-                    batch.record(
-                        ticket,
-                        Outcome {
-                            is_cut_off: !batch.schedule.case(ticket).is_skipped(),
-                            ..outcome
-                        },
-                    )
-                }
-                (_, Some(kept)) => {
-                    let folder = TestFolder::new(
-                        kept,
-                        kept.root.join(repro::folder_name(&batch.schedule.case(ticket).name)),
-                    );
-                    batch.run_keeping(ticket, &folder).0
-                }
-                (_, None) => batch.run(ticket),
-            };
-            failures.fetch_add(record.code().is_failure().into(), Ordering::Relaxed);
+        workers::map(batch.schedule.order(), self.threads(), |ticket| {
+            let record = self.run_case(batch, ticket, kept, failures.load(Ordering::Relaxed));
+            if record.code().is_failure() {
+                failures.fetch_add(1, Ordering::Relaxed);
+            }
             reporter.add(ticket.file, ticket.case, record, batch.schedule.cost(ticket));
         });
-        reporter.finish()?.exit_status()
+    }
+
+    /// `failures` is how many the run has had so far.
+    fn run_case(&self, batch: &Batch, ticket: Ticket, kept: Option<&Arc<KeptFolder>>, failures: usize) -> Record {
+        let case = batch.schedule.case(ticket);
+        if let Some(most) = self.max_failures
+            && failures >= most.get()
+        {
+            let mut outcome = Outcome::cut_off(format!("the run stopped at --max-failures {most}"));
+            outcome.is_cut_off = !case.is_skipped();
+            return batch.record(ticket, outcome);
+        }
+        let Some(kept) = kept else {
+            return batch.run(ticket);
+        };
+        let folder = TestFolder::new(kept, kept.root.join(repro::folder_name(&case.name)));
+        let (record, _) = batch.run_keeping(ticket, &folder);
+        record
     }
 
     /// Probing the toolchains takes time. If the run is interrupted before it takes the reports back, they name its files.
     fn cover_planning(&self, reports: ReportFiles, files: &[TestFile]) -> Arc<Mutex<Option<ReportFiles>>> {
         let reports = Arc::new(Mutex::new(Some(reports)));
-        let (waiting, files, options, is_rerun) =
-            (Arc::clone(&reports), files.to_vec(), self.options.clone(), self.failed);
+        let waiting = Arc::clone(&reports);
+        let files = files.to_vec();
+        let options = self.options.clone();
+        let is_rerun = self.failed;
         ending::when_interrupted(move |cause| {
             let Some(reports) = lock(&waiting).take() else {
                 return String::new();
@@ -178,67 +203,45 @@ impl Run {
 
     /// Also settles the paths and options that `--failed` stands for.
     fn selection(&mut self) -> Result<Selection, Diagnostic> {
-        let lit_shard = self
-            .run_shard
-            .zip(self.num_shards)
-            .map(|(index, count)| format!("{index}/{count}").parse());
-        let shard = self
-            .shard
-            .or(lit_shard.transpose().map_err(|cause: String| Diagnostic::new(cause))?);
         let mut selection = Selection {
+            shard: self.chosen_shard()?,
             filter: self.filter.take(),
             filter_out: self.filter_out.take(),
             names: None,
-            shard,
         };
         if self.failed {
-            let last = LastFailures::load();
-            self.paths = last.tests.values().filter(|path| path.exists()).cloned().collect();
-            if self.paths.is_empty() {
-                let cause = if last.tests.is_empty() {
-                    "no test failed"
-                } else {
-                    "none of the files exists that failed"
-                };
-                return Err(Diagnostic::new(format!("{cause} in the last run from this folder")));
-            }
-            self.options = self.options.clone().or(&last.options);
-            // Other toolchains or axes have other cells, and then the whole files run.
-            let has_same_cells = (&self.options.llvm, &self.options.axis) == (&last.options.llvm, &last.options.axis);
-            selection.names = has_same_cells.then(|| last.tests.into_keys().collect());
+            self.select_last_failures(&mut selection)?;
         } else if self.paths.is_empty() {
             self.paths.push(".".into());
         }
         Ok(selection)
     }
 
-    fn warn_of_unread_settings(&self, discovery: &Discovery) {
-        if let Some(path) = &discovery.unread_lit_config {
-            let path = discover::working_folder().map_or_else(|_| path.clone(), |here| discover::relative(path, &here));
-            let folder = path
-                .parent()
-                .filter(|folder| !folder.as_os_str().is_empty())
-                .unwrap_or(".".as_ref());
-            let import = format!("warpcheck import-lit {}", crate::ground::process::quote(folder));
-            eprintln!(
-                "note: lit configs such as {} are not read; `{import}` turns them into {}",
-                path.display(),
-                config::FILE_NAME
-            );
+    fn chosen_shard(&self) -> Result<Option<Shard>, Diagnostic> {
+        let (Some(index), Some(count)) = (self.run_shard, self.num_shards) else {
+            return Ok(self.shard);
+        };
+        let lit_shard = format!("{index}/{count}").parse::<Shard>().map_err(Diagnostic::new)?;
+        Ok(Some(self.shard.unwrap_or(lit_shard)))
+    }
+
+    fn select_last_failures(&mut self, selection: &mut Selection) -> Result<(), Diagnostic> {
+        let last = LastFailures::load();
+        self.paths = last.tests.values().filter(|path| path.exists()).cloned().collect();
+        if self.paths.is_empty() {
+            let cause = if last.tests.is_empty() {
+                "no test failed"
+            } else {
+                "none of the files exists that failed"
+            };
+            return Err(Diagnostic::new(format!("{cause} in the last run from this folder")));
         }
-        for name in self.options.param.iter().filter_map(|param| param.split('=').next()) {
-            if !llvm_names::is_llvm_tool(name)
-                && !discovery
-                    .files
-                    .iter()
-                    .any(|file| file.settings.params.contains_key(name))
-            {
-                eprintln!(
-                    "note: no {} lists `{name}` under [params], so `-D {name}` may change nothing",
-                    config::FILE_NAME
-                );
-            }
+        self.options = self.options.clone().or(&last.options);
+        // Other toolchains or axes have other cells, and then the whole files run.
+        if self.options.llvm == last.options.llvm && self.options.axis == last.options.axis {
+            selection.names = Some(last.tests.into_keys().collect());
         }
+        Ok(())
     }
 }
 
@@ -251,13 +254,8 @@ struct Started {
 
 impl Roster for Started {
     fn sizes(&self) -> Vec<usize> {
-        self.batch
-            .schedule
-            .plan
-            .files
-            .iter()
-            .map(|file| file.cases.len())
-            .collect()
+        let files = &self.batch.schedule.plan.files;
+        files.iter().map(|file| file.cases.len()).collect()
     }
 
     fn cost(&self) -> u64 {
@@ -269,16 +267,12 @@ impl Roster for Started {
     }
 
     fn begin(&self) {
-        if !self.is_rerun {
-            let files = self
-                .batch
-                .schedule
-                .plan
-                .files
-                .iter()
-                .filter(|planned| !planned.cases.is_empty());
-            LastFailures::begin(&self.batch.options, files.map(|planned| &planned.file));
+        if self.is_rerun {
+            return;
         }
+        let planned = &self.batch.schedule.plan.files;
+        let selected = planned.iter().filter(|planned| !planned.cases.is_empty());
+        LastFailures::begin(&self.batch.options, selected.map(|planned| &planned.file));
     }
 
     fn save(&self, run: &report::Run) -> Result<String, Diagnostic> {

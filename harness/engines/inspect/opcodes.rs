@@ -1,4 +1,6 @@
 //! Which functions use which opcodes. Only a function's first use is kept, so a large module stays small.
+//!
+//! The readers fill it in, so it depends on none of them.
 
 use rustc_hash::FxHashMap;
 
@@ -41,7 +43,9 @@ impl OpcodeIndex {
         match self.0.get_mut(opcode) {
             Some(uses) if uses.last().is_some_and(|last| last.function == new.function) => {}
             Some(uses) => uses.push(new),
-            None => drop(self.0.insert(opcode.into(), vec![new])),
+            None => {
+                self.0.insert(opcode.into(), vec![new]);
+            }
         }
     }
 

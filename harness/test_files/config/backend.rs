@@ -1,23 +1,27 @@
 //! A backend, as its matrix file describes it. `docs/matrix.md` explains each key.
+//!
+//! May depend on the rest of `config`, and on the validators and devices that a backend names.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
+use super::doubts::Mention;
 use super::matrix_file::BackendFile;
 use super::template::pieces;
 use super::{Pattern, toml_file};
 use crate::engines::device;
 use crate::engines::inspect;
 use crate::ground::condition::Condition;
-use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::diagnostic::Text;
 
 pub type Backends = BTreeMap<String, Arc<Backend>>;
 
 /// What the LLVM backends share, and what sweeps RUN tests over the pass managers.
 pub static LLVM_BASE: LazyLock<Arc<Backend>> =
-    LazyLock::new(|| embedded("llvm", include_str!("../../../config/llvm.toml"), &Backends::new()));
+    LazyLock::new(|| embedded("llvm", include_str!("../../../config/llvm.toml")));
 
 pub static BUILT_IN: LazyLock<Arc<Backends>> = LazyLock::new(|| {
     let files = [
@@ -25,21 +29,23 @@ pub static BUILT_IN: LazyLock<Arc<Backends>> = LazyLock::new(|| {
         ("amdgpu", include_str!("../../../matrix/amdgpu.toml")),
         ("spirv", include_str!("../../../matrix/spirv.toml")),
     ];
-    Arc::new(
-        files
-            .into_iter()
-            .map(|(name, text)| (name.to_owned(), embedded(name, text, &Backends::new())))
-            .collect(),
-    )
+    let mut backends = Backends::new();
+    for (name, text) in files {
+        backends.insert(name.to_owned(), embedded(name, text));
+    }
+    Arc::new(backends)
 });
 
-fn embedded(name: &str, text: &str, known: &Backends) -> Arc<Backend> {
+fn embedded(name: &str, text: &str) -> Arc<Backend> {
     let file = Text {
         name,
         bytes: text.as_bytes(),
     };
-    let backend = toml_file::parse::<BackendFile>(file).and_then(|parsed| parsed.resolve(name, file, "", known));
-    backend.unwrap_or_else(|error| panic!("the embedded matrix file is invalid: {error}"))
+    let parsed = toml_file::parse::<BackendFile>(file);
+    match parsed.and_then(|parsed| parsed.resolve(name, file, Path::new(""), &Backends::new())) {
+        Ok(backend) => Arc::new(backend),
+        Err(error) => panic!("the embedded matrix file is invalid: {error}"),
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +64,8 @@ pub struct Backend {
     pub flags: Vec<Flags>,
     pub skips: Vec<Skip>,
     pub steps: Vec<Step>,
+    /// The features that the conditions in users' files name.
+    pub(super) mentions: Vec<Mention>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -144,48 +152,34 @@ impl Backend {
             .any(|(_, name)| name == Some(placeholder))
     }
 
-    pub(super) fn add_axis(&mut self, new: &Axis) -> Result<(), Diagnostic> {
-        let is_word = |word: &String| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if let Some(odd) = new.values.iter().chain([&new.name]).find(|word| !is_word(word)) {
-            return Err(Diagnostic::new(format!(
-                "`{odd}` may have only letters, digits and `_`, to fit in a prefix"
-            )));
-        }
-        let index = self
-            .axes
-            .iter()
-            .position(|axis| axis.name == new.name)
-            .unwrap_or_else(|| {
-                self.axes.push(Axis {
-                    name: new.name.clone(),
-                    default: new.values.clone(),
-                    ..Axis::default()
-                });
-                self.axes.len() - 1
-            });
-        for value in &new.values {
-            match self.axes.iter().position(|axis| axis.values.contains(value)) {
-                None => self.axes[index].values.push(value.clone()),
-                Some(owner) if owner == index => {}
-                Some(_) => return Err(Diagnostic::new(format!("another axis already has the value `{value}`"))),
+    /// The products that a cell may ask for: the outputs, the module, and all that they are made from.
+    pub(super) fn needed_products(&self) -> Vec<&str> {
+        let mut needed: Vec<&str> = self.outputs.iter().chain(&self.module).map(String::as_str).collect();
+        let mut next = 0;
+        while let Some(&product) = needed.get(next) {
+            for step in self.steps.iter().filter(|step| step.makes == product) {
+                if let Some(input) = step.input.as_deref()
+                    && !needed.contains(&input)
+                {
+                    needed.push(input);
+                }
             }
+            next += 1;
         }
-        let axis = &mut self.axes[index];
-        axis.set_by.extend_from_slice(&new.set_by);
-        axis.set_in_source.extend_from_slice(&new.set_in_source);
-        if !new.default.is_empty() || axis.default.is_empty() {
-            axis.default.clone_from(if new.default.is_empty() {
-                &new.values
-            } else {
-                &new.default
-            });
+        needed
+    }
+
+    /// The features that its cells have by their coordinates, and those of its probes.
+    pub(super) fn own_features(&self) -> Vec<String> {
+        let mut features = Vec::new();
+        for axis in &self.axes {
+            features.extend_from_slice(&axis.values);
+            features.extend(axis.values.iter().map(|value| format!("{}={value}", axis.name)));
         }
-        match new.default.iter().find(|value| !axis.values.contains(value)) {
-            Some(value) => Err(
-                Diagnostic::new(format!("`{value}` is not a value of the axis `{}`", new.name))
-                    .suggest(value, &axis.values),
-            ),
-            None => Ok(()),
-        }
+        features.extend(self.probes.iter().map(|probe| probe.feature.clone()));
+        features.extend_from_slice(&self.languages);
+        features.push(self.name.clone());
+        features.push(format!("backend={}", self.name));
+        features
     }
 }

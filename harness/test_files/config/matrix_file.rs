@@ -1,219 +1,145 @@
-//! A matrix file as it is written: laid over the backend that it extends, and checked for mistakes.
+//! A matrix file as it is written, and how it is laid over the backend that it extends.
+//!
+//! May depend on `backend` and `toml_file`. `matrix_checks` judges the result.
 
-use std::sync::Arc;
+use std::path::Path;
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::backend::{Axis, BUILT_IN, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
-use super::template::pieces;
+use super::backend::{Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
+use super::toml_file::word_in;
 use crate::engines::device;
 use crate::engines::inspect;
-use crate::ground::diagnostic::{Diagnostic, Span, Text};
-
-/// Placeholders that every command may use, beside the backend's axes, flags and probes.
-const PLACEHOLDERS: [&str; 10] = [
-    "llvm",
-    "version",
-    "source",
-    "source-without-bom",
-    "flags",
-    "prelude",
-    "folder",
-    "input",
-    "output",
-    "file",
-];
+use crate::ground::diagnostic::{Diagnostic, Text};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BackendFile {
-    extends: Option<Spanned<String>>,
+    pub extends: Option<Spanned<String>>,
     #[serde(default)]
-    languages: Vec<String>,
-    outputs: Option<Spanned<Vec<String>>>,
-    module: Option<Spanned<String>>,
-    validator: Option<inspect::Validator>,
-    device: Option<device::Api>,
+    pub languages: Vec<Spanned<String>>,
+    pub outputs: Option<Spanned<Vec<String>>>,
+    pub module: Option<Spanned<String>>,
+    pub validator: Option<inspect::Validator>,
+    pub device: Option<device::Api>,
     #[serde(default)]
-    axis: Vec<Spanned<Axis>>,
+    pub axis: Vec<Spanned<Axis>>,
     #[serde(default)]
-    probe: Vec<Spanned<Probe>>,
+    pub probe: Vec<Spanned<Probe>>,
     #[serde(default)]
-    flags: Vec<Spanned<Flags>>,
+    pub flags: Vec<Spanned<Flags>>,
     #[serde(default)]
-    skip: Vec<Spanned<Skip>>,
+    pub skip: Vec<Spanned<Skip>>,
     #[serde(default)]
-    step: Vec<Spanned<Step>>,
+    pub step: Vec<Spanned<Step>>,
 }
 
 impl BackendFile {
     /// Lays this file over the backend that it extends, or over the one of the same name.
-    pub fn resolve(self, name: &str, file: Text, folder: &str, known: &Backends) -> Result<Arc<Backend>, Diagnostic> {
-        let mut backend = match &self.extends {
-            Some(base) if base.get_ref() == "llvm" => Backend::clone(&LLVM_BASE),
-            Some(base) => known
-                .get(base.get_ref())
-                .map(|base| Backend::clone(base))
-                .ok_or_else(|| {
-                    Diagnostic::new(format!("unknown backend `{}`", base.get_ref()))
-                        .at(file, base.span(), "")
-                        .suggest(base.get_ref(), known.keys().map(String::as_str).chain(["llvm"]))
-                })?,
-            None => known.get(name).map(|same| Backend::clone(same)).unwrap_or_default(),
-        };
+    pub fn resolve(&self, name: &str, file: Text, folder: &Path, known: &Backends) -> Result<Backend, Diagnostic> {
+        let mut backend = self.base(name, file, known)?;
         backend.name = name.to_owned();
-        backend.languages.extend(
-            self.languages
-                .iter()
-                .map(|suffix| suffix.trim_start_matches('.').to_owned()),
-        );
-        backend.outputs = self
-            .outputs
-            .as_ref()
-            .map_or(backend.outputs, |outputs| outputs.get_ref().clone());
-        backend.module = self
-            .module
-            .as_ref()
-            .map(|module| module.get_ref().clone())
-            .or(backend.module);
+        for suffix in &self.languages {
+            let language = suffix.get_ref().trim_start_matches('.');
+            backend.languages.push(language.to_owned());
+        }
+        if let Some(outputs) = &self.outputs {
+            backend.outputs.clone_from(outputs.get_ref());
+        }
+        if let Some(module) = &self.module {
+            backend.module = Some(module.get_ref().clone());
+        }
         backend.validator = self.validator.or(backend.validator);
         backend.device = self.device.or(backend.device);
         for axis in &self.axis {
-            backend
-                .add_axis(axis.get_ref())
-                .map_err(|error| at_word(error, file, axis.span()))?;
+            add_axis(&mut backend.axes, axis, file)?;
         }
+        self.add_commands(&mut backend, folder);
+        backend.skips.extend(self.skip.iter().map(Spanned::get_ref).cloned());
+        Ok(backend)
+    }
+
+    fn base(&self, name: &str, file: Text, known: &Backends) -> Result<Backend, Diagnostic> {
+        let Some(extends) = &self.extends else {
+            return Ok(known.get(name).map(|same| Backend::clone(same)).unwrap_or_default());
+        };
+        let base = extends.get_ref();
+        if base == "llvm" {
+            return Ok(Backend::clone(&LLVM_BASE));
+        }
+        match known.get(base) {
+            Some(base) => Ok(Backend::clone(base)),
+            None => Err(Diagnostic::new(format!("unknown backend `{base}`"))
+                .at(file, extends.span(), "")
+                .suggest(base, known.keys().map(String::as_str).chain(["llvm"]))),
+        }
+    }
+
+    /// Probes and steps go first, because the first that fits is taken.
+    fn add_commands(&self, backend: &mut Backend, folder: &Path) {
         // Braces in the folder's own name are text, not placeholders.
-        let folder = folder.replace('{', "{{");
-        let placed = |words: &[String]| words.iter().map(|word| word.replace("{folder}", &folder)).collect();
-        let probes = self.probe.iter().map(Spanned::get_ref);
-        backend.probes.splice(
-            ..0,
-            probes.map(|it| Probe {
-                files: placed(&it.files),
-                run: placed(&it.run),
-                ..it.clone()
-            }),
-        );
-        let steps = self.step.iter().map(Spanned::get_ref);
-        backend.steps.splice(
-            ..0,
-            steps.map(|it| Step {
-                run: placed(&it.run),
-                ..it.clone()
-            }),
-        );
-        backend
-            .flags
-            .extend(self.flags.iter().map(Spanned::get_ref).map(|it| Flags {
-                add: placed(&it.add),
-                ..it.clone()
-            }));
-        backend
-            .skips
-            .extend(self.skip.iter().map(|skip| skip.get_ref().clone()));
-        if name != "llvm" {
-            self.check(&backend, file)?;
-        }
-        Ok(Arc::new(backend))
-    }
-
-    /// A feature may come from anywhere, so only one that is a slip away from the backend's own is refused.
-    fn check_conditions(&self, backend: &Backend, file: Text) -> Result<(), Diagnostic> {
-        let values = backend.axes.iter().flat_map(|axis| &axis.values);
-        let known: Vec<_> = values
-            .chain(backend.probes.iter().map(|probe| &probe.feature))
-            .chain(&backend.languages)
-            .collect();
-        let conditions = (self.step.iter().map(|it| (&it.get_ref().when, it.span())))
-            .chain(self.flags.iter().map(|it| (&it.get_ref().when, it.span())))
-            .chain(self.skip.iter().map(|it| (&it.get_ref().when, it.span())));
-        for (condition, span) in conditions {
-            let is_slip = |name: &&str| {
-                name.len() > 3
-                    && !known.iter().any(|it| it == name)
-                    && known.iter().any(|it| crate::ground::spelling::distance(it, name) <= 1)
-            };
-            if let Some(name) = condition.names().into_iter().find(is_slip) {
-                return Err(
-                    at_word(Diagnostic::new(format!("unknown feature `{name}`")), file, span).suggest(name, known),
-                );
+        let folder = folder.to_string_lossy().replace('{', "{{");
+        let place = |words: &mut [String]| {
+            for word in words {
+                *word = word.replace("{folder}", &folder);
             }
+        };
+        for (index, probe) in self.probe.iter().enumerate() {
+            let mut probe = probe.get_ref().clone();
+            place(&mut probe.files);
+            place(&mut probe.run);
+            backend.probes.insert(index, probe);
         }
-        Ok(())
-    }
-
-    fn check(&self, backend: &Backend, file: Text) -> Result<(), Diagnostic> {
-        let made: Vec<_> = backend.steps.iter().map(|step| step.makes.as_str()).collect();
-        if made.is_empty() || backend.outputs.is_empty() || backend.languages.is_empty() {
-            let title = format!(
-                "the new backend `{}` needs `languages`, `outputs` and a step",
-                backend.name
-            );
-            return Err(at_word(Diagnostic::new(title), file, 0..0).suggest(&backend.name, BUILT_IN.keys()));
+        for (index, step) in self.step.iter().enumerate() {
+            let mut step = step.get_ref().clone();
+            place(&mut step.run);
+            backend.steps.insert(index, step);
         }
-        let outputs = self
-            .outputs
-            .iter()
-            .flat_map(|list| list.get_ref().iter().map(|output| (output, list.span())));
-        let inputs = self
-            .step
-            .iter()
-            .filter_map(|step| Some((step.get_ref().input.as_ref()?, step.span())));
-        let module = self.module.iter().map(|module| (module.get_ref(), module.span()));
-        if let Some((name, span)) = outputs
-            .chain(inputs)
-            .chain(module)
-            .find(|(name, _)| !made.contains(&name.as_str()))
-        {
-            return Err(at_word(Diagnostic::new(format!("no step makes `{name}`")), file, span).suggest(name, made));
+        for flags in &self.flags {
+            let mut flags = flags.get_ref().clone();
+            place(&mut flags.add);
+            backend.flags.push(flags);
         }
-        if let Some(step) = self.step.iter().find(|step| step.get_ref().run.is_empty()) {
-            return Err(Diagnostic::new("this step's `run` is empty").at(file, step.span(), ""));
-        }
-        if let Some(unused) = self.flags.iter().find(|flags| !backend.uses(&flags.get_ref().name)) {
-            let name = &unused.get_ref().name;
-            let used = backend
-                .flags
-                .iter()
-                .map(|flags| &flags.name)
-                .filter(|name| backend.uses(name));
-            return Err(at_word(
-                Diagnostic::new(format!("no command takes the flags `{name}`")),
-                file,
-                unused.span(),
-            )
-            .suggest(name, used));
-        }
-        self.check_conditions(backend, file)?;
-        let mut valid = PLACEHOLDERS.to_vec();
-        valid.extend(backend.axes.iter().map(|axis| axis.name.as_str()));
-        valid.extend(backend.flags.iter().map(|flags| flags.name.as_str()));
-        valid.extend(backend.probes.iter().map(|probe| probe.feature.as_str()));
-        let templates = (self.step.iter().map(|it| (&it.get_ref().run, it.span())))
-            .chain(self.flags.iter().map(|it| (&it.get_ref().add, it.span())))
-            .chain(
-                self.probe
-                    .iter()
-                    .flat_map(|it| [(&it.get_ref().run, it.span()), (&it.get_ref().files, it.span())]),
-            );
-        for (words, span) in templates {
-            let mut names = words.iter().flat_map(|word| pieces(word)).filter_map(|(_, name)| name);
-            if let Some(name) = names.find(|name| !valid.contains(name) && !name.starts_with("env:")) {
-                return Err(
-                    at_word(Diagnostic::new(format!("unknown placeholder `{name}`")), file, span).suggest(name, valid),
-                );
-            }
-        }
-        Ok(())
     }
 }
 
-/// Points at the word that the error's title quotes. TOML gives only the place of the table that it is in.
-fn at_word(error: Diagnostic, file: Text, table: Span) -> Diagnostic {
-    let word = error.title.split('`').nth(1).unwrap_or_default();
-    let found = memchr::memmem::find(&file.bytes[table.start..], word.as_bytes()).map(|at| table.start + at);
-    let span = found.map_or(table, |start| start..start + word.len());
-    error.at(file, span, "")
+fn add_axis(axes: &mut Vec<Axis>, written: &Spanned<Axis>, file: Text) -> Result<(), Diagnostic> {
+    let new = written.get_ref();
+    let error = |word: &str, title: String| Diagnostic::new(title).at(file, word_in(file, written.span(), word), "");
+    if let Some(odd) = new.values.iter().chain([&new.name]).find(|word| !fits_in_prefix(word)) {
+        let title = format!("`{odd}` may have only letters, digits and `_`, to fit in a prefix");
+        return Err(error(odd, title));
+    }
+    let index = axes.iter().position(|axis| axis.name == new.name).unwrap_or(axes.len());
+    if index == axes.len() {
+        axes.push(Axis {
+            name: new.name.clone(),
+            ..Axis::default()
+        });
+    }
+    for value in &new.values {
+        match axes.iter().position(|axis| axis.values.contains(value)) {
+            None => axes[index].values.push(value.clone()),
+            Some(owner) if owner == index => {}
+            Some(_) => return Err(error(value, format!("another axis already has the value `{value}`"))),
+        }
+    }
+    let axis = &mut axes[index];
+    axis.set_by.extend_from_slice(&new.set_by);
+    axis.set_in_source.extend_from_slice(&new.set_in_source);
+    if !new.default.is_empty() {
+        axis.default.clone_from(&new.default);
+    } else if axis.default.is_empty() {
+        axis.default.clone_from(&new.values);
+    }
+    if let Some(value) = new.default.iter().find(|value| !axis.values.contains(value)) {
+        let title = format!("`{value}` is not a value of the axis `{}`", new.name);
+        return Err(error(value, title).suggest(value, &axis.values));
+    }
+    Ok(())
+}
+
+pub fn fits_in_prefix(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -1,4 +1,6 @@
 //! A regular expression from a config file, in the dialect of lit's configs, which look behind and ahead.
+//!
+//! Depends on nothing of ours.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,20 +19,16 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        // As in Python, a brace that opens no count is text: lit's names look like `%{name}`.
-        let is_count = |(at, _)| text[at + 1..].starts_with(|c: char| c.is_ascii_digit() || c == ',');
-        if !text.contains(['\\', '.', '+', '*', '?', '(', '|', '[', '^', '$']) && !text.match_indices('{').any(is_count)
-        {
+        if is_plain_text(&text) {
             return Ok(Self::literal(text));
         }
         // Python reads `\<` as the character, and this engine as the start of a word.
-        match Regex::new(
-            &text
-                .replace(r"\\", r"\x5c")
-                .replace(r"\<", "<")
-                .replace(r"\>", ">")
-                .replace("%{", r"%\{"),
-        ) {
+        let translated = text
+            .replace(r"\\", r"\x5c")
+            .replace(r"\<", "<")
+            .replace(r"\>", ">")
+            .replace("%{", r"%\{");
+        match Regex::new(&translated) {
             Ok(regex) => Ok(Self {
                 text,
                 regex: Some(Arc::new(regex)),
@@ -46,6 +44,10 @@ impl Pattern {
             text: text.into(),
             regex: None,
         }
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.regex.is_none()
     }
 
     pub fn is_match(&self, haystack: &str) -> bool {
@@ -71,7 +73,8 @@ impl Pattern {
 
     /// Replaces every match, unless that makes more than `limit` bytes. `${1}` and so on stand for the groups.
     pub fn replace_all(&self, haystack: &str, replacement: &str, limit: usize) -> Result<String, String> {
-        let (mut replaced, mut copied) = (String::new(), 0);
+        let mut replaced = String::new();
+        let mut copied = 0;
         let mut put = |found: Range<usize>, text: &str| {
             replaced.extend([&haystack[copied..found.start], text]);
             copied = found.end;
@@ -82,19 +85,29 @@ impl Pattern {
             }
         };
         match &self.regex {
-            None => haystack
-                .match_indices(&self.text)
-                .try_for_each(|(at, text)| put(at..at + text.len(), replacement))?,
+            None => {
+                for (at, text) in haystack.match_indices(&self.text) {
+                    put(at..at + text.len(), replacement)?;
+                }
+            }
             Some(regex) => {
                 for found in regex.captures_iter(haystack) {
                     let found = found.map_err(|error| error.to_string())?;
-                    let text = with_groups(replacement, &found);
-                    found.get(0).map_or(Ok(()), |whole| put(whole.range(), &text))?;
+                    if let Some(whole) = found.get(0) {
+                        put(whole.range(), &with_groups(replacement, &found))?;
+                    }
                 }
             }
         }
         Ok(replaced + &haystack[copied..])
     }
+}
+
+fn is_plain_text(text: &str) -> bool {
+    // As in Python, a brace that opens no count is text: lit's names look like `%{name}`.
+    let opens_count = |after_brace: &str| after_brace.starts_with(|c: char| c.is_ascii_digit() || c == ',');
+    let has_operator = text.contains(['\\', '.', '+', '*', '?', '(', '|', '[', '^', '$']);
+    !has_operator && !text.split('{').skip(1).any(opens_count)
 }
 
 fn with_groups(template: &str, found: &Captures<str>) -> String {

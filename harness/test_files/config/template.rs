@@ -1,9 +1,14 @@
 //! The placeholders in configured text: `{name}` in a matrix file, and `${name}` in a setting.
+//!
+//! Depends on nothing of ours.
 
 /// Splits a template into text, each piece with the `{placeholder}` that follows it. `{{` is a brace.
 pub fn pieces(mut template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     std::iter::from_fn(move || {
-        let whole = Some(std::mem::take(&mut template)).filter(|whole| !whole.is_empty())?;
+        if template.is_empty() {
+            return None;
+        }
+        let whole = std::mem::take(&mut template);
         let Some((text, rest)) = whole.split_once('{') else {
             return Some((whole, None));
         };

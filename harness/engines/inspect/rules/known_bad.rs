@@ -1,4 +1,8 @@
 //! Instructions that tools accept and drivers refuse, listed in `config/known-bad.toml` and by users.
+//!
+//! May depend on the model of a module, and on no reader.
+
+mod slips;
 
 use std::sync::LazyLock;
 
@@ -35,6 +39,9 @@ pub struct KnownBad {
     architectures: Vec<Name>,
     /// The LLVM intrinsic that becomes the instruction, so that it is found in IR and bitcode too.
     intrinsic: Option<Name>,
+    /// Its names are newer than our tables, so none is taken for a slip.
+    #[serde(default)]
+    spelt_right: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -59,17 +66,17 @@ impl TryFrom<String> for Name {
 
     fn try_from(text: String) -> Result<Self, String> {
         let is_name = |letter: char| letter.is_ascii_alphanumeric() || "_:-*?".contains(letter);
-        let word = |word: &str| {
-            Pattern::new(word)
-                .ok()
-                .filter(|_| !word.is_empty() && word.chars().all(is_name))
-        };
-        match text.split('.').map(word).collect() {
-            Some(words) => Ok(Self { text, words }),
-            None => Err(format!(
-                "`{text}` could never match: give a name alone, such as `suq.depth`, with no operands"
-            )),
+        let mut words = Vec::new();
+        for word in text.split('.') {
+            match Pattern::new(word) {
+                Ok(pattern) if !word.is_empty() && word.chars().all(is_name) => words.push(pattern),
+                _ => {
+                    let advice = "give a name alone, such as `suq.depth`, with no operands";
+                    return Err(format!("`{text}` could never match: {advice}"));
+                }
+            }
         }
+        Ok(Self { text, words })
     }
 }
 
@@ -109,21 +116,24 @@ impl KnownBad {
     }
 
     fn matches(&self, module: &Module, opcode: &Opcode) -> bool {
-        let (name, Some(set)) = (opcode.name.as_str(), instruction_set(module, opcode.is_inline_assembly)) else {
+        let name = opcode.name.as_str();
+        let Some(set) = instruction_set(module, opcode.is_inline_assembly) else {
             return false;
         };
         if set == InstructionSet::LlvmIr && self.intrinsic.as_ref().is_some_and(|intrinsic| intrinsic.starts(name)) {
             return self.is_for_architecture(module);
         }
-        self.applies(module, set)
-            && match set {
-                InstructionSet::Ptx => self.instruction.is_in(name),
-                InstructionSet::Amdgpu => {
-                    let bare = ENCODINGS.iter().filter_map(|encoding| name.strip_suffix(encoding));
-                    bare.chain([name]).any(|name| self.instruction.starts(name))
-                }
-                InstructionSet::Spirv | InstructionSet::LlvmIr => self.instruction.starts(name),
+        if !self.applies(module, set) {
+            return false;
+        }
+        match set {
+            InstructionSet::Ptx => self.instruction.is_in(name),
+            InstructionSet::Amdgpu => {
+                let bare = ENCODINGS.iter().filter_map(|encoding| name.strip_suffix(encoding));
+                bare.chain([name]).any(|name| self.instruction.starts(name))
             }
+            InstructionSet::Spirv | InstructionSet::LlvmIr => self.instruction.starts(name),
+        }
     }
 }
 

@@ -1,0 +1,83 @@
+//! Finds the file of a test from its name, as a report printed it. May depend on `test_files` and `last_failures`.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::last_failures::LastFailures;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::test_name::TestName;
+use crate::test_files::{config, discover};
+
+/// How far below the working folder to look for the suite that a name belongs to.
+const SUITE_DEPTH: usize = 4;
+
+pub struct LocatedTest {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+/// `root` is the folder that the name starts from, if the user gave one.
+pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<LocatedTest, Diagnostic> {
+    // Reports put a code or a test binary's name first, so leading words may be dropped.
+    let mut names = vec![given];
+    names.extend(given.match_indices(' ').map(|(at, _)| &given[at + 1..]));
+    let found = match root {
+        Some(root) => in_folder(&names, root),
+        None => {
+            let here = discover::working_folder()?;
+            among_failures(&names, last).or_else(|| around(&names, &here))
+        }
+    };
+    found.ok_or_else(|| {
+        Diagnostic::new(format!("found no file for the test {given}"))
+            .suggest(given, last.tests.keys())
+            .help("give the folder that the name starts from with `--in FOLDER`")
+    })
+}
+
+fn among_failures(names: &[&str], last: &LastFailures) -> Option<LocatedTest> {
+    for &name in names {
+        if let Some(path) = last.tests.get(name)
+            && path.exists()
+        {
+            return Some(LocatedTest {
+                name: name.to_owned(),
+                path: path.clone(),
+            });
+        }
+    }
+    None
+}
+
+/// In the working folder, then in the suites above it, then in those below.
+fn around(names: &[&str], here: &Path) -> Option<LocatedTest> {
+    if let Some(found) = in_folder(names, here) {
+        return Some(found);
+    }
+    let is_searched = |entry: &DirEntry| entry.file_type().is_dir() && !entry.path().join("CACHEDIR.TAG").exists();
+    let walk = WalkDir::new(here).max_depth(SUITE_DEPTH).sort_by_file_name();
+    let below = walk
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten()
+        .map(DirEntry::into_path);
+    let above = here.ancestors().map(Path::to_owned);
+    let mut suites = above
+        .chain(below)
+        .filter(|folder| folder.join(config::FILE_NAME).exists());
+    suites.find_map(|suite| in_folder(names, &suite))
+}
+
+fn in_folder(names: &[&str], root: &Path) -> Option<LocatedTest> {
+    for &name in names {
+        let path = root.join(TestName::parse(name).file());
+        if path.is_file() {
+            return Some(LocatedTest {
+                name: name.to_owned(),
+                path,
+            });
+        }
+    }
+    None
+}

@@ -1,0 +1,71 @@
+//! Says, before any test runs, what was found and will have no effect. Writes to standard error.
+//!
+//! May depend on `test_files` and `options`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use super::options::Options;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::llvm_names;
+use crate::ground::process::quote;
+use crate::test_files::config;
+use crate::test_files::discover::{self, Discovery, Scrutiny};
+
+/// Tests that were passed over, and settings that seem never to apply.
+pub fn of_discovery(discovery: &Discovery, options: &Options, scrutiny: Scrutiny) {
+    let labelled = options.llvm.iter().filter_map(|spec| spec.split_once('='));
+    let labels: Vec<_> = labelled.map(|(label, _)| label).collect();
+    for warning in discovery.warnings(scrutiny, &labels) {
+        eprint!("{}", spell(&warning));
+    }
+}
+
+pub fn spell(warning: &Diagnostic) -> String {
+    let mut text = String::from("warning: ");
+    if let Some(place) = warning.excerpts.first() {
+        let _ = write!(text, "{}:{}: ", from_here(place.file.as_ref()).display(), place.line);
+    }
+    let _ = writeln!(text, "{}", warning.title);
+    for line in warning.notes.iter().chain(&warning.helps) {
+        let _ = writeln!(text, "    {line}");
+    }
+    text
+}
+
+pub fn of_unread_lit_config(discovery: &Discovery) {
+    let Some(path) = &discovery.unread_lit_config else {
+        return;
+    };
+    let path = from_here(path);
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    };
+    eprintln!(
+        "note: lit configs such as {} are not read; `warpcheck import-lit {}` turns them into {}",
+        path.display(),
+        quote(folder),
+        config::FILE_NAME
+    );
+}
+
+pub fn of_unlisted_params(discovery: &Discovery, options: &Options) {
+    for name in options.param.iter().filter_map(|param| param.split('=').next()) {
+        let is_listed = discovery
+            .files
+            .iter()
+            .any(|file| file.settings.params.contains_key(name));
+        if !is_listed && !llvm_names::is_llvm_tool(name) {
+            let file = config::FILE_NAME;
+            eprintln!("note: no {file} lists `{name}` under [params], so `-D {name}` may change nothing");
+        }
+    }
+}
+
+fn from_here(path: &Path) -> PathBuf {
+    match discover::working_folder() {
+        Ok(here) => discover::relative(path, &here),
+        Err(_) => path.to_owned(),
+    }
+}
