@@ -121,6 +121,9 @@ impl Discovery {
             .collect();
         let mut warnings = config::doubts(&tests, &self.searched, labels);
         warnings.extend(self.passed_over.warning(&self.files, &self.here, scrutiny));
+        if scrutiny == Scrutiny::Thorough {
+            warnings.extend(self.passed_over.prose_warning(&self.here));
+        }
         warnings
     }
 
@@ -167,13 +170,24 @@ impl Discovery {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let ends_in = |suffixes: &[String]| suffixes.iter().any(|suffix| name.ends_with(suffix));
         if ends_in(&settings.suffixes) {
-            if !is_plain || !name.ends_with(".txt") || is_test_text(&path, &settings) {
+            if is_plain && name.ends_with(".txt") {
+                self.visit_text(path, settings);
+            } else {
                 self.add(path, settings);
             }
         } else if ends_in(&settings.script_suffixes) && sniff::has_run_comment(&path) {
             self.add(path, settings);
         } else if is_plain {
             self.passed_over.consider(path, &settings);
+        }
+    }
+
+    /// LLVM has tests that end in `.txt`, and so does most saved output.
+    fn visit_text(&mut self, path: PathBuf, settings: Arc<Settings>) {
+        match sniff::text_kind(&path) {
+            TextKind::Log => {}
+            TextKind::Prose if !settings.chose_suffixes => self.passed_over.add_prose(path),
+            TextKind::Prose | TextKind::Test => self.add(path, settings),
         }
     }
 
@@ -209,15 +223,6 @@ impl Discovery {
 fn is_excluded(path: &Path, settings: &Settings) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || settings.excludes.iter().any(|excluded| *excluded == name)
-}
-
-/// LLVM has tests that end in `.txt`, and so does most saved output.
-fn is_test_text(path: &Path, settings: &Settings) -> bool {
-    match sniff::text_kind(path) {
-        TextKind::Test => true,
-        TextKind::Log => false,
-        TextKind::Prose => settings.chose_suffixes,
-    }
 }
 
 fn unsearchable(error: &walkdir::Error) -> Diagnostic {

@@ -25,6 +25,8 @@ const LISTED: usize = 10;
 #[derive(Default)]
 pub struct PassedOver {
     files: Vec<Stray>,
+    /// The `.txt` files with no directive.
+    prose: Vec<PathBuf>,
     misses: HashMap<String, usize>,
 }
 
@@ -35,10 +37,10 @@ struct Stray {
     settings: Arc<Settings>,
 }
 
-/// Whether to tell of the RUN tests that a config's own `suffixes` leave out.
+/// Whether to tell of what may be left out on purpose: plain text, and RUN tests outside a config's own `suffixes`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scrutiny {
-    /// Only where a listed suffix looks like a slip for theirs.
+    /// Only of RUN tests whose suffix looks listed with a slip.
     Usual,
     Thorough,
 }
@@ -69,6 +71,19 @@ impl PassedOver {
         }
     }
 
+    pub(super) fn add_prose(&mut self, path: PathBuf) {
+        self.prose.push(path);
+    }
+
+    pub(super) fn prose_warning(&self, here: &Path) -> Option<Diagnostic> {
+        if self.prose.is_empty() {
+            return None;
+        }
+        let names = self.prose.iter().map(|path| relative(path, here).display().to_string());
+        let title = format!("passed over text with no directive: {}", listing(&names.collect()));
+        Some(Diagnostic::new(title).help("give a test a RUN line, and list any other file under `excludes`"))
+    }
+
     /// One warning for them all. `tests` are sorted by path, and `here` is the working folder.
     pub(super) fn warning(&self, tests: &[TestFile], here: &Path, scrutiny: Scrutiny) -> Option<Diagnostic> {
         let mut names = BTreeSet::new();
@@ -91,19 +106,12 @@ impl PassedOver {
                 suffixes.insert(format!("\".{}\"", stray.suffix));
             }
         }
-        let mut listed: Vec<_> = names.iter().take(LISTED).cloned().collect();
-        if names.len() > LISTED {
-            listed.push(format!("and {} more", names.len() - LISTED));
-        }
         let what = match names.len() {
             0 => return None,
             1 => "1 file that has RUN or MATRIX lines".to_owned(),
             count => format!("{count} files that have RUN or MATRIX lines"),
         };
-        let mut warning = Diagnostic::new(format!(
-            "passed over {what} but no test's suffix: {}",
-            listed.join(", ")
-        ));
+        let mut warning = Diagnostic::new(format!("passed over {what} but no test's suffix: {}", listing(&names)));
         if !suffixes.is_empty() {
             let suffixes = Vec::from_iter(suffixes).join(", ");
             warning = warning.help(format!(
@@ -112,6 +120,14 @@ impl PassedOver {
         }
         Some(warning.help("to leave one out, list it under `excludes`, or move it to a folder named Inputs"))
     }
+}
+
+fn listing(names: &BTreeSet<String>) -> String {
+    let mut listed: Vec<_> = names.iter().take(LISTED).cloned().collect();
+    if names.len() > LISTED {
+        listed.push(format!("and {} more", names.len() - LISTED));
+    }
+    listed.join(", ")
 }
 
 impl Stray {

@@ -20,7 +20,7 @@ static OPENING: LazyLock<Regex> =
 /// A directive, or a slip for RUN or MATRIX.
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     let keywords = r"RUN:|\b(?:MATRIX|REQUIRES|DEFINE|CHECK[\w-]*|[A-Z][\w-]*-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY)):";
-    let slips = r"^[ \t]*(?:[/;#]+[ \t]*(?:(?:RUN|MATRIX|CHECK)\b|(?i:run|matrix):|[A-Z][A-Z0-9_-]+:)|RUN[ ;])";
+    let slips = r"^[ \t]*(?:[/;#]+[ \t]*(?:(?:RUN|MATRIX|CHECK)\b|(?i:run|matrix):|[A-Z][A-Z0-9_-]+:)|RUN[ ;]|(?:RNU|URN|RUNN|RUM|RN|RU):)";
     pattern(&format!(r"{keywords}|{slips}|\bFileCheck .*%s"))
 });
 
@@ -34,9 +34,10 @@ static LOG: LazyLock<Regex> = LazyLock::new(|| {
         r"-- Testing: ",
         r"running \d+ tests?$",
         r"<testsuites\b",
-        r#"[{ ]*"__version__":"#,
+        r"---- [A-Z]+: .* ----$",
     ];
-    pattern(&format!(r"^(?:{})|\A(?i:<!doctype html)", lines.join("|")))
+    let starts = r#"(?i:<!doctype html)|\{\s*"(?:elapsed|__version__)":|error: |warning: "#;
+    pattern(&format!(r"^(?:{})|\A(?:{starts})", lines.join("|")))
 });
 
 fn pattern(text: &str) -> Regex {
