@@ -68,3 +68,52 @@ fn the_named_ptxas_is_the_only_one_tried() {
         Outcome::of(command("--validate").dir(folder.path()).stdin_bytes(ptx(""))).exits(status);
     }
 }
+
+fn with_entry(keys: &str) -> Outcome {
+    let folder = project(&format!("[[known_bad]]\nreason = 'r'\n{}", keys.replace("; ", "\n")));
+    fs::write(folder.path().join("a.ptx"), ptx("")).unwrap();
+    inspect_in(folder.path(), "a.ptx")
+}
+
+#[test]
+fn a_misspelt_name_in_an_entry_is_reported() {
+    for (keys, status, meant) in [
+        ("instruction = 'ld'; architectures = ['sm80']", 2, "sm_80"),
+        ("instruction = 'ld'; architectures = ['SM_80']", 2, "sm_80"),
+        ("instruction = 'ld'; architectures = ['gxf90a']", 2, "gfx90a"),
+        ("instruction = 'ld'; architectures = ['sm_08']", 0, "sm_80"),
+        ("instruction = 'ld.lcoal'", 0, "ld.local"),
+        ("instruction = 'sqq.depth'; format = 'ptx'", 0, "suq.depth"),
+        ("instruction = 's_slep'", 0, "s_sleep"),
+        ("instruction = 'OpAtomicIAd'", 0, "OpAtomicIAdd"),
+        ("instruction = 'atomicrwm'; format = 'llvm-ir'", 0, "atomicrmw"),
+        ("instruction = 's_sleep'; format = 'ptx'", 0, "format = \"amdgpu\""),
+        ("instruction = 'suq'; intrinsic = 'llvm.nvmm.suq'", 0, "llvm.nvvm.suq"),
+    ] {
+        with_entry(keys)
+            .exits(status)
+            .says("warpcheck.toml:")
+            .says(&format!("did you mean `{meant}`?"));
+    }
+}
+
+#[test]
+fn a_name_that_is_right_or_newer_is_let_be() {
+    for keys in [
+        "instruction = 'ld.shared::cta.v4.f32'; architectures = ['sm_5?', 'sm_130a', 'gfx1300', 'gfx11*']",
+        "instruction = 'teleport.sync'; format = 'ptx'",
+        "instruction = 'v_dual_add_*'",
+        "instruction = 'OpAtomic*'",
+        "instruction = 'llvm.amdgcn.s.sleep'; architectures = ['x86-64']",
+        "instruction = 'ld.locale'; spelt_right = true",
+    ] {
+        let folder = project(&format!("[[known_bad]]\nreason = 'r'\n{}", keys.replace("; ", "\n")));
+        let inspected = command("")
+            .dir(folder.path())
+            .stdin_bytes(ptx(""))
+            .stderr_capture()
+            .stdout_null()
+            .run();
+        assert_eq!(String::from_utf8_lossy(&inspected.unwrap().stderr), "", "{keys}");
+    }
+}

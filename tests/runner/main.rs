@@ -14,6 +14,7 @@ mod lit_language;
 mod manual;
 mod matrix;
 mod mistakes;
+mod never_applies;
 mod reports;
 mod repro;
 mod selection;
