@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::commands::repro::{self, TestFolder};
 use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
@@ -16,7 +16,7 @@ use crate::report::{Record, Run};
 use crate::test_files::features;
 
 pub struct Batch {
-    pub options: Options,
+    pub options: SharedOptions,
     pub runner: Runner,
     pub schedule: Schedule,
 }
@@ -29,7 +29,7 @@ struct UsedToolchain<'a> {
 }
 
 impl Batch {
-    pub fn new(options: Options, request: Request, plan: Plan) -> Self {
+    pub fn new(options: SharedOptions, request: Request, plan: Plan) -> Self {
         Self {
             options,
             runner: Runner::new(request),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use regex::Regex;
 
 use super::lint::{counted, test_files};
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::commands::bless::{Blessing, Job, Mirror, Refusal};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::workers;
@@ -31,7 +31,7 @@ pub struct BlessCommand {
     #[arg(short, long, value_name = "N", env = "WARPCHECK_JOBS")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    options: Options,
+    options: SharedOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +51,7 @@ fn one_line_regex(text: &str) -> Result<Regex, String> {
 
 impl BlessCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let options = Options {
+        let options = SharedOptions {
             device: DeviceChoice::None,
             ..self.options.clone()
         };

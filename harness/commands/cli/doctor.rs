@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::workers;
@@ -58,7 +58,7 @@ const REMEDIES: [(&str, &str); 11] = [
 #[derive(clap::Args)]
 pub struct DoctorCommand {
     #[command(flatten)]
-    options: Options,
+    options: SharedOptions,
 }
 
 /// By backend and by heading, such as `arch`, the values that would run.

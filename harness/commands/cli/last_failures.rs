@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::execute::Code;
 use crate::ground::files;
 use crate::ground::folders;
@@ -20,7 +20,7 @@ use crate::test_files::discover::TestFile;
 #[serde(default)]
 pub struct LastFailures {
     version: u32,
-    pub options: Options,
+    pub options: SharedOptions,
     /// The file of each test that failed or was cut off, by the test's name.
     pub tests: BTreeMap<String, PathBuf>,
 }
@@ -39,7 +39,7 @@ impl LastFailures {
     }
 
     /// After a rerun, a failure that did not run again is still one. A run never fails for want of a place for this.
-    pub fn save(options: &Options, records: &[Record], is_rerun: bool) {
+    pub fn save(options: &SharedOptions, records: &[Record], is_rerun: bool) {
         let failed = records.iter().filter(|record| record.outcome.is_unsettled());
         let mut tests = if is_rerun { Self::load().tests } else { BTreeMap::new() };
         for record in records.iter().filter(|record| record.code() != Code::Unsupported) {
@@ -51,14 +51,14 @@ impl LastFailures {
     }
 
     /// Until a run has results, all of its files are unsettled. That is what stays if it is killed.
-    pub fn begin<'a>(options: &Options, files: impl Iterator<Item = &'a TestFile>) {
+    pub fn begin<'a>(options: &SharedOptions, files: impl Iterator<Item = &'a TestFile>) {
         Self::store(
             options,
             files.map(|file| (file.name.clone(), file.path.clone())).collect(),
         );
     }
 
-    fn store(options: &Options, tests: BTreeMap<String, PathBuf>) {
+    fn store(options: &SharedOptions, tests: BTreeMap<String, PathBuf>) {
         let Some(path) = path() else { return };
         if tests.is_empty() {
             let _ = std::fs::remove_file(path);

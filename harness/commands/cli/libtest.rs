@@ -10,7 +10,7 @@ use clap::{Args, FromArgMatches};
 use libtest_mimic::{Arguments, Completion, Conclusion, Failed, Trial};
 
 use super::batch::Batch;
-use super::options::Options;
+use super::options::SharedOptions;
 use super::warnings;
 use crate::execute::{Code, Ticket};
 use crate::ground::diagnostic::Diagnostic;
@@ -92,9 +92,9 @@ impl Suite {
         Ok(if conclusion.has_failed() { 101 } else { 0 })
     }
 
-    fn options(&self) -> Result<Options, Diagnostic> {
-        let matches = Options::augment_args(clap::Command::new("warpcheck")).try_get_matches_from(["warpcheck"]);
-        let parsed = matches.and_then(|matches| Options::from_arg_matches(&matches));
+    fn options(&self) -> Result<SharedOptions, Diagnostic> {
+        let matches = SharedOptions::augment_args(clap::Command::new("warpcheck")).try_get_matches_from(["warpcheck"]);
+        let parsed = matches.and_then(|matches| SharedOptions::from_arg_matches(&matches));
         let mut options = parsed.map_err(|error| bad_variable(&error))?;
         for (name, program) in &self.tools {
             let program = archived_copy(program).unwrap_or_else(|| program.clone());
@@ -103,7 +103,7 @@ impl Suite {
         Ok(options)
     }
 
-    fn plan(&self, options: &Options, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
+    fn plan(&self, options: &SharedOptions, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
         let exact_name = if arguments.exact {
             arguments.filter.as_deref()
         } else {

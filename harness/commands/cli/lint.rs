@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use super::options::Options;
+use super::options::SharedOptions;
 use super::warnings;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::process::quote_all;
@@ -27,9 +27,9 @@ pub struct LintCommand {
 
 impl LintCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
-        let options = Options {
+        let options = SharedOptions {
             param: self.param,
-            ..Options::default()
+            ..SharedOptions::default()
         };
         let request = options.resolve()?;
         let files = test_files(self.paths, &options, Scrutiny::Thorough)?;
@@ -61,7 +61,7 @@ impl LintCommand {
 /// The tests at `paths`, of which there must be one.
 pub(super) fn test_files(
     mut paths: Vec<PathBuf>,
-    options: &Options,
+    options: &SharedOptions,
     scrutiny: Scrutiny,
 ) -> Result<Vec<TestFile>, Diagnostic> {
     if paths.is_empty() {

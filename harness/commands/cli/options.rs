@@ -19,7 +19,7 @@ use crate::test_files::discover::{self, TestFile};
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Matrix")]
 #[serde(default)]
-pub struct Options {
+pub struct SharedOptions {
     /// A toolchain; repeatable [default: every LLVM found for MATRIX tests, PATH for RUN tests]
     #[arg(
         long,
@@ -57,7 +57,7 @@ pub struct Options {
     pub no_fork: bool,
 }
 
-impl Options {
+impl SharedOptions {
     pub fn resolve(&self) -> Result<Request, Diagnostic> {
         let axes = self.axes()?;
         let toolchains = Toolchains::new(toolchain::named(&self.toolchain_specs())?);

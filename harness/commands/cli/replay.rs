@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use regex::Regex;
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::engines::device::{Bundle, Missing, Step};
 use crate::execute::{self, FailureKind, Outcome};
 use crate::ground::diagnostic::Diagnostic;
@@ -80,11 +80,11 @@ impl ReplayCommand {
                 self.bundle.display()
             )));
         }
-        let options = Options {
+        let options = SharedOptions {
             device: self.device,
             device_jobs: self.device_jobs,
             timeout: self.timeout,
-            ..Options::default()
+            ..SharedOptions::default()
         };
         let request = options.resolve()?;
         let threads = workers::count(Some(self.device_jobs.map_or(1, usize::from)));

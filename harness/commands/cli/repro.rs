@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::batch::Batch;
 use super::last_failures::LastFailures;
 use super::locate::{LocatedTest, locate};
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::engines::shell::Executed;
 use crate::execute::{Code, MODULE_FILE};
@@ -33,7 +33,7 @@ pub struct ReproCommand {
     #[arg(long)]
     reduce: bool,
     #[command(flatten)]
-    options: Options,
+    options: SharedOptions,
 }
 
 impl ReproCommand {
@@ -44,7 +44,7 @@ impl ReproCommand {
         if last.tests.contains_key(&test.name) {
             options = options.or(&last.options);
         }
-        let unforked = Options {
+        let unforked = SharedOptions {
             no_fork: true,
             ..options.clone()
         };

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::batch::Batch;
 use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
-use super::options::Options;
+use super::options::SharedOptions;
 use super::warnings;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::execute::{Outcome, Ticket};
@@ -63,7 +63,7 @@ pub struct RunCommand {
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
     #[command(flatten)]
-    options: Options,
+    options: SharedOptions,
     #[command(flatten)]
     outputs: Outputs,
 }

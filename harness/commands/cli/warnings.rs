@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
 use crate::ground::process::quote;
@@ -13,7 +13,7 @@ use crate::test_files::config;
 use crate::test_files::discover::{self, Discovery, Scrutiny};
 
 /// Tests that were passed over, and settings that seem never to apply.
-pub fn of_discovery(discovery: &Discovery, options: &Options, scrutiny: Scrutiny) {
+pub fn of_discovery(discovery: &Discovery, options: &SharedOptions, scrutiny: Scrutiny) {
     let labelled = options.llvm.iter().filter_map(|spec| spec.split_once('='));
     let labels: Vec<_> = labelled.map(|(label, _)| label).collect();
     for warning in discovery.warnings(scrutiny, &labels) {
@@ -50,7 +50,7 @@ pub fn of_unread_lit_config(discovery: &Discovery) {
     );
 }
 
-pub fn of_unlisted_params(discovery: &Discovery, options: &Options) {
+pub fn of_unlisted_params(discovery: &Discovery, options: &SharedOptions) {
     for name in options.param.iter().filter_map(|param| param.split('=').next()) {
         let is_listed = discovery
             .files

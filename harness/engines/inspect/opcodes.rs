@@ -12,11 +12,11 @@ pub struct Opcode {
     pub name: String,
     /// The instructions of PTX or AMDGPU, in a module of LLVM IR.
     pub is_inline_assembly: bool,
-    pub uses: Vec<Use>,
+    pub uses: Vec<OpcodeUse>,
 }
 
 #[derive(Debug)]
-pub struct Use {
+pub struct OpcodeUse {
     /// An index into the module's functions, or `None` outside any.
     pub function: Option<u32>,
     start: u32,
@@ -24,9 +24,9 @@ pub struct Use {
 }
 
 #[derive(Default)]
-pub struct OpcodeIndex(FxHashMap<Box<[u8]>, Vec<Use>>);
+pub struct OpcodeIndex(FxHashMap<Box<[u8]>, Vec<OpcodeUse>>);
 
-impl Use {
+impl OpcodeUse {
     pub fn span(&self) -> Span {
         self.start as usize..self.end as usize
     }
@@ -35,7 +35,7 @@ impl Use {
 impl OpcodeIndex {
     pub fn record(&mut self, opcode: &[u8], function: Option<usize>, span: Span) {
         // The limit on a module's size keeps all three within 32 bits.
-        let new = Use {
+        let new = OpcodeUse {
             function: function.map(|index| index as u32),
             start: span.start as u32,
             end: span.end as u32,

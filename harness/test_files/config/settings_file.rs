@@ -16,23 +16,23 @@ use crate::engines::inspect::KnownBad;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Text};
 
-type Words = Vec<Spanned<String>>;
+type SpannedWords = Vec<Spanned<String>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SettingsFile {
     inherit: Option<bool>,
     llvm: Option<Vec<String>>,
-    pub suffixes: Option<Words>,
-    pub script_suffixes: Option<Words>,
-    pub excludes: Option<Words>,
-    pub features: Words,
-    pub known_features: Words,
+    pub suffixes: Option<SpannedWords>,
+    pub script_suffixes: Option<SpannedWords>,
+    pub excludes: Option<SpannedWords>,
+    pub features: SpannedWords,
+    pub known_features: SpannedWords,
     pub unsupported: Option<Spanned<Condition>>,
     pub substitutions: Vec<(Spanned<Pattern>, String)>,
     recursion_limit: Option<usize>,
     pub environment: BTreeMap<Spanned<String>, String>,
-    pub pass_environment: Words,
+    pub pass_environment: SpannedWords,
     pub params: BTreeMap<Spanned<String>, String>,
     pub tools: BTreeMap<Spanned<String>, PathBuf>,
     timeout: Option<u64>,

@@ -30,15 +30,15 @@ const ENCODINGS: [&str; 5] = ["_e32", "_e64", "_e64_dpp", "_dpp", "_sdwa"];
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownBad {
-    instruction: Name,
+    instruction: DottedName,
     reason: String,
     /// `None` for every format.
     format: Option<InstructionSet>,
     /// Empty for every architecture.
     #[serde(default)]
-    architectures: Vec<Name>,
+    architectures: Vec<DottedName>,
     /// The LLVM intrinsic that becomes the instruction, so that it is found in IR and bitcode too.
-    intrinsic: Option<Name>,
+    intrinsic: Option<DottedName>,
     /// Its names are newer than our tables, so none is taken for a slip.
     #[serde(default)]
     spelt_right: bool,
@@ -56,12 +56,12 @@ enum InstructionSet {
 /// Words between dots, each of which may be a glob.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-struct Name {
+struct DottedName {
     text: String,
     words: Vec<Pattern>,
 }
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for DottedName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -80,7 +80,7 @@ impl TryFrom<String> for Name {
     }
 }
 
-impl Name {
+impl DottedName {
     /// The first word must be the opcode's first, and the rest must be among its modifiers, in any order:
     /// `ld.local` is in `ld.volatile.local.u32`.
     fn is_in(&self, opcode: &str) -> bool {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use glob::Pattern;
 
-use super::{InstructionSet, KnownBad, Name};
+use super::{DottedName, InstructionSet, KnownBad};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::spelling::{distance, nearest};
 
@@ -41,7 +41,7 @@ pub struct Slip {
 }
 
 /// What an instruction set makes of a name.
-enum Reading {
+enum Likeness {
     Fits,
     /// With the name that was likely meant.
     Near(String),
@@ -64,7 +64,7 @@ impl KnownBad {
         slips
     }
 
-    fn architecture_slip(&self, name: &Name) -> Option<Slip> {
+    fn architecture_slip(&self, name: &DottedName) -> Option<Slip> {
         let family = match self.format {
             Some(InstructionSet::Ptx) => "sm_",
             Some(InstructionSet::Amdgpu) => "gfx",
@@ -104,9 +104,9 @@ impl KnownBad {
         for (set, label) in SETS {
             let is_wanted = self.format.is_none_or(|format| format == set);
             match read(text, set) {
-                Reading::Fits if is_wanted => return None,
-                Reading::Fits => home = Some(label),
-                Reading::Near(meant) if is_wanted => near.push(meant),
+                Likeness::Fits if is_wanted => return None,
+                Likeness::Fits => home = Some(label),
+                Likeness::Near(meant) if is_wanted => near.push(meant),
                 _ => {}
             }
         }
@@ -121,13 +121,13 @@ impl KnownBad {
     }
 }
 
-fn intrinsic_slip(name: &Name) -> Option<Slip> {
+fn intrinsic_slip(name: &DottedName) -> Option<Slip> {
     let text = &name.text;
     let meant = match read(text, InstructionSet::LlvmIr) {
-        Reading::Fits => return None,
-        Reading::Near(meant) => meant,
-        Reading::Foreign if text.starts_with("llvm.") => return None,
-        Reading::Foreign => format!("llvm.{}", text.trim_start_matches('_').replace('_', ".")),
+        Likeness::Fits => return None,
+        Likeness::Near(meant) => meant,
+        Likeness::Foreign if text.starts_with("llvm.") => return None,
+        Likeness::Foreign => format!("llvm.{}", text.trim_start_matches('_').replace('_', ".")),
     };
     Some(slip(text, "intrinsic", &meant, false))
 }
@@ -157,12 +157,12 @@ fn future_architectures() -> impl Iterator<Item = String> {
     nvidia.chain(amd.map(|number| format!("gfx{number}"))).chain(generic)
 }
 
-fn read(text: &str, set: InstructionSet) -> Reading {
+fn read(text: &str, set: InstructionSet) -> Likeness {
     match set {
         InstructionSet::Ptx => read_words(text, '.', &[table("ptx_opcodes"), table("ptx_modifiers")]),
-        InstructionSet::Amdgpu if text.contains('.') => Reading::Foreign,
+        InstructionSet::Amdgpu if text.contains('.') => Likeness::Foreign,
         // A wildcard at the end stands for any number of words.
-        InstructionSet::Amdgpu if !text.contains(['_', '*']) && !text.starts_with("exp") => Reading::Foreign,
+        InstructionSet::Amdgpu if !text.contains(['_', '*']) && !text.starts_with("exp") => Likeness::Foreign,
         InstructionSet::Amdgpu => read_words(text, '_', &[AMDGPU_UNITS.to_vec(), table("amdgpu_words")]),
         InstructionSet::Spirv => read_spirv(text),
         InstructionSet::LlvmIr if text.starts_with("llvm.nvvm.") || text.starts_with("llvm.amdgcn.") => read_words(
@@ -177,17 +177,17 @@ fn read(text: &str, set: InstructionSet) -> Reading {
     }
 }
 
-fn read_spirv(text: &str) -> Reading {
+fn read_spirv(text: &str) -> Likeness {
     let opcodes: Vec<_> = SPIRV_OPCODES.iter().map(String::as_str).collect();
     let prefixed = format!("Op{text}");
     if opcodes.contains(&prefixed.as_str()) {
-        return Reading::Near(prefixed);
+        return Likeness::Near(prefixed);
     }
     read_words(text, '.', &[opcodes])
 }
 
 /// `tables` has the words for each place in the name, and its last is for all further places.
-fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> Reading {
+fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> Likeness {
     let mut words = Vec::new();
     for (place, word) in text.split(separator).enumerate() {
         let known = &tables[place.min(tables.len() - 1)];
@@ -195,15 +195,15 @@ fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> Reading {
         let is_known = Pattern::new(head).is_ok_and(|pattern| known.iter().any(|known| pattern.matches(known)));
         match (is_known, near_word(word, known, place == 0)) {
             (false, Some(meant)) => words.push(meant),
-            (false, None) if place == 0 => return Reading::Foreign,
+            (false, None) if place == 0 => return Likeness::Foreign,
             _ => words.push(word),
         }
     }
     let meant = words.join(&separator.to_string());
     if meant == text {
-        Reading::Fits
+        Likeness::Fits
     } else {
-        Reading::Near(meant)
+        Likeness::Near(meant)
     }
 }
 
