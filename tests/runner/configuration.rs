@@ -138,3 +138,12 @@ config.substitutions += [("%{root}", os.path.dirname(__file__)), (ToolSubst("say
     assert_eq!(project.read("off/warpcheck.toml"), "timeout = 5");
     assert!(project.read("warpcheck.toml").contains("other"));
 }
+
+#[test]
+fn import_lit_loads_a_config_that_asks_for_bash_when_told_not_to() {
+    let config = "import lit.formats, os\nconfig.name = 'suite'\nconfig.suffixes = ['.t']\n\
+        config.test_format = lit.formats.ShTest(execute_external='LIT_USE_INTERNAL_SHELL' in os.environ)";
+    let project = Project::new(&[("lit.cfg.py", config), ("a.t", "RUN: true")]);
+    project.warpcheck("import-lit .").exits(0);
+    project.warpcheck("run").exits(0).gives("a.t", "PASS");
+}

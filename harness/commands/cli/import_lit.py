@@ -162,13 +162,31 @@ class Importer:
                 self.files[str(child)] = {"unsupported": "true"}
 
 
-def main() -> None:
-    folder, result_file, *params = sys.argv[1:]
-    # Since 23, lit refuses a config that asks for bash, as LLVM's own older ones do unless told otherwise.
-    if "force_execute_external" in inspect.signature(lit.formats.ShTest).parameters:
-        os.environ.setdefault("LIT_USE_INTERNAL_SHELL", "1")
+def load(folder: str, params: list[str]) -> Importer:
     importer = Importer({name: value for name, _, value in (param.partition("=") for param in params)})
     importer.visit_suite(Path(folder).resolve())
+    return importer
+
+
+def load_with_internal_shell(folder: str, params: list[str]) -> Importer:
+    """Since 23, lit refuses a config that asks for bash, as LLVM's own older ones do unless told otherwise."""
+    refuses_bash = "force_execute_external" in inspect.signature(lit.formats.ShTest).parameters
+    if not refuses_bash or "LIT_USE_INTERNAL_SHELL" in os.environ:
+        return load(folder, params)
+    os.environ["LIT_USE_INTERNAL_SHELL"] = "1"
+    try:
+        return load(folder, params)
+    except SystemExit as stop:
+        if "execute_external" not in str(stop.__context__):
+            raise
+    # MLIR 19 reads the variable the wrong way round, and has the internal shell without it.
+    del os.environ["LIT_USE_INTERNAL_SHELL"]
+    return load(folder, params)
+
+
+def main() -> None:
+    folder, result_file, *params = sys.argv[1:]
+    importer = load_with_internal_shell(folder, params)
     Path(result_file).write_text(json.dumps({"files": importer.files, "warnings": importer.warnings}))
 
 
