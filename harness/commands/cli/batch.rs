@@ -1,9 +1,11 @@
 //! What `run`, `repro` and the library entry share: running the cases of a plan, and describing them.
+//!
+//! May depend on `plan`, `execute` and `report`, and on no subcommand.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::options::Options;
+use super::options::SharedOptions;
 use crate::commands::repro::{self, TestFolder};
 use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
@@ -14,7 +16,7 @@ use crate::report::{Record, Run};
 use crate::test_files::features;
 
 pub struct Batch {
-    pub options: Options,
+    pub options: SharedOptions,
     pub runner: Runner,
     pub schedule: Schedule,
 }
@@ -27,7 +29,7 @@ struct UsedToolchain<'a> {
 }
 
 impl Batch {
-    pub fn new(options: Options, request: Request, plan: Plan) -> Self {
+    pub fn new(options: SharedOptions, request: Request, plan: Plan) -> Self {
         Self {
             options,
             runner: Runner::new(request),
@@ -106,13 +108,10 @@ impl Batch {
     /// In the order of their versions.
     fn toolchains(&self) -> Vec<UsedToolchain<'_>> {
         let mut used: Vec<UsedToolchain> = Vec::new();
-        for planned in self
-            .schedule
-            .plan
-            .files
-            .iter()
-            .filter(|planned| !planned.cases.is_empty())
-        {
+        for planned in &self.schedule.plan.files {
+            if planned.cases.is_empty() {
+                continue;
+            }
             let of_cases = planned
                 .cases
                 .iter()

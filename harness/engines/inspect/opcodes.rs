@@ -1,4 +1,6 @@
 //! Which functions use which opcodes. Only a function's first use is kept, so a large module stays small.
+//!
+//! The readers fill it in, so it depends on none of them.
 
 use rustc_hash::FxHashMap;
 
@@ -10,11 +12,11 @@ pub struct Opcode {
     pub name: String,
     /// The instructions of PTX or AMDGPU, in a module of LLVM IR.
     pub is_inline_assembly: bool,
-    pub uses: Vec<Use>,
+    pub uses: Vec<OpcodeUse>,
 }
 
 #[derive(Debug)]
-pub struct Use {
+pub struct OpcodeUse {
     /// An index into the module's functions, or `None` outside any.
     pub function: Option<u32>,
     start: u32,
@@ -22,9 +24,9 @@ pub struct Use {
 }
 
 #[derive(Default)]
-pub struct OpcodeIndex(FxHashMap<Box<[u8]>, Vec<Use>>);
+pub struct OpcodeIndex(FxHashMap<Box<[u8]>, Vec<OpcodeUse>>);
 
-impl Use {
+impl OpcodeUse {
     pub fn span(&self) -> Span {
         self.start as usize..self.end as usize
     }
@@ -33,7 +35,7 @@ impl Use {
 impl OpcodeIndex {
     pub fn record(&mut self, opcode: &[u8], function: Option<usize>, span: Span) {
         // The limit on a module's size keeps all three within 32 bits.
-        let new = Use {
+        let new = OpcodeUse {
             function: function.map(|index| index as u32),
             start: span.start as u32,
             end: span.end as u32,
@@ -41,7 +43,9 @@ impl OpcodeIndex {
         match self.0.get_mut(opcode) {
             Some(uses) if uses.last().is_some_and(|last| last.function == new.function) => {}
             Some(uses) => uses.push(new),
-            None => drop(self.0.insert(opcode.into(), vec![new])),
+            None => {
+                self.0.insert(opcode.into(), vec![new]);
+            }
         }
     }
 

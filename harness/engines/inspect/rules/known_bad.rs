@@ -1,4 +1,8 @@
 //! Instructions that tools accept and drivers refuse, listed in `config/known-bad.toml` and by users.
+//!
+//! May depend on the model of a module, and on no reader.
+
+mod slips;
 
 use std::sync::LazyLock;
 
@@ -26,15 +30,18 @@ const ENCODINGS: [&str; 5] = ["_e32", "_e64", "_e64_dpp", "_dpp", "_sdwa"];
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownBad {
-    instruction: Name,
+    instruction: DottedName,
     reason: String,
     /// `None` for every format.
     format: Option<InstructionSet>,
     /// Empty for every architecture.
     #[serde(default)]
-    architectures: Vec<Name>,
+    architectures: Vec<DottedName>,
     /// The LLVM intrinsic that becomes the instruction, so that it is found in IR and bitcode too.
-    intrinsic: Option<Name>,
+    intrinsic: Option<DottedName>,
+    /// Its names are newer than our tables, so none is taken for a slip.
+    #[serde(default)]
+    spelt_right: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -49,31 +56,31 @@ enum InstructionSet {
 /// Words between dots, each of which may be a glob.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-struct Name {
+struct DottedName {
     text: String,
     words: Vec<Pattern>,
 }
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for DottedName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
         let is_name = |letter: char| letter.is_ascii_alphanumeric() || "_:-*?".contains(letter);
-        let word = |word: &str| {
-            Pattern::new(word)
-                .ok()
-                .filter(|_| !word.is_empty() && word.chars().all(is_name))
-        };
-        match text.split('.').map(word).collect() {
-            Some(words) => Ok(Self { text, words }),
-            None => Err(format!(
-                "`{text}` could never match: give a name alone, such as `suq.depth`, with no operands"
-            )),
+        let mut words = Vec::new();
+        for word in text.split('.') {
+            match Pattern::new(word) {
+                Ok(pattern) if !word.is_empty() && word.chars().all(is_name) => words.push(pattern),
+                _ => {
+                    let advice = "give a name alone, such as `suq.depth`, with no operands";
+                    return Err(format!("`{text}` could never match: {advice}"));
+                }
+            }
         }
+        Ok(Self { text, words })
     }
 }
 
-impl Name {
+impl DottedName {
     /// The first word must be the opcode's first, and the rest must be among its modifiers, in any order:
     /// `ld.local` is in `ld.volatile.local.u32`.
     fn is_in(&self, opcode: &str) -> bool {
@@ -109,21 +116,24 @@ impl KnownBad {
     }
 
     fn matches(&self, module: &Module, opcode: &Opcode) -> bool {
-        let (name, Some(set)) = (opcode.name.as_str(), instruction_set(module, opcode.is_inline_assembly)) else {
+        let name = opcode.name.as_str();
+        let Some(set) = instruction_set(module, opcode.is_inline_assembly) else {
             return false;
         };
         if set == InstructionSet::LlvmIr && self.intrinsic.as_ref().is_some_and(|intrinsic| intrinsic.starts(name)) {
             return self.is_for_architecture(module);
         }
-        self.applies(module, set)
-            && match set {
-                InstructionSet::Ptx => self.instruction.is_in(name),
-                InstructionSet::Amdgpu => {
-                    let bare = ENCODINGS.iter().filter_map(|encoding| name.strip_suffix(encoding));
-                    bare.chain([name]).any(|name| self.instruction.starts(name))
-                }
-                InstructionSet::Spirv | InstructionSet::LlvmIr => self.instruction.starts(name),
+        if !self.applies(module, set) {
+            return false;
+        }
+        match set {
+            InstructionSet::Ptx => self.instruction.is_in(name),
+            InstructionSet::Amdgpu => {
+                let bare = ENCODINGS.iter().filter_map(|encoding| name.strip_suffix(encoding));
+                bare.chain([name]).any(|name| self.instruction.starts(name))
             }
+            InstructionSet::Spirv | InstructionSet::LlvmIr => self.instruction.starts(name),
+        }
     }
 }
 
