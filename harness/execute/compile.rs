@@ -12,7 +12,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::memo::{Memo, lock};
 use crate::ground::process::{self, Command, Finished, quote};
-use crate::plan::{Action, Build, INPUT_FILE, OUTPUT_FILE, Product};
+use crate::plan::{Build, BuildAction, INPUT_FILE, OUTPUT_FILE, Product};
 
 pub type Bytes = Arc<Vec<u8>>;
 
@@ -44,7 +44,7 @@ impl Compiler {
         Ok(made)
     }
 
-    fn run(&self, action: &Action, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
+    fn run(&self, action: &BuildAction, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
         let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
         let (command, finished) =
             run_in_fresh_folder(action, input, deadline).map_err(|error| Failure::interrupted(&name, &error))?;
@@ -81,7 +81,7 @@ impl Compiler {
 
 /// The product stands in the place of standard output, wherever the command left it.
 fn run_in_fresh_folder(
-    action: &Action,
+    action: &BuildAction,
     input: &[u8],
     deadline: Option<Instant>,
 ) -> Result<(Command, Finished), process::Error> {
@@ -114,7 +114,7 @@ pub(super) fn command_line(product: &Product) -> String {
     product.actions.iter().map(spelling).collect::<Vec<_>>().join(" | ")
 }
 
-fn spelling(action: &Action) -> String {
+fn spelling(action: &BuildAction) -> String {
     let mut text = action.command.to_string();
     if action.reads_file {
         text = format!("cat > {INPUT_FILE} && {text}");

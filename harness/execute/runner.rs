@@ -11,7 +11,7 @@ use crate::engines::device;
 use crate::engines::inspect::Validation;
 use crate::engines::shell::Executed;
 use crate::ground::memo::{Memo, lock};
-use crate::plan::{Case, Fate, Job, PlannedFile, Request, Stage};
+use crate::plan::{Case, CaseJob, Fate, PlannedFile, Request, Stage};
 use crate::test_files::Subject;
 use crate::test_files::lint::Survey;
 
@@ -49,7 +49,7 @@ pub(super) struct Attempt<'a> {
     pub runner: &'a Runner,
     pub subject: Subject<'a>,
     pub case: &'a Case,
-    pub job: &'a Job,
+    pub job: &'a CaseJob,
     pub shared: &'a Shared,
     pub compiler: &'a Arc<Compiler>,
     /// Of the cases that this one needs, those that are in the run. They have finished.

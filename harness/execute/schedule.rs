@@ -36,10 +36,10 @@ struct FileRun {
     shared: Shared,
     /// For each case, the places of those that it needs and that will run.
     needs: Vec<Vec<usize>>,
-    finished: Vec<OnceLock<Finished>>,
+    finished: Vec<OnceLock<FinishedCase>>,
 }
 
-struct Finished {
+struct FinishedCase {
     /// Until the case's own ticket takes it.
     outcome: Mutex<Outcome>,
     leavings: Leavings,
@@ -128,7 +128,7 @@ impl FileRun {
     }
 
     /// Runs the case, unless another worker has or does.
-    fn finish(&self, runner: &Runner, file: &PlannedFile, place: usize) -> &Finished {
+    fn finish(&self, runner: &Runner, file: &PlannedFile, place: usize) -> &FinishedCase {
         self.finished[place].get_or_init(|| {
             let case = &file.cases[place];
             let mut needed = Vec::new();
@@ -138,7 +138,7 @@ impl FileRun {
                 }
             }
             let (outcome, leavings) = runner.run(file, case, &self.shared, &needed);
-            Finished {
+            FinishedCase {
                 outcome: Mutex::new(outcome),
                 leavings,
             }

@@ -8,6 +8,7 @@ pub mod destination;
 pub mod diagnostic;
 pub mod edit;
 pub mod ending;
+pub mod feature_names;
 pub mod files;
 pub mod folders;
 pub mod kernel;

@@ -28,11 +28,11 @@ pub struct Product {
     pub name: String,
     /// The check prefixes that are matched against it in this cell.
     pub prefixes: Vec<String>,
-    pub actions: Vec<Action>,
+    pub actions: Vec<BuildAction>,
 }
 
 /// One command on the way to a product.
-pub struct Action {
+pub struct BuildAction {
     pub makes: String,
     pub format: Option<Format>,
     pub command: Command,
@@ -122,12 +122,12 @@ fn prefixes_of(matrix: &MatrixTest, backend: &Backend, cell: &Cell, output: &str
     names
 }
 
-fn actions(templates: Templates, product: &str, may_fork: bool) -> Result<Vec<Action>, TemplateError> {
+fn actions(templates: Templates, product: &str, may_fork: bool) -> Result<Vec<BuildAction>, TemplateError> {
     let mut actions = Vec::new();
     for step in steps(templates, product)? {
         let command = templates.command(&step.run)?;
         let names = |placeholder| step.run.iter().any(|word| word.contains(placeholder));
-        actions.push(Action {
+        actions.push(BuildAction {
             makes: step.makes.clone(),
             format: step.format,
             command: Command { may_fork, ..command },

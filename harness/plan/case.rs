@@ -28,14 +28,14 @@ pub enum Stage {
 }
 
 pub enum Fate {
-    Run(Job),
+    Run(CaseJob),
     Skip(String),
     /// The test is malformed, or a tool or device that it needs is broken.
     Malformed(Box<Diagnostic>),
 }
 
 /// Work, with the terms on which it is judged.
-pub struct Job {
+pub struct CaseJob {
     pub work: Work,
     /// XFAIL expects a command or a pattern to fail.
     pub expects_failure: bool,
@@ -46,7 +46,7 @@ pub struct Job {
 }
 
 pub enum Work {
-    /// Its commands name the scratch folder, so [`super::Script`] resolves them once that exists.
+    /// Its commands name the scratch folder, so [`super::RunScript`] resolves them once that exists.
     Script,
     Check(CheckWork),
     Validate(ValidateWork),
@@ -92,7 +92,7 @@ impl Case {
         }
     }
 
-    pub fn job(&self) -> Option<&Job> {
+    pub fn job(&self) -> Option<&CaseJob> {
         match &self.fate {
             Fate::Run(job) => Some(job),
             Fate::Skip(_) | Fate::Malformed(_) => None,
@@ -132,7 +132,7 @@ impl Fate {
     }
 }
 
-impl Job {
+impl CaseJob {
     pub(super) fn new(request: &Request, features: CellFeatures, stage: Stage, work: Work) -> Self {
         let subject = features.subject;
         let step = stage.name().unwrap_or("inspect");

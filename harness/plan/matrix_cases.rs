@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::build::{missing_compiler, needed_products};
 use super::templates::{TemplateError, Templates};
 use super::{
-    Build, Case, Cell, CellFeatures, CheckWork, DeviceWork, Fate, FileCases, Job, Programs, Request, Stage,
+    Build, Case, CaseJob, Cell, CellFeatures, CheckWork, DeviceWork, Fate, FileCases, Programs, Request, Stage,
     ValidateWork, Work, contradiction,
 };
 use crate::engines::toolchain::Toolchain;
@@ -248,7 +248,7 @@ impl<'a> MatrixPlanner<'a> {
     fn steps(&self, backend: &Backend, cell: &Arc<Cell>, check: CheckWork) -> Vec<Case> {
         let features = CellFeatures::new(self.subject, cell);
         let later_work = self.later_work(backend, &check.build);
-        let job = Job::new(self.request, features, Stage::Main, Work::Check(check));
+        let job = CaseJob::new(self.request, features, Stage::Main, Work::Check(check));
         let main = Case::new(self.subject.file, cell, Stage::Main, Fate::Run(job).unless_broken(cell));
         if main.is_malformed() {
             return vec![main];
@@ -299,7 +299,7 @@ impl<'a> MatrixPlanner<'a> {
             return Fate::Skip("the cell is expected to fail".into());
         }
         match work {
-            Ok(work) => Fate::Run(Job::new(self.request, features, stage, work)),
+            Ok(work) => Fate::Run(CaseJob::new(self.request, features, stage, work)),
             Err(reason) => Fate::Skip(reason),
         }
     }

@@ -26,15 +26,15 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-pub use build::{Action, Build, Product, needed_products};
+pub use build::{Build, BuildAction, Product, needed_products};
 pub use callable::{check_tools, could_call};
-pub use case::{Case, CheckWork, DeviceWork, Fate, Job, Stage, ValidateWork, Work};
+pub use case::{Case, CaseJob, CheckWork, DeviceWork, Fate, Stage, ValidateWork, Work};
 pub use cell::Cell;
 pub use features::CellFeatures;
 pub use managers::Managers;
 pub use programs::{Programs, environment};
 pub use request::{DeviceChoice, Request, Toolchains};
-pub use script::Script;
+pub use script::RunScript;
 pub use selection::{Selection, Shard};
 pub use templates::{INPUT_FILE, OUTPUT_FILE, TemplateError, prelude};
 

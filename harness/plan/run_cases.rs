@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Case, Cell, CellFeatures, Fate, FileCases, Job, Managers, Programs, Request, Stage, Work, script, sweep};
+use super::{
+    Case, CaseJob, Cell, CellFeatures, Fate, FileCases, Managers, Programs, Request, Stage, Work, script, sweep,
+};
 use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::Diagnostic;
 use crate::test_files::Subject;
@@ -68,7 +70,7 @@ fn fate(request: &Request, features: CellFeatures) -> Fate {
     if let Some(reason) = sweep::obstacle(features) {
         return Fate::Skip(reason);
     }
-    Fate::Run(Job::new(request, features, Stage::Main, Work::Script))
+    Fate::Run(CaseJob::new(request, features, Stage::Main, Work::Script))
 }
 
 /// lit passes a test whose every line is switched off by `%if`, which is a skip shown as a pass.

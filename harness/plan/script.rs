@@ -17,13 +17,13 @@ use crate::test_files::substitute::{ExpandError, Expander};
 
 const NO_PTXAS: &str = "ptxas is off; name it in LLVM_PTXAS_EXECUTABLE, or with `ptxas` in warpcheck.toml";
 
-pub enum Script<'a> {
+pub enum RunScript<'a> {
     Lit(Vec<(&'a ScriptLine, Line)>),
     /// Commands with their paths still protected.
     Bash(Vec<(&'a ScriptLine, String)>),
 }
 
-impl<'a> Script<'a> {
+impl<'a> RunScript<'a> {
     pub fn resolve(subject: Subject<'a>, cell: &'a Cell, scratch: &Path) -> Result<Self, ExpandError<'a>> {
         let features = CellFeatures::new(subject, cell);
         let mut script = Self::unswept(features, scratch)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::templates::Templates;
-use super::{CellFeatures, Programs, Script};
+use super::{CellFeatures, Programs, RunScript};
 use crate::engines::shell::Call;
 use crate::engines::shell::syntax::{Simple, Word};
 use crate::engines::toolchain::probe;
@@ -44,7 +44,7 @@ pub(super) fn obstacle(features: CellFeatures) -> Option<String> {
     let manager = features.cell.value("pm")?;
     let templates = features.templates()?;
     // A malformed script is for the run to report.
-    let mut script = Script::unswept(features, Path::new("/scratch")).ok()?;
+    let mut script = RunScript::unswept(features, Path::new("/scratch")).ok()?;
     let mut reasons = Vec::new();
     for command in script.commands_mut() {
         match apply(templates, command) {

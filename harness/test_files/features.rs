@@ -4,16 +4,10 @@
 
 use super::Subject;
 use super::config::Backend;
-use crate::ground::llvm_names;
-
-/// The steps after matching. Each name is a feature in its own step, and nowhere else.
-pub const STEPS: [&str; 3] = ["inspect", "validate", "device"];
+use crate::ground::feature_names::{STEPS, holds_in_version, is_of_machine, spells};
 
 /// Probes whose answer history has settled, each with the first LLVM in which it fails.
 pub const REMOVED_IN: [(&str, u32); 2] = [("clang-has-legacy", 15), ("opt-has-legacy", 17)];
-
-/// The families of features that a machine or its toolchain gives.
-const MACHINE_FAMILIES: [&str; 5] = ["ptxas", "system-", "target=", "target-", "host="];
 
 /// The features that a cell has by its coordinates. A RUN test has no backend.
 pub fn of_cell(subject: &Subject, backend: Option<&Backend>, values: &[(String, String)]) -> Vec<String> {
@@ -33,10 +27,6 @@ fn spellings(axis: &str, value: &str) -> [String; 2] {
     [value.to_owned(), format!("{axis}={value}")]
 }
 
-fn spells(name: &str, axis: &str, value: &str) -> bool {
-    name == value || name.split_once('=') == Some((axis, value))
-}
-
 /// Whether some cell of `backend` has the feature by its coordinates.
 fn is_of_backend(backend: &Backend, name: &str) -> bool {
     if spells(name, "backend", &backend.name) || backend.languages.iter().any(|language| language == name) {
@@ -53,25 +43,14 @@ pub fn is_configured(subject: &Subject, name: &str) -> bool {
     subject.settings().features.iter().any(|feature| feature == name)
 }
 
-/// The 19 of `llvm19` and `llvm19+`.
-pub fn version_in(name: &str) -> Option<u32> {
-    name.strip_prefix("llvm")?.trim_end_matches('+').parse().ok()
-}
-
 /// Whether any cell, toolchain or machine could have this feature, so that it is no typo.
 pub fn is_defined(subject: &Subject, name: &str) -> bool {
     let settings = subject.settings();
     if is_configured(subject, name) || settings.known_features.iter().any(|known| known == name) {
         return true;
     }
-    if name == "false" || STEPS.contains(&name) || MACHINE_FAMILIES.iter().any(|start| name.starts_with(start)) {
+    if STEPS.contains(&name) || is_of_machine(name) || name.starts_with("system-") {
         return true;
-    }
-    if version_in(&name.replacen("llvm=", "llvm", 1)).is_some() {
-        return true;
-    }
-    if let Some(target) = name.strip_suffix("-registered-target") {
-        return llvm_names::BACKENDS.contains(&target);
     }
     settings
         .backends()
@@ -96,11 +75,8 @@ pub fn on_every_machine(
     {
         return Some(true);
     }
-    if let Some(version) = version_in(name) {
-        if !backend.uses_llvm() {
-            return None;
-        }
-        return Some(llvm == version || name.ends_with('+') && llvm > version);
+    if let Some(holds) = holds_in_version(name, llvm) {
+        return backend.uses_llvm().then_some(holds);
     }
     let is_removed = REMOVED_IN
         .iter()

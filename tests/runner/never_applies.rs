@@ -234,7 +234,9 @@ fn a_text_file_with_a_directive_is_a_test() {
         .gives("no-run.txt", "UNRESOLVED")
         .gives("slip.txt", "UNRESOLVED");
     project.warpcheck("run notes.txt").exits(1);
-    project.warpcheck("lint").says("text with no directive: notes.txt");
+    for command in ["run", "lint"] {
+        project.warpcheck(command).says("text with no directive: notes.txt");
+    }
 }
 
 #[test]

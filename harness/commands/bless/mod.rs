@@ -33,7 +33,7 @@ mod sampler;
 mod share;
 
 use crate::ground::diagnostic::Diagnostic;
-pub use job::{BlessJob as Job, Blessing};
+pub use job::{BlessJob, Blessing};
 pub use mirror::Mirror;
 
 /// Why a file is left as it is.

@@ -11,7 +11,7 @@ use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
 use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::ground::condition::Features;
-use crate::plan::{Case, Cell, CellFeatures, Job, Managers, Plan, PlannedFile, Request, Work};
+use crate::plan::{Case, CaseJob, Cell, CellFeatures, Managers, Plan, PlannedFile, Request, Work};
 use crate::report::{Record, Run};
 use crate::test_files::features;
 
@@ -87,7 +87,7 @@ impl Batch {
         }
         let mut apis = Vec::new();
         for job in self.schedule.plan.cases().filter_map(Case::job) {
-            if let Job {
+            if let CaseJob {
                 work: Work::Device(work),
                 ..
             } = job

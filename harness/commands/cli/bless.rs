@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::lint::{counted, test_files};
 use super::options::SharedOptions;
-use crate::commands::bless::{Blessing, Job, Mirror, Refusal};
+use crate::commands::bless::{BlessJob, Blessing, Mirror, Refusal};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::workers;
 use crate::plan::{DeviceChoice, Plan, Selection};
@@ -63,7 +63,7 @@ impl BlessCommand {
         let threads_each = threads.div_ceil(plan.files.len());
         let mirror = Mirror::around(plan.files.iter().map(|planned| planned.file.path.as_path()));
         let results = workers::map(plan.files.iter().collect(), threads, |planned| {
-            self.bless(&Job {
+            self.bless(&BlessJob {
                 request: &request,
                 planned,
                 only: self.only.as_ref(),
@@ -86,7 +86,7 @@ impl BlessCommand {
         Ok(u8::from(count(BlessResult::Refused) > 0))
     }
 
-    fn bless(&self, job: &Job) -> BlessResult {
+    fn bless(&self, job: &BlessJob) -> BlessResult {
         let name = &job.planned.file.name;
         let written = job.bless().and_then(|blessing| {
             if !self.diff && blessing.new != blessing.old {

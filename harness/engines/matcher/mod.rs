@@ -1,7 +1,7 @@
 //! Matches CHECK patterns against bytes, with FileCheck 22's verdicts. Knows nothing of files, processes or GPUs.
 //!
 //! `scan` finds the directives, `pattern` parses each one, `run` takes them in order, `search` finds one in the input,
-//! and `verdict` holds the outcome. May depend on `comment`, `demangle`, `diagnostic` and `spelling`.
+//! and `verdict` holds the outcome. May depend on `functions` and `ground`.
 
 mod checks;
 mod clock;

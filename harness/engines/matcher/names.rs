@@ -112,7 +112,7 @@ fn register_class(name: &[u8]) -> Option<&[u8]> {
 
 /// The rules for the names of one search.
 #[derive(Clone, Copy, Default)]
-pub struct Rules {
+pub struct NameRules {
     /// Every name that is not yet bound must be found as written.
     pub as_written: bool,
     /// A name that is not bound may match one that belongs to another.
@@ -200,7 +200,7 @@ impl<'a> Names<'a> {
     }
 
     /// The end of the name at `at`, if the piece `id` of `pattern` may stand for it.
-    pub fn end(&self, pattern: &'a Pattern, id: usize, at: usize, slots: &Slots, rules: Rules) -> Option<usize> {
+    pub fn end(&self, pattern: &'a Pattern, id: usize, at: usize, slots: &Slots, rules: NameRules) -> Option<usize> {
         let Piece::Name(name) = &pattern.pieces[id] else {
             return None;
         };
@@ -248,7 +248,7 @@ impl<'a> Names<'a> {
         None
     }
 
-    fn may_rename_at(&self, at: usize, rules: Rules) -> bool {
+    fn may_rename_at(&self, at: usize, rules: NameRules) -> bool {
         if rules.as_written {
             return false;
         }

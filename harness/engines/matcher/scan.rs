@@ -131,7 +131,7 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
-struct Prefix<'a> {
+struct SoughtPrefix<'a> {
     name: Arc<str>,
     is_comment: bool,
     finder: Finder<'a>,
@@ -142,7 +142,7 @@ struct Prefix<'a> {
 struct Scanner<'a> {
     file: &'a [u8],
     options: &'a Options,
-    prefixes: Vec<Prefix<'a>>,
+    prefixes: Vec<SoughtPrefix<'a>>,
     /// See [`Options::scan_families`].
     finds_families: bool,
     at: usize,
@@ -215,7 +215,7 @@ impl<'a> Scanner<'a> {
                 continue;
             }
             let finder = Finder::new(name);
-            prefixes.push(Prefix {
+            prefixes.push(SoughtPrefix {
                 name: name.into(),
                 is_comment,
                 next: finder.find(file),

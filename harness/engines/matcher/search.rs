@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::clock::{Clock, TimedOut};
 use super::listing::{self, Language};
-use super::names::{Names, Rules};
+use super::names::{NameRules, Names};
 use super::numeric::NoValue;
 use super::pattern::{Pattern, Piece, ProgramCache};
 use super::regex::{Holes, Machine, RegexSubject, Slots};
@@ -106,7 +106,7 @@ pub struct Search<'s, 'a> {
     pub pattern: &'a Pattern,
     pub texts: &'s Texts,
     pub names: &'s Names<'a>,
-    pub rules: Rules,
+    pub rules: NameRules,
     /// The whole input, in lower case when case is ignored.
     pub input: &'a [u8],
 }

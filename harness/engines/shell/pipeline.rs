@@ -11,7 +11,9 @@ use super::redirect::{Redirections, Sink};
 use super::syntax::Simple;
 use super::utilities::{self, Utility};
 use super::{Executed, Host, Shell, ShellError, expand_word};
-use crate::ground::process::{self, Command, Environment, Finished, Input, OUTPUT_LIMIT, Output, Stage, Status};
+use crate::ground::process::{
+    self, Command, Environment, Finished, Input, OUTPUT_LIMIT, Output, PipelineStage, Status,
+};
 use crate::ground::streams::Streams;
 
 struct Prepared<'a> {
@@ -186,7 +188,7 @@ impl<H: Host> Shell<H> {
             let is_last = index + 1 == group.len();
             let pipe = if is_last { || Output::Capture } else { || Output::Next };
             let (stdout, stderr) = redirections.outputs(pipe)?;
-            stages.push(Stage {
+            stages.push(PipelineStage {
                 command,
                 stdin: redirections.stdin.take().map_or(piped, Input::File),
                 stdout,

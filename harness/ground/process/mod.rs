@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use child::Child;
-pub use pipeline::{Input, Output, Stage, run_pipeline};
+pub use pipeline::{Input, Output, PipelineStage, run_pipeline};
 pub use tree::kill_all_for_good;
 
 /// The most that one command may write to one stream or redirected file.
@@ -82,7 +82,7 @@ impl Command {
 
     /// Runs the command on `stdin` and captures both of its outputs.
     pub fn output(&self, stdin: &[u8], deadline: Option<Instant>) -> Result<Finished, Error> {
-        let stage = Stage {
+        let stage = PipelineStage {
             command: self,
             stdin: Input::Bytes(stdin),
             stdout: Output::Capture,

@@ -30,7 +30,7 @@ pub enum Output {
     Other,
 }
 
-pub struct Stage<'a> {
+pub struct PipelineStage<'a> {
     pub command: &'a Command,
     pub stdin: Input<'a>,
     pub stdout: Output,
@@ -50,7 +50,7 @@ struct Plumbing<'a> {
 }
 
 /// Returns one result for each stage. On an error every process is killed.
-pub fn run_pipeline(stages: Vec<Stage>, deadline: Option<Instant>) -> Result<Vec<Finished>, Error> {
+pub fn run_pipeline(stages: Vec<PipelineStage>, deadline: Option<Instant>) -> Result<Vec<Finished>, Error> {
     let mut plumbing = Plumbing::default();
     let mut children = Vec::new();
     for stage in stages {

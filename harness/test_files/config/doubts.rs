@@ -8,29 +8,12 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::satisfiable::version_in;
 use super::toml_file::word_in;
 use super::{Backend, Settings};
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Excerpt, Span, Text};
-use crate::ground::llvm_names;
 use crate::ground::spelling::{distance, nearest};
-
-/// Features that a machine or a toolchain gives, by their whole names, their starts and their ends.
-const MACHINE_FEATURES: [&str; 7] = [
-    "false",
-    "native",
-    "default_triple",
-    "llvm-64-bits",
-    "system-linux",
-    "system-darwin",
-    "system-windows",
-];
-const MACHINE_STARTS: [&str; 3] = ["ptxas", "target-", "host-"];
-const MACHINE_ENDS: [&str; 2] = ["-linux", "-darwin"];
-
-/// The steps after matching. A folder's `unsupported` sees their names, and a backend's `when` does not.
-const LATER_STEPS: [&str; 3] = ["inspect", "validate", "device"];
+use crate::ground::{feature_names, llvm_names};
 
 /// A feature that a condition names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -108,7 +91,8 @@ fn scopes(settings: &Settings) -> Vec<(&[Mention], Vec<String>)> {
     let mut scopes = Vec::new();
     if !settings.mentions.is_empty() {
         let mut known = general_features(settings);
-        known.extend(LATER_STEPS.map(String::from));
+        // A folder's `unsupported` sees the names of the steps, and a backend's `when` does not.
+        known.extend(feature_names::STEPS.map(String::from));
         known.extend(settings.backends().values().flat_map(|backend| backend.own_features()));
         scopes.push((settings.mentions.as_slice(), known));
     }
@@ -128,7 +112,7 @@ fn changed_backends(settings: &Settings) -> impl Iterator<Item = &Backend> {
 
 fn general_features(settings: &Settings) -> Vec<String> {
     let mut known = [settings.features.as_slice(), &settings.known_features].concat();
-    known.extend(MACHINE_FEATURES.map(String::from));
+    known.extend(feature_names::OF_MACHINE.map(String::from));
     known.extend(llvm_names::BACKENDS.map(|target| format!("{target}-registered-target")));
     for spec in &settings.llvm {
         if let Some((label, _)) = spec.split_once('=') {
@@ -139,15 +123,15 @@ fn general_features(settings: &Settings) -> Vec<String> {
 }
 
 fn could_hold(name: &str, known: &[String]) -> bool {
-    if known.iter().any(|feature| feature == name) || version_in(name).is_some() {
+    if known.iter().any(|feature| feature == name) || feature_names::is_of_machine(name) {
         return true;
     }
-    if let Some((key, _)) = name.split_once('=') {
-        // `-D` can give any pair, but is not meant to give an axis a value.
-        let is_axis = |feature: &String| feature.split_once('=').is_some_and(|(axis, _)| axis == key);
-        return ["target", "host"].contains(&key) || !known.iter().any(is_axis);
-    }
-    MACHINE_STARTS.iter().any(|start| name.starts_with(start)) || MACHINE_ENDS.iter().any(|end| name.ends_with(end))
+    // `-D` can give any pair, but is not meant to give an axis a value.
+    let Some((key, _)) = name.split_once('=') else {
+        return false;
+    };
+    let is_axis = |feature: &String| feature.split_once('=').is_some_and(|(axis, _)| axis == key);
+    !known.iter().any(is_axis)
 }
 
 fn undefined(mention: &Mention, known: &[String]) -> Diagnostic {

@@ -5,6 +5,7 @@
 use super::Backend;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::feature_names::{holds_in_version, spells, version_in};
 
 /// Every choice of answers is tried, which doubles with each feature.
 const FEATURE_LIMIT: usize = 12;
@@ -36,27 +37,12 @@ pub fn can_hold(condition: &Condition, backend: Option<&Backend>) -> bool {
 
 /// Whether some version has the `llvm19` and `llvm19+` features that are `held`, and no other of `names`.
 fn fits_one_llvm(names: &[&str], held: &[&str]) -> bool {
-    let mut bounds = Vec::new();
-    for name in names {
-        if let Some(version) = version_in(name) {
-            bounds.push((version, *name));
-        }
-    }
     let agrees = |llvm: u32| {
-        bounds.iter().all(|&(version, name)| {
-            let holds = llvm == version || name.ends_with('+') && llvm > version;
-            holds == held.contains(&name)
-        })
+        let agrees_on = |name: &&str| holds_in_version(name, llvm).is_none_or(|holds| holds == held.contains(name));
+        names.iter().all(agrees_on)
     };
-    agrees(0)
-        || bounds
-            .iter()
-            .any(|&(version, _)| agrees(version) || agrees(version.saturating_add(1)))
-}
-
-pub fn version_in(name: &str) -> Option<u32> {
-    let number = name.strip_prefix("llvm")?.trim_start_matches('=');
-    number.trim_end_matches('+').parse().ok()
+    let mut bounds = names.iter().filter_map(|name| version_in(name));
+    agrees(0) || bounds.any(|version| agrees(version) || agrees(version.saturating_add(1)))
 }
 
 fn fits_one_cell(backend: &Backend, held: &[&str]) -> bool {
@@ -67,10 +53,7 @@ fn fits_one_cell(backend: &Backend, held: &[&str]) -> bool {
         return false;
     }
     backend.axes.iter().all(|axis| {
-        let is_held = |value: &&String| {
-            let spells = |name: &&str| name == value || name.split_once('=') == Some((&axis.name, value));
-            held.iter().any(spells)
-        };
+        let is_held = |value: &&String| held.iter().any(|name| spells(name, &axis.name, value));
         axis.values.iter().filter(is_held).count() <= 1
     })
 }

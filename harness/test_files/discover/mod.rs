@@ -121,9 +121,7 @@ impl Discovery {
             .collect();
         let mut warnings = config::doubts(&tests, &self.searched, labels);
         warnings.extend(self.passed_over.warning(&self.files, &self.here, scrutiny));
-        if scrutiny == Scrutiny::Thorough {
-            warnings.extend(self.passed_over.prose_warning(&self.here));
-        }
+        warnings.extend(self.passed_over.prose_warning(&self.here));
         warnings
     }
 

@@ -37,7 +37,7 @@ struct Stray {
     settings: Arc<Settings>,
 }
 
-/// Whether to tell of what may be left out on purpose: plain text, and RUN tests outside a config's own `suffixes`.
+/// Whether to tell of what may be left out on purpose: RUN tests outside a config's own `suffixes`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scrutiny {
     /// Only of RUN tests whose suffix looks listed with a slip.

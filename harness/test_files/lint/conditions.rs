@@ -5,9 +5,10 @@ use bstr::ByteSlice;
 use super::cells::Declared;
 use super::finding::{DeadCheck, Fault, Remedy};
 use crate::ground::condition::Condition;
+use crate::ground::feature_names::{STEPS, version_in};
 use crate::ground::spelling::{distance, nearest};
 use crate::test_files::Subject;
-use crate::test_files::features::{self, REMOVED_IN, STEPS, version_in};
+use crate::test_files::features::{self, REMOVED_IN};
 use crate::test_files::parse::lit::Clause;
 use crate::test_files::parse::matrix::MatrixTest;
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Bundle, BundleError, MAX_BYTES, Missing, Step};
-use crate::engines::device::script::{Directive, DirectiveLine, Source};
+use crate::engines::device::script::{DirectiveLine, ScriptDirective, Source};
 use crate::engines::device::{Api, Job, Keyword, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
@@ -217,7 +217,7 @@ impl StoredScript {
             ..Source::default()
         };
         for (keyword, number, lead, text) in self.directives {
-            source.directives.push(Directive {
+            source.directives.push(ScriptDirective {
                 keyword: meaning(&KEYWORDS, &keyword)?,
                 text,
             });

@@ -1,12 +1,12 @@
 //! The passes over a whole script: parsing it, binding its launches to kernels, and computing its values.
 
 use super::expression::Term;
-use super::{Action, Buffer, Call, Directive, Evaluator, Program, ScriptFailure, directives, signature};
+use super::{Action, Buffer, Call, Evaluator, Program, ScriptDirective, ScriptFailure, directives, signature};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::kernel::Kernel;
 
 impl Program {
-    pub fn parse(directives: &[Directive]) -> Result<Self, ScriptFailure> {
+    pub fn parse(directives: &[ScriptDirective]) -> Result<Self, ScriptFailure> {
         let mut reader = directives::Reader::default();
         for (index, directive) in directives.iter().enumerate() {
             reader.read(directive).map_err(|mistake| mistake.in_directive(index))?;

@@ -39,13 +39,13 @@ impl Mistake {
 }
 
 #[derive(Clone)]
-pub struct Cursor<'a> {
+pub struct ScriptCursor<'a> {
     text: &'a str,
     /// The end of the last token taken.
     end: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> ScriptCursor<'a> {
     /// A `//` ends the directive.
     pub fn new(text: &'a str) -> Self {
         Self {

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::compare::Tolerance;
-use super::cursor::{Cursor, Mistake};
+use super::cursor::{Mistake, ScriptCursor};
 use super::element::{Element, Number};
 use super::evaluate::Evaluator;
 use super::expression::{Expression, Term, is_reserved};
-use super::{Action, Argument, Buffer, Directive, Expect, Given, Keyword, Launch, Program, Values};
+use super::{Action, Argument, Buffer, Expect, Given, Keyword, Launch, Program, ScriptDirective, Values};
 
 const MAX_BUFFERS: usize = 256;
 const MAX_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 256 << 20 };
@@ -26,8 +26,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn read(&mut self, directive: &Directive) -> Result<(), Mistake> {
-        let cursor = &mut Cursor::new(&directive.text);
+    pub fn read(&mut self, directive: &ScriptDirective) -> Result<(), Mistake> {
+        let cursor = &mut ScriptCursor::new(&directive.text);
         let (action, example) = match directive.keyword {
             Keyword::Buffer => (self.buffer(cursor), "BUFFER: x f32[1000] mapped = 2 * i"),
             Keyword::Launch => (self.launch(cursor), "LAUNCH: scale<<<4, 256>>>(2.5, x)"),
@@ -48,7 +48,7 @@ impl Reader {
         Ok(())
     }
 
-    fn buffer(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+    fn buffer(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
         let (name, span) = cursor.word("the buffer's name")?;
         if is_reserved(name) || self.program.buffers.iter().any(|buffer| buffer.name == name) {
             return Err(Mistake::new(span, format!("the name `{name}` is taken")));
@@ -89,7 +89,7 @@ impl Reader {
     }
 
     /// Reads `=` and then one expression, or a list of exactly `length`.
-    fn values(&self, cursor: &mut Cursor, length: usize) -> Result<Values, Mistake> {
+    fn values(&self, cursor: &mut ScriptCursor, length: usize) -> Result<Values, Mistake> {
         cursor.expect("=")?;
         let start = cursor.position();
         let closer = if cursor.eat("[") {
@@ -113,7 +113,7 @@ impl Reader {
         Ok(values)
     }
 
-    fn launch(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+    fn launch(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
         let Some((kernel, span)) = cursor.take_until("<<<").filter(|(kernel, _)| !kernel.is_empty()) else {
             return Err(cursor.expected("a kernel's name and `<<<`"));
         };
@@ -146,7 +146,7 @@ impl Reader {
         }))
     }
 
-    fn dimensions(&mut self, cursor: &mut Cursor) -> Result<[u32; 3], Mistake> {
+    fn dimensions(&mut self, cursor: &mut ScriptCursor) -> Result<[u32; 3], Mistake> {
         // `(n + 255) / 256` starts as `(4, 2)` does.
         let is_one = Expression::parse(&mut cursor.clone(), &[], false).is_ok();
         let is_tuple = cursor.eat("dim3") || (!is_one && cursor.peek() == "(");
@@ -166,7 +166,7 @@ impl Reader {
         Ok(sizes)
     }
 
-    fn arguments(&mut self, cursor: &mut Cursor, closer: &str, nesting: usize) -> Result<Vec<Argument>, Mistake> {
+    fn arguments(&mut self, cursor: &mut ScriptCursor, closer: &str, nesting: usize) -> Result<Vec<Argument>, Mistake> {
         let mut arguments = Vec::new();
         loop {
             let start = cursor.position();
@@ -181,7 +181,7 @@ impl Reader {
         }
     }
 
-    fn argument(&mut self, cursor: &mut Cursor, nesting: usize) -> Result<Given, Mistake> {
+    fn argument(&mut self, cursor: &mut ScriptCursor, nesting: usize) -> Result<Given, Mistake> {
         let mut ahead = cursor.clone();
         let (first, span) = ahead.take();
         let buffer = self.program.buffers.iter().position(|buffer| buffer.name == first);
@@ -215,7 +215,7 @@ impl Reader {
         }
     }
 
-    fn expect(&mut self, cursor: &mut Cursor) -> Result<Action, Mistake> {
+    fn expect(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
         let (name, span) = cursor.word("a buffer's name")?;
         let buffer = Buffer::find(&self.program.buffers, name, span.clone())?;
         if !self.launched[buffer] {
@@ -260,7 +260,7 @@ impl Reader {
         }))
     }
 
-    fn tolerance(&mut self, cursor: &mut Cursor, element: Element) -> Result<Tolerance, Mistake> {
+    fn tolerance(&mut self, cursor: &mut ScriptCursor, element: Element) -> Result<Tolerance, Mistake> {
         let (expression, number) = self.constant(cursor)?;
         let refuse = |message: &str| Err(Mistake::new(expression.span.clone(), message));
         let bound = number.real();
@@ -280,7 +280,7 @@ impl Reader {
         Ok(tolerance)
     }
 
-    fn constant(&mut self, cursor: &mut Cursor) -> Result<(Expression, Number), Mistake> {
+    fn constant(&mut self, cursor: &mut ScriptCursor) -> Result<(Expression, Number), Mistake> {
         let expression = Expression::parse(cursor, &self.program.buffers, false)?;
         if expression.any(&mut |term| matches!(term, Term::Initial(..))) {
             return Err(Mistake::new(
@@ -292,7 +292,7 @@ impl Reader {
         Ok((expression, number))
     }
 
-    fn count(&mut self, cursor: &mut Cursor, what: &str, allowed: RangeInclusive<u32>) -> Result<u32, Mistake> {
+    fn count(&mut self, cursor: &mut ScriptCursor, what: &str, allowed: RangeInclusive<u32>) -> Result<u32, Mistake> {
         let (expression, number) = self.constant(cursor)?;
         match Element::Unsigned(4).encode(number).map(|bits| bits as u32) {
             Some(count) if allowed.contains(&count) => Ok(count),

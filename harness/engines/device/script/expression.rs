@@ -1,7 +1,7 @@
 //! Parses expressions such as `2.5 * x[i] + sum(k in 0..i, k)`.
 
 use super::Buffer;
-use super::cursor::{Cursor, Mistake};
+use super::cursor::{Mistake, ScriptCursor};
 use super::element::{Element, Number};
 use super::operators::{BINARY_FUNCTIONS, Binary, INFIX, PREFIX, UNARY_FUNCTIONS, Unary};
 use crate::ground::diagnostic::Span;
@@ -43,7 +43,7 @@ pub enum Term {
 
 impl Expression {
     /// Parses an expression that may read `buffers`, and the index `i` if `indexed`.
-    pub fn parse(cursor: &mut Cursor, buffers: &[Buffer], indexed: bool) -> Result<Self, Mistake> {
+    pub fn parse(cursor: &mut ScriptCursor, buffers: &[Buffer], indexed: bool) -> Result<Self, Mistake> {
         let variables = if indexed { vec!["i"] } else { Vec::new() };
         let mut parser = ExpressionParser {
             cursor,
@@ -92,7 +92,7 @@ fn names<'a, T>(table: &'a [(&'a str, T)]) -> impl Iterator<Item = &'a str> {
 }
 
 struct ExpressionParser<'p, 't> {
-    cursor: &'p mut Cursor<'t>,
+    cursor: &'p mut ScriptCursor<'t>,
     buffers: &'p [Buffer],
     variables: Vec<&'t str>,
     nesting: usize,

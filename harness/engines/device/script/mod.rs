@@ -37,7 +37,7 @@ pub enum Keyword {
 
 /// What a directive says, wherever it stands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Directive {
+pub struct ScriptDirective {
     pub keyword: Keyword,
     pub text: String,
 }
@@ -53,7 +53,7 @@ pub struct DirectiveLine {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Source {
     pub file: String,
-    pub directives: Vec<Directive>,
+    pub directives: Vec<ScriptDirective>,
     /// One for each directive.
     pub lines: Vec<DirectiveLine>,
 }
@@ -116,7 +116,7 @@ impl Source {
             let lead = &file.bytes[file.line_at(span.start).start..span.end - text.len()];
             let lead = String::from_utf8_lossy(lead).replace('\u{feff}', "");
             let text = String::from_utf8_lossy(text.trim_ascii_end()).into_owned();
-            source.directives.push(Directive {
+            source.directives.push(ScriptDirective {
                 keyword: *keyword,
                 text,
             });

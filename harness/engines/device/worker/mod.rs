@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use client::Worker;
 pub use server::serve_if_worker;
 
-use super::script::{Directive, ScriptFailure};
+use super::script::{ScriptDirective, ScriptFailure};
 use super::{Description, Job};
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::Kernel;
@@ -24,7 +24,7 @@ pub struct WorkerRequest {
     #[serde(with = "serde_bytes")]
     pub module: Vec<u8>,
     pub kernels: Vec<Kernel>,
-    pub directives: Vec<Directive>,
+    pub directives: Vec<ScriptDirective>,
 }
 
 impl From<&Job> for WorkerRequest {

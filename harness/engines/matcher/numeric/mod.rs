@@ -104,7 +104,7 @@ impl NumericBlock {
             cursor.at += colon + 1;
         }
         cursor.skip_blanks();
-        let mut parser = ExpressionParser {
+        let mut parser = NumericParser {
             cursor,
             symbols,
             line,
@@ -117,7 +117,7 @@ impl NumericBlock {
                 return Err(parser.expected("`+` or `-`"));
             }
         }
-        let ExpressionParser { terms, formats, .. } = parser;
+        let NumericParser { terms, formats, .. } = parser;
         if explicit.is_none() && formats.iter().any(|format| *format != formats[0]) {
             return Err(ParseErrorKind::FormatConflict.at(whole));
         }
@@ -229,7 +229,7 @@ fn literal(cursor: &mut Cursor, any_radix: bool) -> Option<BigInt> {
     Some(if negative { -value } else { value })
 }
 
-struct ExpressionParser<'a> {
+struct NumericParser<'a> {
     cursor: Cursor<'a>,
     symbols: &'a mut Symbols,
     line: Option<usize>,
@@ -238,7 +238,7 @@ struct ExpressionParser<'a> {
     formats: Vec<NumberFormat>,
 }
 
-impl ExpressionParser<'_> {
+impl NumericParser<'_> {
     fn expected(&self, what: &'static str) -> ParseError {
         ParseErrorKind::Expected(what).at(self.cursor.rest_span())
     }

@@ -13,7 +13,7 @@ use prefilter::Prefilter;
 use retry::Retries;
 
 use super::clock::{Clock, TimedOut};
-use super::names::{Names, Rules};
+use super::names::{NameRules, Names};
 use super::pattern::{Pattern, Piece, ProgramCache};
 use super::regex::Machine;
 use super::search::{Search, Texts};
@@ -186,7 +186,7 @@ impl<'a> MatchRun<'a> {
         let rules = if checks.options.any_names {
             self.rules(index, &range)?
         } else {
-            Rules::default()
+            NameRules::default()
         };
         let mut starts = if is_choice {
             self.retries.starts(index)
@@ -215,7 +215,7 @@ impl<'a> MatchRun<'a> {
     fn search(
         &mut self,
         pattern: &'a Pattern,
-        rules: Rules,
+        rules: NameRules,
         range: &Span,
         starts: Span,
     ) -> Result<Option<Span>, TimedOut> {

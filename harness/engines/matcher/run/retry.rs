@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{BlockStop, MatchRun, Miss};
 use crate::engines::matcher::clock::TimedOut;
-use crate::engines::matcher::names::Rules;
+use crate::engines::matcher::names::NameRules;
 use crate::engines::matcher::pattern::Pattern;
 use crate::engines::matcher::{FailureKind, Kind};
 use crate::ground::diagnostic::Span;
@@ -124,27 +124,27 @@ impl<'a> MatchRun<'a> {
     }
 
     /// How names may match in a search of `range`. The texts of the pattern must be filled in.
-    pub(super) fn rules(&mut self, index: usize, range: &Span) -> Result<Rules, TimedOut> {
+    pub(super) fn rules(&mut self, index: usize, range: &Span) -> Result<NameRules, TimedOut> {
         let kind = self.checks.kind(index);
         let pattern = &self.checks.patterns[index];
         if kind.is_negative() || kind == Kind::Label {
-            return Ok(Rules {
+            return Ok(NameRules {
                 negative: kind.is_negative(),
-                ..Rules::default()
+                ..NameRules::default()
             });
         }
         if self.retries.as_written {
-            return Ok(Rules {
+            return Ok(NameRules {
                 as_written: true,
-                ..Rules::default()
+                ..NameRules::default()
             });
         }
         if !matches!(kind, Kind::Count(_))
             && let Some(&home) = self.retries.homes.get(&index)
         {
-            return Ok(Rules {
+            return Ok(NameRules {
                 confined_to: Some(home),
-                ..Rules::default()
+                ..NameRules::default()
             });
         }
         let mut confined_to = self.names.confinement(pattern, range.start);
@@ -155,18 +155,18 @@ impl<'a> MatchRun<'a> {
         {
             confined_to = None;
         }
-        Ok(Rules {
+        Ok(NameRules {
             confined_to,
             may_enter_header: true,
-            ..Rules::default()
+            ..NameRules::default()
         })
     }
 
     /// Whether the pattern would match in the part of `range` within `function`, if its names were not bound.
     fn has_lookalike(&mut self, pattern: &'a Pattern, range: &Span, function: usize) -> Result<bool, TimedOut> {
-        let rules = Rules {
+        let rules = NameRules {
             unbound: true,
-            ..Rules::default()
+            ..NameRules::default()
         };
         let end = range.end.min(self.names.output.function_end(function));
         let found = self.search(pattern, rules, &(range.start..end), 0..usize::MAX)?;

@@ -20,7 +20,7 @@ use crate::ground::diagnostic::{Excerpt, Text};
 use crate::ground::memo::lock;
 use crate::ground::process::Environment;
 use crate::ground::{folders, llvm_names};
-use crate::plan::{Cell, Script};
+use crate::plan::{Cell, RunScript};
 use crate::test_files::Subject;
 use crate::test_files::parse;
 use crate::test_files::parse::lit::ScriptLine;
@@ -71,13 +71,13 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
 impl ScriptRun<'_> {
     /// An outcome that is yet to be judged.
     pub fn run(mut self) -> Outcome {
-        let env = match Script::environment(&self.subject, self.cell) {
+        let env = match RunScript::environment(&self.subject, self.cell) {
             Ok(env) => Arc::new(env),
             Err(cause) => return Outcome::failed([FailureKind::Malformed.saying(cause)]),
         };
-        match Script::resolve(self.subject, self.cell, self.scratch) {
-            Ok(Script::Lit(lines)) => self.run_lines(&lines, env),
-            Ok(Script::Bash(lines)) => bash_script::run(&self, &lines, env),
+        match RunScript::resolve(self.subject, self.cell, self.scratch) {
+            Ok(RunScript::Lit(lines)) => self.run_lines(&lines, env),
+            Ok(RunScript::Bash(lines)) => bash_script::run(&self, &lines, env),
             Err((cause, line)) => Outcome::failed([self.located(FailureKind::Malformed.saying(cause), line)]),
         }
     }

@@ -41,7 +41,7 @@ pub struct Slip {
 }
 
 /// What an instruction set makes of a name.
-enum Likeness {
+enum SpellingLikeness {
     Fits,
     /// With the name that was likely meant.
     Near(String),
@@ -104,9 +104,9 @@ impl KnownBad {
         for (set, label) in SETS {
             let is_wanted = self.format.is_none_or(|format| format == set);
             match read(text, set) {
-                Likeness::Fits if is_wanted => return None,
-                Likeness::Fits => home = Some(label),
-                Likeness::Near(meant) if is_wanted => near.push(meant),
+                SpellingLikeness::Fits if is_wanted => return None,
+                SpellingLikeness::Fits => home = Some(label),
+                SpellingLikeness::Near(meant) if is_wanted => near.push(meant),
                 _ => {}
             }
         }
@@ -124,10 +124,10 @@ impl KnownBad {
 fn intrinsic_slip(name: &DottedName) -> Option<Slip> {
     let text = &name.text;
     let meant = match read(text, InstructionSet::LlvmIr) {
-        Likeness::Fits => return None,
-        Likeness::Near(meant) => meant,
-        Likeness::Foreign if text.starts_with("llvm.") => return None,
-        Likeness::Foreign => format!("llvm.{}", text.trim_start_matches('_').replace('_', ".")),
+        SpellingLikeness::Fits => return None,
+        SpellingLikeness::Near(meant) => meant,
+        SpellingLikeness::Foreign if text.starts_with("llvm.") => return None,
+        SpellingLikeness::Foreign => format!("llvm.{}", text.trim_start_matches('_').replace('_', ".")),
     };
     Some(slip(text, "intrinsic", &meant, false))
 }
@@ -157,12 +157,12 @@ fn future_architectures() -> impl Iterator<Item = String> {
     nvidia.chain(amd.map(|number| format!("gfx{number}"))).chain(generic)
 }
 
-fn read(text: &str, set: InstructionSet) -> Likeness {
+fn read(text: &str, set: InstructionSet) -> SpellingLikeness {
     match set {
         InstructionSet::Ptx => read_words(text, '.', &[table("ptx_opcodes"), table("ptx_modifiers")]),
-        InstructionSet::Amdgpu if text.contains('.') => Likeness::Foreign,
+        InstructionSet::Amdgpu if text.contains('.') => SpellingLikeness::Foreign,
         // A wildcard at the end stands for any number of words.
-        InstructionSet::Amdgpu if !text.contains(['_', '*']) && !text.starts_with("exp") => Likeness::Foreign,
+        InstructionSet::Amdgpu if !text.contains(['_', '*']) && !text.starts_with("exp") => SpellingLikeness::Foreign,
         InstructionSet::Amdgpu => read_words(text, '_', &[AMDGPU_UNITS.to_vec(), table("amdgpu_words")]),
         InstructionSet::Spirv => read_spirv(text),
         InstructionSet::LlvmIr if text.starts_with("llvm.nvvm.") || text.starts_with("llvm.amdgcn.") => read_words(
@@ -177,17 +177,17 @@ fn read(text: &str, set: InstructionSet) -> Likeness {
     }
 }
 
-fn read_spirv(text: &str) -> Likeness {
+fn read_spirv(text: &str) -> SpellingLikeness {
     let opcodes: Vec<_> = SPIRV_OPCODES.iter().map(String::as_str).collect();
     let prefixed = format!("Op{text}");
     if opcodes.contains(&prefixed.as_str()) {
-        return Likeness::Near(prefixed);
+        return SpellingLikeness::Near(prefixed);
     }
     read_words(text, '.', &[opcodes])
 }
 
 /// `tables` has the words for each place in the name, and its last is for all further places.
-fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> Likeness {
+fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> SpellingLikeness {
     let mut words = Vec::new();
     for (place, word) in text.split(separator).enumerate() {
         let known = &tables[place.min(tables.len() - 1)];
@@ -195,15 +195,15 @@ fn read_words(text: &str, separator: char, tables: &[Vec<&str>]) -> Likeness {
         let is_known = Pattern::new(head).is_ok_and(|pattern| known.iter().any(|known| pattern.matches(known)));
         match (is_known, near_word(word, known, place == 0)) {
             (false, Some(meant)) => words.push(meant),
-            (false, None) if place == 0 => return Likeness::Foreign,
+            (false, None) if place == 0 => return SpellingLikeness::Foreign,
             _ => words.push(word),
         }
     }
     let meant = words.join(&separator.to_string());
     if meant == text {
-        Likeness::Fits
+        SpellingLikeness::Fits
     } else {
-        Likeness::Near(meant)
+        SpellingLikeness::Near(meant)
     }
 }
 
