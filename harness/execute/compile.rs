@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::{Failure, FailureKind, quoting};
+use super::{Failure, FailureKind, quoting, usage};
 use crate::engines::inspect;
 use crate::engines::shell::Executed;
 use crate::ground::diagnostic::Diagnostic;
@@ -62,7 +62,12 @@ impl Compiler {
             });
         }
         if !finished.status.success() {
-            return Err(Failure::of_command(&name, finished.status, &finished.stderr));
+            let mut failure = Failure::of_command(&name, finished.status, &finished.stderr);
+            let is_miscalled = usage::refuses_an_option(&finished.stderr) || usage::lacks_an_input(&finished.stderr);
+            if failure.kind == FailureKind::Command && is_miscalled {
+                failure.kind = FailureKind::Usage;
+            }
+            return Err(failure);
         }
         let product = finished.stdout;
         // A test of nothing but -NOT lines would pass on it.

@@ -21,6 +21,8 @@ pub enum FailureKind {
     Dead,
     /// A tool did not start, or made garbage. XFAIL never excuses it.
     Broken,
+    /// A cell's compiler refused its command line.
+    Usage,
     Command,
     Crash,
     Mismatch,

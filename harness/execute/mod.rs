@@ -12,6 +12,7 @@ mod review;
 mod runner;
 mod schedule;
 mod steps;
+mod usage;
 
 pub use failure::{Failure, FailureKind, quoting};
 pub use outcome::{Code, Matched, Outcome};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::compile::{Bytes, Compiler};
-use super::{Code, Failure, FailureKind, Outcome, review, steps};
+use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
 use crate::engines::inspect::Validation;
 use crate::engines::shell::Executed;
@@ -159,6 +159,9 @@ impl Attempt<'_> {
         let mut excused = Vec::new();
         if self.job.expects_failure {
             excused.extend(COMPILING_AND_MATCHING);
+            if !usage::counts_under_xfail(&self.subject) {
+                excused.push(FailureKind::Usage);
+            }
         }
         if self.job.expects_finding {
             excused.push(FailureKind::Finding);

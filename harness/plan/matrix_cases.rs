@@ -12,6 +12,7 @@ use super::{
 use crate::engines::toolchain::Toolchain;
 use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::test_name::TestName;
 use crate::test_files::Subject;
 use crate::test_files::cells::{cell_values, checks_something};
 use crate::test_files::config::Backend;
@@ -89,7 +90,28 @@ pub fn plan(
             .cases
             .push(Case::new(subject.file, &cell, Stage::Main, fate.unless_broken(&cell)));
     }
+    if !planned.cases.is_empty() {
+        skip_lines_with_no_cell(subject, &mut planned);
+    }
     Ok(planned)
+}
+
+/// A MATRIX line whose cells are all impossible is one skip, named after its backend, so that it does not vanish.
+fn skip_lines_with_no_cell(subject: Subject, planned: &mut FileCases) {
+    for (cell, reason) in &planned.impossible {
+        let Some(backend) = &cell.backend else { continue };
+        let is_of_line = |case: &Case| {
+            case.cell
+                .backend
+                .as_ref()
+                .is_some_and(|other| other.name == backend.name)
+        };
+        if !planned.cases.iter().any(is_of_line) {
+            let mut case = Case::new(subject.file, cell, Stage::Main, Fate::Skip(reason.clone()));
+            case.name = TestName::new(&subject.file.name, &backend.name, "");
+            planned.cases.push(case);
+        }
+    }
 }
 
 impl<'a> MatrixPlanner<'a> {

@@ -66,6 +66,7 @@ fn filecheck_must_not_read_its_own_checks() {
         "FileCheck %s < %s",
         "cat %s | FileCheck %s",
         "FileCheck %s --input-file %s",
+        "grep -v RUN %s | FileCheck %s",
     ] {
         is_dead(
             "t.test",
@@ -104,6 +105,17 @@ fn a_negative_pattern_must_not_miss_by_its_spelling() {
         " mul.f32\u{a0}r1",
         ": mul.f32",
         " CHECK-NOT: mul.f32",
+        " div.f32 CHECK-NOT: mul.f32",
+        " \"div.f32\", \"mul.f32\"",
+        " div.f32 mul.f32",
+        " div.f32/mul.f32",
+        " mul.f32 (no multiply)",
+        " mul.f32 # none",
+        " MUL.F32",
+        " mul{.*}f32",
+        r" {{mul\|div}}.f32",
+        r" mul.f{{[0-9]\+}}",
+        " mul.f{{[:digit:]+}}",
     ];
     let mut project = Project::new(&[]);
     for (index, pattern) in misspelt.iter().enumerate() {
@@ -142,6 +154,12 @@ fn a_negative_pattern_may_mean_its_punctuation() {
         (" : error", "no error"),
         (" ::launch", "void launch"),
         (" s[0:1]", "s0"),
+        (" s_mov_b32 exec_lo", "s_mov_b32 s0, 1"),
+        (" call.uni (retval0)", "call.uni f"),
+        (r" v_add {{\|v0\|}}", "v_add v0"),
+        (" f16, f16", "f16, f32"),
+        (" global, align", "@g = global i32 0, align 4"),
+        (" SHF_WRITE|SHF_ALLOC", "SHF_ALLOC"),
         (" : i32", "tensor<i32>"),
         (" float, float", "call void @f(float 1.0)"),
         (" ^{{.+}}:", "func @f(%a: i1)"),
@@ -161,6 +179,13 @@ fn a_reread_pattern_keeps_its_place_among_the_others() {
 fn a_negative_pattern_must_read_the_output_that_could_have_it() {
     let test = |check: &str| format!("{ONE_CELL}// CHECK: fmul\n// {check}\n{SCALE}");
     is_dead("t.cu", &test("CHECK-NEVER: mul.f32"), "write `CHECK-PTX-NEVER`");
+    is_dead("t.cu", &test("CHECK-NEVER: mul.*f32"), "write `CHECK-PTX-NEVER`");
+    is_dead("t.cu", &test("CHECK-PTX-NEVER: fmul"), "what only the IR has");
+    is_dead(
+        "t.cu",
+        &test("CHECK-PTX-NEVER: div.f32,\n//   mul.f32"),
+        "start this line with",
+    );
     for check in ["CHECK-IR-NEVER: mul.f32", "CHECK-NEVER: div.f32", "CHECK-NEVER: cvta"] {
         run("t.cu", &test(check)).exits(0);
     }
@@ -220,6 +245,9 @@ fn not_does_not_excuse_the_tests_own_mistake() {
         "; RUN: echo a | not FileCheck %s --check-prefix=NONE\n",
         "; RUN: not llc --no-such-flag < %s\n",
         "; RUN: not llc %t.missing\n",
+        "; RUN: not llvm-mc %t.missing\n",
+        "; RUN: not opt -passes=instcombin %s\n",
+        "; RUN: not warpcheck inspect %s --exprts k\n",
     ] {
         is_dead("t.ll", test, "which `not` does not excuse");
     }
@@ -257,4 +285,96 @@ fn a_budget_alone_is_a_check() {
         .gives("t.cu::llvm22-new-sm_80-O2::validate", "PASS");
     run("t.cu", &test("1")).exits(1);
     Project::new(&[("t.cu", &test("32"))]).warpcheck("lint").exits(0);
+}
+
+#[test]
+fn xfail_does_not_excuse_a_cells_own_flags() {
+    let test = |flags: &str, condition: &str| {
+        format!("{ONE_CELL}// FLAGS: {flags}\n// XFAIL: {condition}\n// CHECK: fmul\n{SCALE}")
+    };
+    is_dead("t.cu", &test("-fno-such-flag", "*"), "unknown argument");
+    is_dead("t.cu", &test("-include none.h", "*"), "file not found");
+    run("t.cu", &test("-fno-such-flag", "llvm22")).gives("t.cu::llvm22-new-sm_80-O2", "XFAIL");
+}
+
+#[test]
+fn a_run_test_that_forbids_instructions_needs_code() {
+    let test = |pattern: &str, linkage: &str| {
+        let function = format!("define {linkage} float @f(float %a) {{\n  %b = fadd float %a, %a\n  ret float %b\n}}");
+        format!("; RUN: opt -O2 -S < %s | FileCheck %s\n; CHECK-NOT: {pattern}\n{function}\n")
+    };
+    is_dead("t.ll", &test("fadd", "internal"), "has no code");
+    run("t.ll", &test("@f", "internal")).exits(0);
+    run("t.ll", &test("fdiv", "")).exits(0);
+}
+
+#[test]
+fn mlir_reads_an_expectation_only_in_its_own_form() {
+    let lint = |expectation: &str| {
+        let test = format!(
+            "// RUN: mlir-opt %s -verify-diagnostics\n// expected-error {expectation}\nfunc.func private @f()\n"
+        );
+        Project::new(&[("t.mlir", &test)]).warpcheck("lint t.mlir")
+    };
+    for expectation in ["{{x}} because", "{{x}", "\"x\"", "@+1"] {
+        lint(expectation).exits(1);
+    }
+    lint("@+1 {{x}} ").exits(0);
+}
+
+#[test]
+fn sound_neighbours_of_the_faults_pass() {
+    let below_run = |remark: &str| format!("; RUN: echo a | FileCheck %s\n; {remark}\n; CHECK: a\n");
+    let remarks = [
+        "-x + y --> y - x",
+        "-X * C",
+        "-a - b",
+        "|x| * |x| -> x * x",
+        "-O0 crashed",
+        "-mcpu=sm_70 lacks bf16",
+    ];
+    let project = Project::new(&[
+        (
+            "generic.mlir",
+            "// RUN: echo 'func.func @f' | FileCheck %s\n// CHECK-NOT: \"func.func\"\n",
+        ),
+        (
+            "fallback.test",
+            "; RUN: echo b > %t\n; RUN: FileCheck %s < %t || grep b %t\n; CHECK: a\n",
+        ),
+        (
+            "object.c",
+            "// RUN: clang -c %s -o - | FileCheck %s\n// CHECK-NOT: secret_symbol\nint a;\n",
+        ),
+        (
+            "modname.ll",
+            "; RUN: opt -S %s | FileCheck %s\n; CHECK: ModuleID\n; CHECK-SAME: modname\n",
+        ),
+        ("warpcheck.toml", "suffixes = ['.mlir', '.test', '.c', '.ll']"),
+    ]);
+    for (index, remark) in remarks.iter().enumerate() {
+        project.write(&format!("{index}.test"), below_run(remark));
+    }
+    project.warpcheck("run --llvm 22").exits(0);
+
+    let launch = "// BUFFER: x i32[4]\n// LAUNCH: scale<<<1, 4>>>(x, 1)\n// EXPORTS: scale // unmangled";
+    let expectations = "// EXPECT: x = 3 * 4 // 12\n// EXPECT: x = i + 1 // i < 4";
+    let siblings = "// RUN: %clang_cc1 -verify=cxx17,pedantic %s\n// cxx1z-error {{a}}\n// nopedantic-warning {{a}}\n";
+    Project::new(&[
+        ("t.cu", &format!("{ONE_CELL}{launch}\n{expectations}\n{SCALE}")),
+        ("t.c", siblings),
+    ])
+    .warpcheck("lint")
+    .exits(0);
+}
+
+#[test]
+fn a_waiver_may_be_for_another_run() {
+    let test = |reason: &str| {
+        format!("// MATRIX: nvptx opt=O2\n// CHECK: fmul\n// WAIVE: undefined f because {reason}\n{SCALE}")
+    };
+    for reason in ["only sm_75 calls it", "LLVM before 22 calls it", "LLVM < 22 calls it"] {
+        run("t.cu", &test(reason)).exits(0);
+    }
+    run("t.cu", &test("only sm_80 calls it")).exits(1);
 }

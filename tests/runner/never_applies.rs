@@ -228,7 +228,7 @@ fn a_text_file_with_a_directive_is_a_test() {
         ("no-run.txt", "# CHECK: s_nop\n0x00"),
         ("slip.txt", "# RUN llvm-mc %s"),
     ]);
-    let ran = project.warpcheck("run").exits(1).never_says("notes.txt");
+    let ran = project.warpcheck("run").exits(1).never_says("UNRESOLVED: notes.txt");
     ran.gives("runs.txt", "PASS")
         .gives("late.txt", "FAIL")
         .gives("no-run.txt", "UNRESOLVED")

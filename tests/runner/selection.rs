@@ -152,6 +152,25 @@ fn a_test_with_only_such_cells_is_a_visible_skip() {
 }
 
 #[test]
+fn a_line_with_only_such_cells_is_a_visible_skip() {
+    let lines = "; MATRIX: nvptx arch=sm_80 opt=O2\n; MATRIX: amdgpu pm=legacy";
+    let project = Project::new(&[("t.ll", &format!("{lines}\n; CHECK: store\n{}", crate::STORE_IR))]);
+    let ran = project.warpcheck("run --llvm 19").exits(0);
+    ran.gives("t.ll::llvm19-new-sm_80-O2", "PASS")
+        .gives("t.ll::amdgpu", "UNSUPPORTED");
+}
+
+#[test]
+fn failed_names_a_failure_that_other_toolchains_cannot_run() {
+    let checks = "; MATRIX: nvptx arch=sm_80 opt=O2\n; CHECK: store\n; CHECK-LEGACY: absent";
+    let project = Project::new(&[("t.ll", &format!("{checks}\n{}", crate::STORE_IR))]);
+    project.warpcheck("run --llvm 14").exits(1);
+    project
+        .warpcheck("run --failed --llvm 19")
+        .says("t.ll::llvm14-legacy-sm_80-O2 failed in the last run");
+}
+
+#[test]
 fn shards_partition_the_suite_whatever_else_is_in_it() {
     let project = matrix_project();
     (0..40).for_each(|index| project.write(&format!("{index}.test"), "RUN: true"));

@@ -82,6 +82,9 @@ impl RunCommand {
         if plan.matched == 0 {
             return Err(self.no_tests(&plan));
         }
+        if self.failed && selection.names.is_none() {
+            warnings::of_failures_with_no_cell(&LastFailures::load(), &plan);
+        }
         let kept = self.open_kept_folder(&plan)?;
         if let Some(bundle) = &bundle {
             bundle.file.prepare()?;

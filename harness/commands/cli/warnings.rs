@@ -5,10 +5,12 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use super::last_failures::LastFailures;
 use super::options::SharedOptions;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
 use crate::ground::process::quote;
+use crate::plan::Plan;
 use crate::test_files::config;
 use crate::test_files::discover::{self, Discovery, Scrutiny};
 
@@ -67,5 +69,14 @@ fn from_here(path: &Path) -> PathBuf {
     match discover::working_folder() {
         Ok(here) => discover::relative(path, &here),
         Err(_) => path.to_owned(),
+    }
+}
+
+/// With other toolchains or axes, `--failed` runs whole files, and those may lack the cell that failed.
+pub fn of_failures_with_no_cell(last: &LastFailures, plan: &Plan) {
+    let names = plan.cases().flat_map(|case| [case.name.as_str(), case.name.file()]);
+    let planned: std::collections::HashSet<_> = names.collect();
+    for name in last.tests.keys().filter(|name| !planned.contains(name.as_str())) {
+        eprintln!("warning: {name} failed in the last run, and this run has no such cell");
     }
 }

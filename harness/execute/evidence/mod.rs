@@ -2,6 +2,7 @@
 
 mod input;
 pub mod no_code;
+mod opcodes;
 mod own_name;
 mod rereading;
 mod spellings;
@@ -32,6 +33,7 @@ pub fn flaws_of(call: &Matched, checks: Text, test: &Path) -> Vec<Diagnostic> {
         return vec![error];
     }
     let mut errors = rereading::find(&passed);
+    errors.extend(no_code::in_input(&passed));
     errors.extend(own_name::find(&passed, test));
     errors
 }

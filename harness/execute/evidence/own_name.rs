@@ -50,7 +50,11 @@ pub fn find(passed: &PassedCall, test: &Path) -> Option<Diagnostic> {
         .into_iter()
         .find(|found| found.directive == needs_the_name)?;
     let directive = &checks.directives()[needs_the_name];
-    if !is_in_header(found.input.start) || is_about_the_name(passed.pattern_of(directive), test) {
+    // A -SAME goes on with a line that the test has chosen.
+    if directive.kind.follows()
+        || !is_in_header(found.input.start)
+        || is_about_the_name(passed.pattern_of(directive), test)
+    {
         return None;
     }
     let error = Diagnostic::new("this pattern matches only the test's own file name")

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::PassedCall;
 use super::spellings::{Place, Rereading, rereadings};
 use crate::engines::matcher::{Checks, Directive, Failure, FailureKind, Options};
-use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::diagnostic::{Diagnostic, Span};
 use crate::ground::edit;
 
 /// Each trial matches the whole input again.
@@ -81,13 +81,13 @@ fn try_implicit(passed: &PassedCall, index: usize, pattern: &str, rereading: &Re
 /// The call passed as it was written, so whatever is forbidden now is so by the one change.
 fn first_forbidden(passed: &PassedCall, check_file: &[u8], options: &Options, rereading: &Rereading) -> Option<Span> {
     let verdict = Checks::parse(check_file, options).ok()?.run(&passed.call.input);
-    let is_meant = |failure: &&Failure| {
-        failure.kind == FailureKind::Forbidden && is_at(rereading.place, passed.input(), &failure.input)
-    };
+    let is_meant =
+        |failure: &&Failure| failure.kind == FailureKind::Forbidden && is_at(rereading.place, passed, &failure.input);
     Some(verdict.failures.iter().find(is_meant)?.input.clone())
 }
 
-fn is_at(place: Place, input: Text, found: &Span) -> bool {
+fn is_at(place: Place, passed: &PassedCall, found: &Span) -> bool {
+    let input = passed.input();
     let line = input.line_at(found.start);
     let before = &input.bytes[line.start..found.start];
     match place {
@@ -97,7 +97,9 @@ fn is_at(place: Place, input: Text, found: &Span) -> bool {
             // The clang driver quotes each word of its jobs, and a test of it means those words.
             let is_from_driver = input.bytes.contains_str("\"-cc1");
             let starts_a_word = before.last().is_none_or(u8::is_ascii_whitespace);
-            !has_quotes && !is_from_driver && starts_a_word
+            // MLIR quotes an operation in its generic form, which a test may forbid.
+            let is_mlir = passed.checks.name.ends_with(".mlir");
+            !has_quotes && !is_mlir && !is_from_driver && starts_a_word
         }
         Place::Operation => {
             let lead = before.trim_ascii();

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::opcodes;
+
 pub struct Rereading {
     /// What the matcher made of the pattern.
     pub fault: &'static str,
@@ -24,23 +26,25 @@ pub enum Place {
 
 type Rule = fn(&str) -> Option<Vec<String>>;
 
-const RULES: [(&str, Rule, Place); 8] = [
+const RULES: [(&str, Rule, Place); 10] = [
     (
         "it has a blank or a dash that is not ASCII",
         with_plain_characters,
         Place::Anywhere,
     ),
     ("it starts with a second colon", without_colon, Place::Anywhere),
-    ("it starts with a second directive", without_directive, Place::Anywhere),
+    ("it has a second directive in it", without_directive, Place::Anywhere),
     ("its quotes are a part of it", without_quotes, Place::BareWord),
     ("it is one pattern, and not a list", as_list, Place::Operation),
+    ("its remark is a part of it", without_remark, Place::Operation),
+    ("it is in capitals", in_lower_case, Place::Operation),
     (
         "a regular expression counts only inside `{{` and `}}`",
         with_braces,
         Place::Anywhere,
     ),
     (
-        r"FileCheck's regular expressions have no `\d`, `\w` or `\s`",
+        r"FileCheck's regular expressions are POSIX extended ones, with no `\d` and its kin",
         with_posix_classes,
         Place::Anywhere,
     ),
@@ -63,7 +67,7 @@ pub fn rereadings(pattern: &str, follows_blank: bool) -> Vec<Rereading> {
     let mut found = Vec::new();
     for (fault, rule, place) in RULES {
         let Some(patterns) = rule(pattern) else { continue };
-        if patterns.iter().all(|reread| reread != pattern && !reread.is_empty()) {
+        if !patterns.is_empty() && patterns.iter().all(|reread| reread != pattern && !reread.is_empty()) {
             found.push(Rereading { fault, patterns, place });
         }
     }
@@ -93,15 +97,15 @@ fn without_colon(pattern: &str) -> Option<Vec<String>> {
     Some(vec![pattern.strip_prefix(':')?.trim().to_owned()])
 }
 
-/// `CHECK-NOT: CHECK-NOT: shl.b32`.
+/// `CHECK-NOT: CHECK-NOT: shl.b32` and `CHECK-NOT: div.f32 CHECK-NOT: mul.f32`.
 fn without_directive(pattern: &str) -> Option<Vec<String>> {
     static DIRECTIVE: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"^(?:[;#]|//)? *(?:CHECK[A-Z0-9_-]*|[A-Z][A-Z0-9_-]*-(?:NOT|NEVER)): *"));
+        LazyLock::new(|| regex(r"(?:[;#]|//)? *(?:^CHECK[A-Z0-9_-]*|[A-Z][A-Z0-9_-]*-(?:NOT|NEVER)): *"));
     if !pattern.contains(':') || !pattern.contains("CHECK") && !pattern.contains("-N") {
         return None;
     }
-    let directive = DIRECTIVE.find(pattern)?;
-    Some(vec![pattern[directive.end()..].to_owned()])
+    let parts = DIRECTIVE.split(pattern).map(str::trim);
+    Some(parts.filter(|part| !part.is_empty()).map(str::to_owned).collect())
 }
 
 /// `CHECK-NOT: "mul.f32"`.
@@ -116,28 +120,65 @@ fn without_quotes(pattern: &str) -> Option<Vec<String>> {
     None
 }
 
-/// `CHECK-NOT: mul.f32, div.f32` and `CHECK-NOT: fmul|fdiv`.
+/// `CHECK-NOT: mul.f32, div.f32` and `CHECK-NOT: "fmul"|"fdiv"`.
 fn as_list(pattern: &str) -> Option<Vec<String>> {
-    let is_word = |item: &str| {
-        let name = item.strip_prefix('@').unwrap_or(item);
-        name.len() >= 2 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c))
-    };
-    let separator = [",", "|", " or "]
+    let separator = [",", "|", ";", "/", " or ", " "]
         .into_iter()
         .find(|separator| pattern.contains(separator))?;
-    let items: Vec<_> = pattern.split(separator).map(str::trim).collect();
-    if !items.iter().all(|item| is_word(item)) {
+    let items = pattern.split(separator).map(|item| item.trim_matches([' ', '"', '`']));
+    let items: Vec<_> = items.map(str::to_owned).collect();
+    // `s_mov_b32 exec_lo` is an opcode and its operand.
+    let has_operands = separator == " " && !items.iter().all(|item| item.contains('.'));
+    // So are `f16, f32` and `lhs, rhs`, and `A_B|A_C` is a set of flags.
+    let is_member = |item: &String| {
+        let is_operation = item.contains(['.', '_', '@']) || opcodes::is_surely_an_instruction(item.as_bytes());
+        is_word(item)
+            && item.contains(char::is_lowercase)
+            && (is_operation || item.starts_with("Op") || separator == "|")
+    };
+    let repeats = items.windows(2).any(|pair| pair[0] == pair[1]);
+    if has_operands || repeats || !items.iter().all(is_member) {
         return None;
     }
-    Some(items.into_iter().map(str::to_owned).collect())
+    Some(items)
+}
+
+fn is_word(text: &str) -> bool {
+    let name = text.strip_prefix('@').unwrap_or(text);
+    name.len() >= 2 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c))
+}
+
+/// `CHECK-NOT: mul.f32 (no multiply)` and `CHECK-NOT: v_mul # none`.
+fn without_remark(pattern: &str) -> Option<Vec<String>> {
+    let (opcode, rest) = pattern.split_once(' ')?;
+    let remark = match rest.strip_prefix('(') {
+        // One word in brackets is an operand.
+        Some(inside) if inside.contains(' ') => inside.strip_suffix(')')?,
+        _ => ["# ", "-- ", "- ", "<- "]
+            .into_iter()
+            .find_map(|mark| rest.strip_prefix(mark))?,
+    };
+    let is_plain = remark.chars().all(|c| c.is_ascii_alphabetic() || c == ' ');
+    if !is_plain || !is_word(opcode) || !opcode.contains(['.', '_']) {
+        return None;
+    }
+    Some(vec![opcode.to_owned()])
+}
+
+/// `CHECK-NOT: MUL.F32`.
+fn in_lower_case(pattern: &str) -> Option<Vec<String>> {
+    if !is_word(pattern) || !pattern.contains('.') || pattern.contains(char::is_lowercase) {
+        return None;
+    }
+    Some(vec![pattern.to_lowercase()])
 }
 
 /// `CHECK-NOT: mul.*f32` and `CHECK-NOT: v_div_*`. A `^` is left alone, as it opens a block's name in MLIR.
 fn with_braces(pattern: &str) -> Option<Vec<String>> {
     static BARE_REGEX: LazyLock<Regex> = LazyLock::new(|| {
         regex(concat!(
-            r"(?<offset>\.\+[0-9])|\.[*+]|(?<glob>_\*)|(?<escape>\\[.(){}])|\\[dws][*+]?",
-            r"|\[(?:[0-9a-zA-Z]-[0-9a-zA-Z]|[_.])+\][*+]?|\([\w.]+(?:\|[\w.]+)+\)\??"
+            r"\{(?<single>\.[*+])\}|(?<offset>\.\+[0-9])|\.[*+]|(?<glob>_\*)|(?<escape>\\[.(){}])|\\[dws][*+]?",
+            r"|\[(?:[0-9a-zA-Z]-[0-9a-zA-Z]|[_.])+\][*+]?|\([[:word:].]+(?:\|[[:word:].]+)+\)\??"
         ))
     });
     if !pattern.contains(['*', '+', '\\', '|', '[']) {
@@ -145,7 +186,9 @@ fn with_braces(pattern: &str) -> Option<Vec<String>> {
     }
     let braced = |found: &Captures| {
         let text = &found[0];
-        if found.name("glob").is_some() {
+        if let Some(inside) = found.name("single") {
+            format!("{{{{{}}}}}", inside.as_str())
+        } else if found.name("glob").is_some() {
             "_".to_owned()
         } else if found.name("escape").is_some() {
             text[1..].to_owned()
@@ -169,14 +212,18 @@ fn with_braces(pattern: &str) -> Option<Vec<String>> {
 
 /// `CHECK-NOT: mul.f{{\d+}}`, where `\d` is the letter d.
 fn with_posix_classes(pattern: &str) -> Option<Vec<String>> {
-    if !pattern.contains('\\') {
+    static BAR: LazyLock<Regex> = LazyLock::new(|| regex(r"([a-z0-9]{2})\\\|([a-z]{2})"));
+    static BARE_CLASS: LazyLock<Regex> = LazyLock::new(|| regex(r"([^\[\]])(\[:[a-z]+:\])([*+}])"));
+    if !pattern.contains('\\') && !pattern.contains("[:") {
         return None;
     }
-    Some(vec![
-        BLOCK
-            .replace_all(pattern, |block: &Captures| posix(&block[0]))
-            .into_owned(),
-    ])
+    let extended = |block: &Captures| {
+        // grep's `a\|b` and `[0-9]\+`, and `[:digit:]` with one pair of brackets.
+        let text = posix(&block[0]).replace(r"]\+}}", "]+}}");
+        let text = BAR.replace_all(&text, "$1|$2");
+        BARE_CLASS.replace_all(&text, "$1[$2]$3").into_owned()
+    };
+    Some(vec![BLOCK.replace_all(pattern, extended).into_owned()])
 }
 
 fn posix(expression: &str) -> String {

@@ -1,7 +1,9 @@
-//! A negative check that reads the IR by default, and forbids an instruction that a later output has.
+//! A negative check that reads one output of a cell, and forbids an instruction that only another has.
 
 use bstr::ByteSlice;
 
+use super::opcodes;
+use super::spellings::rereadings;
 use crate::engines::matcher::{self, Checks, Directive, Options};
 use crate::execute::Matched;
 use crate::execute::compile::Bytes;
@@ -11,23 +13,45 @@ use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 /// Where an opcode stands: first on its line, or after a predicate or a result.
 const BEFORE_OPCODE: &str = "{{^ ?(@!?%[a-z0-9]+ |%[^ ]+ = )?}}";
 
-/// `CHECK-NEVER: mul.f32`, for `CHECK-PTX-NEVER`. `outputs` has what the cell made, by name.
+/// `outputs` has what the cell made, by name.
 pub fn find(source: Text, calls: &[Matched], outputs: &[(&str, Bytes)]) -> Vec<Diagnostic> {
-    let Some(call) = calls.iter().find(|call| call.label == DEFAULT_OUTPUT && call.passed) else {
-        return Vec::new();
-    };
     let mut errors = Vec::new();
-    for directive in matcher::scan(source.bytes, &call.options).flatten() {
-        let pattern = &source.bytes[directive.pattern.clone()];
-        if !directive.kind.is_negative() || names_its_output(&directive) || !starts_with_opcode(pattern) {
-            continue;
+    for call in calls.iter().filter(|call| call.passed) {
+        let directives = matcher::scan(source.bytes, &call.options).flatten();
+        for directive in directives.filter(|directive| directive.kind.is_negative()) {
+            if call.label == DEFAULT_OUTPUT {
+                errors.extend(meant_for_machine(source, &directive, call, outputs));
+            } else {
+                errors.extend(meant_for_ir(source, &directive, call, outputs));
+            }
         }
+    }
+    errors
+}
+
+/// `CHECK-NEVER: mul.f32`, for `CHECK-PTX-NEVER`.
+fn meant_for_machine(
+    source: Text,
+    directive: &Directive,
+    call: &Matched,
+    outputs: &[(&str, Bytes)],
+) -> Option<Diagnostic> {
+    let written = &source.bytes[directive.pattern.clone()];
+    let names_the_ir = directive.prefix.split('-').nth(1) == Some(DEFAULT_OUTPUT);
+    if names_the_ir || !opcodes::may_be_of_machine(written) {
+        return None;
+    }
+    let written = written.to_str_lossy();
+    let others = rereadings(&written, true)
+        .into_iter()
+        .flat_map(|rereading| rereading.patterns);
+    for pattern in [written.to_string()].into_iter().chain(others) {
         // What the IR has somewhere, as the name of an intrinsic, can be meant for the IR.
-        if search("", pattern, &call.input).is_some() {
+        if search("", pattern.as_bytes(), &call.input).is_some() {
             continue;
         }
         for (name, bytes) in outputs.iter().filter(|(name, _)| *name != DEFAULT_OUTPUT) {
-            let Some(found) = search(BEFORE_OPCODE, pattern, bytes) else {
+            let Some(found) = search(BEFORE_OPCODE, pattern.as_bytes(), bytes) else {
                 continue;
             };
             let meant = directive.name().replacen("CHECK", &format!("CHECK-{name}"), 1);
@@ -45,35 +69,45 @@ pub fn find(source: Text, calls: &[Matched], outputs: &[(&str, Bytes)]) -> Vec<D
                 .help(format!(
                     "or start the prefix with `CHECK-{DEFAULT_OUTPUT}`, if the IR is meant"
                 ));
-            errors.push(error);
+            return Some(error);
         }
     }
-    errors
+    None
 }
 
-fn names_its_output(directive: &Directive) -> bool {
-    directive.prefix.split('-').nth(1) == Some(DEFAULT_OUTPUT)
-}
-
-/// As in `mul.f32`, `v_div` and `OpFDiv`. A plain word such as `call` may be the IR's own.
-fn starts_with_opcode(pattern: &[u8]) -> bool {
-    let length = pattern
-        .iter()
-        .take_while(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
-        .count();
-    match &pattern[..length] {
-        [b'O', b'p', b'A'..=b'Z', ..] => true,
-        word @ [b'a'..=b'z', ..] => word.find_byteset(b"._").is_some(),
-        _ => false,
+/// `CHECK-PTX-NEVER: fmul`, where the cell has made the IR too.
+fn meant_for_ir(source: Text, directive: &Directive, call: &Matched, outputs: &[(&str, Bytes)]) -> Option<Diagnostic> {
+    let pattern = &source.bytes[directive.pattern.clone()];
+    let is_machine_code = ["PTX", "ISA", "SPV"].contains(&call.label.as_str());
+    if !is_machine_code || !opcodes::is_only_of_ir(pattern) {
+        return None;
     }
+    let (_, ir) = outputs.iter().find(|(name, _)| *name == DEFAULT_OUTPUT)?;
+    let found = search(BEFORE_OPCODE, pattern, ir)?;
+    let error = Diagnostic::new(format!(
+        "this line reads the {}, and forbids what only the IR has",
+        call.label
+    ))
+    .at(source, directive.span.clone(), "")
+    .at(
+        Text {
+            name: "<IR>",
+            bytes: ir,
+        },
+        found,
+        "",
+    )
+    .help(format!("spell the instruction as the {} does", call.label));
+    Some(error)
 }
 
 fn search(before: &str, pattern: &[u8], output: &[u8]) -> Option<Span> {
     let check = [b"CHECK-NOT: ", before.as_bytes(), pattern].concat();
     let verdict = Checks::parse(&check, &Options::default()).ok()?.run(output);
-    let found = verdict
-        .failures
-        .into_iter()
-        .find(|failure| failure.kind == matcher::FailureKind::Forbidden)?;
-    Some(found.input)
+    let mut failures = verdict.failures.into_iter();
+    Some(
+        failures
+            .find(|failure| failure.kind == matcher::FailureKind::Forbidden)?
+            .input,
+    )
 }

@@ -143,6 +143,7 @@ impl CellCheck<'_> {
             check_file: self.attempt.subject.file.path.clone(),
             options: patterns.options,
             input: Arc::clone(output),
+            is_of_cell: true,
             passed: verdict.passed(),
             failures: verdict.failures,
             is_negated: false,

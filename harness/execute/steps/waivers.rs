@@ -9,9 +9,14 @@ use crate::engines::inspect::{Finding, Waiver};
 use crate::execute::runner::Attempt;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::plan::{Build, CheckWork};
+use crate::test_files::parse::matrix::MatrixTest;
 
-static LLVM_VERSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)\b(?:llvm|clang)[ -]?([0-9]+)").expect("a valid pattern"));
+/// `LLVM 14`, or a range such as `LLVM before 15` and `LLVM 15+`.
+static LLVM_VERSION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?ix-u) \b (?:llvm|clang) [\ -]? (?<range>[^0-9]{1,12})?? (?<version>[0-9]+) (?<open>\+|\ (?:and|or|to)\b)?";
+    Regex::new(pattern).expect("a valid pattern")
+});
 
 /// `findings` are those of this cell, before any waiver.
 pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: Text) -> Vec<Diagnostic> {
@@ -20,7 +25,10 @@ pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: 
     };
     let mut errors = Vec::new();
     for (index, (waiver, span)) in work.build.matrix.waivers.iter().enumerate() {
-        if covers_any(waiver, findings) || is_for_another_llvm(&source.bytes[span.clone()], whole_matrix) {
+        let text = &source.bytes[span.clone()];
+        let is_for_another_run =
+            is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &work.build.matrix);
+        if covers_any(waiver, findings) || is_for_another_run {
             continue;
         }
         let is_unused = || !whole_matrix.iter().any(|build| may_need(attempt, build, waiver));
@@ -28,7 +36,7 @@ pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: 
             let error = Diagnostic::new("this waiver waives nothing in any cell")
                 .at(source, span.clone(), "")
                 .help("remove it")
-                .help("or, if another version needs it, name that in the reason, as in `because LLVM 14 calls it`");
+                .help("or, if another run needs it, name its version or axis value in the reason: `because LLVM 14 calls it`");
             errors.push(error);
         }
     }
@@ -45,9 +53,31 @@ fn is_for_another_llvm(text: &[u8], whole_matrix: &[Arc<Build>]) -> bool {
         .iter()
         .filter_map(|build| build.programs.toolchain.facts().major);
     let versions: Vec<_> = versions.map(|major| major.to_string().into_bytes()).collect();
-    LLVM_VERSION
-        .captures_iter(text)
-        .any(|named| !versions.iter().any(|version| *version == named[1]))
+    LLVM_VERSION.captures_iter(text).any(|named| {
+        let is_range = named.name("range").is_some() || named.name("open").is_some();
+        is_range || !versions.iter().any(|version| *version == named["version"])
+    })
+}
+
+/// Whether the waiver's text names a value that only `--axis` would add, such as `sm_75`.
+fn is_for_another_cell(text: &[u8], matrix: &MatrixTest) -> bool {
+    let words: Vec<_> = text
+        .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
+        .collect();
+    for target in &matrix.targets {
+        for axis in target
+            .backend
+            .axes
+            .iter()
+            .filter(|axis| target.narrowing(&axis.name).is_none())
+        {
+            let mut others = axis.values.iter().filter(|value| !axis.default.contains(value));
+            if others.any(|value| words.contains(&value.as_bytes())) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// A cell that does not compile has its own test to say so, and might have needed the waiver.

@@ -193,7 +193,7 @@ fn misspelt_tools(new: &SettingsFile, file: Text) -> Vec<Unasked> {
     let mut doubted = Vec::new();
     for key in new.tools.keys() {
         let name = key.get_ref();
-        if USUAL_TOOLS.contains(&name.as_str()) || llvm_names::is_project_tool(name) {
+        if USUAL_TOOLS.contains(&name.as_str()) || llvm_names::is_project_tool(name) || name == "clangd" {
             continue;
         }
         if let Some(meant) = USUAL_TOOLS.iter().find(|tool| distance(name, tool) <= 1) {

@@ -81,16 +81,12 @@ fn is_divisor(page: &Page, keyword: Keyword, entry: &TableEntry, remark: &str) -
     if !has_values || is_list || !opens_operand || remark.starts_with("within") || remark.contains('=') {
         return false;
     }
-    // After a plain number, a sum or a real says what the number is, as in `= 6 // 1 + 2 + 3`.
-    let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(is_in_number);
-    if is_number(value.trim()) {
+    // After a constant, a sum or a real says what that is, as in `= 6 // 1 + 2 + 3` and `= 3 * 4 // 12`.
+    let is_variable = |word: &str| word.starts_with(char::is_alphabetic);
+    if !value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_variable) {
         return value.trim().parse::<u64>().is_ok() && remark.parse::<u64>().is_ok();
     }
-    forms::is_expression(remark)
-}
-
-fn is_in_number(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '.'
+    !remark.contains(['<', '>']) && forms::is_expression(remark)
 }
 
 fn on_second_line(page: &Page, keyword: Keyword, entry: &TableEntry) -> Option<DeadCheck> {
@@ -113,13 +109,16 @@ fn on_second_line(page: &Page, keyword: Keyword, entry: &TableEntry) -> Option<D
     Some(finding.or("start it with `COM:`, if it is a remark"))
 }
 
-/// A line of code that is lined up under a check's pattern.
+/// A line of code that is lined up under a check's pattern, or that a comma or a backslash announces.
 fn pattern_on_second_line(page: &Page, entry: &TableEntry) -> Option<DeadCheck> {
     let check = entry.check()?;
     let span = unread_comment_below(page, entry)?;
     let text = &page.source.bytes[span.clone()];
     let is_pattern = is_code(text) || has_pattern_syntax(text) && !is_prose(text);
-    if !is_pattern || column(page, span.start) < column(page, entry.text.start) {
+    let is_announced = check.kind.is_negative() && page.source.bytes[entry.text.clone()].ends_with(b",");
+    let is_escaped = page.source.bytes[entry.text.clone()].ends_with(b" \\");
+    let is_lined_up = column(page, span.start) >= column(page, entry.text.start);
+    if !is_pattern || !(is_lined_up || is_announced || is_escaped) {
         return None;
     }
     let remedy = Remedy::Do(format!("start this line with `{}:`", check.name()));
@@ -228,7 +227,7 @@ fn is_axis_values(page: &Page, text: &str) -> bool {
     text.split(',').all(|word| is_value(word.trim()))
 }
 
-/// `scale`, `scale, shift` or `scale_add shift`, but not `main kernel` or `Helpers`.
+/// `scale`, `scale, shift` or `scale_add shift`, but not `main kernel`, `Helpers` or `unmangled`.
 fn is_exports(page: &Page, tail: &Tail) -> bool {
     let names: Vec<_> = tail
         .text
@@ -241,7 +240,10 @@ fn is_exports(page: &Page, tail: &Tail) -> bool {
     let is_symbol = |name: &&str| name.contains('_') || page.source.bytes.contains_str(format!("{name}("));
     let is_list = tail.text.split(',').all(|item| item.split_whitespace().count() <= 1);
     let is_capitalised = tail.text.starts_with(|c: char| c.is_ascii_uppercase());
-    names.iter().all(is_symbol) || is_list && !is_capitalised || tail.is_indented && !is_prose(tail.text.as_bytes())
+    let is_adjective = !tail.is_indented && (tail.text.ends_with("ed") || tail.text.ends_with("ly"));
+    names.iter().all(is_symbol)
+        || is_list && !is_capitalised && !is_adjective
+        || tail.is_indented && !is_prose(tail.text.as_bytes())
 }
 
 /// `llc < %s | FileCheck %s`

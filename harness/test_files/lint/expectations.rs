@@ -14,10 +14,10 @@ use crate::test_files::parse::lit::LitDirectives;
 
 const SEVERITIES: [&str; 4] = ["error", "warning", "note", "remark"];
 
-/// A word, then any place and count, then the opening of a message.
+/// A word, then any place and count, then the opening of a message. Or a place with no message, or a quote.
 static EXPECTATION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x-u) (?<word> [A-Za-z][\w-]* (?: \ (?:error|warning|note|remark) )? )
-        (?<rest> [\ \t:]* (?: @\ ?[^\s{]* )? [\ \t0-9+-]* \{\{? )";
+        (?<rest> [\ \t:]* (?: @\ ?[^\s{]* )? [\ \t0-9+-]* \{\{? | [\ \t]* @[+-][0-9]+ [\ \t\r]* (?m:$) | [\ \t]+ \x22 )";
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -46,7 +46,9 @@ pub fn findings(page: &Page) -> Vec<DeadCheck> {
         let start = found.get_match().start();
         let span = start..start + word.len();
         let finding = if verifiers.reads(&word) {
-            if verifiers.has_clang || MLIR_REST.is_match(rest) {
+            // MLIR reads a message only if it ends its line.
+            let is_closed = bytes[page.source.line_at(start)].trim_ascii_end().ends_with(b"}}");
+            if verifiers.has_clang || MLIR_REST.is_match(rest) && is_closed {
                 continue;
             }
             let remedy = Remedy::Do(format!(
@@ -140,12 +142,17 @@ impl<'a> Verifiers<'a> {
 
 /// `expect` for `expected`. But `cxx11` beside `cxx14` is another prefix, which a RUN line may once have had.
 fn is_slip(written: &str, prefix: &str) -> bool {
-    let letters = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "").to_ascii_lowercase();
     let allowed_edits = match prefix.len() {
         0..3 => 0,
         3..7 => 1,
         _ => 2,
     };
     let edits = distance(written, prefix);
-    edits == 0 || edits <= allowed_edits && letters(written) != letters(prefix) && written != format!("un{prefix}")
+    let has_version = prefix.contains(|c: char| c.is_ascii_digit());
+    let is_numbered_sibling = has_version && written.len() == prefix.len();
+    let is_opposite = ["un", "no"].iter().any(|negation| {
+        written.strip_prefix(negation) == Some(prefix) || prefix.strip_prefix(negation) == Some(written)
+    });
+    let letters = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "").to_ascii_lowercase();
+    edits == 0 || edits <= allowed_edits && letters(written) != letters(prefix) && !is_numbered_sibling && !is_opposite
 }

@@ -54,26 +54,51 @@ fn is_condition(subject: &Subject, text: &str, takes_any_feature: bool) -> bool 
     takes_any_feature || condition.names().iter().all(|name| features::is_defined(subject, name))
 }
 
-/// `-O2 --verify`, but not `-O2 is enough`, `-----` or `- a list`.
+/// Options whose value is the next word, which may then be a plain one.
+const TAKES_A_WORD: [&str; 14] = [
+    "o",
+    "x",
+    "D",
+    "I",
+    "U",
+    "include",
+    "triple",
+    "mtriple",
+    "target",
+    "march",
+    "passes",
+    "check-prefix",
+    "check-prefixes",
+    "implicit-check-not",
+];
+
+/// `-O2 --verify`, but not `-O0 crashed`, `-x + y`, `-----` or `- a list`.
 pub fn is_options(text: &str) -> bool {
     let is_option = |word: &str| {
         let name = word.strip_prefix("--").or(word.strip_prefix('-'));
         name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.ends_with(':'))
     };
-    let words: Vec<_> = text.split_whitespace().collect();
-    // An option takes one value at most, so two plain words in a row are prose.
-    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphabetic() || ".,".contains(c));
-    let has_phrase = words.windows(2).any(|pair| is_plain(pair[0]) && is_plain(pair[1]));
-    words.first().is_some_and(|first| is_option(first)) && !has_phrase && !has_english(text)
+    let options = text.split(" | ").next().unwrap_or(text);
+    let words: Vec<_> = options.split_whitespace().collect();
+    let is_formula = words
+        .iter()
+        .any(|word| ["+", "*", "/", "->", "-->", "==", "=", "=>"].contains(word));
+    let is_remark = |pair: &[&str]| {
+        let is_plain = pair[1].chars().all(|c| c.is_ascii_alphabetic() || ".,".contains(c));
+        is_plain && !TAKES_A_WORD.contains(&pair[0].trim_start_matches('-'))
+    };
+    let opens_with_option = words.first().is_some_and(|first| is_option(first));
+    opens_with_option && !is_formula && !words.windows(2).any(is_remark) && !has_english(text)
 }
 
-/// `| FileCheck %s` or `2>&1`, but not the row of a table.
+/// `| FileCheck %s` or `2>&1`, but not the row of a table or `|x| * y`.
 pub fn is_rest_of_command(text: &str) -> bool {
-    let is_pipe = text.starts_with('|') && !text.ends_with('|') && text.contains(char::is_alphabetic);
+    let program = text.strip_prefix('|').and_then(|rest| rest.split_whitespace().next());
+    let is_program = |word: &str| word.contains(char::is_alphabetic) && !word.contains('|');
+    let is_pipe = program.is_some_and(is_program) && !text.ends_with('|');
     let is_redirection = text.starts_with("2>") || text.starts_with(['<', '>']) && text.contains('%');
-    let is_argument = ["&& ", "%s", "%t", "FileCheck %s", "FileCheck -"]
-        .iter()
-        .any(|start| text.starts_with(start));
+    let starts = ["&& ", "%s", "%t", "FileCheck %s", "FileCheck -"];
+    let is_argument = starts.iter().any(|start| text.starts_with(start));
     is_options(text) || (is_pipe || is_redirection || is_argument) && !has_english(text)
 }
 

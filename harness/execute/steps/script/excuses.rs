@@ -1,23 +1,12 @@
 //! Finds a `not` or an XFAIL that is met by the test's own mistake, and so would be with any compiler.
 
-use bstr::ByteSlice;
-
 use super::hosted::{Hosted, HostedReport};
 use crate::engines::shell::Executed;
-use crate::execute::{Failure, FailureKind, quoting};
+use crate::execute::{Failure, FailureKind, quoting, usage};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
 use crate::ground::process::base_name;
 use crate::test_files::Subject;
-
-/// How LLVM's tools refuse a flag that they do not have.
-const UNKNOWN_FLAG: [&str; 2] = ["Unknown command line argument", "error: unknown argument"];
-/// How they say that an input is not there.
-const NO_INPUT: [&str; 3] = [
-    "Could not open input file: No such file",
-    "error: no such file or directory: '",
-    "error: error reading '",
-];
 
 /// `log` has the commands of a line that succeeded.
 pub fn by_not(log: &[Executed], hosted: &Hosted) -> Option<Failure> {
@@ -35,8 +24,7 @@ pub fn by_not(log: &[Executed], hosted: &Hosted) -> Option<Failure> {
 
 /// `log` has the commands of a line that failed, in a test that is expected to.
 pub fn by_xfail(log: &[Executed], hosted: &Hosted, subject: &Subject) -> Option<Failure> {
-    // `XFAIL: llvm14` may well be there for a flag that LLVM 14 lacks.
-    let is_unconditional = subject.test.lit.xfail.iter().any(|clause| clause.text == "*");
+    let is_unconditional = usage::counts_under_xfail(subject);
     let (command, report) = hosted
         .with_reports(log)
         .into_iter()
@@ -54,11 +42,11 @@ fn is_mistaken_check(report: Option<&HostedReport>) -> bool {
 }
 
 fn is_mistaken_call(command: &Executed, counts_unknown_flags: bool) -> bool {
-    if !llvm_names::is_project_tool(base_name(&command.program())) {
+    let program = command.program();
+    if !llvm_names::is_project_tool(base_name(&program)) && program != "ptxas" {
         return false;
     }
-    let says_any = |signs: &[&str]| signs.iter().any(|sign| command.stderr.contains_str(sign));
-    says_any(&NO_INPUT) || counts_unknown_flags && says_any(&UNKNOWN_FLAG)
+    usage::lacks_an_input(&command.stderr) || counts_unknown_flags && usage::refuses_an_option(&command.stderr)
 }
 
 fn unexcused(command: &Executed, excuser: &str) -> Diagnostic {

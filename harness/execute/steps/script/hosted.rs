@@ -120,6 +120,7 @@ impl<'a> Hosted<'a> {
             options: invocation.options,
             input: Arc::new(run.input),
             failures: run.failures,
+            is_of_cell: false,
             passed: run.status == 0,
             is_negated,
         });
@@ -174,10 +175,18 @@ impl Host for Hosted<'_> {
 
     fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8 {
         let (status, report) = match args.split_first() {
-            Some((first, rest)) if name == "warpcheck" && first == "inspect" => (
-                inspect::main(self.subject.settings().for_inspect(), rest, streams),
-                HostedReport::default(),
-            ),
+            Some((first, rest)) if name == "warpcheck" && first == "inspect" => {
+                let status = inspect::main(self.subject.settings().for_inspect(), rest, streams);
+                // `not` is there for a finding, which has status 1.
+                let is_mistaken = is_negated && status == 2;
+                (
+                    status,
+                    HostedReport {
+                        is_mistaken,
+                        ..HostedReport::default()
+                    },
+                )
+            }
             Some((_, rest)) if name == "warpcheck" => self.check(rest, streams, is_negated),
             _ => self.check(args, streams, is_negated),
         };

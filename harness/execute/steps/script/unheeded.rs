@@ -7,6 +7,9 @@ use crate::execute::{Failure, FailureKind};
 use crate::ground::diagnostic::Diagnostic;
 use crate::test_files::parse::lit::ScriptLine;
 
+/// Programs that can stand in for a FileCheck that failed, as in `FileCheck %s < %t || grep add %t`.
+const OTHER_CHECKS: [&str; 3] = ["grep", "diff", "cmp"];
+
 /// `log` has the commands of `line`, which succeeded.
 pub fn find(line: &Line, log: &[Executed], hosted: &Hosted) -> Option<Failure> {
     let ran: Vec<_> = log.iter().filter(|command| is_check_run(command)).collect();
@@ -16,13 +19,19 @@ pub fn find(line: &Line, log: &[Executed], hosted: &Hosted) -> Option<Failure> {
     if line.iter().any(is_alternative) && ran.last().is_some_and(|last| last.accepted) {
         return None;
     }
+    let is_other_check = |command: &Executed| OTHER_CHECKS.contains(&command.program().as_str());
+    let falls_back = line.last().is_some_and(|(connector, _)| *connector == Connector::Or);
+    if falls_back && !ran.is_empty() && log.last().is_some_and(is_other_check) {
+        return None;
+    }
     // A FileCheck whose messages go down the pipe is itself under test.
     if let Some(dropped) = ran.iter().find(|command| !command.accepted && !command.joins_streams) {
         return Some(FailureKind::Dead.with(dropped_status(dropped, log, hosted)));
     }
     if ran.len() < checks_in_line(line) {
         let error = Diagnostic::new("this line succeeded without running its FileCheck")
-            .help("`||` runs what follows only after a failure; a pipe is one `|`");
+            .help("`||` runs what follows only after a failure; a pipe is one `|`")
+            .help("to check only on some machines, use `%if` or REQUIRES, which show as a skip");
         return Some(FailureKind::Dead.with(error));
     }
     None
