@@ -262,7 +262,8 @@ impl<'a> MatrixPlanner<'a> {
         }
         let spell = |output: &String| format!("`CHECK-{output}:`").replace("-IR:", ":");
         let checks = backend.outputs.iter().map(spell).collect::<Vec<_>>().join(", ");
-        let help = format!("add a {checks}, EXPORTS or LAUNCH line, run `warpcheck bless`, or narrow the MATRIX line");
+        let help =
+            format!("add a {checks}, EXPORTS, BUDGET or LAUNCH line, run `warpcheck bless`, or narrow the MATRIX line");
         Some(self.error(target, "this cell checks nothing".into()).help(help))
     }
 
