@@ -25,7 +25,8 @@ install_and_run() {
 git clone --quiet . "$work/clone"
 install_and_run git --git "file://$work/clone" warpcheck
 (cd "$work/clone" && cargo package --quiet --locked --no-verify -p warpcheck --target-dir "$work/packaged")
-tar -xzf "$work"/packaged/package/warpcheck-*.crate -C "$work/packaged"
+# A package has one fixed date on all files, for which cargo would reuse an earlier build.
+tar --touch -xzf "$work"/packaged/package/warpcheck-*.crate -C "$work/packaged"
 install_and_run package --path "$work"/packaged/warpcheck-*/
 
 echo "== a new crate"
