@@ -17,6 +17,8 @@ fail() {
 # install_and_run NAME SOURCE...
 install_and_run() {
     echo "== cargo install from $1"
+    # Only the dependencies are kept: cargo would take a build from another source for up to date.
+    cargo clean --quiet --locked --manifest-path "$checkout/Cargo.toml" --target-dir "$checkout/target/install" -p warpcheck
     cargo install --quiet --locked --debug --target-dir "$checkout/target/install" --root "$work/$1" "${@:2}"
     mkdir "$work/$1/empty"
     (cd "$work/$1/empty" && ../bin/warpcheck init && ../bin/warpcheck run --quiet)
@@ -25,8 +27,7 @@ install_and_run() {
 git clone --quiet . "$work/clone"
 install_and_run git --git "file://$work/clone" warpcheck
 (cd "$work/clone" && cargo package --quiet --locked --no-verify -p warpcheck --target-dir "$work/packaged")
-# A package has one fixed date on all files, for which cargo would reuse an earlier build.
-tar --touch -xzf "$work"/packaged/package/warpcheck-*.crate -C "$work/packaged"
+tar -xzf "$work"/packaged/package/warpcheck-*.crate -C "$work/packaged"
 install_and_run package --path "$work"/packaged/warpcheck-*/
 
 echo "== a new crate"
