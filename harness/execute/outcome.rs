@@ -55,8 +55,6 @@ pub struct Matched {
     pub options: matcher::Options,
     pub input: Arc<Vec<u8>>,
     pub failures: Vec<matcher::Failure>,
-    /// It matched an output of a MATRIX cell, whose other outputs have checks of their own.
-    pub is_of_cell: bool,
     /// The patterns were well-formed, and all of them held.
     pub passed: bool,
     /// The script expects this call to fail.

@@ -59,7 +59,7 @@ fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
         } else {
             &other_name
         };
-        for error in evidence::flaws_of(call, Text { name, bytes: &bytes }, &subject.file.path) {
+        for error in evidence::flaws_of(call, Text { name, bytes: &bytes }, subject) {
             // Many calls may share one line.
             let is_known =
                 |known: &Diagnostic| known.title == error.title && known.excerpts.first() == error.excerpts.first();

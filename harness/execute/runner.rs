@@ -37,6 +37,13 @@ pub(super) struct Shared {
     pub kept_scratch: Option<PathBuf>,
 }
 
+impl Shared {
+    /// What is kept is of one attempt, so that one must be the one reported.
+    pub fn retries(&self, job: &CaseJob) -> u32 {
+        if self.kept_scratch.is_some() { 0 } else { job.retries }
+    }
+}
+
 /// What a case leaves for those that need it.
 #[derive(Clone, Default)]
 pub(super) struct Leavings {
@@ -117,9 +124,11 @@ impl Runner {
         let start = Instant::now();
         let mut compiler = Arc::clone(&shared.compiler);
         let mut outcome = attempt_with(&compiler);
-        // What is kept is of one attempt, so that one must be the one reported.
-        let may_retry = case.stage == Stage::Main && shared.kept_scratch.is_none();
-        let mut retries = if may_retry { job.retries } else { 0 };
+        let mut retries = if case.stage == Stage::Main {
+            shared.retries(job)
+        } else {
+            0
+        };
         while retries > 0 && matches!(outcome.code, Code::Fail | Code::XFail) {
             retries -= 1;
             compiler = Arc::default();

@@ -104,16 +104,7 @@ fn a_target_or_version_beyond_the_device_is_a_skip_that_names_both_sides() {
 
 #[test]
 fn a_worker_lasts_until_a_fault() {
-    let machine = Machine::with_stand_in(&[]);
-    for (file, kernel) in ["a", "b", "stray", "d", "e"].into_iter().enumerate() {
-        machine.add(
-            &format!("{file}.cu"),
-            &format!("LAUNCH: {kernel}<<<1, 1>>>(null)"),
-            kernel,
-            "",
-        );
-    }
-    machine.run(&format!("run {NVPTX} --device none --bundle all"));
+    let machine = bundle_of_kernels(&["a", "b", "stray", "d", "e"]);
     let report = machine
         .run("replay all")
         .exits(1)
@@ -200,7 +191,8 @@ fn only_a_driver_that_finds_no_gpu_makes_a_skip() {
     }
 }
 
-fn replay_of_kernels(kernels: &[&str]) -> Ran {
+/// A machine with the bundle `all`, which launches each kernel from a test of its own.
+fn bundle_of_kernels(kernels: &[&str]) -> Machine {
     let machine = Machine::with_stand_in(&[]);
     for (file, kernel) in kernels.iter().enumerate() {
         machine.add(
@@ -211,7 +203,11 @@ fn replay_of_kernels(kernels: &[&str]) -> Ran {
         );
     }
     machine.run(&format!("run {NVPTX} --device none --bundle all"));
-    machine.run("replay all --quiet")
+    machine
+}
+
+fn replay_of_kernels(kernels: &[&str]) -> Ran {
+    bundle_of_kernels(kernels).run("replay all --quiet")
 }
 
 #[test]

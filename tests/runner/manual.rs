@@ -3,22 +3,24 @@
 //! In each page, a code block after `<!-- file: NAME -->` is written to that file, and the lines that start with `$ `
 //! in one after `<!-- exit: STATUS -->` are run. The rest of such a block must be in what they print.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::common::{BINARY, Project};
 
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let entries = root.join("docs").read_dir().unwrap();
+    let mut pages: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    pages.retain(|path| path.extension().is_some_and(|suffix| suffix == "md"));
+    pages.push(root.join("README.md"));
+    pages
+}
+
 #[test]
 fn examples_work_as_shown() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = root
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([root.join("README.md")]);
     let block = regex::Regex::new(r"(?s)<!-- (file|exit): (\S+) -->\n```\w*\n(.*?)```").unwrap();
     let mut commands = 0;
-    for page in pages.filter(|path| path.extension().is_some_and(|suffix| suffix == "md")) {
+    for page in pages() {
         let project = Project::new(&[]);
         let search_path = format!(
             "{}:{}",
@@ -54,15 +56,8 @@ fn examples_work_as_shown() {
 
 #[test]
 fn links_lead_to_files() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let link = regex::Regex::new(r"\]\(([\w./-]+\.\w+|[\w./-]+/)(?:#[\w-]+)?\)").unwrap();
-    let pages = root
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([root.join("README.md")]);
-    for page in pages.filter(|path| path.extension().is_some_and(|suffix| suffix == "md")) {
+    for page in pages() {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
             assert!(
                 page.parent().unwrap().join(&found[1]).exists(),

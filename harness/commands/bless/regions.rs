@@ -3,24 +3,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::ground::coordinates::Values;
+use crate::ground::coordinates::{Values, value_of};
 
 /// The cells that have, on each of these axes, one of these values.
 pub type Region = Vec<(String, BTreeSet<String>)>;
 
 pub fn contains(region: &Region, point: &Values) -> bool {
     let mut limits = region.iter();
-    limits.all(|(axis, values)| axis_value(point, axis).is_some_and(|value| values.contains(value)))
-}
-
-pub fn axis_value<'a>(point: &'a Values, axis: &str) -> Option<&'a String> {
-    let (_, value) = point.iter().find(|(name, _)| name == axis)?;
-    Some(value)
+    limits.all(|(axis, values)| value_of(point, axis).is_some_and(|value| values.contains(value)))
 }
 
 /// The versions of LLVM among `points`, in order.
 pub fn versions(points: &[&Values]) -> Vec<u32> {
-    let written = points.iter().filter_map(|point| axis_value(point, "llvm"));
+    let written = points.iter().filter_map(|point| value_of(point, "llvm"));
     let all: BTreeSet<_> = written.filter_map(|version| version.parse().ok()).collect();
     all.into_iter().collect()
 }
@@ -112,7 +107,7 @@ impl<'a> RegionSearch<'a> {
     /// Versions are written as a range, so this stops at the first that does not fit. A version that did not run then
     /// gets the checks of the one before it.
     fn add_later_versions(&self, region: &mut Region, at: usize, seed: &Values, is_open: &[bool]) {
-        let own = axis_value(seed, "llvm").and_then(|it| it.parse().ok()).unwrap_or(0);
+        let own = value_of(seed, "llvm").and_then(|it| it.parse().ok()).unwrap_or(0);
         for &version in &self.versions {
             if version > own && !self.try_adding(region, at, &version.to_string(), is_open) {
                 break;
@@ -127,8 +122,8 @@ impl<'a> RegionSearch<'a> {
             if axis != "llvm" {
                 *values = inside
                     .iter()
-                    .filter_map(|point| axis_value(point, axis))
-                    .cloned()
+                    .filter_map(|point| value_of(point, axis))
+                    .map(str::to_owned)
                     .collect();
             }
         }

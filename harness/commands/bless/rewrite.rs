@@ -10,10 +10,10 @@ use super::Refusal;
 use super::blocks::{BlessSettings, Blessed, CheckBlock};
 use super::generate::{Generated, UNUSED, generate};
 use super::place::place;
-use super::regions::{Region, axis_value, contains, regions};
+use super::regions::{Region, contains, regions};
 use super::sample::Sample;
 use crate::engines::matcher;
-use crate::ground::coordinates::Values;
+use crate::ground::coordinates::{Values, value_of};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
 use crate::test_files::cells::cell_values;
@@ -217,7 +217,7 @@ fn blessed_regions(blessed: &[Sample], declared: &[Sample]) -> Vec<Region> {
     let mut regions = regions(&points, &is_wanted);
     for region in &mut regions {
         let inside = points.iter().filter(|point| contains(region, point));
-        let versions: Option<BTreeSet<_>> = inside.map(|point| axis_value(point, "llvm").cloned()).collect();
+        let versions: Option<BTreeSet<_>> = inside.map(|point| value_of(point, "llvm").map(str::to_owned)).collect();
         region.retain(|(axis, _)| axis != "llvm");
         if let Some(versions) = versions {
             region.insert(0, ("llvm".to_owned(), versions));

@@ -3,10 +3,9 @@
 
 use std::sync::Arc;
 
-use super::regions::axis_value;
 use crate::engines::matcher::{self, Checks};
 use crate::execute::compile::Bytes;
-use crate::ground::coordinates::Values;
+use crate::ground::coordinates::{Values, value_of};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
 use crate::test_files::config::Backend;
@@ -61,7 +60,7 @@ impl Sample {
     }
 
     pub fn llvm(&self) -> Option<u32> {
-        axis_value(&self.point, "llvm")?.parse().ok()
+        value_of(&self.point, "llvm")?.parse().ok()
     }
 
     /// With the prefixes that this version of the test gives it.

@@ -66,6 +66,9 @@ pub struct RunCommand {
     options: SharedOptions,
     #[command(flatten)]
     outputs: Outputs,
+    /// Empty without `--failed`.
+    #[arg(skip)]
+    last: LastFailures,
 }
 
 impl RunCommand {
@@ -83,7 +86,7 @@ impl RunCommand {
             return Err(self.no_tests(&plan));
         }
         if self.failed && selection.names.is_none() {
-            warnings::of_failures_with_no_cell(&LastFailures::load(), &plan);
+            warnings::of_failures_with_no_cell(&self.last, &plan);
         }
         let kept = self.open_kept_folder(&plan)?;
         if let Some(bundle) = &bundle {
@@ -129,12 +132,7 @@ impl RunCommand {
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
         let plan = Plan::new(&request, files, selection, self.threads())?;
-        let checked_tools = if self.failed {
-            LastFailures::load().options.tool
-        } else {
-            Vec::new()
-        };
-        self.options.check_tools(&checked_tools, &request, &plan)?;
+        self.options.check_tools(&self.last.options.tool, &request, &plan)?;
         Ok((request, plan))
     }
 
@@ -229,7 +227,8 @@ impl RunCommand {
     }
 
     fn select_last_failures(&mut self, selection: &mut Selection) -> Result<(), Diagnostic> {
-        let last = LastFailures::load();
+        self.last = LastFailures::load();
+        let last = &self.last;
         self.paths = last.tests.values().filter(|path| path.exists()).cloned().collect();
         if self.paths.is_empty() {
             let cause = if last.tests.is_empty() {
@@ -242,7 +241,7 @@ impl RunCommand {
         self.options = self.options.clone().or(&last.options);
         // Other toolchains or axes have other cells, and then the whole files run.
         if self.options.llvm == last.options.llvm && self.options.axis == last.options.axis {
-            selection.names = Some(last.tests.into_keys().collect());
+            selection.names = Some(last.tests.keys().cloned().collect());
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::pattern::{Pattern, PatternParser};
 use super::scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
 use super::variables::{self, Symbols, Variable};
 use super::whitespace::{self, Canonical};
-use super::{Options, Verdict, lossy};
+use super::{FailureKind, Options, Verdict, lossy};
 use crate::ground::diagnostic::Span;
 use crate::ground::spelling;
 
@@ -95,6 +95,15 @@ impl Checks {
     pub(super) fn kind(&self, index: usize) -> Kind {
         self.directives.get(index).map_or(Kind::Not, |directive| directive.kind)
     }
+}
+
+/// Where one pattern first matches. `None` too if it is malformed.
+pub fn first_match(pattern: &[u8], input: &[u8]) -> Option<Span> {
+    let check = [b"CHECK-NOT: ", pattern].concat();
+    let verdict = Checks::parse(&check, &Options::default()).ok()?.run(input);
+    let mut failures = verdict.failures.into_iter();
+    let found = failures.find(|failure| failure.kind == FailureKind::Forbidden)?;
+    Some(found.input)
 }
 
 fn parse_implicit(parser: &mut PatternParser, options: &Options) -> Result<ImplicitNots, ParseError> {

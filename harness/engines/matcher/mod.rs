@@ -26,13 +26,13 @@ mod wildcard;
 
 use std::time::Instant;
 
-pub use checks::Checks;
+pub use checks::{Checks, first_match};
 pub use error::ParseErrorKind;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use listing::{Language, Listing};
 pub use numeric::parse_integer;
-pub use scan::{Directive, Kind, SUFFIXES, scan};
+pub use scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
 pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};
 pub use whitespace::compact;
 

@@ -127,7 +127,8 @@ impl Options {
     }
 }
 
-pub(super) fn is_word_byte(byte: u8) -> bool {
+/// Whether a prefix may have this byte.
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{PassedCall, opcodes};
-use crate::engines::matcher::{Checks, Directive, Options};
+use crate::engines::matcher::Directive;
 use crate::ground::diagnostic::Diagnostic;
 
 const OBJECT_FILE: &str = "an object file";
@@ -31,11 +31,7 @@ pub fn is_the_check_file(passed: &PassedCall) -> Option<Diagnostic> {
     if !input.bytes.contains_str(whole(first)) || &*first.prefix == "RUN" {
         return None;
     }
-    let options = Options {
-        record_matches: true,
-        ..passed.call.options.clone()
-    };
-    let parsed = Checks::parse(checks.bytes, &options).ok()?;
+    let parsed = passed.recording_checks()?;
     for found in parsed.run(input.bytes).matches {
         let line = &input.bytes[input.line_at(found.input.start)];
         if !line.contains_str(&*parsed.directives()[found.directive].prefix) {

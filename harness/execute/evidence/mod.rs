@@ -8,11 +8,10 @@ mod rereading;
 mod spellings;
 pub mod wrong_output;
 
-use std::path::Path;
-
 use super::Matched;
-use crate::engines::matcher::{self, Directive};
+use crate::engines::matcher::{self, Checks, Directive, Options};
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::test_files::Subject;
 
 /// A call of the matcher that passed, with the directives that it evaluated.
 struct PassedCall<'a> {
@@ -21,8 +20,8 @@ struct PassedCall<'a> {
     directives: Vec<Directive>,
 }
 
-/// `checks` is the check file of `call`, which passed. `test` is the path of the test.
-pub fn flaws_of(call: &Matched, checks: Text, test: &Path) -> Vec<Diagnostic> {
+/// `checks` is the check file of `call`, which passed.
+pub fn flaws_of(call: &Matched, checks: Text, subject: &Subject) -> Vec<Diagnostic> {
     let directives = matcher::scan(checks.bytes, &call.options).flatten().collect();
     let passed = PassedCall {
         call,
@@ -33,8 +32,11 @@ pub fn flaws_of(call: &Matched, checks: Text, test: &Path) -> Vec<Diagnostic> {
         return vec![error];
     }
     let mut errors = rereading::find(&passed);
-    errors.extend(no_code::in_input(&passed));
-    errors.extend(own_name::find(&passed, test));
+    // A cell has other outputs with checks of their own, so its step judges them together.
+    if subject.test.matrix.is_none() {
+        errors.extend(no_code::in_input(&passed));
+    }
+    errors.extend(own_name::find(&passed, &subject.file.path));
     errors
 }
 
@@ -44,6 +46,15 @@ impl PassedCall<'_> {
             name: "<input>",
             bytes: &self.call.input,
         }
+    }
+
+    /// The call's checks, for a run that tells where each one matched.
+    fn recording_checks(&self) -> Option<Checks> {
+        let options = Options {
+            record_matches: true,
+            ..self.call.options.clone()
+        };
+        Checks::parse(self.checks.bytes, &options).ok()
     }
 
     fn pattern_of(&self, directive: &Directive) -> &[u8] {

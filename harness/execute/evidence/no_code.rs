@@ -38,7 +38,7 @@ pub(super) fn in_input(passed: &PassedCall) -> Option<Diagnostic> {
         directive.kind.is_negative() && opcodes::is_surely_an_instruction(passed.pattern_of(directive))
     };
     let first = passed.directives.first()?;
-    if passed.call.is_of_cell || !passed.directives.iter().all(forbids_an_instruction) {
+    if !passed.directives.iter().all(forbids_an_instruction) {
         return None;
     }
     let input = passed.input().bytes;

@@ -5,7 +5,6 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::PassedCall;
-use crate::engines::matcher::{Checks, Options};
 use crate::ground::diagnostic::Diagnostic;
 
 /// What stands before the path, on a line that only says where the module came from.
@@ -37,11 +36,7 @@ pub fn find(passed: &PassedCall, test: &Path) -> Option<Diagnostic> {
         return None;
     }
 
-    let options = Options {
-        record_matches: true,
-        ..passed.call.options.clone()
-    };
-    let checks = Checks::parse(passed.checks.bytes, &options).ok()?;
+    let checks = passed.recording_checks()?;
     let nameless = input.bytes.replace(path, "?").replace(name, "?");
     let needs_the_name = checks.run(&nameless).failures.first()?.directive?;
     let found = checks

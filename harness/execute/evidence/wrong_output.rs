@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::opcodes;
 use super::spellings::rereadings;
-use crate::engines::matcher::{self, Checks, Directive, Options};
+use crate::engines::matcher::{self, Directive, first_match};
 use crate::execute::Matched;
 use crate::execute::compile::Bytes;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
@@ -47,11 +47,11 @@ fn meant_for_machine(
         .flat_map(|rereading| rereading.patterns);
     for pattern in [written.to_string()].into_iter().chain(others) {
         // What the IR has somewhere, as the name of an intrinsic, can be meant for the IR.
-        if search("", pattern.as_bytes(), &call.input).is_some() {
+        if first_match(pattern.as_bytes(), &call.input).is_some() {
             continue;
         }
         for (name, bytes) in outputs.iter().filter(|(name, _)| *name != DEFAULT_OUTPUT) {
-            let Some(found) = search(BEFORE_OPCODE, pattern.as_bytes(), bytes) else {
+            let Some(found) = as_opcode(pattern.as_bytes(), bytes) else {
                 continue;
             };
             let meant = directive.name().replacen("CHECK", &format!("CHECK-{name}"), 1);
@@ -83,7 +83,7 @@ fn meant_for_ir(source: Text, directive: &Directive, call: &Matched, outputs: &[
         return None;
     }
     let (_, ir) = outputs.iter().find(|(name, _)| *name == DEFAULT_OUTPUT)?;
-    let found = search(BEFORE_OPCODE, pattern, ir)?;
+    let found = as_opcode(pattern, ir)?;
     let error = Diagnostic::new(format!(
         "this line reads the {}, and forbids what only the IR has",
         call.label
@@ -101,13 +101,6 @@ fn meant_for_ir(source: Text, directive: &Directive, call: &Matched, outputs: &[
     Some(error)
 }
 
-fn search(before: &str, pattern: &[u8], output: &[u8]) -> Option<Span> {
-    let check = [b"CHECK-NOT: ", before.as_bytes(), pattern].concat();
-    let verdict = Checks::parse(&check, &Options::default()).ok()?.run(output);
-    let mut failures = verdict.failures.into_iter();
-    Some(
-        failures
-            .find(|failure| failure.kind == matcher::FailureKind::Forbidden)?
-            .input,
-    )
+fn as_opcode(pattern: &[u8], output: &[u8]) -> Option<Span> {
+    first_match(&[BEFORE_OPCODE.as_bytes(), pattern].concat(), output)
 }

@@ -143,7 +143,6 @@ impl CellCheck<'_> {
             check_file: self.attempt.subject.file.path.clone(),
             options: patterns.options,
             input: Arc::clone(output),
-            is_of_cell: true,
             passed: verdict.passed(),
             failures: verdict.failures,
             is_negated: false,

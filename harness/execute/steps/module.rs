@@ -27,11 +27,7 @@ pub fn for_later_step(attempt: &Attempt, build: &Build) -> Result<(Arc<Compiler>
     let mut compiler = Arc::clone(attempt.compiler);
     let mut made = make(&compiler);
     // With no cell before it, the step has the cell's retries.
-    let mut retries = if attempt.shared.kept_scratch.is_none() {
-        attempt.job.retries
-    } else {
-        0
-    };
+    let mut retries = attempt.shared.retries(attempt.job);
     while retries > 0 && made.is_err() {
         retries -= 1;
         compiler = Arc::default();

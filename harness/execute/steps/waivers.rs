@@ -25,10 +25,11 @@ pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: 
     };
     let mut errors = Vec::new();
     for (index, (waiver, span)) in work.build.matrix.waivers.iter().enumerate() {
+        if covers_any(waiver, findings) {
+            continue;
+        }
         let text = &source.bytes[span.clone()];
-        let is_for_another_run =
-            is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &work.build.matrix);
-        if covers_any(waiver, findings) || is_for_another_run {
+        if is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &work.build.matrix) {
             continue;
         }
         let is_unused = || !whole_matrix.iter().any(|build| may_need(attempt, build, waiver));

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::engines::matcher::{Checks, FailureKind, Options};
+use crate::engines::matcher::first_match;
 use crate::ground::diagnostic::Text;
 
 /// Common in sentences about tests, and in no instruction.
@@ -76,14 +76,8 @@ pub fn is_in_outputs(word: &[u8], pattern: &[u8], outputs: &[&[u8]]) -> bool {
     } else {
         ("", "")
     };
-    let check = [b"CHECK-NOT: ", before.as_bytes(), pattern, after.as_bytes()].concat();
-    let Ok(checks) = Checks::parse(&check, &Options::default()) else {
-        return false;
-    };
+    let placed = [before.as_bytes(), pattern, after.as_bytes()].concat();
     let is_echo = |bytes: &[u8], at| bytes[Text { name: "", bytes }.line_at(at)].contains_str(word);
-    pattern.iter().any(u8::is_ascii_alphabetic)
-        && outputs.iter().any(|output| {
-            let mut found = checks.run(output).failures.into_iter();
-            found.any(|found| found.kind == FailureKind::Forbidden && !is_echo(output, found.input.start))
-        })
+    let has_it = |output: &&[u8]| first_match(&placed, output).is_some_and(|found| !is_echo(output, found.start));
+    pattern.iter().any(u8::is_ascii_alphabetic) && outputs.iter().any(has_it)
 }

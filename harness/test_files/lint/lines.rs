@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use crate::engines::matcher::is_word_byte;
 use crate::ground::comment;
 use crate::ground::diagnostic::{Span, Text};
 use crate::test_files::Subject;
@@ -104,8 +105,4 @@ fn head_of<'a>(line: &'a [u8], line_start: usize, row: usize, marker: &str) -> O
         is_comment: comment.is_some(),
         row,
     })
-}
-
-pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }

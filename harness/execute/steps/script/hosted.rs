@@ -120,7 +120,6 @@ impl<'a> Hosted<'a> {
             options: invocation.options,
             input: Arc::new(run.input),
             failures: run.failures,
-            is_of_cell: false,
             passed: run.status == 0,
             is_negated,
         });
