@@ -18,6 +18,7 @@ mod read;
 mod report;
 mod rules;
 mod spirv;
+mod tally;
 mod target;
 mod tools;
 mod validator;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::Usage;
 use super::elf::Linkage;
 use super::opcodes::Opcode;
+use super::tally::CodeTally;
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::Kernel;
 
@@ -43,6 +44,8 @@ pub struct Module<'a> {
     pub(super) opcodes: Vec<Opcode>,
     /// The names that `opcodes` refers to by index.
     pub(super) functions: Vec<String>,
+    /// Empty where the reader cannot count instructions.
+    pub(super) tally: CodeTally,
     pub(super) invalid_identifiers: Vec<Span>,
     /// What spans point into: the file itself, or the disassembly of a binary one.
     pub(super) text: Option<Cow<'a, [u8]>>,
@@ -120,6 +123,7 @@ impl Module<'_> {
             linkage: None,
             opcodes: Vec::new(),
             functions: Vec::new(),
+            tally: CodeTally::default(),
             invalid_identifiers: Vec::new(),
             text: None,
         }

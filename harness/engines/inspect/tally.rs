@@ -1,0 +1,78 @@
+//! How often each function uses each opcode, and what it calls. Budgets count instructions from it.
+//!
+//! A reader calls `begin_function`, then `count` for each instruction and `call` or `call_unknown` for each call,
+//! then `end_function`. A callee may be defined later. One that never is counts as unknown, unless the module's
+//! symbol of that name is `Binding::Supplied`. Depends on no reader.
+
+use rustc_hash::FxHashMap;
+
+use super::names::lossy;
+
+#[derive(Debug, Default)]
+pub struct CodeTally {
+    functions: Vec<TalliedFunction>,
+    /// Indices into `functions`.
+    by_name: FxHashMap<String, usize>,
+    /// The second name of a function, with its first.
+    aliases: FxHashMap<String, String>,
+    /// For each opcode, the index of each function that uses it, with how often.
+    uses: FxHashMap<Box<[u8]>, Vec<(u32, u32)>>,
+    current: Option<usize>,
+}
+
+#[derive(Debug, Default)]
+struct TalliedFunction {
+    callees: Vec<String>,
+    calls_unknown: bool,
+}
+
+impl CodeTally {
+    /// A kernel's `name` must be that of its `Kernel`, or be given an alias that is.
+    pub fn begin_function(&mut self, name: &str) {
+        let index = *self.by_name.entry(name.to_owned()).or_insert(self.functions.len());
+        if index == self.functions.len() {
+            self.functions.push(TalliedFunction::default());
+        }
+        self.current = Some(index);
+    }
+
+    pub fn end_function(&mut self) {
+        self.current = None;
+    }
+
+    /// One instruction, spelt as for `OpcodeIndex`. Outside a function it is not counted.
+    pub fn count(&mut self, opcode: &[u8]) {
+        // The limit on a module's size keeps indices and counts within 32 bits.
+        let Some(function) = self.current.map(|index| index as u32) else {
+            return;
+        };
+        let Some(uses) = self.uses.get_mut(opcode) else {
+            self.uses.insert(opcode.into(), vec![(function, 1)]);
+            return;
+        };
+        match uses.last_mut() {
+            Some((last, count)) if *last == function => *count += 1,
+            _ => uses.push((function, 1)),
+        }
+    }
+
+    pub fn call(&mut self, callee: &[u8]) {
+        let Some(index) = self.current else { return };
+        let callees = &mut self.functions[index].callees;
+        if callees.last().is_none_or(|last| last.as_bytes() != callee) {
+            callees.push(lossy(callee));
+        }
+    }
+
+    /// A call whose target cannot be told, such as one through a pointer.
+    pub fn call_unknown(&mut self) {
+        if let Some(index) = self.current {
+            self.functions[index].calls_unknown = true;
+        }
+    }
+
+    /// Makes `alias` another name for `function`, as `.alias`, `.set` and `OpEntryPoint` do.
+    pub fn alias(&mut self, alias: &str, function: &str) {
+        self.aliases.insert(alias.to_owned(), function.to_owned());
+    }
+}
