@@ -20,4 +20,4 @@ pub use runner::Runner;
 pub use schedule::{Schedule, Ticket};
 pub use steps::device::run_job;
 pub use steps::script::ScriptRun;
-pub use steps::validate::MODULE_FILE;
+pub use steps::validate::{MODULE_FILE, refusing_command};

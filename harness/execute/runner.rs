@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::compile::{Bytes, Compiler};
 use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
-use crate::engines::inspect::Validation;
+use crate::engines::inspect::{AssemblyOptions, Validation};
 use crate::engines::shell::Executed;
 use crate::ground::memo::{Memo, lock};
 use crate::plan::{Case, CaseJob, Fate, PlannedFile, Request, Stage};
@@ -28,7 +28,7 @@ pub struct Runner {
 #[derive(Default)]
 pub(super) struct Shared {
     pub compiler: Arc<Compiler>,
-    pub validations: Memo<(Option<PathBuf>, Bytes), Result<Validation, Failure>>,
+    pub validations: Memo<(Option<PathBuf>, AssemblyOptions, Bytes), Result<Validation, Failure>>,
     /// The text of a test is the same in all its cells.
     pub survey: std::sync::OnceLock<Survey>,
     /// By the waiver's place among the test's.

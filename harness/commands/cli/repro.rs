@@ -10,7 +10,7 @@ use super::locate::{LocatedTest, locate};
 use super::options::SharedOptions;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::engines::shell::Executed;
-use crate::execute::{Code, MODULE_FILE};
+use crate::execute::{Code, refusing_command};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote;
 use crate::ground::test_name::TestName;
@@ -106,10 +106,7 @@ fn reduce(case: &Case, record: &Record, folder: &TestFolder, steps: &[Executed])
         && let Some(last) = steps.last()
         && record.code() != Code::Pass
     {
-        validator = work
-            .validator
-            .command(&last.stdout, MODULE_FILE.as_ref(), &programs.tools())
-            .ok();
+        validator = refusing_command(work, &last.stdout);
     }
     repro::reduce::reduce(folder, programs, steps, validator)
 }

@@ -1,26 +1,23 @@
-//! Limits on what a kernel uses, such as `registers <= 32, spills = 0`, held against a tool's report.
+//! Limits on what a kernel uses, such as `registers <= 32, count(bar.sync) = 2`.
+//!
+//! `syntax` reads them, and `counts` holds those on instructions against the code. The rest are held here against a
+//! tool's report.
+
+mod counts;
+mod syntax;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use self::syntax::BudgetError;
+use super::module::{Format, Module};
 use super::names;
+use super::rules::CountedOpcode;
 use crate::ground::spelling;
 
-/// Every figure that some report has.
-const FIGURES: [&str; 11] = [
-    "registers",
-    "spills",
-    "stack",
-    "shared",
-    "spill-stores",
-    "spill-loads",
-    "barriers",
-    "constant",
-    "vgprs",
-    "sgprs",
-    "agprs",
-];
+/// A function that is no kernel has these figures, and no other.
+const FUNCTION_FIGURES: [&str; 4] = ["stack", "spills", "spill-stores", "spill-loads"];
 
 type Comparison = (&'static str, fn(&u64, &u64) -> bool);
 
@@ -51,115 +48,139 @@ pub struct Budget {
 
 #[derive(Clone, Debug)]
 struct FigureLimit {
-    figure: &'static str,
+    /// The figure as it is written.
+    name: String,
+    figure: Figure,
     comparison: Comparison,
     bound: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BudgetError {
-    #[error("expected a limit such as `registers <= 32`, found `{0}`")]
-    NotALimit(String),
-    #[error("unknown figure `{figure}`; did you mean `{nearest}`?")]
-    UnknownFigure { figure: String, nearest: &'static str },
-    #[error("expected a whole number, found `{0}`")]
-    NotANumber(String),
-    #[error("there is no kernel's name before the colon")]
-    NoKernel,
+#[derive(Clone, Debug)]
+enum Figure {
+    Reported,
+    Instructions,
+    /// The instructions that have any of these opcodes.
+    Count(Vec<CountedOpcode>),
+}
+
+/// A way in which a budget does not hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach {
+    pub message: String,
+    /// The budget is at fault and not the code: it names no kernel that is there, or no opcode that could be.
+    pub is_mistake: bool,
+}
+
+impl Breach {
+    fn new(message: String) -> Self {
+        Self {
+            message,
+            is_mistake: false,
+        }
+    }
+
+    fn mistake(message: String) -> Self {
+        Self {
+            message,
+            is_mistake: true,
+        }
+    }
 }
 
 impl Budget {
-    /// Reads `[KERNEL:] FIGURE <= N, ...`.
-    pub fn parse(text: &str) -> Result<Self, BudgetError> {
-        let (kernel, limits) = match text.rsplit_once(':') {
-            Some((kernel, _)) if kernel.trim().is_empty() => return Err(BudgetError::NoKernel),
-            Some((kernel, limits)) => (Some(kernel.trim().to_owned()), limits),
-            None => (None, text),
-        };
-        Ok(Self {
-            kernel,
-            limits: limits.split(',').map(FigureLimit::parse).collect::<Result<_, _>>()?,
-        })
+    /// Whether it limits a figure of `Module::usage`, which for PTX only ptxas can give.
+    pub fn needs_report(&self) -> bool {
+        self.reported_limits().next().is_some()
     }
 
-    fn covers(&self, usage: &Usage) -> bool {
-        self.kernel
-            .as_ref()
-            .is_none_or(|name| names::answers_to(&usage.function, name))
+    /// A kernel or figure that the module's usage lacks is a breach too.
+    pub fn check(&self, module: &Module) -> Vec<Breach> {
+        let mut breaches = self.check_report(module);
+        breaches.extend(self.check_counts(module));
+        breaches
     }
 
-    pub fn covers_any(&self, report: &[Usage]) -> bool {
-        report.iter().any(|usage| self.covers(usage))
+    fn reported_limits(&self) -> impl Iterator<Item = &FigureLimit> {
+        self.limits
+            .iter()
+            .filter(|limit| matches!(limit.figure, Figure::Reported))
     }
 
-    /// The violations. A kernel or figure that the report lacks counts as one.
-    pub fn check(&self, report: &[Usage]) -> Vec<String> {
-        let covered: Vec<_> = report.iter().filter(|usage| self.covers(usage)).collect();
-        if covered.is_empty() {
-            return vec![self.nothing_covered(report)];
+    fn covers(&self, function: &str) -> bool {
+        let Some(name) = &self.kernel else { return true };
+        // A demangler writes one blank after each comma.
+        let spaced = name.split(',').map(str::trim).collect::<Vec<_>>().join(", ");
+        names::answers_to(function, &spaced)
+    }
+
+    fn check_report(&self, module: &Module) -> Vec<Breach> {
+        let covered: Vec<_> = module
+            .usage
+            .iter()
+            .filter(|usage| self.covers(&usage.function))
+            .collect();
+        if covered.is_empty() && self.needs_report() {
+            let functions = module.usage.iter().map(|usage| usage.function.as_str());
+            return vec![self.nothing_covered("report", functions)];
         }
-        let mut violations = Vec::new();
-        for limit in &self.limits {
-            let FigureLimit { figure, bound, .. } = limit;
-            let (sign, holds) = limit.comparison;
-            // A function that is no kernel has a stack and spills, and no other figure.
-            let is_reported = covered.iter().any(|usage| usage.figures.contains_key(figure));
+        let has_kernel = covered.iter().any(|usage| usage.is_kernel);
+        let mut breaches = Vec::new();
+        for limit in self.reported_limits() {
+            let figure = limit.name.as_str();
+            let is_for_kernels = has_kernel && !FUNCTION_FIGURES.contains(&figure);
             for usage in &covered {
-                let function = || names::describe(&usage.function);
                 match usage.figures.get(figure) {
-                    Some(value) if holds(value, bound) => {}
-                    Some(value) => violations.push(format!(
-                        "{} has {figure} = {value}, against a budget of {figure} {sign} {bound}",
-                        function()
-                    )),
-                    None if is_reported && !usage.is_kernel => {}
-                    None => violations.push(format!("the report has no figure `{figure}` for {}", function())),
+                    Some(&value) => breaches.extend(limit.breach(&usage.function, value)),
+                    None if is_for_kernels && !usage.is_kernel => {}
+                    None => breaches.push(lacking(figure, usage, module.format)),
                 }
             }
         }
-        violations
+        breaches
     }
 
-    fn nothing_covered(&self, report: &[Usage]) -> String {
+    /// `place` is where `functions` are listed.
+    fn nothing_covered<'a>(&self, place: &str, functions: impl Iterator<Item = &'a str>) -> Breach {
         let Some(kernel) = &self.kernel else {
-            return "the report has no kernel to hold to the budget".to_owned();
+            return Breach::mistake(format!("the {place} has no kernel to hold to the budget"));
         };
-        match spelling::nearest(kernel, report.iter().map(|usage| &usage.function)) {
+        Breach::mistake(match spelling::nearest(kernel, functions) {
             Some(nearest) => format!(
-                "the report has no kernel `{kernel}`; did you mean {}?",
+                "the {place} has no kernel `{kernel}`; did you mean {}?",
                 names::describe(nearest)
             ),
-            None => format!("the report has no kernel `{kernel}`"),
-        }
+            None => format!("the {place} has no kernel `{kernel}`"),
+        })
     }
 }
 
+fn lacking(figure: &str, usage: &Usage, format: Format) -> Breach {
+    let function = names::describe(&usage.function);
+    let reason = match figure {
+        _ if format != Format::Ptx => "",
+        "stack" => ": it is unknown with recursion or `alloca`, and with calls that are yet to be linked",
+        _ if FUNCTION_FIGURES.contains(&figure) => ": it is unknown with a call to code that is not in the module",
+        "registers" | "barriers" | "shared" | "constant"
+            if usage.is_kernel && !usage.figures.contains_key("constant") =>
+        {
+            ": in relocatable code, the linker settles it"
+        }
+        _ => "",
+    };
+    Breach::new(format!("the report has no figure `{figure}` for {function}{reason}"))
+}
+
 impl FigureLimit {
-    fn parse(text: &str) -> Result<Self, BudgetError> {
-        let malformed = || BudgetError::NotALimit(text.trim().to_owned());
-        let sign_start = text.find(['<', '>', '=']).ok_or_else(malformed)?;
-        let (name, rest) = text.split_at(sign_start);
-        let comparison = COMPARISONS
-            .into_iter()
-            .find(|(sign, _)| rest.starts_with(sign))
-            .ok_or_else(malformed)?;
-        let name = name.trim();
-        let bound = rest[comparison.0.len()..].trim();
-        if name.is_empty() {
-            return Err(malformed());
+    fn breach(&self, function: &str, value: u64) -> Option<Breach> {
+        let Self { name, bound, .. } = self;
+        let (sign, holds) = self.comparison;
+        if holds(&value, bound) {
+            return None;
         }
-        let figure = spelling::nearest(name, FIGURES).ok_or_else(malformed)?;
-        if figure != name {
-            return Err(BudgetError::UnknownFigure {
-                figure: name.to_owned(),
-                nearest: figure,
-            });
-        }
-        Ok(Self {
-            figure,
-            comparison,
-            bound: bound.parse().map_err(|_| BudgetError::NotANumber(bound.to_owned()))?,
-        })
+        let function = names::describe(function);
+        Some(Breach::new(format!(
+            "{function} has {name} = {value}, against a budget of {name} {sign} {bound}"
+        )))
     }
 }
 
@@ -173,11 +194,13 @@ mod tests {
             is_kernel,
             figures: figures.iter().copied().collect(),
         };
-        let report = [
+        let mut module = Module::new(Format::Ptx);
+        module.usage = vec![
             usage("_ZN2ns1kEv", true, &[("registers", 32), ("spills", 0)]),
             usage("helper", false, &[("spills", 8)]),
         ];
-        Budget::parse(budget).unwrap().check(&report)
+        let breaches = Budget::parse(budget).unwrap().check(&module);
+        breaches.into_iter().map(|breach| breach.message).collect()
     }
 
     #[test]
@@ -206,7 +229,13 @@ mod tests {
         for budget in ["k: sgprs <= 9", "helper: registers <= 9", "other: spills = 0"] {
             assert_eq!(violations(budget).len(), 1, "{budget}");
         }
-        assert_eq!(Budget::parse("spills = 0").unwrap().check(&[]).len(), 1);
+        assert_eq!(
+            Budget::parse("spills = 0")
+                .unwrap()
+                .check(&Module::new(Format::Ptx))
+                .len(),
+            1
+        );
     }
 
     #[test]
@@ -220,6 +249,16 @@ mod tests {
             "spills = 0,",
             "= 1",
             "spills =< 1",
+            "count = 0",
+            "count() = 0",
+            "count(ld,) = 0",
+            "count(ld = 0",
+            "count(ld) x = 0",
+            "count(bar.sync 0) = 0",
+            "count(bar.snyc) = 0",
+            "cuont(ld) = 0",
+            "instructions(ld) = 0",
+            "k:: spills = 0",
         ] {
             assert!(Budget::parse(budget).is_err(), "{budget}");
         }

@@ -10,8 +10,8 @@ use super::elf::dependencies::LibrarySearch;
 use super::read::SIZE_LIMIT;
 use super::report::Report;
 use super::{
-    Ban, Budget, Finding, Format, KnownBad, Module, RULE_NAMES, Rules, Tools, Validation, Validator, Waiver, examine,
-    rules,
+    AssemblyOptions, Ban, Budget, Finding, Format, KnownBad, Module, RULE_NAMES, Rules, Tools, Validation, Validator,
+    Waiver, examine, rules,
 };
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::spelling;
@@ -175,6 +175,9 @@ fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &m
         .into_iter()
         .partition(|finding| arguments.waive.iter().any(|waiver| waiver.covers(finding)));
     let validated = arguments.ask_vendor(&mut module, &bytes, &tools, &mut findings);
+    for advisory in validated.iter().flatten() {
+        let _ = writeln!(streams.stderr, "warning: {name}: {advisory}");
+    }
 
     let report = Report {
         text,
@@ -251,46 +254,57 @@ impl Arguments {
     fn misfit(&self, module: &Module) -> Option<String> {
         let format = module.format;
         let has_usage = matches!(format, Format::Ptx | Format::AmdgpuAssembly | Format::AmdgpuCodeObject);
+        let is_spirv = matches!(format, Format::Spirv | Format::SpirvAssembly);
+        let needs_report = self.budget.iter().any(|(_, budget)| budget.needs_report());
         let need = if !self.not_linked.is_empty() && module.linkage.is_none() {
             "--not-linked needs a host library or program that is linked"
         } else if !self.never.is_empty() && format == Format::Cubin {
             "--never needs code that can be read as text"
         } else if self.validate && Validator::for_format(format).is_none() {
             "--validate needs PTX, SPIR-V or AMDGPU assembly"
-        } else if !self.budget.is_empty() && !has_usage {
-            "--budget needs PTX or AMDGPU code"
+        } else if !self.budget.is_empty() && !has_usage && (needs_report || !is_spirv) {
+            "--budget needs PTX or AMDGPU code, or SPIR-V if it only counts instructions"
         } else {
             return None;
         };
         Some(format!("{need}, and this file's format is {format}"))
     }
 
-    /// Runs the validator if it was asked for or a budget needs its report, and then checks the budgets.
+    /// Runs the validator if it was asked for or a budget needs its report, and then checks the budgets. Returns
+    /// the validator's advisories.
     fn ask_vendor(
         &self,
         module: &mut Module,
         bytes: &[u8],
         tools: &Tools,
         findings: &mut Vec<Finding>,
-    ) -> Result<(), String> {
-        let is_wanted = self.validate || (module.format == Format::Ptx && !self.budget.is_empty());
+    ) -> Result<Vec<String>, String> {
+        let needs_report = self.budget.iter().any(|(_, budget)| budget.needs_report());
+        let is_wanted = self.validate || (module.format == Format::Ptx && needs_report);
+        let mut advisories = Vec::new();
         if is_wanted && let Some(validator) = Validator::for_format(module.format) {
             let name = validator.name();
-            let validation = validator.run(bytes, tools);
+            let mut options = AssemblyOptions::for_given(module, &self.waive, &self.allow_undefined);
+            options.is_relocatable &= !self.is_final;
+            let validation = validator.run(bytes, &options, tools);
             match validation.map_err(|error| format!("cannot validate with {name}: {error}"))? {
-                Validation::Accepted(usage) => module.usage = usage,
+                Validation::Accepted(acceptance) => {
+                    module.usage = acceptance.usage;
+                    advisories = acceptance.advisories;
+                }
                 Validation::Unavailable(obstacle) => return Err(format!("cannot validate: {}", obstacle.reason())),
-                Validation::Refused(said) => {
-                    findings.push(Finding::new(rules::VALIDATE, name, format!("{name} refuses the module")).note(said));
-                    return Ok(());
+                Validation::Refused(refusal) => {
+                    let finding = Finding::new(rules::VALIDATE, name, format!("{name} refuses the module"));
+                    findings.push(finding.at(refusal.cited).note(refusal.said));
+                    return Ok(advisories);
                 }
             }
         }
         for (text, budget) in &self.budget {
-            for violation in budget.check(&module.usage) {
-                findings.push(Finding::new(rules::BUDGET, text, violation));
+            for breach in budget.check(module) {
+                findings.push(Finding::new(rules::BUDGET, text, breach.message));
             }
         }
-        Ok(())
+        Ok(advisories)
     }
 }

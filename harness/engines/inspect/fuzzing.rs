@@ -22,7 +22,9 @@ pub fn fuzz(data: &[u8]) {
         let _ = ptx::outline(bytes);
         let _ = amdgpu::disassembled_opcodes(bytes);
         if let Ok(budget) = Budget::parse(&words) {
-            budget.check(&validator::ptxas::usage(&words));
+            let mut module = Module::new(Format::Ptx);
+            module.usage = validator::figures::usage(&words, &module, bytes, false);
+            budget.check(&module);
         }
         return;
     };

@@ -23,7 +23,7 @@ mod target;
 mod tools;
 mod validator;
 
-pub use budget::{Budget, BudgetError, Usage};
+pub use budget::{Breach, Budget, BudgetError, Usage};
 pub use command::{Configured, main};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
@@ -32,4 +32,4 @@ pub use read::{ReadError, detect};
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
 pub use target::check_target;
 pub use tools::Tools;
-pub use validator::{Validation, Validator};
+pub use validator::{AssemblyOptions, Validation, Validator, ValidatorRefusal};

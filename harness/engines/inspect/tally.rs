@@ -4,9 +4,17 @@
 //! then `end_function`. A callee may be defined later. One that never is counts as unknown, unless the module's
 //! symbol of that name is `Binding::Supplied`. Depends on no reader.
 
+mod graph;
+
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
+pub use self::graph::{CallGraph, PointerCalls, UnseenCallee};
 use super::names::lossy;
+
+/// Longer chains of aliases than this are taken to be circles.
+const ALIAS_LIMIT: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct CodeTally {
@@ -17,13 +25,16 @@ pub struct CodeTally {
     aliases: FxHashMap<String, String>,
     /// For each opcode, the index of each function that uses it, with how often.
     uses: FxHashMap<Box<[u8]>, Vec<(u32, u32)>>,
+    address_taken: BTreeSet<String>,
     current: Option<usize>,
 }
 
 #[derive(Debug, Default)]
 struct TalliedFunction {
+    name: String,
     callees: Vec<String>,
     calls_unknown: bool,
+    uses_module_shared: bool,
 }
 
 impl CodeTally {
@@ -31,7 +42,10 @@ impl CodeTally {
     pub fn begin_function(&mut self, name: &str) {
         let index = *self.by_name.entry(name.to_owned()).or_insert(self.functions.len());
         if index == self.functions.len() {
-            self.functions.push(TalliedFunction::default());
+            self.functions.push(TalliedFunction {
+                name: name.to_owned(),
+                ..TalliedFunction::default()
+            });
         }
         self.current = Some(index);
     }
@@ -74,5 +88,56 @@ impl CodeTally {
     /// Makes `alias` another name for `function`, as `.alias`, `.set` and `OpEntryPoint` do.
     pub fn alias(&mut self, alias: &str, function: &str) {
         self.aliases.insert(alias.to_owned(), function.to_owned());
+    }
+
+    /// The function may be called through a pointer.
+    pub fn take_address(&mut self, function: &str) {
+        if !self.address_taken.contains(function) {
+            self.address_taken.insert(function.to_owned());
+        }
+    }
+
+    /// The function refers to static shared memory that is declared outside it.
+    pub fn use_module_shared(&mut self) {
+        if let Some(index) = self.current {
+            self.functions[index].uses_module_shared = true;
+        }
+    }
+
+    pub fn uses_module_shared(&self, function: usize) -> bool {
+        self.functions[function].uses_module_shared
+    }
+
+    /// The index of the function that has this name or alias.
+    pub fn find<'a>(&'a self, mut name: &'a str) -> Option<usize> {
+        for _ in 0..ALIAS_LIMIT {
+            if let Some(&index) = self.by_name.get(name) {
+                return Some(index);
+            }
+            name = self.aliases.get(name)?;
+        }
+        None
+    }
+
+    /// In the order of their indices.
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|function| function.name.as_str())
+    }
+
+    pub fn opcodes(&self) -> impl Iterator<Item = String> {
+        self.uses.keys().map(|opcode| lossy(opcode))
+    }
+
+    /// For each function, how many of its own instructions have an opcode that `is_counted`.
+    pub fn counts(&self, is_counted: impl Fn(&str) -> bool) -> Vec<u64> {
+        let mut counts = vec![0; self.functions.len()];
+        for (opcode, uses) in &self.uses {
+            if is_counted(&lossy(opcode)) {
+                for &(function, count) in uses {
+                    counts[function as usize] += u64::from(count);
+                }
+            }
+        }
+        counts
     }
 }

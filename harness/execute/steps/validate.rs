@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::module;
-use crate::engines::inspect::{Usage, Validation};
+use crate::engines::inspect::{AssemblyOptions, Breach, Budget, Module, Usage, Validation, ValidatorRefusal};
 use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
 use crate::execute::{Failure, FailureKind, Outcome, quoting};
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::process::Command;
 use crate::plan::{Build, ValidateWork};
 
 /// The file that a printed command leaves the module in, for its validator.
@@ -20,26 +21,33 @@ pub(super) fn run(attempt: &Attempt, work: &ValidateWork) -> Outcome {
         Err(failure) => return module::outcome_without(attempt, build, failure),
     };
     let tools = module::tools(build, attempt.deadline);
+    let options = assembly_options(attempt, build, &bytes);
+    let key = (validator.locate(&tools), options.clone(), Arc::clone(&bytes));
+    let validation = attempt.shared.validations.get(key, || {
+        validator
+            .run(&bytes, &options, &tools)
+            .map_err(|error| Failure::interrupted(validator.name(), &error))
+    });
+    let refusal = match &validation {
+        Ok(Validation::Refused(refusal)) => Some(refusal),
+        _ => None,
+    };
     let mut line = command_line(build.module());
-    if let Ok(command) = validator.command(&bytes, MODULE_FILE.as_ref(), &tools) {
+    if let Ok(command) = validator.command(&bytes, MODULE_FILE.as_ref(), &options, refusal, &tools) {
         line += &format!(" > {MODULE_FILE} && {command}");
     }
-    let validation = attempt
-        .shared
-        .validations
-        .get((validator.locate(&tools), Arc::clone(&bytes)), || {
-            validator
-                .run(&bytes, &tools)
-                .map_err(|error| Failure::interrupted(validator.name(), &error))
-        });
     let outcome = match validation {
         Err(failure) => Outcome::failed([failure]),
-        Ok(Validation::Unavailable(obstacle)) => Outcome::blocked(obstacle),
-        Ok(Validation::Refused(messages)) => {
-            let refusal = Diagnostic::new(format!("{} refuses the module", validator.name()));
-            Outcome::failed([FailureKind::Finding.with(quoting(refusal, "it said", messages.as_bytes()))])
+        Ok(Validation::Unavailable(obstacle)) => {
+            let mut outcome = Outcome::blocked(obstacle);
+            outcome.failures.extend(breaches(attempt, build, &bytes, None));
+            outcome
         }
-        Ok(Validation::Accepted(usage)) => Outcome::failed(violations(attempt, build, &usage)),
+        Ok(Validation::Refused(refusal)) => Outcome::failed([refused(validator.name(), &refusal, &bytes)]),
+        Ok(Validation::Accepted(acceptance)) => Outcome {
+            notes: acceptance.advisories,
+            ..Outcome::failed(breaches(attempt, build, &bytes, Some(acceptance.usage)))
+        },
     };
     Outcome {
         commands: vec![line],
@@ -47,21 +55,73 @@ pub(super) fn run(attempt: &Attempt, work: &ValidateWork) -> Outcome {
     }
 }
 
-fn violations(attempt: &Attempt, build: &Build, usage: &[Usage]) -> Vec<Failure> {
+/// The command with which the validator refuses `bytes` once they are in `MODULE_FILE`, or else the one that it tries.
+pub fn refusing_command(work: &ValidateWork, bytes: &[u8]) -> Option<Command> {
+    let tools = module::tools(&work.build, None);
+    let options = compile_options(&work.build);
+    let refusal = match work.validator.run(bytes, &options, &tools) {
+        Ok(Validation::Refused(refusal)) => Some(refusal),
+        _ => None,
+    };
+    let file = MODULE_FILE.as_ref();
+    work.validator
+        .command(bytes, file, &options, refusal.as_ref(), &tools)
+        .ok()
+}
+
+fn compile_options(_build: &Build) -> AssemblyOptions {
+    AssemblyOptions::default()
+}
+
+fn assembly_options(attempt: &Attempt, build: &Build, bytes: &[u8]) -> AssemblyOptions {
+    let mut options = compile_options(build);
+    // No compile command says how a `.ptx` test was made.
+    if attempt.subject.file.name.ends_with(".ptx")
+        && let Ok(module) = module::read(build, bytes, attempt.deadline)
+    {
+        let waivers = build.matrix.waivers.iter().map(|(waiver, _)| waiver);
+        options.is_relocatable |= AssemblyOptions::for_given(&module, waivers, &[]).is_relocatable;
+    }
+    options
+}
+
+fn refused(validator: &str, refusal: &ValidatorRefusal, bytes: &[u8]) -> Failure {
+    let mut message = Diagnostic::new(format!("{validator} refuses the module"));
+    if let Some(line) = &refusal.cited {
+        let name = "<module>";
+        message = message.at(Text { name, bytes }, line.clone(), "");
+    }
+    FailureKind::Finding.with(quoting(message, "it said", refusal.said.as_bytes()))
+}
+
+/// Without the validator's `usage`, only the counts of instructions are checked.
+fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usage>>) -> Vec<Failure> {
+    if build.matrix.budgets.is_empty() {
+        return Vec::new();
+    }
+    let mut module = match module::read(build, bytes, attempt.deadline) {
+        Ok(module) => module,
+        Err(failure) => return vec![failure],
+    };
+    let check: fn(&Budget, &Module) -> Vec<Breach> = match usage {
+        Some(_) => Budget::check,
+        None => Budget::check_counts,
+    };
+    module.usage = usage.unwrap_or_default();
     let source = Text {
         name: &attempt.subject.file.name,
         bytes: &build.matrix.source,
     };
     let mut failures = Vec::new();
     for (budget, span) in &build.matrix.budgets {
-        // A budget for no kernel is the test's own mistake, which XFAIL must not excuse.
-        let kind = if budget.covers_any(usage) {
-            FailureKind::Finding
-        } else {
-            FailureKind::Dead
-        };
-        for violation in budget.check(usage) {
-            failures.push(kind.with(Diagnostic::new(violation).at(source, span.clone(), "")));
+        for breach in check(budget, &module) {
+            // XFAIL must not excuse the test's own mistake.
+            let kind = if breach.is_mistake {
+                FailureKind::Dead
+            } else {
+                FailureKind::Finding
+            };
+            failures.push(kind.with(Diagnostic::new(breach.message).at(source, span.clone(), "")));
         }
     }
     failures

@@ -1,5 +1,7 @@
 //! What the PTX parser reports. May depend on `ground` only.
 
+use std::borrow::Cow;
+
 use crate::ground::diagnostic::Span;
 
 pub enum PtxEvent<'a> {
@@ -18,18 +20,24 @@ pub enum PtxEvent<'a> {
     FunctionEnd,
     /// A variable of the module.
     Variable(PtxDeclaration<'a>),
-    /// A label, register or variable of a function.
+    /// A label, register or variable of a function, or a name in a debug section.
     LocalName(Span),
-    /// `.alias` defines this function.
-    Alias(Span),
+    /// `.alias` defines `alias` as another name for `function`.
+    Alias {
+        alias: Span,
+        function: Span,
+    },
     Instruction {
         span: Span,
         opcode: Span,
+        /// The opcode and its modifiers, without any blanks or comments between them.
+        spelling: Cow<'a, [u8]>,
     },
     /// A name among operands or in an initialiser. Registers with a `%` are left out.
     Reference(Span),
     /// The target of a direct call.
     Callee(Span),
+    IndirectCall,
 }
 
 pub struct PtxDeclaration<'a> {

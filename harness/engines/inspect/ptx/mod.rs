@@ -16,17 +16,47 @@ pub(super) use self::symbols::read;
 use super::names::lossy;
 pub(super) use crate::engines::functions::ptx_tokens::string_length;
 
+/// The functions that ptxas 12.9 and 13.0 leave to the driver, besides any that starts with `__cuda_syscall`.
+const SYSTEM_CALLS: [&str; 34] = [
+    "__assertfail",
+    "__profile",
+    "cnpCtxSynchronize",
+    "cnpDeviceGetAttribute",
+    "cnpDeviceGetName",
+    "cnpDeviceGetTotalMem",
+    "cnpEventCreate",
+    "cnpEventDestroy",
+    "cnpEventRecord",
+    "cnpFuncGetAttribute",
+    "cnpGetCacheConfig",
+    "cnpGetDevice",
+    "cnpGetDeviceCount",
+    "cnpGetLastError",
+    "cnpGetLimit",
+    "cnpGetParameterBuffer",
+    "cnpGetParameterBufferV2",
+    "cnpGetSharedMemConfig",
+    "cnpLaunchDevice",
+    "cnpLaunchDeviceV2",
+    "cnpSetLastError",
+    "cnpStreamCreate",
+    "cnpStreamDestroy",
+    "cnpStreamWaitEvent",
+    "cudaGraphKernelNodeSetEnabled",
+    "cudaGraphKernelNodeSetGridDim",
+    "cudaGraphKernelNodeSetParam",
+    "cudaGraphKernelNodeUpdatesApply",
+    "cudaGraphLaunch",
+    "cudaGraphSetConditional",
+    "free",
+    "malloc",
+    "vfprintf",
+    "vprintf",
+];
+
 /// Whether the CUDA driver defines a function of this name for every module.
 pub(super) fn is_system_call(name: &str) -> bool {
-    let is_device_runtime = name
-        .strip_prefix("cnp")
-        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    is_device_runtime
-        || name.starts_with("__cuda_syscall")
-        || matches!(
-            name,
-            "vprintf" | "vfprintf" | "malloc" | "free" | "__assertfail" | "__profile" | "cudaGraphLaunch"
-        )
+    name.starts_with("__cuda_syscall") || SYSTEM_CALLS.contains(&name)
 }
 
 pub(super) fn is_ptx(text: &[u8]) -> bool {

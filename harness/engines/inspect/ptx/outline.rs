@@ -37,7 +37,7 @@ pub fn outline(text: &[u8]) -> Result<Vec<PtxFunction>, Damage> {
         }
     }
     parse(text, |event| {
-        let PtxEvent::Instruction { span, opcode } = event else {
+        let PtxEvent::Instruction { span, opcode, .. } = event else {
             return;
         };
         let index = functions.partition_point(|function| function.whole.end <= span.start);
@@ -56,8 +56,8 @@ pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
     let text = [text, b"\n;"].concat();
     let mut opcodes = Vec::new();
     let _ = parse_statements(&text, |event| {
-        if let PtxEvent::Instruction { opcode, .. } = event {
-            opcodes.push(text[opcode].to_vec());
+        if let PtxEvent::Instruction { spelling, .. } = event {
+            opcodes.push(spelling.into_owned());
         }
     });
     opcodes

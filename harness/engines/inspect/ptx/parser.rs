@@ -1,6 +1,8 @@
 //! Walks the statements of a PTX module and reports each as an event. It keeps nothing, and leaves types and
 //! operands to ptxas. May depend on `lexer` and `event`.
 
+use std::borrow::Cow;
+
 use super::event::{Extent, PtxDeclaration, PtxEvent};
 use super::lexer::PtxLexer;
 use crate::engines::functions::ptx_tokens::PtxToken;
@@ -79,11 +81,13 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
         match self.lexer.next.text {
             b".version" | b".target" | b".address_size" => self.setting(),
             b".file" | b".loc" => self.source_position(),
-            b".section" => self.skip_past(b"}"),
+            b".section" => self.section(),
             b".alias" => {
                 self.take()?;
-                let name = self.name()?;
-                (self.emit)(PtxEvent::Alias(name));
+                let alias = self.name()?;
+                self.lexer.eat(b",")?;
+                let function = self.name()?;
+                (self.emit)(PtxEvent::Alias { alias, function });
                 self.operands(b";")?;
                 Ok(())
             }
@@ -99,6 +103,22 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             (self.emit)(PtxEvent::Setting { directive, value });
             if !self.lexer.eat(b",")? {
                 return Ok(());
+            }
+        }
+    }
+
+    /// Debug data, in which a word that is no directive, section or number must be an identifier.
+    fn section(&mut self) -> Result<(), Damage> {
+        while !matches!(self.lexer.next.text, b"{" | b"}") {
+            self.take()?;
+        }
+        loop {
+            let token = self.take()?;
+            if token.text == b"}" {
+                return Ok(());
+            }
+            if token.is_word() && !token.is_directive() && !token.is_number() {
+                (self.emit)(PtxEvent::LocalName(token.span()));
             }
         }
     }
@@ -293,15 +313,33 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             (self.emit)(PtxEvent::LocalName(word.span()));
             return Ok(());
         }
-        if word.text == b"call" || word.text.starts_with(b"call.") {
+        let spelling = self.with_modifiers(word)?;
+        let opcode = word.start..self.lexer.consumed;
+        if *spelling == *b"call" || spelling.starts_with(b"call.") {
             self.callee()?;
         }
         self.operands(b";")?;
         (self.emit)(PtxEvent::Instruction {
             span: self.statement..self.lexer.consumed,
-            opcode: word.span(),
+            opcode,
+            spelling,
         });
         Ok(())
+    }
+
+    /// Blanks, comments and line ends may come before any modifier, as in `ld .global .u32`.
+    #[inline]
+    fn with_modifiers(&mut self, opcode: PtxToken<'a>) -> Result<Cow<'a, [u8]>, Damage> {
+        let mut spelling = Cow::Borrowed(opcode.text);
+        while self.lexer.next.is_directive() {
+            // In `bra .L1`, it is a name that is not valid.
+            let takes_a_name = matches!(&*spelling, b"bra" | b"bra.uni" | b"call" | b"call.uni");
+            if takes_a_name && self.lexer.next.text != b".uni" {
+                break;
+            }
+            spelling.to_mut().extend(self.take()?.text);
+        }
+        Ok(spelling)
     }
 
     /// An indirect call differs by the prototype or list of targets after its arguments.
@@ -317,6 +355,8 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
         }
         if self.lexer.next.text == b";" {
             (self.emit)(PtxEvent::Callee(target));
+        } else {
+            (self.emit)(PtxEvent::IndirectCall);
         }
         Ok(())
     }

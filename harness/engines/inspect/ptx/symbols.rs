@@ -1,7 +1,7 @@
 //! Collects the symbols, kernels and opcodes of a PTX module from the parser's events. May depend on the rest of
 //! `inspect`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::event::{Extent, PtxDeclaration, PtxEvent};
 use super::parameters::parameter;
@@ -19,6 +19,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         module: Module::new(Format::Ptx),
         by_name: FxHashMap::default(),
         promised: FxHashMap::default(),
+        static_shared: FxHashSet::default(),
         opcodes: OpcodeIndex::default(),
         function: None,
         is_opencl: false,
@@ -43,6 +44,8 @@ struct SymbolReader<'a> {
     by_name: FxHashMap<&'a [u8], usize>,
     /// The binding that a declared function has once `.alias` defines it.
     promised: FxHashMap<&'a [u8], Binding>,
+    /// The symbols that are shared variables of a fixed size.
+    static_shared: FxHashSet<usize>,
     opcodes: OpcodeIndex,
     function: Option<usize>,
     is_opencl: bool,
@@ -53,10 +56,11 @@ impl SymbolReader<'_> {
     #[inline]
     fn take(&mut self, event: PtxEvent) {
         match event {
-            PtxEvent::Instruction { opcode, .. } => {
-                self.opcodes.record(&self.text[opcode.clone()], self.function, opcode)
+            PtxEvent::Instruction { opcode, spelling, .. } => {
+                self.opcodes.record(&spelling, self.function, opcode);
+                self.module.tally.count(&spelling);
             }
-            PtxEvent::Reference(name) => self.refer(name),
+            PtxEvent::Reference(name) => self.operand(name),
             PtxEvent::LocalName(name) => self.check_identifier(name),
             PtxEvent::Setting { directive, value } => self.setting(directive, value),
             PtxEvent::Function {
@@ -64,21 +68,35 @@ impl SymbolReader<'_> {
                 parameters,
                 has_body,
             } => self.function(&declared, &parameters, has_body),
-            PtxEvent::FunctionEnd => self.function = None,
+            PtxEvent::FunctionEnd => {
+                self.function = None;
+                self.module.tally.end_function();
+            }
             PtxEvent::Variable(declared) => {
                 let binding = variable_binding(&declared);
+                if declared.has(b"shared") && binding != Binding::Supplied {
+                    let known = self.by_name.get(&self.text[declared.name.clone()]);
+                    self.static_shared
+                        .insert(known.copied().unwrap_or(self.module.symbols.len()));
+                }
                 self.declare(declared.name, SymbolKind::Variable, binding);
             }
-            PtxEvent::Alias(name) => {
-                let promised = self.promised.get(&self.text[name.clone()]);
-                let binding = promised.copied().unwrap_or(Binding::Internal);
-                self.declare(name, SymbolKind::Function, binding);
+            PtxEvent::Alias { alias, function } => {
+                let name = &self.text[alias.clone()];
+                let binding = self.promised.get(name).copied().unwrap_or(Binding::Internal);
+                self.module
+                    .tally
+                    .alias(&lossy(name), &lossy(&self.text[function.clone()]));
+                self.declare(alias, SymbolKind::Function, binding);
+                self.refer(function);
             }
+            PtxEvent::IndirectCall => self.module.tally.call_unknown(),
             PtxEvent::Callee(name) => {
                 // LLVM calls some library functions without declaring them.
                 if !self.by_name.contains_key(&self.text[name.clone()]) {
                     self.declare(name.clone(), SymbolKind::Function, Binding::Undefined);
                 }
+                self.module.tally.call(&self.text[name.clone()]);
                 self.refer(name);
             }
         }
@@ -129,6 +147,7 @@ impl SymbolReader<'_> {
             });
         }
         self.function = Some(self.module.functions.len());
+        self.module.tally.begin_function(&name);
         self.module.functions.push(name);
     }
 
@@ -149,15 +168,25 @@ impl SymbolReader<'_> {
         }
     }
 
-    fn refer(&mut self, name: Span) {
-        let Some(&index) = self.by_name.get(&self.text[name]) else {
-            return;
-        };
+    fn operand(&mut self, name: Span) {
+        let Some(index) = self.refer(name) else { return };
+        let symbol = &self.module.symbols[index];
+        if symbol.kind == SymbolKind::Function {
+            self.module.tally.take_address(&symbol.name);
+        } else if self.static_shared.contains(&index) {
+            self.module.tally.use_module_shared();
+        }
+    }
+
+    /// Returns the index of the symbol, if the name is one of the module's.
+    fn refer(&mut self, name: Span) -> Option<usize> {
+        let index = *self.by_name.get(&self.text[name])?;
         let symbol = &mut self.module.symbols[index];
         if matches!(symbol.binding, Binding::Optional | Binding::Undefined) && symbol.user.is_none() {
             symbol.binding = Binding::Undefined;
             symbol.user = self.function.map(|function| self.module.functions[function].clone());
         }
+        Some(index)
     }
 
     fn check_identifier(&mut self, name: Span) {

@@ -54,7 +54,7 @@ impl Finding {
         }
     }
 
-    pub(super) fn at(self, span: Option<Span>) -> Self {
+    pub(in crate::engines::inspect) fn at(self, span: Option<Span>) -> Self {
         Self { span, ..self }
     }
 

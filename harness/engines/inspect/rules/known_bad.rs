@@ -2,6 +2,7 @@
 //!
 //! May depend on the model of a module, and on no reader.
 
+mod counted;
 mod slips;
 
 use std::sync::LazyLock;
@@ -10,6 +11,7 @@ use glob::Pattern;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+pub use self::counted::CountedOpcode;
 use super::{Finding, KNOWN_BAD};
 use crate::engines::inspect::module::{Format, Module};
 use crate::engines::inspect::opcodes::Opcode;
@@ -26,6 +28,9 @@ static BUILT_IN: LazyLock<Vec<KnownBad>> = LazyLock::new(|| {
 
 /// What AMDGPU appends to a mnemonic to name its encoding.
 const ENCODINGS: [&str; 5] = ["_e32", "_e64", "_e64_dpp", "_dpp", "_sdwa"];
+
+/// An access in PTX that names none of these is generic.
+const STATE_SPACES: [&str; 5] = ["global", "shared", "local", "const", "param"];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -81,18 +86,30 @@ impl TryFrom<String> for DottedName {
 }
 
 impl DottedName {
+    fn names(&self, opcode: &str, set: InstructionSet) -> bool {
+        match set {
+            InstructionSet::Ptx => self.is_in(opcode),
+            InstructionSet::Amdgpu => {
+                let bare = ENCODINGS.iter().filter_map(|encoding| opcode.strip_suffix(encoding));
+                bare.chain([opcode]).any(|name| self.starts(name))
+            }
+            InstructionSet::Spirv | InstructionSet::LlvmIr => self.starts(opcode),
+        }
+    }
+
     /// The first word must be the opcode's first, and the rest must be among its modifiers, in any order:
-    /// `ld.local` is in `ld.volatile.local.u32`.
+    /// `ld.local` is in `ld.volatile.local.u32`. `generic` stands for the lack of a state space.
     fn is_in(&self, opcode: &str) -> bool {
         let mut own = opcode.split('.');
         // `shared::cta` is a form of `shared`.
         let fits = |word: &Pattern, own: &str| {
             word.matches(own) || own.split_once("::").is_some_and(|(head, _)| word.matches(head))
         };
+        let is_generic = || !opcode.split(['.', ':']).any(|own| STATE_SPACES.contains(&own));
         own.next().is_some_and(|first| self.words[0].matches(first))
             && self.words[1..]
                 .iter()
-                .all(|word| own.clone().any(|own| fits(word, own)))
+                .all(|word| own.clone().any(|own| fits(word, own)) || word.as_str() == "generic" && is_generic())
     }
 
     /// An overloaded intrinsic has its types appended.
@@ -123,17 +140,7 @@ impl KnownBad {
         if set == InstructionSet::LlvmIr && self.intrinsic.as_ref().is_some_and(|intrinsic| intrinsic.starts(name)) {
             return self.is_for_architecture(module);
         }
-        if !self.applies(module, set) {
-            return false;
-        }
-        match set {
-            InstructionSet::Ptx => self.instruction.is_in(name),
-            InstructionSet::Amdgpu => {
-                let bare = ENCODINGS.iter().filter_map(|encoding| name.strip_suffix(encoding));
-                bare.chain([name]).any(|name| self.instruction.starts(name))
-            }
-            InstructionSet::Spirv | InstructionSet::LlvmIr => self.instruction.starts(name),
-        }
+        self.applies(module, set) && self.instruction.names(name, set)
     }
 }
 

@@ -9,14 +9,14 @@ mod not_linked;
 use rustc_hash::FxHashSet;
 
 pub use self::finding::{Finding, Waiver};
-pub use self::known_bad::KnownBad;
+pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;
 use super::elf::dependencies::LibrarySearch;
 use super::module::{Binding, Format, Module, SymbolKind};
 use super::names;
 
 const KNOWN_BAD: &str = "known-bad";
-const UNDEFINED: &str = "undefined";
+pub(super) const UNDEFINED: &str = "undefined";
 const INVALID_IDENTIFIER: &str = "invalid-identifier";
 const EXPORTS: &str = "exports";
 const NEVER: &str = "never";

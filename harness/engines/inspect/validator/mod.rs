@@ -1,11 +1,18 @@
 //! Runs the vendors' own validators, and tells a refusal from a validator that cannot judge or is broken.
 
-pub mod ptxas;
+pub mod figures;
+mod options;
+mod ptxas;
+mod spirv_val;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub use self::options::AssemblyOptions;
+use self::spirv_val::SpirvTrial;
+pub use self::verdict::{Acceptance, Validation, ValidatorRefusal};
 use super::budget::Usage;
 use super::module::Format;
 use super::names::lossy;
@@ -19,6 +26,9 @@ use crate::ground::process::{self, Command, Finished, trouble};
 /// No validator accepts this. It is a whole number of SPIR-V words, so that spirv-val reads it.
 const JUNK: &str = "this is not any module!\n";
 
+/// How many of a validator's warnings are kept.
+const ADVISORY_LIMIT: usize = 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Validator {
     #[serde(rename = "ptxas")]
@@ -29,23 +39,14 @@ pub enum Validator {
     AmdgpuAssembler,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Validation {
-    Accepted(Vec<Usage>),
-    /// With what the validator said.
-    Refused(String),
-    /// The validator is missing, does not know the module's target or version, or is broken.
-    Unavailable(Obstacle),
-}
-
-/// The commands that validate one file.
-enum ValidationPlan {
-    Direct(Command),
-    /// SPIR-V assembly goes through spirv-as first.
-    Assembled {
-        assemble: Command,
-        validate: Command,
-    },
+/// A module that is saved for its validator.
+#[derive(Clone, Copy)]
+struct SavedModule<'a> {
+    bytes: &'a [u8],
+    file: &'a Path,
+    /// Where ptxas leaves its cubin.
+    output: &'a Path,
+    options: &'a AssemblyOptions,
 }
 
 impl Validator {
@@ -93,7 +94,11 @@ impl Validator {
             .locate(tools)
             .ok_or_else(|| Obstacle::Unsupported(format!("{name} is not installed")))?;
         let args = match (self, architecture) {
-            (Self::Ptxas, _) => ptxas::arguments(architecture),
+            (Self::Ptxas, _) => {
+                let mut args = ptxas::arguments(architecture, &AssemblyOptions::default());
+                args.extend(["-o", "/dev/null"].map(str::to_owned));
+                args
+            }
             (Self::AmdgpuAssembler, Some(processor)) => {
                 assembler_arguments(&format!("amdgcn-amd-amdhsa--{processor}"), false)
             }
@@ -123,38 +128,65 @@ impl Validator {
         Ok(())
     }
 
-    /// The command that validates `module` once it is saved as `file`, or why there is none.
-    pub fn command(self, module: &[u8], file: &Path, tools: &Tools) -> Result<Command, String> {
-        Ok(match self.plan(module, file, tools)? {
-            ValidationPlan::Direct(command) => command,
-            ValidationPlan::Assembled { assemble, validate } => {
-                Command::new("sh").args(["-c", &format!("{assemble} | {validate}")])
-            }
-        })
-    }
-
-    pub fn run(self, module: &[u8], tools: &Tools) -> Result<Validation, process::Error> {
-        let scratch = folders::scratch()?;
-        let file = scratch.path().join("module");
-        std::fs::write(&file, &module[super::read::text_start(module)..])?;
-        let finished = match self.plan(module, &file, tools) {
-            Err(reason) => return Ok(Validation::Unavailable(Obstacle::Unsupported(reason))),
-            Ok(ValidationPlan::Direct(command)) => command.output(b"", tools.deadline)?,
-            Ok(ValidationPlan::Assembled { assemble, validate }) => {
-                let assembled = assemble.output(b"", tools.deadline)?;
-                if assembled.status.success() {
-                    validate.output(&assembled.stdout, tools.deadline)?
-                } else {
-                    assembled
-                }
-            }
+    /// The command that validates `module` once it is saved as `file`, or why there is none. Given a refusal, it is
+    /// the command that refused.
+    pub fn command(
+        self,
+        module: &[u8],
+        file: &Path,
+        options: &AssemblyOptions,
+        refusal: Option<&ValidatorRefusal>,
+        tools: &Tools,
+    ) -> Result<Command, String> {
+        let saved = SavedModule {
+            bytes: module,
+            file,
+            output: "/dev/null".as_ref(),
+            options,
         };
-        Ok(self.judge(module, &file, finished, tools))
+        let trial = refusal.and_then(|refusal| refusal.trial.clone());
+        let trial = trial.unwrap_or_else(|| SpirvTrial::first(module));
+        let mut pipeline = self.pipeline(saved, &trial, tools)?;
+        if pipeline.len() == 1 {
+            return Ok(pipeline.remove(0));
+        }
+        let words: Vec<_> = pipeline.iter().map(Command::to_string).collect();
+        Ok(Command::new("sh").args(["-c", &words.join(" | ")]))
     }
 
-    fn judge(self, module: &[u8], file: &Path, finished: Finished, tools: &Tools) -> Validation {
+    pub fn run(self, module: &[u8], options: &AssemblyOptions, tools: &Tools) -> Result<Validation, process::Error> {
+        let scratch = folders::scratch()?;
+        let saved = SavedModule {
+            bytes: module,
+            file: &scratch.path().join("module"),
+            output: &scratch.path().join("cubin"),
+            options,
+        };
+        std::fs::write(saved.file, &module[super::read::text_start(module)..])?;
+        match self {
+            Self::SpirvVal => spirv_val::validate(module, |trial| self.ask(saved, trial, tools)),
+            _ => self.ask(saved, &SpirvTrial::default(), tools),
+        }
+    }
+
+    fn ask(self, saved: SavedModule, trial: &SpirvTrial, tools: &Tools) -> Result<Validation, process::Error> {
+        let pipeline = match self.pipeline(saved, trial, tools) {
+            Ok(pipeline) => pipeline,
+            Err(reason) => return Ok(Validation::Unavailable(Obstacle::Unsupported(reason))),
+        };
+        let mut finished = pipeline[0].output(b"", tools.deadline)?;
+        for command in &pipeline[1..] {
+            if finished.status.success() {
+                finished = command.output(&finished.stdout, tools.deadline)?;
+            }
+        }
+        Ok(self.judge(saved, finished, tools))
+    }
+
+    fn judge(self, saved: SavedModule, finished: Finished, tools: &Tools) -> Validation {
+        let module = saved.bytes;
         let output = [finished.stderr, finished.stdout].concat();
-        let said = lossy(&output).replace(&*file.to_string_lossy(), "<module>");
+        let said = lossy(&output).replace(&*saved.file.to_string_lossy(), "<module>");
         let is_understood = if !finished.status.success() {
             is_refusal(&said)
         } else if self == Self::Ptxas {
@@ -182,40 +214,56 @@ impl Validator {
             return Validation::Unavailable(Obstacle::Unsupported(reason));
         }
         if !finished.status.success() || (self == Self::Ptxas && said.contains("Unresolved extern")) {
-            return Validation::Refused(complaints(&said));
+            return Validation::Refused(ValidatorRefusal::new(complaints(&said).join("\n"), module));
         }
-        Validation::Accepted(match self {
-            Self::Ptxas => ptxas::usage(&said),
+        let usage = match self {
+            Self::Ptxas => ptxas_usage(&said, saved),
             Self::SpirvVal => Vec::new(),
             Self::AmdgpuAssembler => amdgpu::read(module).map(|module| module.usage).unwrap_or_default(),
-        })
+        };
+        let advisories = self.advisories(&said);
+        Validation::Accepted(Acceptance { usage, advisories })
     }
 
-    fn plan(self, module: &[u8], file: &Path, tools: &Tools) -> Result<ValidationPlan, String> {
+    /// What the validator said of a module that it accepts.
+    fn advisories(self, said: &str) -> Vec<String> {
+        let mut advisories = Vec::new();
+        for line in complaints(said) {
+            match self {
+                Self::Ptxas => advisories.push(line.split_whitespace().collect::<Vec<_>>().join(" ")),
+                // Their other lines quote the module.
+                _ if line.contains("warning: ") => advisories.push(format!("{}: {line}", self.name())),
+                _ => {}
+            }
+        }
+        if advisories.len() > ADVISORY_LIMIT {
+            let more = advisories.len() - ADVISORY_LIMIT;
+            advisories.truncate(ADVISORY_LIMIT);
+            advisories.push(format!("{}: and {more} more", self.name()));
+        }
+        advisories
+    }
+
+    /// One command or more, each of which reads the output of the one before. Only spirv-val heeds `trial`.
+    fn pipeline(self, saved: SavedModule, trial: &SpirvTrial, tools: &Tools) -> Result<Vec<Command>, String> {
+        let SavedModule {
+            bytes: module, file, ..
+        } = saved;
         let missing = |name: &str| format!("{name} is not installed");
         let program = self.locate(tools).ok_or_else(|| missing(self.name()))?;
-        let command = Command::new(program);
+        let mut command = Command::new(program);
         let args = match self {
-            Self::Ptxas => ptxas::arguments(ptx::target(module).as_deref()),
+            Self::Ptxas => {
+                command = command.args(ptxas::arguments(ptx::target(module).as_deref(), saved.options));
+                return Ok(vec![command.args(["-o"]).args([saved.output, file])]);
+            }
             Self::AmdgpuAssembler => {
                 let target = amdgpu::target(module).ok_or("the module names no target")?;
                 assembler_arguments(&target, amdgpu::is_wave64(module))
             }
-            Self::SpirvVal if spirv::is_assembly(module) => {
-                let assembler = tools.find("spirv-as").ok_or_else(|| missing("spirv-as"))?;
-                let mut assemble = Command::new(assembler);
-                if let Some(version) = spirv::assembly_version(module) {
-                    assemble = assemble.args(["--target-env", &format!("spv{version}")]);
-                }
-                assemble = assemble.args([file]).args(["-o", "-"]);
-                return Ok(ValidationPlan::Assembled {
-                    assemble,
-                    validate: command.args(["-"]),
-                });
-            }
-            Self::SpirvVal => Vec::new(),
+            Self::SpirvVal => return trial.pipeline(command, module, file, tools),
         };
-        Ok(ValidationPlan::Direct(command.args(args).args([file])))
+        Ok(vec![command.args(args).args([file])])
     }
 
     /// Why the validator cannot judge, if that is what it said. Only its first line counts, since later ones may
@@ -242,10 +290,19 @@ fn is_refusal(said: &str) -> bool {
 }
 
 /// What a validator said, without ptxas's report of usage.
-fn complaints(said: &str) -> String {
-    let is_usage = |line: &str| line.starts_with("ptxas info") || line.ends_with("bytes spill loads");
-    let lines: Vec<_> = said.trim().lines().filter(|line| !is_usage(line)).collect();
-    lines.join("\n")
+fn complaints(said: &str) -> Vec<&str> {
+    let lines = said.trim().lines();
+    lines.filter(|line| !ptxas::is_report_line(line)).collect()
+}
+
+/// A module that cannot be read has no figures, as its calls are not known.
+fn ptxas_usage(said: &str, saved: SavedModule) -> Vec<Usage> {
+    let Ok(module) = ptx::read(saved.bytes) else {
+        return Vec::new();
+    };
+    let cubin = std::fs::read(saved.output).unwrap_or_default();
+    let is_relocatable = saved.options.is_relocatable || saved.options.has_compile_only_flag();
+    figures::usage(said, &module, &cubin, is_relocatable)
 }
 
 /// `target` is spelt like `amdgcn-amd-amdhsa--gfx90a:xnack+`.
@@ -306,19 +363,27 @@ mod tests {
         for (validator, module, is_valid) in [
             (Validator::SpirvVal, spirv.to_owned(), true),
             (Validator::SpirvVal, format!("{spirv}OpReturn"), false),
+            (Validator::SpirvVal, spirv.replace("Physical64", "Logical"), false),
             (Validator::Ptxas, ptx.to_owned(), true),
             (Validator::Ptxas, format!("{ptx}.func f();"), false),
         ] {
             let file = tempfile::Builder::new().prefix("it's a ").tempfile().unwrap();
             std::fs::write(&file, &module).unwrap();
-            let command = validator.command(module.as_bytes(), file.path(), &tools()).unwrap();
+            let options = AssemblyOptions::default();
+            let verdict = validator.run(module.as_bytes(), &options, &tools()).unwrap();
+            let refusal = match &verdict {
+                Validation::Refused(refusal) => Some(refusal),
+                _ => None,
+            };
+            assert_eq!(refusal.is_none(), is_valid, "{verdict:?}");
+            let command = validator
+                .command(module.as_bytes(), file.path(), &options, refusal, &tools())
+                .unwrap();
             assert_eq!(
                 command.output(b"", None).unwrap().status.success(),
                 is_valid,
                 "{command}"
             );
-            let verdict = validator.run(module.as_bytes(), &tools()).unwrap();
-            assert_eq!(matches!(verdict, Validation::Refused(_)), !is_valid, "{verdict:?}");
         }
     }
 }

@@ -2,15 +2,46 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::engines::inspect::budget::Usage;
+use super::AssemblyOptions;
 
-/// A full run: with `-c` it would accept undefined functions, and for `compute_NN` it would only parse.
-pub fn arguments(target: Option<&str>) -> Vec<String> {
+/// How the messages of `ptxas -v` start that only report usage or progress.
+const REPORT_LINES: [&str; 4] = [
+    "Compiling entry function ",
+    "Function properties for ",
+    "Used ",
+    "Compile time = ",
+];
+
+/// A function's entry in the report. `None` is a figure that is missing or cannot be read.
+#[derive(Default)]
+pub struct ReportedFunction<'a> {
+    pub name: &'a str,
+    pub is_kernel: bool,
+    pub frame: Option<u64>,
+    pub spill_stores: Option<u64>,
+    pub spill_loads: Option<u64>,
+    pub totals: Option<KernelTotals>,
+}
+
+/// What a kernel uses together with its callees.
+pub struct KernelTotals {
+    pub registers: Option<u64>,
+    pub barriers: Option<u64>,
+    pub shared: Option<u64>,
+    pub stack: Option<u64>,
+}
+
+/// All but the input and output. With `-c` ptxas accepts undefined functions, and for `compute_NN` it only parses.
+pub fn arguments(target: Option<&str>, options: &AssemblyOptions) -> Vec<String> {
     let mut args = Vec::new();
     if let Some(target) = target {
         args.push(format!("-arch={}", target.replace("compute_", "sm_")));
     }
-    args.extend(["-v", "-o", "/dev/null"].map(str::to_owned));
+    if options.is_relocatable && !options.has_compile_only_flag() {
+        args.push("-c".to_owned());
+    }
+    args.extend(options.flags.iter().cloned());
+    args.push("-v".to_owned());
     args
 }
 
@@ -39,108 +70,61 @@ fn version_numbers(version: &str) -> Option<Vec<u32>> {
     version.split('.').map(|part| part.parse().ok()).collect()
 }
 
-/// Reads the report of `ptxas -v`, in which each kernel is followed by the functions that it calls. What those
-/// spill counts as the kernel's.
-pub fn usage(report: &str) -> Vec<Usage> {
-    let mut reader = UsageReader::default();
-    for line in report.lines() {
-        let message = line.split_once(" : ").map_or(line, |(_, message)| message);
-        reader.take(message);
-    }
-    let unbounded = unbounded_stacks(report);
-    for usage in &mut reader.functions {
-        if unbounded.contains(usage.function.as_str()) {
-            usage.figures.remove("stack");
-        }
-    }
-    reader.functions
+/// Whether a line belongs to the report of usage, and so is no error, warning or advice.
+pub fn is_report_line(line: &str) -> bool {
+    let message = message_of(line);
+    let is_known = REPORT_LINES.iter().any(|start| message.starts_with(start)) || message.contains(" bytes gmem");
+    line.starts_with("ptxas info") && is_known || message.contains(" bytes stack frame, ")
 }
 
-#[derive(Default)]
-struct UsageReader {
-    functions: Vec<Usage>,
-    /// Whether the next function to be described is a kernel.
-    is_entry_next: bool,
-    /// Whether the function being described is one that the last kernel calls.
-    is_callee: bool,
-    /// Whether the stack size of the last kernel includes that of its callees.
-    is_stack_whole: bool,
+fn message_of(line: &str) -> &str {
+    line.split_once(" : ").map_or(line, |(_, message)| message).trim()
 }
 
-impl UsageReader {
-    fn take(&mut self, message: &str) {
-        if message.starts_with("Compiling entry function ") {
-            self.is_entry_next = true;
-        }
-        match message.strip_prefix("Function properties for ") {
-            Some(name) => self.begin_function(name.trim()),
-            None => self.take_figures(message),
-        }
-    }
-
-    fn begin_function(&mut self, name: &str) {
-        let is_kernel = std::mem::take(&mut self.is_entry_next);
-        self.is_callee = !is_kernel && self.functions.last().is_some_and(|last| last.is_kernel);
-        if !self.is_callee {
-            self.functions.push(Usage {
-                function: name.to_owned(),
-                is_kernel,
-                figures: Default::default(),
+/// Reads the report of `ptxas -v`.
+pub fn read_report(report: &str) -> Vec<ReportedFunction<'_>> {
+    let mut functions = Vec::new();
+    let mut is_kernel_next = false;
+    for message in report.lines().map(message_of) {
+        is_kernel_next |= message.starts_with("Compiling entry function ");
+        if let Some(name) = message.strip_prefix("Function properties for ") {
+            functions.push(ReportedFunction {
+                name,
+                is_kernel: std::mem::take(&mut is_kernel_next),
+                ..ReportedFunction::default()
             });
         }
-    }
-
-    fn take_figures(&mut self, message: &str) {
-        let Some(usage) = self.functions.last_mut() else { return };
+        let Some(function) = functions.last_mut() else { continue };
         if message.starts_with("Used ") {
             // ptxas leaves out the memory that a kernel does not use.
-            usage.figures.extend([("shared", 0), ("constant", 0)]);
-            self.is_stack_whole = message.contains("cumulative stack size");
-        } else if !message.contains("bytes stack frame") {
-            return;
-        }
-        for (value, unit) in message.split(',').filter_map(quantity) {
-            match unit {
-                "bytes stack frame" | "bytes cumulative stack size" if !self.is_callee => {
-                    usage.figures.insert("stack", value);
-                }
-                // With recursion, ptxas gives no total and no warning.
-                "bytes stack frame" if value > 0 && !self.is_stack_whole => {
-                    usage.figures.remove("stack");
-                }
-                _ => add_figure(usage, value, unit),
-            }
+            let has_shared = message.contains("smem");
+            function.totals = Some(KernelTotals {
+                registers: quantity(message, " registers"),
+                barriers: quantity(message, " barriers"),
+                shared: if has_shared {
+                    quantity(message, " bytes smem")
+                } else {
+                    Some(0)
+                },
+                stack: quantity(message, " bytes cumulative stack size"),
+            });
+        } else if message.contains(" bytes stack frame") {
+            function.frame = quantity(message, " bytes stack frame");
+            function.spill_stores = quantity(message, " bytes spill stores");
+            function.spill_loads = quantity(message, " bytes spill loads");
         }
     }
+    functions
 }
 
 /// The kernels whose stack size ptxas warns that it cannot determine.
-fn unbounded_stacks(report: &str) -> FxHashSet<&str> {
+pub fn unbounded_stacks(report: &str) -> FxHashSet<&str> {
     let warnings = report.split("Stack size for entry function '").skip(1);
     warnings.filter_map(|rest| rest.split('\'').next()).collect()
 }
 
-fn quantity(item: &str) -> Option<(u64, &str)> {
-    let (value, unit) = item
-        .trim()
-        .trim_start_matches("Used ")
-        .trim_start_matches("used ")
-        .split_once(' ')?;
-    Some((value.parse().ok()?, unit))
-}
-
-fn add_figure(usage: &mut Usage, value: u64, unit: &str) {
-    let figures: &[_] = match unit {
-        "registers" => &["registers"],
-        "barriers" => &["barriers"],
-        "bytes smem" => &["shared"],
-        "bytes spill stores" => &["spills", "spill-stores"],
-        "bytes spill loads" => &["spills", "spill-loads"],
-        _ if unit.starts_with("bytes cmem") => &["constant"],
-        _ => &[],
-    };
-    for figure in figures {
-        let total = usage.figures.entry(figure).or_default();
-        *total = total.saturating_add(value);
-    }
+/// The number before `unit`.
+fn quantity(message: &str, unit: &str) -> Option<u64> {
+    let (before, _) = message.split_once(unit)?;
+    before.rsplit(' ').next()?.parse().ok()
 }

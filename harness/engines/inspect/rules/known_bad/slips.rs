@@ -20,7 +20,7 @@ static SPIRV_OPCODES: LazyLock<Vec<String>> = LazyLock::new(|| {
     opcodes.map(|opcode| format!("Op{opcode:?}")).collect()
 });
 
-const SETS: [(InstructionSet, &str); 4] = [
+pub(super) const SETS: [(InstructionSet, &str); 4] = [
     (InstructionSet::Ptx, "ptx"),
     (InstructionSet::Amdgpu, "amdgpu"),
     (InstructionSet::Spirv, "spirv"),
@@ -41,7 +41,7 @@ pub struct Slip {
 }
 
 /// What an instruction set makes of a name.
-enum SpellingLikeness {
+pub(super) enum SpellingLikeness {
     Fits,
     /// With the name that was likely meant.
     Near(String),
@@ -145,7 +145,7 @@ fn slip(name: &str, kind: &str, meant: &str, is_certain: bool) -> Slip {
     }
 }
 
-fn table(name: &str) -> Vec<&'static str> {
+pub(super) fn table(name: &str) -> Vec<&'static str> {
     TABLES[name].split_whitespace().collect()
 }
 
@@ -157,7 +157,7 @@ fn future_architectures() -> impl Iterator<Item = String> {
     nvidia.chain(amd.map(|number| format!("gfx{number}"))).chain(generic)
 }
 
-fn read(text: &str, set: InstructionSet) -> SpellingLikeness {
+pub(super) fn read(text: &str, set: InstructionSet) -> SpellingLikeness {
     match set {
         InstructionSet::Ptx => read_words(text, '.', &[table("ptx_opcodes"), table("ptx_modifiers")]),
         InstructionSet::Amdgpu if text.contains('.') => SpellingLikeness::Foreign,
