@@ -92,6 +92,40 @@ unpack_libclc() {
     mv "$folder.new" "$folder"
 }
 
+install_ptxas() {
+    [ -e "$tools/bin/ptxas" ] || pip_install ptxas 'nvidia-cuda-nvcc-cu12==12.9.*'
+    CUDA_PATH=$(echo "$tools"/python/lib/python3*/site-packages/nvidia/cuda_nvcc)
+    export CUDA_PATH
+    ln -sf "$CUDA_PATH/bin/ptxas" "$tools/bin/ptxas"
+}
+
+use_cuda() {
+    export CUDA_PATH=$tools/cuda
+    ln -sf "$CUDA_PATH"/bin/{ptxas,nvdisasm,cuobjdump} "$tools/bin"
+    # nvcc finds its parts from where it is, so a link would not do.
+    PATH=$PATH:$CUDA_PATH/bin
+}
+
+# conda-forge has ROCm's device libraries and not its headers. The distribution's headers are only unpacked, as their
+# package brings in a GPU's whole runtime.
+install_rocm() {
+    local folder=$tools/rocm
+    [ -e "$folder/include" ] && return
+    is_packaged libamdhip64-dev || { echo "this release has no ROCm headers; the hip cells will be skips" && return; }
+    conda_install "$folder" --no-deps rocm-device-libs=6.4
+    echo "unpacking libamdhip64-dev into .tools"
+    (cd "$folder" && apt-get download -qq libamdhip64-dev 2> /dev/null && dpkg -x ./*.deb . && mv usr/include . && rm -r usr ./*.deb)
+}
+
+# For the backends cuda, nvcc and hip, for SASS, and for device code inside host files.
+install_toolkits() {
+    apt_install g++ clang-tools-19 lld-19 || apt_install g++
+    [ -e "$tools/cuda/bin/nvcc" ] || conda_install "$tools/cuda" cuda-version=12.9 cuda-nvcc-tools \
+        "cuda-nvcc-dev_linux-$(uname -m | sed s/x86_//)" cuda-nvvm-tools cuda-nvvm-impl cuda-crt-tools cuda-cudart-dev \
+        cuda-cccl libcurand-dev cuda-cuobjdump cuda-nvdisasm
+    install_rocm
+}
+
 install_compilers_and_devices() {
     local version
     has cc || apt_install gcc libc6-dev
@@ -105,10 +139,8 @@ install_compilers_and_devices() {
     unpack_libclc 19
     export WARPCHECK_LIBCLC=$tools/libclc
 
-    [ -e "$tools/bin/ptxas" ] || pip_install ptxas 'nvidia-cuda-nvcc-cu12==12.9.*'
-    CUDA_PATH=$(echo "$tools"/python/lib/python3*/site-packages/nvidia/cuda_nvcc)
-    export CUDA_PATH
-    ln -sf "$CUDA_PATH/bin/ptxas" "$tools/bin/ptxas"
+    if [ -e "$tools/cuda/bin/nvcc" ]; then use_cuda; else install_ptxas; fi
+    [ ! -e "$tools/rocm/include" ] || export ROCM_PATH=$tools/rocm
 
     [ -e "$tools/pocl/etc/OpenCL/vendors" ] || conda_install "$tools/pocl" 'pocl-cpu=7.1'
     export OCL_ICD_VENDORS=$tools/pocl/etc/OpenCL/vendors

@@ -3,6 +3,7 @@
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
+install_toolkits
 install_compilers_and_devices
 # The tests compare warpcheck with these, whichever toolchains the suites run on.
 for version in 14 19 22; do install_llvm "$version"; done

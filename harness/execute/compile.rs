@@ -32,10 +32,16 @@ impl Compiler {
     }
 
     pub fn make(&self, build: &Build, product: &Product, deadline: Option<Instant>) -> Result<Bytes, Failure> {
-        let mut made = Bytes::default();
+        let mut made = match &product.given {
+            Some((_, code)) => Arc::clone(code),
+            None => Bytes::default(),
+        };
         for action in &product.actions {
             let key = (action.command.clone(), Arc::clone(&made));
-            made = self.made.get(key, || self.run(action, &made, deadline).map(Arc::new))?;
+            let result = self
+                .made
+                .get(key, || self.run(build, action, &made, deadline).map(Arc::new));
+            made = result?;
             if action.makes == build.module().name {
                 inspect::check_target(&made, build.validator, build.architecture.as_deref())
                     .map_err(|cause| FailureKind::Broken.saying(cause))?;
@@ -44,7 +50,13 @@ impl Compiler {
         Ok(made)
     }
 
-    fn run(&self, action: &BuildAction, input: &[u8], deadline: Option<Instant>) -> Result<Vec<u8>, Failure> {
+    fn run(
+        &self,
+        build: &Build,
+        action: &BuildAction,
+        input: &[u8],
+        deadline: Option<Instant>,
+    ) -> Result<Vec<u8>, Failure> {
         let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
         let (command, finished) =
             run_in_fresh_folder(action, input, deadline).map_err(|error| Failure::interrupted(&name, &error))?;
@@ -66,6 +78,10 @@ impl Compiler {
             let is_miscalled = usage::refuses_an_option(&finished.stderr) || usage::lacks_an_input(&finished.stderr);
             if failure.kind == FailureKind::Command && is_miscalled {
                 failure.kind = FailureKind::Usage;
+            }
+            let said = String::from_utf8_lossy(&finished.stderr);
+            for advice in build.advice.iter().filter(|advice| advice.says.is_match(&said)) {
+                failure.diagnostic.helps.push(advice.help.clone());
             }
             return Err(failure);
         }
@@ -116,7 +132,9 @@ fn read_if_there(path: &Path) -> io::Result<Vec<u8>> {
 
 /// The line that makes `product` in a shell.
 pub(super) fn command_line(product: &Product) -> String {
-    product.actions.iter().map(spelling).collect::<Vec<_>>().join(" | ")
+    let given = product.given.iter().map(|(file, _)| format!("cat {}", quote(file)));
+    let commands: Vec<_> = given.chain(product.actions.iter().map(spelling)).collect();
+    commands.join(" | ")
 }
 
 fn spelling(action: &BuildAction) -> String {

@@ -31,7 +31,7 @@ pub(super) struct Shared {
     pub validations: Memo<(Option<PathBuf>, AssemblyOptions, Bytes), Result<Validation, Failure>>,
     /// The text of a test is the same in all its cells.
     pub survey: std::sync::OnceLock<Survey>,
-    /// By the waiver's place among the test's.
+    /// By the waiver's offset in the test.
     pub is_waiver_stale: Memo<usize, bool>,
     /// The folder that a RUN test works in, where it is to stay.
     pub kept_scratch: Option<PathBuf>,

@@ -24,6 +24,7 @@ pub fn is_of_machine(name: &str) -> bool {
     }
     OF_MACHINE.contains(&name)
         || version_in(name).is_some()
+        || toolkit_version_in(name).is_some()
         || MACHINE_STARTS.iter().any(|start| name.starts_with(start))
         || MACHINE_ENDS.iter().any(|end| name.ends_with(end))
 }
@@ -32,6 +33,13 @@ pub fn is_of_machine(name: &str) -> bool {
 pub fn version_in(name: &str) -> Option<u32> {
     let number = name.strip_prefix("llvm")?.trim_start_matches('=');
     number.trim_end_matches('+').parse().ok()
+}
+
+/// The toolkit and the major version of `cuda12`, `cuda12+` and `rocm6+`.
+pub fn toolkit_version_in(name: &str) -> Option<(&str, u32)> {
+    let toolkit = ["cuda", "rocm"].into_iter().find(|toolkit| name.starts_with(toolkit))?;
+    let number = &name[toolkit.len()..];
+    Some((toolkit, number.strip_suffix('+').unwrap_or(number).parse().ok()?))
 }
 
 /// Whether this version of LLVM has the feature. `None` if it names no version.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use super::{Fate, PlannedFile, Request, ValidateWork, Work};
 use crate::engines::inspect::{Tools, Validator};
+use crate::engines::toolchain::Vendor;
 use crate::ground::memo::Memo;
 use crate::ground::obstacle::{self, Obstacle};
 use crate::test_files::Subject;
@@ -50,6 +51,9 @@ fn check_validator(subject: &Subject, work: &ValidateWork) -> Result<(), Obstacl
             "{} is not a program that can be run",
             named.display()
         )));
+    }
+    if *validator == Validator::Ptxas && validator.locate(&tools).is_none() {
+        Vendor::Cuda.toolkit().map_err(Obstacle::Broken)?;
     }
     let toolchain = &build.programs.toolchain;
     if toolchain.is_folder && tools.fixed.get(validator.name()) == Some(&None) {

@@ -1,19 +1,25 @@
 //! The commands that make a cell's outputs, resolved once for all of its steps.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::assembling::Assembling;
 use super::templates::{DEPTH_LIMIT, TemplateError, Templates};
 use super::{Cell, CellFeatures, Programs, Request};
+use crate::engines::functions::ptx_tokens;
 use crate::engines::inspect::{Format, Validator};
+use crate::engines::matcher;
 use crate::ground::llvm_names;
 use crate::ground::process::Command;
 use crate::test_files::Subject;
-use crate::test_files::config::{Backend, Step};
+use crate::test_files::config::{Advice, Backend, Step};
+use crate::test_files::parse::cell_directives::CellDirectives;
 use crate::test_files::parse::matrix::MatrixTest;
 use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 
 pub struct Build {
     pub matrix: Arc<MatrixTest>,
+    pub directives: Arc<CellDirectives>,
     pub programs: Arc<Programs>,
     /// In the order in which they are made.
     pub products: Vec<Product>,
@@ -22,12 +28,20 @@ pub struct Build {
     /// With `architecture`, what the module must be made for.
     pub validator: Option<Validator>,
     pub architecture: Option<String>,
+    /// The module is compiled to be linked with others.
+    pub is_relocatable: bool,
+    /// What the compiler would have passed on to ptxas.
+    pub assembler_flags: Vec<String>,
+    /// For a command that fails.
+    pub advice: Vec<Advice>,
 }
 
 pub struct Product {
     pub name: String,
-    /// The check prefixes that are matched against it in this cell.
-    pub prefixes: Vec<String>,
+    /// How it is matched in this cell. It has no prefix if it is not.
+    pub matching: matcher::Options,
+    /// The test's own file and its code, where that is the input of the first action.
+    pub given: Option<(PathBuf, Arc<Vec<u8>>)>,
     pub actions: Vec<BuildAction>,
 }
 
@@ -53,28 +67,43 @@ impl Build {
         products: &[&str],
     ) -> Result<Self, TemplateError> {
         let templates = Templates::new(CellFeatures::new(subject, cell), backend);
-        let module = module_of(backend);
+        let module = backend.module_name();
         let mut names = products.to_vec();
         if !names.contains(&module) {
             names.push(module);
         }
+        let mut given = None;
+        if backend.is_module_given {
+            let text = matrix
+                .source
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&matrix.source);
+            given = Some((subject.file.path.clone(), Arc::new(ptx_tokens::without_comments(text))));
+        }
         let mut resolved = Vec::new();
         for &name in &names {
-            let prefixes = prefixes_of(matrix, backend, cell, name);
-            let actions = actions(templates, name, request.may_fork)?;
+            let mut matching = matrix.matcher_options(name, backend, &cell.values, cell.llvm_version());
+            matching.any_names |= subject.any_names();
             resolved.push(Product {
                 name: name.to_owned(),
-                prefixes,
-                actions,
+                matching,
+                given: given.clone(),
+                actions: actions(templates, name, request.may_fork)?,
             });
         }
+        let assembling = Assembling::of(templates)?;
+        let advice = backend.advice.iter().filter(|it| it.when.holds(&templates.features));
         Ok(Self {
             matrix: Arc::clone(matrix),
+            directives: Arc::clone(&cell.directives),
             programs: Arc::clone(&cell.programs),
             products: resolved,
             module: names.iter().position(|name| *name == module).unwrap_or_default(),
             validator: backend.validator,
             architecture: cell.value("arch").map(str::to_owned),
+            is_relocatable: assembling.is_relocatable,
+            assembler_flags: assembling.flags,
+            advice: advice.cloned().collect(),
         })
     }
 
@@ -91,35 +120,18 @@ impl Build {
 pub fn needed_products<'a>(matrix: &MatrixTest, backend: &'a Backend, cell: &Cell) -> Vec<&'a str> {
     let mut products = Vec::new();
     for output in &backend.outputs {
-        let is_matched = !prefixes_of(matrix, backend, cell, output).is_empty();
-        let gives_types = output == DEFAULT_OUTPUT && matrix.script.launches();
+        let mut prefixes = matrix.prefixes.iter().filter(|prefix| prefix.output == *output);
+        let is_matched = prefixes.any(|prefix| prefix.applies(backend, &cell.values, cell.llvm_version()));
+        let gives_types = output == DEFAULT_OUTPUT && cell.directives.script.launches();
         if is_matched || gives_types {
             products.push(output.as_str());
         }
     }
-    let module = module_of(backend);
+    let module = backend.module_name();
     if !products.contains(&module) {
         products.push(module);
     }
     products
-}
-
-fn module_of(backend: &Backend) -> &str {
-    backend
-        .module
-        .as_ref()
-        .or(backend.outputs.last())
-        .map_or(DEFAULT_OUTPUT, String::as_str)
-}
-
-fn prefixes_of(matrix: &MatrixTest, backend: &Backend, cell: &Cell, output: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for prefix in &matrix.prefixes {
-        if prefix.output == output && prefix.applies(backend, &cell.values, cell.llvm_version()) {
-            names.push(prefix.name.clone());
-        }
-    }
-    names
 }
 
 fn actions(templates: Templates, product: &str, may_fork: bool) -> Result<Vec<BuildAction>, TemplateError> {
@@ -139,11 +151,14 @@ fn actions(templates: Templates, product: &str, may_fork: bool) -> Result<Vec<Bu
 }
 
 /// The steps that lead to `product`, in order.
-fn steps<'a>(templates: Templates<'a>, product: &str) -> Result<Vec<&'a Step>, TemplateError> {
+pub(super) fn steps<'a>(templates: Templates<'a>, product: &str) -> Result<Vec<&'a Step>, TemplateError> {
     let backend = templates.backend;
     let mut steps = Vec::new();
     let mut wanted = Some(product);
     while let Some(product) = wanted {
+        if backend.is_module_given && product == backend.module_name() {
+            break;
+        }
         match backend
             .steps
             .iter()

@@ -8,6 +8,7 @@ use crate::ground::coordinates::{Values, value_of};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle;
 use crate::test_files::config::Backend;
+use crate::test_files::parse::cell_directives::CellDirectives;
 
 pub struct Cell {
     /// Empty for the only cell of a RUN test.
@@ -17,6 +18,8 @@ pub struct Cell {
     pub programs: Arc<Programs>,
     /// Each axis apart from `backend` and `llvm`, with its value.
     pub values: Values,
+    /// What the keywords of a MATRIX test say here.
+    pub directives: Arc<CellDirectives>,
     /// The first probe that was broken when a condition asked it. No condition of the cell can be trusted after that.
     broken_probe: OnceLock<String>,
 }
@@ -28,16 +31,24 @@ impl Cell {
             backend: None,
             programs,
             values,
+            directives: Arc::default(),
             broken_probe: OnceLock::new(),
         }
     }
 
-    pub(super) fn of_matrix(name: String, backend: Arc<Backend>, programs: Arc<Programs>, values: Values) -> Self {
+    pub(super) fn of_matrix(
+        name: String,
+        backend: Arc<Backend>,
+        programs: Arc<Programs>,
+        values: Values,
+        directives: Arc<CellDirectives>,
+    ) -> Self {
         Self {
             name,
             backend: Some(backend),
             programs,
             values,
+            directives,
             broken_probe: OnceLock::new(),
         }
     }
@@ -47,6 +58,9 @@ impl Cell {
     }
 
     pub fn llvm_version(&self) -> Option<u32> {
+        if self.backend.as_ref().is_some_and(|backend| !backend.uses_llvm()) {
+            return None;
+        }
         self.toolchain().facts().major
     }
 

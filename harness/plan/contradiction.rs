@@ -9,7 +9,8 @@ use crate::test_files::parse::matrix::MatrixTest;
 /// The word after one of these is for the compiler under test.
 const FORWARDING: [&str; 3] = ["-Xclang", "-mllvm", "-Xarch_device"];
 /// The word after one of these is for another tool, or is no flag.
-const DIVERTING: [&str; 7] = [
+const DIVERTING: [&str; 8] = [
+    "-Xptxas",
     "-Xarch_host",
     "-Xcuda-ptxas",
     "-Xlinker",
@@ -31,7 +32,7 @@ struct Choice {
 pub fn find(subject: &Subject, matrix: &MatrixTest, backend: &Backend, cell: &Cell) -> Option<Diagnostic> {
     let folder = subject.file.folder().to_string_lossy();
     let mut flags = Vec::new();
-    for (flag, span) in &matrix.flags {
+    for (flag, span) in &cell.directives.flags {
         for flag in with_response_files(flag.replace("%S", &folder), RESPONSE_FILE_DEPTH) {
             let forwarded = FORWARDING
                 .iter()
@@ -39,7 +40,7 @@ pub fn find(subject: &Subject, matrix: &MatrixTest, backend: &Backend, cell: &Ce
             flags.push((forwarded.unwrap_or(&flag).to_owned(), span.clone()));
         }
     }
-    for axis in &backend.axes {
+    for axis in backend.axes.iter().filter(|axis| !axis.is_of_test) {
         let Some(own) = cell.value(&axis.name) else { continue };
         let mut choices = by_flags(axis, &flags);
         choices.extend(by_flags_of_other_values(backend, axis, own, &flags));

@@ -9,7 +9,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process;
 use crate::test_files::config::{Backend, Settings};
 use crate::test_files::discover::TestFile;
-use crate::test_files::parse::matrix::check_axis;
+use crate::test_files::parse::target::check_axis;
 
 pub fn check(request: &Request, files: &[TestFile]) -> Result<(), Diagnostic> {
     let mut seen = HashSet::new();
@@ -27,8 +27,7 @@ pub fn check(request: &Request, files: &[TestFile]) -> Result<(), Diagnostic> {
         check_ptxas(request, settings)?;
     }
     for (axis, values) in &request.overrides.axes {
-        check_asked_axis(request, &all_settings, axis, values)
-            .map_err(|error| error.note(format!("in `--axis {axis}={}`", values.join(","))))?;
+        check_asked_axis(request, &all_settings, axis, values).map_err(|error| in_option(error, axis, values))?;
     }
     Ok(())
 }
@@ -49,11 +48,47 @@ fn check_asked_axis(request: &Request, all: &[&Settings], axis: &str, values: &[
     if axis == "backend" {
         return check_backends(&backends, values);
     }
+    if axis != "llvm" && !has_axis(&backends, axis) {
+        return Ok(());
+    }
     check_axis(&backends, axis, values)?;
     if axis == "llvm" {
         check_versions(request, all, values)?;
     }
     Ok(())
+}
+
+fn has_axis(backends: &[&Backend], name: &str) -> bool {
+    let mut axes = backends.iter().flat_map(|backend| &backend.axes);
+    axes.any(|axis| axis.name == name)
+}
+
+/// An axis that no config has must be a test's own, which shows only once the tests are read.
+pub fn check_own_axes(request: &Request, files: &[PlannedFile]) -> Result<(), Diagnostic> {
+    let mut asked = request.overrides.axes.iter().peekable();
+    if asked.peek().is_none() || files.is_empty() {
+        return Ok(());
+    }
+    let mut backends: Vec<&Backend> = Vec::new();
+    let mut seen = HashSet::new();
+    for planned in files {
+        let configured = planned.file.settings.backends().values();
+        let matrix = planned.test.iter().flat_map(|test| &test.matrix);
+        let own = matrix.flat_map(|matrix| &matrix.targets).map(|target| &target.backend);
+        for backend in configured.chain(own) {
+            if seen.insert(Arc::as_ptr(backend)) {
+                backends.push(backend);
+            }
+        }
+    }
+    for (axis, values) in asked.filter(|(axis, _)| *axis != "backend") {
+        check_axis(&backends, axis, values).map_err(|error| in_option(error, axis, values))?;
+    }
+    Ok(())
+}
+
+fn in_option(error: Diagnostic, axis: &str, values: &[String]) -> Diagnostic {
+    error.note(format!("in `--axis {axis}={}`", values.join(",")))
 }
 
 fn check_backends(backends: &[&Backend], asked: &[String]) -> Result<(), Diagnostic> {

@@ -1,9 +1,10 @@
 //! Answers a test's conditions in one cell, on this machine.
 
 use super::templates::Templates;
-use super::{Cell, probes};
+use super::{Cell, probes, toolkits};
 use crate::engines::toolchain::{Facts, ptxas};
 use crate::ground::condition::Features;
+use crate::ground::feature_names::version_in;
 use crate::test_files::config::{self, LLVM_BASE};
 use crate::test_files::{Subject, features};
 
@@ -15,6 +16,8 @@ pub struct CellFeatures<'a> {
     step: Option<&'static str>,
     /// How many flags and probes are being expanded, to catch one that names itself.
     pub(super) depth: usize,
+    /// The probe that is compiling the test. It does so as if the answer were no.
+    asking: Option<&'a str>,
 }
 
 impl<'a> CellFeatures<'a> {
@@ -24,12 +27,20 @@ impl<'a> CellFeatures<'a> {
             cell,
             step: None,
             depth: 0,
+            asking: None,
         }
     }
 
     pub(super) fn in_step(self, step: &'static str) -> Self {
         Self {
             step: Some(step),
+            ..self
+        }
+    }
+
+    pub(super) fn asking(self, probe: &'a str) -> Self {
+        Self {
+            asking: Some(probe),
             ..self
         }
     }
@@ -83,6 +94,11 @@ impl<'a> CellFeatures<'a> {
         })
     }
 
+    /// The version of the LLVM that happens to be on `PATH` says nothing of a cell that nvcc compiles.
+    fn is_of_unused_llvm(&self, name: &str) -> bool {
+        version_in(name).is_some() && self.cell.backend.as_ref().is_some_and(|backend| !backend.uses_llvm())
+    }
+
     /// The features that cost nothing to list.
     fn listed(&self) -> Vec<String> {
         let mut listed = features::of_cell(&self.subject, self.cell.backend.as_deref(), &self.cell.values);
@@ -99,9 +115,13 @@ impl<'a> CellFeatures<'a> {
 
 impl Features for CellFeatures<'_> {
     fn has(&self, name: &str) -> bool {
-        let is_axis_value = self.cell.values.iter().any(|(_, value)| value == name);
+        let mut values = self.cell.values.iter().filter(|(_, value)| value == name);
+        let is_axis_value = values.any(|(axis, value)| features::is_bare_feature(&self.subject, axis, value));
         if is_axis_value || features::is_configured(&self.subject, name) {
             return true;
+        }
+        if self.asking == Some(name) || self.is_of_unused_llvm(name) {
+            return false;
         }
         if name.starts_with("ptxas") {
             let Some(program) = &self.cell.programs.ptxas else {
@@ -120,6 +140,9 @@ impl Features for CellFeatures<'_> {
         if self.listed().iter().any(|feature| feature == name) {
             return true;
         }
+        if let Some(holds) = toolkits::has_feature(self.cell, name) {
+            return holds;
+        }
         if Facts::could_give(name) {
             self.cell.note_broken_toolchain();
         }
@@ -134,7 +157,7 @@ impl Features for CellFeatures<'_> {
             .iter()
             .chain(configured)
             .chain(of_toolchain)
-            .any(|feature| pattern.is_match(feature))
+            .any(|feature| pattern.is_match(feature) && !self.is_of_unused_llvm(feature))
         {
             return true;
         }

@@ -7,7 +7,7 @@ use super::build::{missing_compiler, needed_products};
 use super::templates::{TemplateError, Templates};
 use super::{
     Build, Case, CaseJob, Cell, CellFeatures, CheckWork, DeviceWork, Fate, FileCases, Programs, Request, Stage,
-    ValidateWork, Work, contradiction,
+    ValidateWork, Work, contradiction, toolkits,
 };
 use crate::engines::toolchain::Toolchain;
 use crate::ground::coordinates::Values;
@@ -15,8 +15,10 @@ use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::test_name::TestName;
 use crate::test_files::Subject;
 use crate::test_files::cells::{cell_values, checks_something};
-use crate::test_files::config::Backend;
-use crate::test_files::parse::matrix::{MatrixTest, Target};
+use crate::test_files::config::{Backend, Skip};
+use crate::test_files::parse::keywords::Keyword;
+use crate::test_files::parse::matrix::MatrixTest;
+use crate::test_files::parse::target::Target;
 
 /// Which of a test's cells are wanted.
 struct Wanted<'a> {
@@ -60,10 +62,10 @@ pub fn plan(
         axes: &request.overrides.axes,
         name_parts,
     })?;
-    let whole_matrix = if matrix.waivers.is_empty() {
-        None
-    } else {
+    let whole_matrix = if matrix.has(Keyword::Waive) {
         planner.whole_matrix()
+    } else {
+        None
     };
 
     let mut planned = FileCases::default();
@@ -141,13 +143,20 @@ impl<'a> MatrixPlanner<'a> {
                     .or(wanted.axes.get(axis).map(Vec::as_slice))
             };
             let all_values = cell_values(target, asked).map_err(|title| self.error(target, title))?;
-            let names_backend = is_ambiguous(target, self.matrix);
+            let names_backend = target.backend.names_cells || is_ambiguous(target, self.matrix);
             for toolchain in self.toolchains(target, wanted)? {
-                let programs = Arc::new(Programs::for_matrix(&self.subject, &toolchain));
+                let programs = Programs::for_matrix(&self.subject, &toolchain).with_toolkit(target.backend.toolkit);
+                let programs = Arc::new(programs);
+                let llvm = if target.backend.uses_llvm() {
+                    toolchain.facts().major
+                } else {
+                    None
+                };
                 for values in &all_values {
                     let name = cell_name(&target.backend, names_backend, &toolchain, values);
                     let backend = Arc::clone(&target.backend);
-                    let cell = Cell::of_matrix(name, backend, Arc::clone(&programs), values.clone());
+                    let directives = self.matrix.directives(&backend, values, llvm)?;
+                    let cell = Cell::of_matrix(name, backend, Arc::clone(&programs), values.clone(), directives);
                     cells.push((target, Arc::new(cell)));
                 }
             }
@@ -236,7 +245,12 @@ impl<'a> MatrixPlanner<'a> {
         if let Some(reason) = features.unsupported() {
             return Prospect::RuledOut(reason);
         }
-        if let Some(reason) = missing.or_else(|| templates.skip_reason(|skip| !skip.impossible)) {
+        let is_relevant = |skip: &Skip| {
+            let making = skip.making.as_deref();
+            !skip.impossible && making.is_none_or(|output| products.contains(&output))
+        };
+        let missing = missing.or_else(|| toolkits::skip_reason(cell, backend.toolkit?));
+        if let Some(reason) = missing.or_else(|| templates.skip_reason(is_relevant)) {
             return Prospect::Unsupported(reason);
         }
         if let Some(error) = self.mistake(target, cell) {
@@ -254,7 +268,8 @@ impl<'a> MatrixPlanner<'a> {
         if let Some(contradiction) = contradiction::find(&self.subject, self.matrix, backend, cell) {
             return Some(contradiction);
         }
-        if !self.matrix.flags.is_empty() && !backend.uses("flags") {
+        let takes_flags = backend.uses("flags") && !backend.is_module_given;
+        if !cell.directives.flags.is_empty() && !takes_flags {
             return Some(self.error(target, format!("no step of {} takes the test's FLAGS", backend.name)));
         }
         if checks_something(self.matrix, backend, &cell.values, cell.llvm_version()) {
@@ -297,7 +312,7 @@ impl<'a> MatrixPlanner<'a> {
                 validator,
             };
             steps.push((Stage::Validate, Ok(Work::Validate(work))));
-        } else if !self.matrix.budgets.is_empty() {
+        } else if !build.directives.budgets.is_empty() {
             steps.push((Stage::Validate, Err(format!("{} has no validator", backend.name))));
         }
         if let Some(api) = backend.device {
@@ -307,7 +322,7 @@ impl<'a> MatrixPlanner<'a> {
                 bundle_only: None,
             };
             steps.push((Stage::Device, Ok(Work::Device(work))));
-        } else if self.matrix.script.launches() {
+        } else if build.directives.script.launches() {
             steps.push((Stage::Device, Err(format!("{} has no device to run on", backend.name))));
         }
         steps

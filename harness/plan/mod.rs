@@ -3,6 +3,7 @@
 //!
 //! Uses `test_files`, `engines` and `ground`. It asks probes, and never sees what a test's own commands print.
 
+mod assembling;
 mod availability;
 mod build;
 mod callable;
@@ -21,6 +22,7 @@ mod script;
 mod selection;
 mod sweep;
 mod templates;
+mod toolkits;
 
 use std::sync::Arc;
 
@@ -37,6 +39,7 @@ pub use request::{DeviceChoice, Request, Toolchains};
 pub use script::RunScript;
 pub use selection::{Selection, Shard};
 pub use templates::{INPUT_FILE, OUTPUT_FILE, TemplateError, prelude};
+pub use toolkits::vendors_of;
 
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::test_name::TestName;
@@ -91,8 +94,10 @@ impl Plan {
         let files: Vec<_> = planned.into_iter().map(|(file, _)| file).collect();
         // Tests that are asked for by name are a part of a run that has met the demand.
         if selection.names.is_none() {
+            demands::check_own_axes(request, &files)?;
             demands::check_legacy_manager(request, &files)?;
         }
+        toolkits::check_named(&files)?;
         Ok(Self { files, matched })
     }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use super::templates::{TemplateError, Templates};
 use crate::engines::toolchain::probe::{self, Answer};
 use crate::ground::memo::Memo;
-use crate::test_files::config::Probe;
+use crate::test_files::config::{Pattern, Probe};
 
 /// How compilers refuse what they do not have, for a probe that gives no `says_no`.
 const USUAL_REFUSALS: [&str; 7] = [
@@ -22,18 +22,27 @@ const USUAL_REFUSALS: [&str; 7] = [
 ];
 
 /// `Some` where the probe holds, with the file that it found if it looks for one.
-pub(super) fn ask(templates: Templates, probe: &Probe) -> Option<PathBuf> {
+pub(super) fn ask<'a>(templates: Templates<'a>, probe: &'a Probe) -> Option<PathBuf> {
     let answer = answer_of(templates, probe);
     let answer = answer.map_err(|cause| format!("the probe `{}` is broken: {cause}", probe.feature));
     templates.features.cell.note(answer)
 }
 
-fn answer_of(outer: Templates, probe: &Probe) -> Result<Option<PathBuf>, String> {
+fn answer_of<'a>(outer: Templates<'a>, probe: &'a Probe) -> Result<Option<PathBuf>, String> {
     let templates = outer.inside(&probe.feature).map_err(|error| error.to_string())?;
     if let Some(pattern) = &probe.source
         && !pattern.is_match(&String::from_utf8_lossy(templates.source()))
     {
         return Ok(None);
+    }
+    let flags = &templates.features.cell.directives.flags;
+    if let Some(pattern) = &probe.flag
+        && !flags.iter().any(|(flag, _)| pattern.is_match(flag))
+    {
+        return Ok(None);
+    }
+    if let Some(pattern) = &probe.emits {
+        return Ok(emits(templates, probe, pattern)?.then(PathBuf::new));
     }
     if probe.files.is_empty() {
         return Ok(passes(templates, probe)?.then(PathBuf::new));
@@ -55,6 +64,24 @@ fn answer_of(outer: Templates, probe: &Probe) -> Result<Option<PathBuf>, String>
         }
     }
     Ok(None)
+}
+
+/// Whether the test compiles to text that matches. If it does not compile, its own step says why.
+fn emits<'a>(templates: Templates<'a>, probe: &'a Probe, pattern: &Pattern) -> Result<bool, String> {
+    let templates = Templates::new(templates.features.asking(&probe.feature), templates.backend);
+    if let Some(sign) = &probe.if_mentioned
+        && !sign.is_match(&String::from_utf8_lossy(templates.source()))
+    {
+        let words = templates.all_words(&probe.run).unwrap_or_default();
+        if !words.iter().any(|word| sign.is_match(&word.to_string_lossy())) {
+            return Ok(false);
+        }
+    }
+    match templates.command(&probe.run) {
+        Ok(command) => Ok(probe::prints(&command, &pattern.text, |text| pattern.is_match(text))),
+        Err(TemplateError::Missing(_)) => Ok(false),
+        Err(TemplateError::Invalid(cause)) => Err(cause),
+    }
 }
 
 fn passes(templates: Templates, probe: &Probe) -> Result<bool, String> {

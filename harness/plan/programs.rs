@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::request::named_ptxas;
 use crate::engines::inspect::Tools;
 use crate::engines::shell::bash;
-use crate::engines::toolchain::{self, Toolchain};
+use crate::engines::toolchain::{self, Toolchain, Vendor};
 use crate::ground::llvm_names;
 use crate::ground::memo::Memo;
 use crate::ground::process::{self, Environment};
@@ -22,6 +22,8 @@ pub struct Programs {
     replaced: BTreeMap<String, PathBuf>,
     /// A RUN test may put a program of its own on its `PATH` at any time, so no search of its is remembered.
     remembers_searches: bool,
+    /// The cell is compiled on this toolkit's headers, so its programs come before those of `PATH`.
+    toolkit: Option<Vendor>,
     environment: OnceLock<Result<Arc<Environment>, String>>,
 }
 
@@ -34,6 +36,7 @@ impl Programs {
             ptxas: named_ptxas(subject.overrides, subject.settings()),
             replaced,
             remembers_searches: false,
+            toolkit: None,
             environment: OnceLock::new(),
         }
     }
@@ -43,6 +46,10 @@ impl Programs {
             remembers_searches: true,
             ..Self::for_script(subject, toolchain)
         }
+    }
+
+    pub(super) fn with_toolkit(self, toolkit: Option<Vendor>) -> Self {
+        Self { toolkit, ..self }
     }
 
     pub fn is_replaced(&self, name: &str) -> bool {
@@ -62,6 +69,24 @@ impl Programs {
             return self.toolchain.tool(text).or_else(|| in_added_folder(text, search_path));
         }
         self.search(Path::new(name), search_path)
+    }
+
+    /// As [`Self::find`], for a step or a validator, which may also use the programs of the CUDA toolkit.
+    pub(super) fn find_for_cell(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
+        let text = name.to_str().unwrap_or_default();
+        if !Vendor::CUDA_PROGRAMS.contains(&text) || self.is_replaced(text) {
+            return self.find(name, search_path);
+        }
+        if text == "ptxas" && self.ptxas.is_some() {
+            return self.ptxas.clone();
+        }
+        let on_path = || self.find(name, search_path);
+        match self.toolkit {
+            // Another nvcc would bring other headers than those that the run names.
+            Some(Vendor::Cuda) if text == "nvcc" => Vendor::Cuda.program(text),
+            Some(Vendor::Cuda) => Vendor::Cuda.program(text).or_else(on_path),
+            _ => on_path().or_else(|| Vendor::Cuda.program(text)),
+        }
     }
 
     /// As [`Self::find`], with the runner's own `PATH`.
@@ -101,14 +126,16 @@ impl Programs {
         let mut fixed = BTreeMap::new();
         for name in Tools::NAMES {
             let is_the_toolchains = self.toolchain.bindir.is_some() && llvm_names::is_llvm_tool(name);
-            if is_the_toolchains || self.is_replaced(name) {
-                fixed.insert(name, self.find(name.as_ref(), &search_path));
+            let is_the_toolkits = self.toolkit.is_some() && Vendor::CUDA_PROGRAMS.contains(&name);
+            if is_the_toolchains || is_the_toolkits || self.is_replaced(name) {
+                fixed.insert(name, self.find_for_cell(name.as_ref(), &search_path));
             }
         }
         Tools {
             search_path,
             fixed,
             ptxas: self.ptxas.clone(),
+            searches_toolkit: true,
             deadline: None,
         }
     }

@@ -4,7 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{CellFeatures, probes};
+use super::assembling::Assembling;
+use super::{CellFeatures, probes, toolkits};
+use crate::engines::toolchain::Vendor;
 use crate::ground::folders;
 use crate::ground::process::Command;
 use crate::test_files::config::{self, Backend, Probe, Skip};
@@ -123,7 +125,12 @@ impl<'a> Templates<'a> {
             let missing = || TemplateError::Missing(format!("{shown} for {}", programs.toolchain.label()));
             return programs.toolchain.tool(&shown).ok_or_else(missing);
         }
-        match programs.find(name, search_path) {
+        let found = programs.find_for_cell(name, search_path);
+        if found.is_none() && Vendor::CUDA_PROGRAMS.contains(&&*shown) {
+            // The program may be missing only because the toolkit is misnamed.
+            self.features.cell.note(Vendor::Cuda.toolkit());
+        }
+        match found {
             Some(program) => Ok(program),
             None if is_named => Err(TemplateError::Invalid(format!(
                 "{shown} is not a program that can be run"
@@ -132,7 +139,7 @@ impl<'a> Templates<'a> {
         }
     }
 
-    fn all_words(&self, templates: &[String]) -> Result<Vec<OsString>, TemplateError> {
+    pub fn all_words(&self, templates: &[String]) -> Result<Vec<OsString>, TemplateError> {
         let mut words = Vec::new();
         for template in templates {
             words.extend(self.words(template)?);
@@ -167,7 +174,7 @@ impl<'a> Templates<'a> {
         let missing = || TemplateError::Missing(name.to_owned());
         let value: OsString = match name {
             "llvm" => cell.toolchain().bindir.clone().unwrap_or_default().into(),
-            "version" => cell.llvm_version().ok_or_else(missing)?.to_string().into(),
+            "version" => cell.toolchain().facts().major.ok_or_else(missing)?.to_string().into(),
             "source" => self.features.subject.file.path.clone().into(),
             "source-without-bom" => self.source_without_bom()?.into(),
             "prelude" => {
@@ -178,10 +185,16 @@ impl<'a> Templates<'a> {
             "output" => OUTPUT_FILE.into(),
             "file" => self.file.ok_or_else(missing)?.into(),
             "flags" => return Ok(self.flags_of_test()),
+            "ptxas:flags" => {
+                let arguments = Assembling::of(*self)?.arguments();
+                return Ok(arguments.into_iter().map(OsString::from).collect());
+            }
             _ => {
-                if let Some(variable) = name.strip_prefix("env:") {
+                if let Some(values) = toolkits::placeholder(cell, name) {
+                    return values;
+                } else if let Some(variable) = name.strip_prefix("env:") {
                     std::env::var_os(variable).ok_or_else(missing)?
-                } else if let Some(value) = cell.value(name) {
+                } else if let Some(value) = self.value_of_backends_axis(name) {
                     value.into()
                 } else if let Some(probe) = self.probe_named(name) {
                     probes::ask(*self, probe).ok_or_else(missing)?.into()
@@ -191,6 +204,18 @@ impl<'a> Templates<'a> {
             }
         };
         Ok(vec![value])
+    }
+
+    fn value_of_backends_axis(&self, name: &str) -> Option<&'a str> {
+        if self
+            .backend
+            .axes
+            .iter()
+            .any(|axis| axis.name == name && axis.is_of_test)
+        {
+            return None;
+        }
+        self.features.cell.value(name)
     }
 
     /// Empty for a swept RUN test, whose probes do not look at it.
@@ -211,16 +236,9 @@ impl<'a> Templates<'a> {
     }
 
     fn flags_of_test(&self) -> Vec<OsString> {
-        let subject = &self.features.subject;
-        let Some(matrix) = &subject.test.matrix else {
-            return Vec::new();
-        };
-        let folder = subject.file.folder().to_string_lossy();
-        matrix
-            .flags
-            .iter()
-            .map(|(flag, _)| flag.replace("%S", &folder).into())
-            .collect()
+        let folder = self.features.subject.file.folder().to_string_lossy();
+        let flags = self.features.cell.directives.flags.iter();
+        flags.map(|(flag, _)| flag.replace("%S", &folder).into()).collect()
     }
 }
 

@@ -1,7 +1,10 @@
 //! The cells that a MATRIX line declares, and what a test checks in each.
 
 use super::config::Backend;
-use super::parse::matrix::{MatrixTest, Target};
+use super::parse::keywords::Keyword;
+use super::parse::limits;
+use super::parse::matrix::MatrixTest;
+use super::parse::target::Target;
 use crate::ground::coordinates::{self, Values};
 
 const CELL_LIMIT: usize = 10_000;
@@ -41,7 +44,11 @@ pub fn checks_something(
         .prefixes
         .iter()
         .any(|prefix| prefix.applies(backend, values, llvm));
-    let has_budget = !matrix.budgets.is_empty() && backend.validator.is_some();
-    let has_launch = matrix.script.launches() && backend.device.is_some();
-    has_patterns || has_budget || has_launch || !matrix.exports.is_empty()
+    let has = |keyword| {
+        let mut lines = matrix.lines.iter().filter(|line| line.keyword == keyword);
+        lines.any(|line| limits::all_hold(&line.limits, backend, values, llvm))
+    };
+    let has_budget = has(Keyword::Budget) && backend.validator.is_some();
+    let has_launch = has(Keyword::Launch) && backend.device.is_some();
+    has_patterns || has_budget || has_launch || has(Keyword::Exports)
 }

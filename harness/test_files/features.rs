@@ -13,13 +13,23 @@ pub const REMOVED_IN: [(&str, u32); 2] = [("clang-has-legacy", 15), ("opt-has-le
 pub fn of_cell(subject: &Subject, backend: Option<&Backend>, values: &[(String, String)]) -> Vec<String> {
     let mut features = Vec::new();
     for (axis, value) in values {
-        features.extend(spellings(axis, value));
+        let [bare, qualified] = spellings(axis, value);
+        if is_bare_feature(subject, axis, value) {
+            features.push(bare);
+        }
+        features.push(qualified);
     }
     if let Some(backend) = backend {
         features.extend(spellings("backend", &backend.name));
         features.push(subject.language.to_owned());
     }
     features
+}
+
+/// The value of a test's own axis is no feature by itself if that word means something else, as `false` and `new` do.
+pub fn is_bare_feature(subject: &Subject, axis: &str, value: &str) -> bool {
+    let mut own_axes = subject.test.matrix.iter().flat_map(|matrix| &matrix.axes);
+    !own_axes.any(|own| own.axis.name == axis) || !is_defined_outside_the_test(subject, value)
 }
 
 /// `O2` and `opt=O2`.
@@ -45,6 +55,16 @@ pub fn is_configured(subject: &Subject, name: &str) -> bool {
 
 /// Whether any cell, toolchain or machine could have this feature, so that it is no typo.
 pub fn is_defined(subject: &Subject, name: &str) -> bool {
+    is_of_own_target(subject, name) || is_defined_outside_the_test(subject, name)
+}
+
+/// A MATRIX line's backend has the test's own axes too.
+fn is_of_own_target(subject: &Subject, name: &str) -> bool {
+    let mut targets = subject.test.matrix.iter().flat_map(|matrix| &matrix.targets);
+    targets.any(|target| is_of_backend(&target.backend, name))
+}
+
+fn is_defined_outside_the_test(subject: &Subject, name: &str) -> bool {
     let settings = subject.settings();
     if is_configured(subject, name) || settings.known_features.iter().any(|known| known == name) {
         return true;
@@ -76,7 +96,7 @@ pub fn on_every_machine(
         return Some(true);
     }
     if let Some(holds) = holds_in_version(name, llvm) {
-        return backend.uses_llvm().then_some(holds);
+        return Some(holds && backend.uses_llvm());
     }
     let is_removed = REMOVED_IN
         .iter()
@@ -86,7 +106,7 @@ pub fn on_every_machine(
         .backends()
         .values()
         .any(|backend| is_of_backend(backend, name));
-    if is_removed || is_of_another_cell || STEPS.contains(&name) {
+    if is_removed || is_of_another_cell || is_of_own_target(subject, name) || STEPS.contains(&name) {
         return Some(false);
     }
     None

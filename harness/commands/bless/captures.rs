@@ -9,6 +9,7 @@ use regex::Regex;
 use super::functions::{OutputFunction, SplitOutput, assigned};
 use super::lines::OutputLine;
 use super::patterns::PatternPart;
+use super::sass::RegisterValues;
 use crate::engines::functions::FunctionSyntax;
 
 const PTX_REGISTERS: [&str; 9] = ["%p", "%rs", "%r", "%rd", "%rq", "%f", "%fd", "%h", "%hh"];
@@ -34,6 +35,7 @@ pub struct CaptureFinder<'a> {
     defined: HashSet<&'a str>,
     /// For each physical register so far. One that is read before it is written is fixed by the ABI, and stays.
     is_captured: HashMap<String, bool>,
+    sass_registers: RegisterValues,
 }
 
 impl<'a> CaptureFinder<'a> {
@@ -45,11 +47,15 @@ impl<'a> CaptureFinder<'a> {
             blocks: texts().filter_map(|text| text.strip_suffix(':')).collect(),
             defined: texts().filter_map(assigned).collect(),
             is_captured: HashMap::new(),
+            sass_registers: RegisterValues::default(),
         }
     }
 
     pub fn parts(&mut self, line: &OutputLine<'a>) -> Vec<PatternPart<'a>> {
         let text = line.text;
+        if self.output.syntax == FunctionSyntax::Sass {
+            return self.sass_registers.parts(text, self.has_wildcards);
+        }
         if self.output.syntax == FunctionSyntax::Native {
             let sources = text.split_once(',').map_or("", |(_, sources)| sources);
             self.note_registers(sources, false);

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::regions::{Region, contains, regions, versions};
 use super::sample::Sample;
+use crate::test_files::config::Backend;
+use crate::test_files::parse::limits;
 use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 
 /// A prefix, with the samples that it reaches.
@@ -31,7 +33,10 @@ fn of_cells(samples: &[Sample], wanted: &[usize], output: &str) -> Cover {
     for region in regions(&points, &is_wanted) {
         let mut reached = peers.clone();
         reached.retain(|&index| contains(&region, &samples[index].point));
-        cover.push((prefix(output, &region, &versions), reached));
+        let product = reached.first().and_then(|&index| samples[index].product.as_ref());
+        if let Some((backend, _)) = product {
+            cover.push((prefix(backend, output, &region, &versions), reached));
+        }
     }
     cover
 }
@@ -67,7 +72,7 @@ fn greedy_cover(first: &PrefixReach, usable: &[PrefixReach]) -> Cover {
     cover
 }
 
-fn prefix(output: &str, region: &Region, versions: &[u32]) -> String {
+fn prefix(backend: &Backend, output: &str, region: &Region, versions: &[u32]) -> String {
     let has_backend = region.iter().any(|(axis, _)| axis == "backend");
     let mut words = vec!["CHECK".to_owned()];
     if output != DEFAULT_OUTPUT || has_backend {
@@ -77,7 +82,7 @@ fn prefix(output: &str, region: &Region, versions: &[u32]) -> String {
         if axis == "llvm" {
             words.extend(version_limits(values, versions));
         } else {
-            words.extend(values.iter().map(|value| value.to_uppercase()));
+            words.extend(values.iter().map(|value| limits::word_for(backend, axis, value)));
         }
     }
     words.join("-")

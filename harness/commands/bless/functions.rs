@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::lines::{NumberedLine, OutputLine, OutputLines, code_lines, native_code, ptx_code};
+use super::sass;
 use crate::engines::functions::{FunctionBounds, FunctionSyntax, find_functions, ptx};
 
 /// The name of what stands in for a function where an output has only data.
@@ -108,7 +109,8 @@ impl<'a> OutputSplitter<'a> {
         let first = self.lines.holding(bounds.whole.start);
         let body = self.lines.starting_in(bounds.body.clone()?);
         match bounds.syntax {
-            FunctionSyntax::Native => Some(self.native(bounds, body)),
+            FunctionSyntax::Native => Some(self.native(bounds, native_code(body))),
+            FunctionSyntax::Sass => Some(self.native(bounds, sass::code(body))),
             FunctionSyntax::Spirv => {
                 self.fixed_names.extend(fixed_name(first.text));
                 self.spirv(bounds, first, body)
@@ -186,14 +188,14 @@ impl<'a> OutputSplitter<'a> {
         ))
     }
 
-    fn native(&self, bounds: &FunctionBounds, body: &[NumberedLine<'a>]) -> OutputFunction<'a> {
+    fn native(&self, bounds: &FunctionBounds, lines: Vec<OutputLine<'a>>) -> OutputFunction<'a> {
         let name_and_colon = &self.output[bounds.name.start..=bounds.name.end];
         let label = FunctionLabel {
             before: "",
             regex: "^",
             after: name_and_colon,
         };
-        labelled(&self.output[bounds.name.clone()], label, native_code(body))
+        labelled(&self.output[bounds.name.clone()], label, lines)
     }
 
     fn spirv(

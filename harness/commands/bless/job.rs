@@ -28,6 +28,8 @@ pub struct BlessJob<'a> {
     pub request: &'a Request,
     pub planned: &'a PlannedFile,
     pub only: Option<&'a Regex>,
+    /// The outputs to write checks for. Empty for the usual ones.
+    pub outputs: &'a [String],
     pub mirror: &'a Mirror,
     pub threads: usize,
 }
@@ -36,10 +38,10 @@ impl BlessJob<'_> {
     pub fn bless(&self) -> Result<Blessing, Refusal> {
         let file = &self.planned.file;
         let old = parse::read(file).map_err(|error| Refusal::Malformed(Box::new(error)))?;
-        let samples = sampler::collect(self.request, self.planned, self.threads)?;
+        let samples = sampler::collect(self.request, self.planned, self.outputs, self.threads)?;
         let subject = self.planned.subject(self.request).ok_or(Refusal::Changed)?;
         let mut notes = Vec::new();
-        let generated = rewrite::rewritten(&subject, self.text(&old), &samples, self.only, &mut notes)?;
+        let generated = rewrite::rewritten(&subject, self.text(&old), &samples, self.only, self.outputs, &mut notes)?;
         let mut new = generated.unwrap_or_else(|| old.clone());
 
         let test = self.parse(&new)?;
@@ -109,7 +111,7 @@ impl BlessJob<'_> {
         let plan = Plan::new(self.request, vec![copy], &Selection::default(), 1);
         let plan = plan.map_err(|error| Refusal::Malformed(Box::new(error)))?;
         for planned in &plan.files {
-            let samples = distinct(sampler::collect(self.request, planned, self.threads)?);
+            let samples = distinct(sampler::collect(self.request, planned, &[], self.threads)?);
             if let Some(failure) = self.first_failure(&samples, source) {
                 let help = "the output varies between runs, or depends on the test's own comments or folder";
                 return Err(Refusal::Unverified(Box::new(failure.note(help))));

@@ -30,6 +30,7 @@ mod regions;
 mod rewrite;
 mod sample;
 mod sampler;
+mod sass;
 mod share;
 
 use crate::ground::diagnostic::Diagnostic;

@@ -14,6 +14,8 @@ pub struct PatternStyle<'a> {
     pub full_lines: bool,
     /// Words that make a directive when a colon follows.
     pub reserved: &'a [String],
+    /// The test's own axes, whose names no variable may take.
+    pub constants: &'a [(String, String)],
 }
 
 pub enum PatternPart<'a> {
@@ -36,9 +38,13 @@ pub struct PatternWriter<'a> {
 
 impl<'a> PatternWriter<'a> {
     pub fn new(style: &'a PatternStyle<'a>) -> Self {
+        let mut namer = Namer::new(style.reserved);
+        for (name, _) in style.constants {
+            namer.take(name);
+        }
         Self {
             style,
-            namer: Namer::new(style.reserved),
+            namer,
             names: HashMap::new(),
         }
     }

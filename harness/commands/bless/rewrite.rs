@@ -25,13 +25,14 @@ pub fn rewritten(
     source: Text,
     live: &[Sample],
     only: Option<&Regex>,
+    outputs: &[String],
     notes: &mut Vec<String>,
 ) -> Result<Option<Vec<u8>>, Refusal> {
     let marker = lint::comment_marker(subject, source.bytes);
     let old = Blessed::read(source, marker)?;
     let mut old_blocks: Vec<_> = old.blocks.iter().map(|(block, _)| block).collect();
     old_blocks.retain(|block| block.function != UNUSED);
-    let existing = ExistingChecks::new(source.bytes, &old_blocks, live);
+    let existing = ExistingChecks::new(source.bytes, &old_blocks, live, outputs);
     if !live.iter().any(|sample| existing.wants_generated(sample)) {
         return Ok(None);
     }
@@ -76,15 +77,18 @@ struct ExistingChecks<'a> {
     source: &'a [u8],
     generated_prefixes: HashSet<&'a str>,
     checked_cells: HashSet<&'a Values>,
+    /// What `--output` names.
+    outputs: &'a [String],
 }
 
 impl<'a> ExistingChecks<'a> {
-    fn new(source: &'a [u8], blocks: &[&'a CheckBlock], live: &'a [Sample]) -> Self {
+    fn new(source: &'a [u8], blocks: &[&'a CheckBlock], live: &'a [Sample], outputs: &'a [String]) -> Self {
         let directives = blocks.iter().flat_map(|block| &block.directives);
         let mut existing = Self {
             source,
             generated_prefixes: directives.map(|it| it.prefix.as_str()).collect(),
             checked_cells: HashSet::new(),
+            outputs,
         };
         for sample in live {
             if sample.product.is_some() && existing.has_any(sample) {
@@ -104,13 +108,18 @@ impl<'a> ExistingChecks<'a> {
     }
 
     fn wants_generated(&self, sample: &Sample) -> bool {
-        if sample.is_negated {
+        let is_asked = sample
+            .output()
+            .is_some_and(|output| self.outputs.iter().any(|asked| asked == output));
+        if sample.is_negated || !self.outputs.is_empty() && !is_asked {
             return false;
         }
         if self.has_generated(sample) {
             return true;
         }
         match sample.product {
+            Some(_) if is_asked => !self.has_any(sample),
+            Some(_) if sample.is_on_request() => false,
             // A hand-written check of one output is enough for the whole cell.
             Some(_) => !self.checked_cells.contains(&sample.point),
             None => !self.has_any(sample),

@@ -42,7 +42,6 @@ impl Sample {
             product: Some((Arc::clone(backend), output.clone())),
             options: matcher::Options {
                 any_names: subject.any_names(),
-                never: true,
                 ..Default::default()
             },
             input: None,
@@ -59,6 +58,12 @@ impl Sample {
         self.product.as_ref().map(|(_, output)| output.as_str())
     }
 
+    /// Whether bless leaves its output alone unless it is asked for.
+    pub fn is_on_request(&self) -> bool {
+        let product = self.product.as_ref();
+        product.is_some_and(|(backend, output)| backend.on_request.contains(output))
+    }
+
     pub fn llvm(&self) -> Option<u32> {
         value_of(&self.point, "llvm")?.parse().ok()
     }
@@ -68,13 +73,9 @@ impl Sample {
         if let Some((backend, output)) = &self.product
             && let Some(matrix) = &test.matrix
         {
-            let mut names = Vec::new();
-            for prefix in &matrix.prefixes {
-                if prefix.output == *output && prefix.applies(backend, &self.point, self.llvm()) {
-                    names.push(prefix.name.clone());
-                }
-            }
-            self.options.prefixes = names;
+            let any_names = self.options.any_names;
+            self.options = matrix.matcher_options(output, backend, &self.point, self.llvm());
+            self.options.any_names |= any_names;
         }
         self
     }

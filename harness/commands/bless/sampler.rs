@@ -15,13 +15,18 @@ use crate::test_files::cells::checks_something;
 use crate::test_files::config::Backend;
 use crate::test_files::parse::matrix::MatrixTest;
 
-/// Runs each cell that can be blessed. Never empty.
-pub fn collect(request: &Request, planned: &PlannedFile, threads: usize) -> Result<Vec<Sample>, Refusal> {
+/// Runs each cell that can be blessed, and makes the `asked` outputs besides those that it checks. Never empty.
+pub fn collect(
+    request: &Request,
+    planned: &PlannedFile,
+    asked: &[String],
+    threads: usize,
+) -> Result<Vec<Sample>, Refusal> {
     let compiler = Compiler::default();
     let cases: Vec<_> = planned.cases.iter().filter(|case| case.stage == Stage::Main).collect();
     let mut samples = Vec::new();
     let mut skip = None;
-    for result in workers::map(cases, threads, |case| of_case(request, planned, case, &compiler)) {
+    for result in workers::map(cases, threads, |case| of_case(request, planned, case, asked, &compiler)) {
         match result {
             Ok(more) => samples.extend(more),
             Err(Refusal::Skipped(reason)) => skip = skip.or(Some(reason)),
@@ -35,7 +40,13 @@ pub fn collect(request: &Request, planned: &PlannedFile, threads: usize) -> Resu
     Ok(samples)
 }
 
-fn of_case(request: &Request, planned: &PlannedFile, case: &Case, compiler: &Compiler) -> Result<Vec<Sample>, Refusal> {
+fn of_case(
+    request: &Request,
+    planned: &PlannedFile,
+    case: &Case,
+    asked: &[String],
+    compiler: &Compiler,
+) -> Result<Vec<Sample>, Refusal> {
     let subject = planned.subject(request);
     match &case.fate {
         Fate::Run(_) => {}
@@ -58,7 +69,7 @@ fn of_case(request: &Request, planned: &PlannedFile, case: &Case, compiler: &Com
         deadline,
     };
     match (&case.cell.backend, &subject.test.matrix) {
-        (Some(backend), Some(matrix)) => sampler.compile(backend, matrix, compiler),
+        (Some(backend), Some(matrix)) => sampler.compile(backend, matrix, asked, compiler),
         _ => sampler.run_script(),
     }
 }
@@ -144,14 +155,19 @@ impl Sampler<'_> {
         &self,
         backend: &Arc<Backend>,
         matrix: &Arc<MatrixTest>,
+        asked: &[String],
         compiler: &Compiler,
     ) -> Result<Vec<Sample>, Refusal> {
         let cell = &self.case.cell;
         let mut samples = Sample::of_cell(&self.subject, backend, cell.llvm_version(), &cell.values);
-        let mut outputs: Vec<_> = backend.outputs.iter().map(String::as_str).collect();
-        if samples.iter().any(|sample| !sample.prefixes().is_empty()) {
-            let needed = needed_products(matrix, backend, cell);
-            outputs.retain(|output| needed.contains(output));
+        let is_unchecked = asked.is_empty() && samples.iter().all(|sample| sample.prefixes().is_empty());
+        let needed = needed_products(matrix, backend, cell);
+        let mut outputs = Vec::new();
+        for output in &backend.outputs {
+            let is_usual = is_unchecked && !backend.on_request.contains(output);
+            if is_usual || asked.contains(output) || needed.contains(&output.as_str()) {
+                outputs.push(output.as_str());
+            }
         }
         let build = match Build::new(self.request, self.subject, matrix, cell, backend, &outputs) {
             Ok(build) => build,

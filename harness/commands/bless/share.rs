@@ -184,6 +184,7 @@ impl<'a> BlockWriter<'a> {
             keeps_blanks: sample.options.strict_whitespace,
             full_lines: sample.options.match_full_lines,
             reserved: self.reserved,
+            constants: &sample.options.constants,
         };
         let keeps = |line: &OutputLine| is_selected(self.only, line) && !dropped.contains(&(peer, line.number));
         draft(output, function, &style, keeps)

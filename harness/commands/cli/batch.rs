@@ -11,7 +11,7 @@ use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
 use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::ground::condition::Features;
-use crate::plan::{Case, CaseJob, Cell, CellFeatures, Managers, Plan, PlannedFile, Request, Work};
+use crate::plan::{Case, CaseJob, Cell, CellFeatures, Managers, Plan, PlannedFile, Request, Work, vendors_of};
 use crate::report::{Record, Run};
 use crate::test_files::features;
 
@@ -71,7 +71,7 @@ impl Batch {
         }
     }
 
-    /// The toolchains and devices that the plan uses, a line each.
+    /// The toolchains, toolkits and devices that the plan uses, a line each.
     pub fn setup(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for UsedToolchain {
@@ -83,6 +83,11 @@ impl Batch {
             match subject.and_then(|subject| Managers::of(subject, toolchain)) {
                 Some(managers) => lines.push(format!("{}; {managers}", toolchain.describe())),
                 None => lines.push(toolchain.describe()),
+            }
+        }
+        for vendor in vendors_of(&self.schedule.plan.files) {
+            if let Ok(Some(toolkit)) = vendor.toolkit() {
+                lines.push(format!("toolkit: {toolkit}"));
             }
         }
         let mut apis = Vec::new();

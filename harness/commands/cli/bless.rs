@@ -2,6 +2,7 @@
 //!
 //! The work is in `commands::bless`.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -24,6 +25,9 @@ pub struct BlessCommand {
     /// Check just the instructions that match. The file remembers it; an empty one keeps every instruction again
     #[arg(long, value_name = "REGEX", value_parser = one_line_regex)]
     only: Option<Regex>,
+    /// Write the checks of this output alone, such as SASS. May be repeated
+    #[arg(long = "output", value_name = "NAME")]
+    outputs: Vec<String>,
     /// Print the changes, and write nothing
     #[arg(long)]
     diff: bool,
@@ -60,6 +64,7 @@ impl BlessCommand {
         let files = test_files(self.paths.clone(), &options, Scrutiny::Usual)?;
         let plan = Plan::new(&request, files, &Selection::default(), threads)?;
         self.options.check_tools(&[], &request, &plan)?;
+        self.check_outputs(&plan)?;
         let threads_each = threads.div_ceil(plan.files.len());
         let mirror = Mirror::around(plan.files.iter().map(|planned| planned.file.path.as_path()));
         let results = workers::map(plan.files.iter().collect(), threads, |planned| {
@@ -67,6 +72,7 @@ impl BlessCommand {
                 request: &request,
                 planned,
                 only: self.only.as_ref(),
+                outputs: &self.outputs,
                 mirror: &mirror,
                 threads: threads_each,
             })
@@ -84,6 +90,17 @@ impl BlessCommand {
             return Err(Diagnostic::new("every test was skipped, so nothing was blessed"));
         }
         Ok(u8::from(count(BlessResult::Refused) > 0))
+    }
+
+    fn check_outputs(&self, plan: &Plan) -> Result<(), Diagnostic> {
+        let backends = plan.cases().filter_map(|case| case.cell.backend.as_ref());
+        let known: BTreeSet<_> = backends.flat_map(|backend| &backend.outputs).collect();
+        match self.outputs.iter().find(|output| !known.contains(output)) {
+            Some(unknown) => {
+                Err(Diagnostic::new(format!("no cell has the output `{unknown}`")).suggest(unknown, known))
+            }
+            None => Ok(()),
+        }
     }
 
     fn bless(&self, job: &BlessJob) -> BlessResult {

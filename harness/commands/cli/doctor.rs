@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::options::SharedOptions;
+use crate::engines::toolchain::Vendor;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::workers;
@@ -16,8 +17,23 @@ use crate::report::terminal;
 use crate::test_files::config::{Backend, Settings};
 use crate::test_files::discover::TestFile;
 
-/// How to get what a skip's reason speaks of. The first that fits is used.
-const REMEDIES: [(&str, &str); 11] = [
+const INSTALL_CUDA: &str = "micromamba create -y -p ~/cuda -c conda-forge cuda-version=12.9 cuda-nvcc-tools \
+    cuda-nvcc-dev_linux-64 cuda-nvvm-tools cuda-nvvm-impl cuda-crt-tools cuda-cudart-dev cuda-cccl libcurand-dev \
+    cuda-cuobjdump cuda-nvdisasm && export CUDA_PATH=~/cuda";
+const INSTALL_ROCM: &str = "apt-get install libamdhip64-dev rocm-device-libs";
+
+/// How to get what a skip's reason speaks of. The first that fits is used, and an empty one means no way.
+const REMEDIES: [(&str, &str); 21] = [
+    ("is too old for", "use a newer clang, or an older toolkit"),
+    ("CUDA toolkit", INSTALL_CUDA),
+    ("this CUDA", INSTALL_CUDA),
+    ("CUDA in ", INSTALL_CUDA),
+    ("nvdisasm", INSTALL_CUDA),
+    ("ROCm toolkit", INSTALL_ROCM),
+    ("this ROCm", INSTALL_ROCM),
+    ("ROCm in ", INSTALL_ROCM),
+    ("no device library", "use a ROCm and a clang of the same age"),
+    (" does not know ", ""),
     (
         "no LLVM",
         "apt-get install clang-19 llvm-19, or name a build with --llvm BINDIR",
@@ -69,6 +85,7 @@ type Coverage<'a> = BTreeMap<&'a str, BTreeMap<&'a str, BTreeSet<&'a str>>>;
 struct Checkup<'a> {
     /// By toolchain.
     runs: BTreeMap<String, Coverage<'a>>,
+    toolkits: Vec<String>,
     later_steps: BTreeSet<String>,
     obstacles: BTreeSet<&'a str>,
     broken: BTreeSet<String>,
@@ -93,10 +110,22 @@ impl DoctorCommand {
 fn write_samples(settings: &Arc<Settings>, folder: &Path) -> std::io::Result<Vec<TestFile>> {
     let mut samples = Vec::new();
     for (name, backend) in settings.backends() {
-        let output = backend.outputs.last().map_or("IR", String::as_str);
+        // It would stop the plan, and has its own line in the report.
+        if backend.toolkit.is_some_and(|vendor| vendor.toolkit().is_err()) {
+            continue;
+        }
+        let usual = backend
+            .outputs
+            .iter()
+            .rfind(|output| !backend.on_request.contains(output));
+        let output = usual.map_or("IR", String::as_str);
         for language in &backend.languages {
             let path = folder.join(format!("{name}.{language}"));
-            std::fs::write(&path, format!("// MATRIX: {name}\n// CHECK-{output}: text\n"))?;
+            let mut text = format!("// MATRIX: {name}\n// CHECK-{output}: text\n");
+            if language == "ptx" {
+                text += "// CHECK-SASS: text\n.target sm_80\n";
+            }
+            std::fs::write(&path, text)?;
             samples.push(TestFile::new(format!(".{language}"), path, Arc::clone(settings)));
         }
     }
@@ -106,6 +135,14 @@ fn write_samples(settings: &Arc<Settings>, folder: &Path) -> std::io::Result<Vec
 impl<'a> Checkup<'a> {
     fn of(request: &Request, plan: &'a Plan) -> Self {
         let mut checkup = Self::default();
+        for vendor in Vendor::ALL {
+            match vendor.toolkit() {
+                Ok(found) => checkup.toolkits.extend(found.map(ToString::to_string)),
+                Err(cause) => {
+                    checkup.broken.insert(cause);
+                }
+            }
+        }
         for planned in &plan.files {
             for case in &planned.cases {
                 checkup.add(request, &planned.file, case);
@@ -163,12 +200,13 @@ impl<'a> Checkup<'a> {
         let mut hopeless = Vec::new();
         for &reason in &self.obstacles {
             match REMEDIES.iter().find(|(sign, _)| reason.contains(sign)) {
-                Some((_, remedy)) => missing.push(format!("{reason}\n    to get it: {remedy}")),
-                None => hopeless.push(reason.to_owned()),
+                Some((_, remedy)) if !remedy.is_empty() => missing.push(format!("{reason}\n    to get it: {remedy}")),
+                _ => hopeless.push(reason.to_owned()),
             }
         }
         let mut text = self.matrix_text();
         text += &section("RUN tests use", for_run_tests);
+        text += &section("Toolkits", self.toolkits);
         text += &section("Validators and devices", Vec::from_iter(self.later_steps));
         text += &section("Broken", Vec::from_iter(self.broken));
         text += &section("Missing", missing);

@@ -27,6 +27,7 @@ pub fn closes(syntax: FunctionSyntax, line: &[u8]) -> bool {
         FunctionSyntax::Ir => line == b"}",
         FunctionSyntax::MachineIr => line == b"...",
         FunctionSyntax::Native => line.starts_with(b".Lfunc_end") || line.starts_with(b".size"),
+        FunctionSyntax::Sass => line.starts_with(b"//-----") || line.starts_with(b".section"),
         FunctionSyntax::Spirv => line == b"OpFunctionEnd",
         FunctionSyntax::Ptx => unreachable!("PTX is read by its tokens"),
     }
@@ -82,12 +83,18 @@ fn native(text: &[u8], line: Span) -> Option<FunctionBounds> {
     }
     let name = &operands[..length];
     let mut below = line.clone();
+    let mut syntax = FunctionSyntax::Native;
     for _ in 0..LINES_TO_LABEL {
         below = line_from(text, below.end);
+        // Only nvdisasm gives the size before the code, as the distance to a label.
+        let words = text[below.clone()].trim_ascii();
+        if words.starts_with(b".size ") && words.contains_str(" - ") && words.ends_with(b")") {
+            syntax = FunctionSyntax::Sass;
+        }
         let after_name = text[below.clone()].strip_prefix(name);
         if after_name.is_some_and(|rest| rest.starts_with(b":")) {
             let label = below.start..below.start + length;
-            return Some(definition(FunctionSyntax::Native, line.start..below.end, label));
+            return Some(definition(syntax, line.start..below.end, label));
         }
     }
     None

@@ -21,6 +21,8 @@ pub enum FunctionSyntax {
     Ptx,
     /// AMDGPU's assembly, or a host's.
     Native,
+    /// As nvdisasm prints it.
+    Sass,
     Spirv,
 }
 

@@ -126,3 +126,45 @@ fn string_end(text: &[u8]) -> usize {
     }
     text.len()
 }
+
+/// `text` without its comments, and without each line that had nothing else.
+pub fn without_comments(text: &[u8]) -> Vec<u8> {
+    let mut kept = Vec::with_capacity(text.len());
+    let mut line_start = 0;
+    let mut had_comment = false;
+    let mut at = 0;
+    while at < text.len() {
+        let rest = &text[at..];
+        let comment_length = match rest {
+            [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map_or(0, |length| length + "/**/".len()),
+            _ => 0,
+        };
+        if comment_length > 0 {
+            had_comment = true;
+            at += comment_length;
+            // A comment parts the words on its two sides.
+            kept.push(b' ');
+            continue;
+        }
+        let length = if rest[0] == b'"' {
+            string_length(rest).unwrap_or(1)
+        } else {
+            1
+        };
+        kept.extend_from_slice(&rest[..length]);
+        at += length;
+        if rest[0] == b'\n' {
+            if had_comment {
+                let code_length = kept[line_start..].trim_ascii_end().len();
+                kept.truncate(line_start + code_length);
+                if code_length > 0 {
+                    kept.push(b'\n');
+                }
+            }
+            line_start = kept.len();
+            had_comment = false;
+        }
+    }
+    kept
+}

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::engines::toolchain::Vendor;
 use crate::ground::process;
 
 /// The version suffixes that are tried on an LLVM tool's name.
@@ -18,6 +19,8 @@ pub struct Tools {
     pub fixed: BTreeMap<&'static str, Option<PathBuf>>,
     /// A path to use for ptxas, or another name to look for.
     pub ptxas: Option<PathBuf>,
+    /// One of NVIDIA's programs that the search path lacks is taken from the CUDA toolkit.
+    pub searches_toolkit: bool,
     pub deadline: Option<Instant>,
 }
 
@@ -33,10 +36,14 @@ impl Tools {
     ];
 
     pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
-        match self.fixed.get(name) {
-            Some(program) => program.clone(),
-            None => process::which(name, &self.search_path),
+        if let Some(program) = self.fixed.get(name) {
+            return program.clone();
         }
+        let on_path = process::which(name, &self.search_path);
+        if on_path.is_none() && self.searches_toolkit && Vendor::CUDA_PROGRAMS.contains(&name) {
+            return Vendor::Cuda.program(name);
+        }
+        on_path
     }
 
     /// The newest copy of an LLVM tool in each folder of the search path that has one.

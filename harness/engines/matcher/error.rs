@@ -37,6 +37,8 @@ pub enum ParseErrorKind {
     Regex(RegexError),
     #[error("invalid variable name")]
     VariableName,
+    #[error("this variable is an axis of the test, and cannot be defined again")]
+    Constant,
     #[error("`{0}` is not a built-in variable")]
     PseudoVariable(String),
     #[error("`{0}` cannot be both a string and a numeric variable")]

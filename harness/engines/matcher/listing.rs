@@ -15,6 +15,13 @@ use crate::ground::diagnostic::Span;
 /// How the definition of a type starts or, in SPIR-V, that of a constant.
 const TYPE_DEFINITIONS: [&str; 3] = ["type ", "OpType", "OpConstant"];
 
+/// A hint to the GPU's operand cache, which comes and goes with the schedule.
+pub const REUSE_FLAG: &str = ".reuse";
+
+/// nvdisasm and cuobjdump print one of these within the first lines.
+const SASS_SIGNS: [&str; 3] = [".elftype", ".headerflags", "code for sm_"];
+const SASS_HEAD: usize = 2048;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     /// LLVM IR with the header of a function.
@@ -30,6 +37,7 @@ pub enum Language {
 pub struct Listing<'a> {
     pub text: &'a [u8],
     language: OnceCell<Language>,
+    is_sass: OnceCell<bool>,
     scopes: OnceCell<Vec<NameScope>>,
     types: OnceCell<FxHashSet<&'a [u8]>>,
 }
@@ -44,6 +52,7 @@ impl<'a> Listing<'a> {
         Self {
             text,
             language: OnceCell::new(),
+            is_sass: OnceCell::new(),
             scopes: OnceCell::new(),
             types: OnceCell::new(),
         }
@@ -52,6 +61,16 @@ impl<'a> Listing<'a> {
     pub fn language(&self) -> Language {
         let find = || self.text.lines().find_map(language_of).unwrap_or(Language::Unknown);
         *self.language.get_or_init(find)
+    }
+
+    pub fn is_sass(&self) -> bool {
+        let head = &self.text[..self.text.len().min(SASS_HEAD)];
+        let has_sign = |line: &[u8]| {
+            SASS_SIGNS
+                .iter()
+                .any(|sign| line.trim_ascii_start().starts_with_str(sign))
+        };
+        *self.is_sass.get_or_init(|| head.lines().any(has_sign))
     }
 
     /// The function that holds `offset`, counted from 1. Text before the first one is number 0.
@@ -103,6 +122,24 @@ impl<'a> Listing<'a> {
             scopes
         })
     }
+}
+
+/// The register that `rest` starts with, such as `R4`, `UR6`, `P0` or `RZ`, if `before` lets a word start there.
+pub fn sass_register<'t>(before: &[u8], rest: &'t [u8]) -> Option<&'t [u8]> {
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    if before
+        .last()
+        .is_some_and(|last| is_in_word(last) || b".$".contains(last))
+    {
+        return None;
+    }
+    let word = &rest[..rest.iter().take_while(|byte| is_in_word(byte)).count()];
+    let is_register = match word.strip_prefix(b"U").unwrap_or(word) {
+        b"RZ" | b"PT" => true,
+        [b'R' | b'P' | b'B', number @ ..] => !number.is_empty() && number.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    is_register.then_some(word)
 }
 
 fn type_defined_by(line: &[u8]) -> Option<&[u8]> {

@@ -50,6 +50,10 @@ pub struct Options {
     pub never: bool,
     /// As after `-D`: `NAME=text` or `#NAME=expression`.
     pub defines: Vec<Vec<u8>>,
+    /// `[[NAME]]` is this text wherever it stands: in a label, a regex or a wildcard too.
+    pub constants: Vec<(String, String)>,
+    /// SASS may mark a register with `.reuse`, which a wildcard and its variable then pass over.
+    pub skips_reuse_flags: bool,
     pub implicit_check_not: Vec<Vec<u8>>,
     pub strict_whitespace: bool,
     pub match_full_lines: bool,

@@ -178,6 +178,10 @@ impl Search<'_, '_> {
     /// Whether a name that ended at `at` would be only the start of a longer one.
     fn splits_name(&self, at: usize) -> bool {
         let (before, after) = self.input.split_at(at);
+        // What follows the dot of `R2.64` is no part of the register's name.
+        if after.starts_with(b".") && self.names.output.is_sass() {
+            return false;
+        }
         let goes_on = |&byte: &u8| {
             listing::is_symbol_byte(byte) || (byte == b'-' && self.names.output.language() != Language::Assembly)
         };
@@ -194,6 +198,9 @@ impl Holes for Search<'_, '_> {
         let end = at + text.len();
         match &self.pattern.pieces[id] {
             Piece::Use { whole: true, .. } | Piece::NameEnd => (!self.splits_name(end)).then_some(end),
+            Piece::ReuseFlag if self.input[at..].starts_with(listing::REUSE_FLAG.as_bytes()) => {
+                Some(at + listing::REUSE_FLAG.len())
+            }
             Piece::Wildcard(wildcard) => wildcard.end(&self.names.output, at),
             Piece::Name(_) if text.is_empty() => self.names.end(self.pattern, id, at, slots, self.rules),
             _ => Some(end),
@@ -213,7 +220,7 @@ impl Holes for Search<'_, '_> {
             return Some(byte);
         }
         match &self.pattern.pieces[id] {
-            Piece::Wildcard(wildcard) => wildcard.first_byte(),
+            Piece::Wildcard(wildcard) => wildcard.first_byte(&self.names.output),
             Piece::Name(name) if name.text.starts_with(b"%") => Some(b'%'),
             _ => None,
         }

@@ -1,4 +1,4 @@
-//! Wildcard names: `%glob` for a value, and `@glob` or `@demangled(name)` for a global. Each matches one whole name.
+//! Wildcard names: `%glob` for a value or a register, and `@glob` or `@demangled(name)` for a global. Each matches one whole name.
 
 use bstr::ByteSlice;
 
@@ -66,13 +66,17 @@ impl Wildcard {
         })
     }
 
-    pub fn first_byte(&self) -> Option<u8> {
-        (!self.global).then_some(b'%')
+    pub fn first_byte(&self, output: &Listing) -> Option<u8> {
+        (!self.global && !output.is_sass()).then_some(b'%')
     }
 
     /// The end of the name that starts at `at`, if it fits.
     pub fn end(&self, output: &Listing, at: usize) -> Option<usize> {
         let (before, rest) = output.text.split_at(at);
+        if !self.global && output.is_sass() {
+            let register = listing::sass_register(before, rest)?;
+            return self.fits(register).then_some(at + register.len());
+        }
         if !self.global {
             let name = listing::name_at(rest.strip_prefix(b"%")?)?;
             return self.fits(listing::unquoted(name)).then_some(at + 1 + name.len());

@@ -1,9 +1,10 @@
-//! LLVM installations: finding them, and asking them what they support. Uses only `ground`.
+//! LLVM installations and vendors' toolkits: finding them, and asking them what they support. Uses only `ground`.
 
 mod facts;
 mod find;
 pub mod probe;
 pub mod ptxas;
+mod toolkit;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -12,6 +13,7 @@ use std::sync::{LazyLock, OnceLock};
 
 pub use facts::Facts;
 pub use find::{installed, named};
+pub use toolkit::{Toolkit, Vendor};
 
 use crate::ground::llvm_names::{COMPILERS, is_project_tool};
 use crate::ground::memo::Memo;

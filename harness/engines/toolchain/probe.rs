@@ -1,4 +1,4 @@
-//! Asks a tool a question once in a run. AnswerMemo never outlive the run, since the compiler is new in the next.
+//! Asks a tool a question once in a run. Answers never outlive the run, since the compiler is new in the next.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -53,6 +53,23 @@ pub fn ask_about(command: &Command, input: &str) -> Result<Arc<Answer>, String> 
     static ANSWERS: LazyLock<AnswerMemo> = LazyLock::new(Memo::default);
     let answer = || once_per_run((command, input), || run(command, input)).map(Arc::new);
     ANSWERS.get((command.clone(), input.to_owned()), answer)
+}
+
+/// Whether a command that compiles a test succeeds, with output that `fits`. `question` stands for `fits`.
+///
+/// Only the answer is kept, since the output may be large. The command runs in an empty folder, as a step does.
+pub fn prints(command: &Command, question: &str, fits: impl FnOnce(&str) -> bool) -> bool {
+    static ANSWERS: LazyLock<Memo<String, bool>> = LazyLock::new(Memo::default);
+    let compile = || {
+        let Ok(scratch) = folders::scratch() else { return false };
+        let command = Command {
+            folder: Some(scratch.path().to_owned()),
+            ..command.clone()
+        };
+        run(&command, "").is_ok_and(|answer| answer.succeeded() && fits(&answer.text))
+    };
+    let key = folders::name_for((command, question));
+    ANSWERS.get(key.clone(), || once_per_run(key, compile))
 }
 
 /// As [`ask`], but an exit status other than 0 is an error too.

@@ -16,10 +16,13 @@ const MODULE_SIGNS: [&str; 3] = ["; ModuleID = ", "\n.target sm_", ".amdgcn_targ
 pub fn find(source: Text, build: &Build, module: &Module) -> Option<Diagnostic> {
     let matrix = &build.matrix;
     // These fail by themselves where there is no kernel.
-    if module.has_code() || !matrix.exports.is_empty() || matrix.script.launches() {
+    if module.has_code() || !build.directives.exports.is_empty() || build.directives.script.launches() {
         return None;
     }
-    let name = build.products.iter().find_map(|product| product.prefixes.first())?;
+    let name = build
+        .products
+        .iter()
+        .find_map(|product| product.matching.prefixes.first())?;
     let prefix = matrix.prefixes.iter().find(|prefix| prefix.name == *name)?;
     let title = format!(
         "the {} has no code, so the negative checks prove nothing",

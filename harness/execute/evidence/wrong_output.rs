@@ -78,7 +78,7 @@ fn meant_for_machine(
 /// `CHECK-PTX-NEVER: fmul`, where the cell has made the IR too.
 fn meant_for_ir(source: Text, directive: &Directive, call: &Matched, outputs: &[(&str, Bytes)]) -> Option<Diagnostic> {
     let pattern = &source.bytes[directive.pattern.clone()];
-    let is_machine_code = ["PTX", "ISA", "SPV"].contains(&call.label.as_str());
+    let is_machine_code = ["PTX", "SASS", "ISA", "SPV"].contains(&call.label.as_str());
     if !is_machine_code || !opcodes::is_only_of_ir(pattern) {
         return None;
     }

@@ -79,10 +79,10 @@ impl CellCheck<'_> {
                 .failures
                 .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
         }
-        if build.matrix.script.launches() {
+        if build.directives.script.launches() {
             let kernels = module::kernels(self.attempt.compiler, build, self.attempt.deadline)?;
             build
-                .matrix
+                .directives
                 .script
                 .check_signatures(&kernels)
                 .map_err(|error| FailureKind::Dead.with(error))?;
@@ -91,15 +91,12 @@ impl CellCheck<'_> {
     }
 
     fn patterns_for(&self, product: &Product) -> Result<Option<Patterns>, Failure> {
-        if product.prefixes.is_empty() {
+        if product.matching.prefixes.is_empty() {
             return Ok(None);
         }
         let options = matcher::Options {
-            prefixes: product.prefixes.clone(),
-            any_names: self.attempt.subject.any_names(),
-            never: true,
             deadline: self.attempt.deadline,
-            ..Default::default()
+            ..product.matching.clone()
         };
         let checks = Checks::parse(self.source.bytes, &options)
             .map_err(|error| FailureKind::Malformed.with(error.diagnostic(self.source)))?;
@@ -168,7 +165,13 @@ impl CellCheck<'_> {
                 .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
         }
 
-        findings.retain(|finding| !build.matrix.waivers.iter().any(|(waiver, _)| waiver.covers(finding)));
+        findings.retain(|finding| {
+            !build
+                .directives
+                .waivers
+                .iter()
+                .any(|(waiver, _)| waiver.covers(finding))
+        });
         let text = Text {
             name: &format!("<{}>", build.module().name),
             bytes,
@@ -186,8 +189,8 @@ impl CellCheck<'_> {
 
 /// Whether the module is in a format that warpcheck cannot read, and nothing says that it should be able to.
 fn is_of_another_format(build: &Build, module: &[u8]) -> bool {
-    let matrix = &build.matrix;
-    let needs_reading = !matrix.exports.is_empty() || !matrix.waivers.is_empty() || matrix.script.launches();
+    let asked = &build.directives;
+    let needs_reading = !asked.exports.is_empty() || !asked.waivers.is_empty() || asked.script.launches();
     let is_of_known_format = build.validator.is_some() || READABLE_OUTPUTS.contains(&build.module().name.as_str());
     !needs_reading && !is_of_known_format && inspect::detect(module).is_err()
 }

@@ -44,7 +44,7 @@ fn job_of(attempt: &Attempt, work: &DeviceWork) -> Result<Job, Failure> {
         api: work.api,
         module: bytes.to_vec(),
         kernels,
-        script: work.build.matrix.script.clone(),
+        script: work.build.directives.script.clone(),
     })
 }
 

@@ -60,7 +60,7 @@ pub fn examine(attempt: &Attempt, build: &Build, module: &mut Module, bytes: &[u
     let known_bad = attempt.subject.settings().known_bad.clone();
     let rules = Rules {
         known_bad,
-        exports: build.matrix.exports.clone(),
+        exports: build.directives.exports.clone(),
         ..Rules::default()
     };
     if rules.need_disassembly(module) {
@@ -75,7 +75,7 @@ pub fn examine(attempt: &Attempt, build: &Build, module: &mut Module, bytes: &[u
 pub fn kernels(compiler: &Compiler, build: &Build, deadline: Option<Instant>) -> Result<Vec<Kernel>, Failure> {
     let module = compiler.make(build, build.module(), deadline)?;
     let mut kernels = read(build, &module, deadline)?.kernels;
-    if !build.matrix.script.launches() {
+    if !build.directives.script.launches() {
         return Ok(kernels);
     }
     let Some(product) = build.product(DEFAULT_OUTPUT) else {

@@ -79,7 +79,7 @@ fn assembly_options(attempt: &Attempt, build: &Build, bytes: &[u8]) -> AssemblyO
     if attempt.subject.file.name.ends_with(".ptx")
         && let Ok(module) = module::read(build, bytes, attempt.deadline)
     {
-        let waivers = build.matrix.waivers.iter().map(|(waiver, _)| waiver);
+        let waivers = build.directives.waivers.iter().map(|(waiver, _)| waiver);
         options.is_relocatable |= AssemblyOptions::for_given(&module, waivers, &[]).is_relocatable;
     }
     options
@@ -96,7 +96,7 @@ fn refused(validator: &str, refusal: &ValidatorRefusal, bytes: &[u8]) -> Failure
 
 /// Without the validator's `usage`, only the counts of instructions are checked.
 fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usage>>) -> Vec<Failure> {
-    if build.matrix.budgets.is_empty() {
+    if build.directives.budgets.is_empty() {
         return Vec::new();
     }
     let mut module = match module::read(build, bytes, attempt.deadline) {
@@ -113,7 +113,7 @@ fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Us
         bytes: &build.matrix.source,
     };
     let mut failures = Vec::new();
-    for (budget, span) in &build.matrix.budgets {
+    for (budget, span) in &build.directives.budgets {
         for breach in check(budget, &module) {
             // XFAIL must not excuse the test's own mistake.
             let kind = if breach.is_mistake {

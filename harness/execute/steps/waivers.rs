@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::module;
 use crate::engines::inspect::{Finding, Waiver};
 use crate::execute::runner::Attempt;
-use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::plan::{Build, CheckWork};
 use crate::test_files::parse::matrix::MatrixTest;
 
@@ -24,7 +24,7 @@ pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: 
         return Vec::new();
     };
     let mut errors = Vec::new();
-    for (index, (waiver, span)) in work.build.matrix.waivers.iter().enumerate() {
+    for (waiver, span) in &work.build.directives.waivers {
         if covers_any(waiver, findings) {
             continue;
         }
@@ -32,8 +32,8 @@ pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: 
         if is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &work.build.matrix) {
             continue;
         }
-        let is_unused = || !whole_matrix.iter().any(|build| may_need(attempt, build, waiver));
-        if attempt.shared.is_waiver_stale.get(index, is_unused) {
+        let is_unused = || !whole_matrix.iter().any(|build| may_need(attempt, build, span));
+        if attempt.shared.is_waiver_stale.get(span.start, is_unused) {
             let error = Diagnostic::new("this waiver waives nothing in any cell")
                 .at(source, span.clone(), "")
                 .help("remove it")
@@ -82,7 +82,10 @@ fn is_for_another_cell(text: &[u8], matrix: &MatrixTest) -> bool {
 }
 
 /// A cell that does not compile has its own test to say so, and might have needed the waiver.
-fn may_need(attempt: &Attempt, build: &Build, waiver: &Waiver) -> bool {
+fn may_need(attempt: &Attempt, build: &Build, line: &Span) -> bool {
+    let Some((waiver, _)) = build.directives.waivers.iter().find(|(_, span)| span == line) else {
+        return false;
+    };
     // A kept run records its own commands only.
     let own_compiler = Arc::default();
     let compiler = if attempt.shared.kept_scratch.is_some() {

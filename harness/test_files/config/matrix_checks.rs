@@ -14,7 +14,7 @@ use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::ground::spelling::distance;
 
 /// Placeholders that every command may use, beside the backend's axes, flags and probes.
-const PLACEHOLDERS: [&str; 10] = [
+const PLACEHOLDERS: [&str; 19] = [
     "llvm",
     "version",
     "source",
@@ -25,6 +25,15 @@ const PLACEHOLDERS: [&str; 10] = [
     "input",
     "output",
     "file",
+    "ptxas:flags",
+    "cuda:folder",
+    "cuda:version",
+    "cuda:includes",
+    "cuda:bitcode",
+    "rocm:folder",
+    "rocm:version",
+    "rocm:includes",
+    "rocm:bitcode",
 ];
 
 /// After `CHECK-`, these are read as a suffix.
@@ -134,6 +143,7 @@ impl MatrixChecker<'_> {
                 .map(|flags| (&flags.get_ref().when, flags.span())),
         );
         conditions.extend(self.written.skip.iter().map(|skip| (&skip.get_ref().when, skip.span())));
+        conditions.extend(self.written.advice.iter().map(|it| (&it.get_ref().when, it.span())));
         conditions
     }
 
@@ -159,6 +169,12 @@ impl MatrixChecker<'_> {
         }
         if let Some(module) = &self.written.module {
             wanted.push((module.get_ref(), module.span()));
+        }
+        wanted.extend(self.written.on_request.iter().map(|it| (it.get_ref(), it.span())));
+        for skip in &self.written.skip {
+            if let Some(output) = &skip.get_ref().making {
+                wanted.push((output, skip.span()));
+            }
         }
         let made: Vec<_> = self.backend.steps.iter().map(|step| &step.makes).collect();
         match wanted.into_iter().find(|(name, _)| !made.contains(name)) {
@@ -263,6 +279,14 @@ impl MatrixChecker<'_> {
                 let key = if probe.prints.is_some() { "prints" } else { "says_no" };
                 let title = format!("`{key}` reads the output of `run`, which this probe lacks");
                 return Err(self.error(written.span(), key, title));
+            }
+            if probe.run.is_empty() && probe.emits.is_some() {
+                let title = "`emits` reads the output of `run`, which this probe lacks";
+                return Err(self.error(written.span(), "emits", title));
+            }
+            if probe.emits.is_none() && probe.if_mentioned.is_some() {
+                let title = "`if_mentioned` spares the compile of `emits`, which this probe lacks";
+                return Err(self.error(written.span(), "if_mentioned", title));
             }
         }
         Ok(())

@@ -7,22 +7,27 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::backend::{Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
-use super::toml_file::word_in;
+use super::backend::{Advice, Axis, Backend, Backends, Flags, Probe, SHARED_PARTS, Skip, Step};
+use super::toml_file::{self, word_in};
 use crate::engines::device;
 use crate::engines::inspect;
+use crate::engines::toolchain::Vendor;
 use crate::ground::diagnostic::{Diagnostic, Text};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BackendFile {
-    pub extends: Option<Spanned<String>>,
+    pub extends: Option<Spanned<Bases>>,
     #[serde(default)]
     pub languages: Vec<Spanned<String>>,
     pub outputs: Option<Spanned<Vec<String>>>,
+    #[serde(default)]
+    pub on_request: Vec<Spanned<String>>,
     pub module: Option<Spanned<String>>,
     pub validator: Option<inspect::Validator>,
     pub device: Option<device::Api>,
+    pub toolkit: Option<Vendor>,
+    pub names_cells: Option<bool>,
     #[serde(default)]
     pub axis: Vec<Spanned<Axis>>,
     #[serde(default)]
@@ -33,6 +38,15 @@ pub struct BackendFile {
     pub skip: Vec<Spanned<Skip>>,
     #[serde(default)]
     pub step: Vec<Spanned<Step>>,
+    #[serde(default)]
+    pub advice: Vec<Spanned<Advice>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a backend's name, or a list of names")]
+pub enum Bases {
+    One(String),
+    Several(Vec<String>),
 }
 
 impl BackendFile {
@@ -40,6 +54,11 @@ impl BackendFile {
     pub fn resolve(&self, name: &str, file: Text, folder: &Path, known: &Backends) -> Result<Backend, Diagnostic> {
         let mut backend = self.base(name, file, known)?;
         backend.name = name.to_owned();
+        self.lay_over(&mut backend, file, folder)?;
+        Ok(backend)
+    }
+
+    fn lay_over(&self, backend: &mut Backend, file: Text, folder: &Path) -> Result<(), Diagnostic> {
         for suffix in &self.languages {
             let language = suffix.get_ref().trim_start_matches('.');
             backend.languages.push(language.to_owned());
@@ -47,33 +66,53 @@ impl BackendFile {
         if let Some(outputs) = &self.outputs {
             backend.outputs.clone_from(outputs.get_ref());
         }
+        backend
+            .on_request
+            .extend(self.on_request.iter().map(Spanned::get_ref).cloned());
         if let Some(module) = &self.module {
             backend.module = Some(module.get_ref().clone());
         }
         backend.validator = self.validator.or(backend.validator);
         backend.device = self.device.or(backend.device);
+        backend.toolkit = self.toolkit.or(backend.toolkit);
+        backend.names_cells = self.names_cells.unwrap_or(backend.names_cells);
         for axis in &self.axis {
             add_axis(&mut backend.axes, axis, file)?;
         }
-        self.add_commands(&mut backend, folder);
+        self.add_commands(backend, folder);
         backend.skips.extend(self.skip.iter().map(Spanned::get_ref).cloned());
-        Ok(backend)
+        backend.advice.extend(self.advice.iter().map(Spanned::get_ref).cloned());
+        Ok(())
     }
 
     fn base(&self, name: &str, file: Text, known: &Backends) -> Result<Backend, Diagnostic> {
         let Some(extends) = &self.extends else {
             return Ok(known.get(name).map(|same| Backend::clone(same)).unwrap_or_default());
         };
-        let base = extends.get_ref();
-        if base == "llvm" {
-            return Ok(Backend::clone(&LLVM_BASE));
+        let names = match extends.get_ref() {
+            Bases::One(name) => std::slice::from_ref(name),
+            Bases::Several(names) => names,
+        };
+        let error = |title: String| Diagnostic::new(title).at(file, extends.span(), "");
+        let mut backend = Backend::default();
+        for (index, base) in names.iter().enumerate() {
+            let part = SHARED_PARTS.iter().find(|(name, _)| name == base);
+            match (known.get(base), part) {
+                (Some(whole), _) if index == 0 && base != "llvm" => backend = Backend::clone(whole),
+                (_, Some((name, text))) => {
+                    let bytes = text.as_bytes();
+                    let part = Text { name, bytes };
+                    toml_file::parse::<Self>(part)?.lay_over(&mut backend, part, Path::new(""))?;
+                }
+                (Some(_), None) => return Err(error(format!("`{base}` is a whole backend, so it must come first"))),
+                (None, None) => {
+                    let valid = known.keys().map(String::as_str);
+                    let valid = valid.chain(SHARED_PARTS.map(|(name, _)| name));
+                    return Err(error(format!("unknown backend `{base}`")).suggest(base, valid));
+                }
+            }
         }
-        match known.get(base) {
-            Some(base) => Ok(Backend::clone(base)),
-            None => Err(Diagnostic::new(format!("unknown backend `{base}`"))
-                .at(file, extends.span(), "")
-                .suggest(base, known.keys().map(String::as_str).chain(["llvm"]))),
-        }
+        Ok(backend)
     }
 
     /// Probes and steps go first, because the first that fits is taken.

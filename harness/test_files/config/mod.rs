@@ -20,8 +20,9 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-pub use backend::{Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
+pub use backend::{Advice, Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
 pub use doubts::doubts;
+pub use matrix_file::fits_in_prefix;
 pub use pattern::Pattern;
 pub use template::{pieces, with_variables};
 

@@ -128,6 +128,9 @@ pub fn has_run_comment(path: &Path) -> bool {
     let Ok(text) = read(path, WHOLE) else {
         return path.exists();
     };
-    text.lines()
-        .any(|line| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:"))
+    let is_ptx_test = path.extension().is_some_and(|suffix| suffix == "ptx") && OPENING.is_match(&text);
+    is_ptx_test
+        || text
+            .lines()
+            .any(|line| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:"))
 }

@@ -1,16 +1,19 @@
 //! Which prefixes the cells of a MATRIX test enable, whether or not this machine can run them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{DeadCheck, Fault};
+use super::finding::{DeadCheck, Fault, Remedy};
 use super::{conditions, versions};
 use crate::engines::matcher;
 use crate::ground::coordinates::Values;
 use crate::test_files::Subject;
 use crate::test_files::cells::{cell_values, checks_something};
 use crate::test_files::config::Backend;
-use crate::test_files::parse::matrix::{MatrixTest, Target};
-use crate::test_files::parse::prefix::{DEFAULT_OUTPUT, Limit, Prefix};
+use crate::test_files::parse::keywords::Keyword;
+use crate::test_files::parse::limits::{self, Limit};
+use crate::test_files::parse::matrix::{KeywordLine, MatrixTest};
+use crate::test_files::parse::prefix::{DEFAULT_OUTPUT, Prefix};
+use crate::test_files::parse::target::Target;
 
 /// A cell that the test declares. Its version stands for all those that no prefix tells from it.
 pub struct Declared<'a> {
@@ -27,15 +30,9 @@ impl Declared<'_> {
 
 /// Includes the cells that `--axis` adds.
 pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declared<'a>> {
-    let bounds = matrix
-        .prefixes
-        .iter()
-        .flat_map(|prefix| &prefix.limits)
-        .filter_map(|limit| match limit {
-            Limit::Value { axis, value } if axis == "llvm" => value.parse().ok(),
-            Limit::Value { .. } => None,
-            Limit::FromLlvm(bound) | Limit::BeforeLlvm(bound) => Some(*bound),
-        });
+    let of_prefixes = matrix.prefixes.iter().flat_map(|prefix| &prefix.limits);
+    let of_keywords = matrix.lines.iter().flat_map(|line| &line.limits);
+    let bounds = of_prefixes.chain(of_keywords).filter_map(Limit::version);
     let bounds = bounds.chain(conditions::version_bounds(subject, matrix));
     let telling: BTreeSet<u32> = bounds
         .flat_map(|bound| [bound, bound.saturating_add(1)])
@@ -88,11 +85,26 @@ pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
             findings.push(no_running_cell(subject, prefix, &enabling));
         }
     }
-    findings.extend(
-        live.iter()
-            .filter_map(|prefix| versions::no_such_version(matrix, prefix)),
-    );
+    for prefix in live {
+        findings.extend(versions::no_such_version(matrix, &prefix.limits, prefix.name_span()));
+    }
+    for line in matrix.lines.iter().filter(|line| !line.limits.is_empty()) {
+        let is_within = |cell: &&Declared| limits::all_hold(&line.limits, cell.backend, &cell.values, Some(cell.llvm));
+        // A line that rules cells out has done its work in cells that do not run.
+        let is_gate = matches!(line.keyword, Keyword::Requires | Keyword::Unsupported);
+        if cells.iter().filter(is_within).any(|cell| is_gate || runs(cell)) {
+            findings.extend(versions::no_such_version(matrix, &line.limits, line.name.clone()));
+        } else {
+            findings.push(no_cell_within(matrix, line));
+        }
+    }
     findings
+}
+
+fn no_cell_within(matrix: &MatrixTest, line: &KeywordLine) -> DeadCheck {
+    let name = String::from_utf8_lossy(&matrix.source[line.name.clone()]).into_owned();
+    let advice = missing_value(&line.limits, &matrix.targets[0], &matrix.targets);
+    DeadCheck::with_remedy(Fault::NoCellWithin(name), line.name.clone(), Remedy::Do(advice)).or("remove the line")
 }
 
 fn no_cell(matrix: &MatrixTest, prefix: &Prefix, live: &[&Prefix]) -> DeadCheck {
@@ -139,6 +151,10 @@ fn missing_cell(prefix: &Prefix, targets: &[Target]) -> String {
     else {
         return format!("add a MATRIX line for a backend that makes {}", prefix.output);
     };
+    missing_value(&prefix.limits, target, targets)
+}
+
+fn missing_value(limits: &[Limit], target: &Target, targets: &[Target]) -> String {
     let has = |axis: &str, value: &String| match target.narrowing(axis) {
         Some(values) => values.contains(value),
         None if axis == "backend" => targets.iter().any(|target| target.backend.name == *value),
@@ -151,34 +167,28 @@ fn missing_cell(prefix: &Prefix, targets: &[Target]) -> String {
                     .any(|it| it.name == axis && it.default.contains(value))
         }
     };
-    let missing = prefix.limits.iter().find_map(|limit| match limit {
+    let missing = limits.iter().find_map(|limit| match limit {
         Limit::Value { axis, value } if !has(axis, value) => Some((axis, value)),
         _ => None,
     });
     match missing {
         Some((axis, value)) if axis == "backend" => format!("add the line `MATRIX: {value}`"),
         Some((axis, value)) => format!("give `{axis}` the value `{value}` on a MATRIX line"),
-        None => "change the prefix or the MATRIX line, so that one cell meets all of the prefix's limits".into(),
+        None => "change the limits or the MATRIX line, so that one cell meets them all".into(),
     }
 }
 
-/// One for each set of prefixes that an output of some cell is matched with.
+/// One for each way in which an output of some cell is matched.
 pub fn matcher_options(subject: &Subject, matrix: &MatrixTest) -> Vec<matcher::Options> {
-    let mut sets = BTreeSet::new();
+    let mut all = BTreeMap::new();
     for cell in declared(subject, matrix) {
         for output in &cell.backend.outputs {
-            let on = matrix
-                .prefixes
-                .iter()
-                .filter(|prefix| prefix.output == *output && cell.enables(prefix));
-            sets.insert(on.map(|prefix| prefix.name.clone()).collect::<Vec<_>>());
+            let mut options = matrix.matcher_options(output, cell.backend, &cell.values, Some(cell.llvm));
+            options.any_names = false;
+            if !options.prefixes.is_empty() {
+                all.insert((options.prefixes.clone(), options.constants.clone()), options);
+            }
         }
     }
-    let sets = sets.into_iter().filter(|prefixes| !prefixes.is_empty());
-    sets.map(|prefixes| matcher::Options {
-        prefixes,
-        never: true,
-        ..Default::default()
-    })
-    .collect()
+    all.into_values().collect()
 }

@@ -184,6 +184,7 @@ fn sequel(page: &Page, keyword: Keyword, entry: &TableEntry, tail: &Tail) -> Opt
     }
     let is_another = match keyword {
         Keyword::Matrix => fits(subject, keyword, text, true) && forms::is_axes(others),
+        Keyword::Axis => fits(subject, keyword, text, true),
         Keyword::Flags => forms::is_options(text),
         Keyword::Exports => is_exports(page, tail),
         Keyword::Waive => fits(subject, keyword, text, true) && others.split(' ').take(2).any(|word| word == "because"),

@@ -29,9 +29,17 @@ pub enum Fault {
     NeverMatched(String),
     #[error("no cell of this test enables the prefix `{0}`")]
     NoCell(String),
+    #[error("no cell that can run is within the limits of `{0}`, so this line does nothing")]
+    NoCellWithin(String),
+    #[error("`{0}` is no backend, axis value or version, so this line does nothing")]
+    NotALimit(String),
+    #[error("nothing uses the axis `{0}`, so its cells are all alike")]
+    UnusedAxis(String),
+    #[error("`{0}` is plain text here, and not the value of the axis")]
+    AxisAsText(String),
     #[error("`{0}` does nothing in a test with RUN lines")]
     MatrixOnly(String),
-    #[error("`{0}` takes nothing before its colon, so this line does nothing")]
+    #[error("`{0}` takes only limits before its colon, so this line does nothing")]
     Qualified(String),
     #[error("`{0}` checks nothing, as it goes to a FileCheck other than the built-in one")]
     ForeignMatcher(String),

@@ -30,6 +30,7 @@ pub fn fits(subject: &Subject, keyword: Keyword, text: &str, is_likely: bool) ->
         }
         Keyword::AllowRetries => text.parse::<u32>().is_ok(),
         Keyword::Matrix => subject.settings().backends().contains_key(first),
+        Keyword::Axis => subject.test.matrix.is_some() && is_likely && text.contains(',') && is_axes(text),
         Keyword::Flags => is_likely && text.starts_with('-'),
         Keyword::Names => distance(text, "any") <= 1 || is_likely && text == "all",
         Keyword::Exports => is_likely && !is_prose(),

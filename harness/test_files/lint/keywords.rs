@@ -10,12 +10,14 @@ use super::lines::Head;
 use super::parked::{has_remark_word, is_switched_off};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::Span;
-use crate::ground::spelling::distance;
+use crate::ground::spelling::{distance, nearest};
 use crate::test_files::Subject;
 use crate::test_files::parse::keywords::Keyword;
+use crate::test_files::parse::limits;
+use crate::test_files::parse::matrix::MatrixTest;
 
 /// One edit from a keyword, and also words that a comment may open with.
-const ORDINARY_WORDS: [&str; 6] = ["FAIL", "REQUIRED", "SUPPORTED", "DEFINED", "NAME", "EXPECTED"];
+const ORDINARY_WORDS: [&str; 7] = ["AXES", "FAIL", "REQUIRED", "SUPPORTED", "DEFINED", "NAME", "EXPECTED"];
 
 /// Whether `word` is spelt as a keyword of this kind of test. lit finds its own at the end of any word.
 pub fn is_keyword_of(subject: &Subject, word: &str) -> bool {
@@ -111,13 +113,14 @@ fn is_meant(subject: &Subject, head: &Head, keyword: Keyword, text: &str) -> boo
     is_unusual && has_colon && (is_matrix || has_only_a_blank) && !is_prose(text.as_bytes())
 }
 
-/// A keyword with more before its colon, as in `EXPECT-O2:`, `EXPECT_EQ:` and `BUDGET(k):`.
+/// A keyword with more before its colon, as in `EXPECT-02:`, `EXPECT_EQ:` and `BUDGET(k):`.
 fn qualified(subject: &Subject, head: &Head) -> Option<DeadCheck> {
-    subject.test.matrix.as_ref()?;
+    let matrix = subject.test.matrix.as_ref()?;
     let first = head.word.split(['-', '_']).next()?;
-    let keyword = Keyword::OURS
-        .into_iter()
-        .find(|keyword| keyword.name().eq_ignore_ascii_case(first))?;
+    let keyword = Keyword::all().find(|keyword| match keyword {
+        _ if keyword.is_ours() => keyword.name().eq_ignore_ascii_case(first),
+        _ => keyword.takes_limits() && keyword.name() == first,
+    })?;
     let (between, text) = head.rest.split_once_str(":")?;
     let is_exact = first == keyword.name();
     let is_joined = first != head.word && between.trim_ascii().is_empty();
@@ -128,7 +131,40 @@ fn qualified(subject: &Subject, head: &Head) -> Option<DeadCheck> {
         return None;
     }
     let span = head.start..head.span_of(text).start;
+    if is_joined
+        && keyword.takes_limits()
+        && let Some((written, meant)) = meant_limits(matrix, &head.word[first.len() + 1..])
+    {
+        let correction = format!("{}-{meant}:", keyword.name());
+        let fault = match written {
+            Some(word) => Fault::NotALimit(word),
+            None => Fault::Misspelt(head.word.into()),
+        };
+        return Some(DeadCheck::new(fault, span, correction));
+    }
     Some(respelt(head, Fault::Qualified(keyword.name().into()), span, keyword))
+}
+
+/// The limits that `written` is a slip for, with the first of its words that is no limit.
+fn meant_limits(matrix: &MatrixTest, written: &str) -> Option<(Option<String>, String)> {
+    let backends: Vec<_> = matrix.targets.iter().map(|target| &*target.backend).collect();
+    let mut valid = limits::value_words(&backends);
+    valid.extend(backends.iter().map(|backend| backend.name.to_uppercase()));
+    let mut wrong = None;
+    let mut meant = Vec::new();
+    for word in written.split('-') {
+        let capitals = word.to_uppercase();
+        if capitals.contains("LLVM") && word.ends_with(|c: char| c.is_ascii_digit()) {
+            meant.push(capitals.replace("LLVM_", "LLVM"));
+            continue;
+        }
+        let near = nearest(&capitals, &valid).filter(|near| distance(&capitals, near) <= 1)?;
+        if *near != word {
+            wrong.get_or_insert_with(|| word.to_owned());
+        }
+        meant.push(near.clone());
+    }
+    Some((wrong, meant.join("-")))
 }
 
 /// A finding that puts `keyword` and its colon in the place of `span`.

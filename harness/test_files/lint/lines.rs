@@ -63,7 +63,7 @@ pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
         Some(b'#') => "#",
         Some(b'/' | b'*') => "//",
         _ if subject.language == "ll" => ";",
-        _ if ["c", "cpp", "cu", "hip", "cl", "clcpp"].contains(&subject.language) => "//",
+        _ if ["c", "cpp", "cu", "hip", "cl", "clcpp", "ptx"].contains(&subject.language) => "//",
         _ => "",
     }
 }

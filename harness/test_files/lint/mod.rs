@@ -8,11 +8,12 @@
 //! | `stray` | a directive that is not where it would count |
 //! | `dropped` | text of a directive that is after its `//`, or on a second line |
 //! | `expectations` | a misspelt `expected-error` |
-//! | `negatives`, `conditions`, `versions`, `variables` | a line that is read, and still checks nothing |
+//! | `axes`, `negatives`, `conditions`, `versions`, `variables` | a line that is read, and still checks nothing |
 //!
 //! `evidence`, `forms`, `rules` and `parked` tell those from prose and from lines that are off on purpose.
 //! Starts no process. May depend on `parse`, `shell`, `filecheck` and `matcher`.
 
+mod axes;
 mod calls;
 mod cells;
 mod conditions;
@@ -34,6 +35,8 @@ mod versions;
 mod vocabulary;
 
 pub use lines::comment_marker;
+
+use std::collections::HashSet;
 
 use crate::engines::matcher::{self, Checks};
 use crate::ground::diagnostic::{Diagnostic, Text};
@@ -65,16 +68,19 @@ impl Survey {
             name: "",
             bytes: source,
         };
+        let lines = subject.test.matrix.iter().flat_map(|matrix| &matrix.lines);
+        let read: HashSet<_> = lines.map(|line| &line.name).collect();
         let page = Page {
             subject,
             source: text,
             marker: comment_marker(subject, source),
-            table: &DirectiveTable::scan(text),
+            table: &DirectiveTable::scan(text).without_unread(|name| read.contains(name)),
         };
         let mut findings;
         if let Some(matrix) = &subject.test.matrix {
             findings = in_lines(&page, &Vocabulary::of_matrix(matrix));
             findings.extend(cells::findings(subject, matrix));
+            findings.extend(axes::findings(&page, matrix));
         } else {
             // Nearly every file is clean, and is spared the search for rarer ways to enable a prefix.
             findings = in_run_test(&page, &Calls::likely(subject));
@@ -159,6 +165,13 @@ pub fn matcher_options(subject: &Subject) -> Vec<matcher::Options> {
 pub fn malformed_checks(subject: &Subject, source: Text) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     if let Some(matrix) = &subject.test.matrix {
+        for cell in cells::declared(subject, matrix) {
+            if let Err(error) = matrix.directives(cell.backend, &cell.values, Some(cell.llvm))
+                && !errors.contains(&error)
+            {
+                errors.push(error);
+            }
+        }
         for target in cells::unchecked_targets(subject, matrix) {
             let error = Diagnostic::new("the cells of this line check nothing").at(source, target.span.clone(), "");
             errors.push(error.help("add a check, or run `warpcheck bless`"));

@@ -18,6 +18,7 @@ use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 static MNEMONIC: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x-u) ^(?: (?<PTX> (?:ld|st)\.(?:global|shared|local|param|const) )
         | (?<ISA> (?:v|s|ds)_[a-z]{3}\w* | (?:flat|global|buffer|scratch)_(?:load|store|atomic) )
+        | (?<SASS> (?:FFMA|FMUL|FADD|DFMA|HFMA2|IMAD|HMMA|IMMA|MUFU|LDG|STG|LDS|STS|LDL|STL)\b )
         | (?<SPV> Op[A-Z]\w+ ) )";
     Regex::new(pattern).expect("a valid pattern")
 });

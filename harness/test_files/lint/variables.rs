@@ -43,14 +43,16 @@ pub fn findings(source: &[u8], calls: &[Options]) -> Vec<DeadCheck> {
     by_start.into_values().collect()
 }
 
-/// The variables that `-D` defines.
+/// The variables that `-D` or an axis defines.
 fn given_names(options: &Options) -> BTreeSet<String> {
     let names = options
         .defines
         .iter()
         .flat_map(|definition| NAME.captures_iter(definition));
     let assigned = names.filter(|name| name.get(3).is_some());
-    assigned.map(|name| name[2].to_str_lossy().into_owned()).collect()
+    let defined = assigned.map(|name| name[2].to_str_lossy().into_owned());
+    let constants = options.constants.iter().map(|(name, _)| name.clone());
+    defined.chain(constants).collect()
 }
 
 fn read_pattern(source: &[u8], pattern: Span, defined: &mut BTreeSet<String>, uses: &mut Vec<VariableUse>) {

@@ -1,26 +1,28 @@
-//! Prefixes that wait for a version of LLVM which does not exist.
+//! Prefixes and keywords that wait for a version of LLVM which does not exist.
 
 use std::ops::RangeInclusive;
 
 use super::finding::{DeadCheck, Fault, Remedy};
+use crate::ground::diagnostic::Span;
+use crate::test_files::parse::limits::Limit;
 use crate::test_files::parse::matrix::MatrixTest;
-use crate::test_files::parse::prefix::{Limit, Prefix};
 
 /// The end is some years of releases ahead, so that a test can prepare for a version that is not out.
 const PLAUSIBLE: RangeInclusive<u32> = 7..=30;
 
-pub fn no_such_version(matrix: &MatrixTest, prefix: &Prefix) -> Option<DeadCheck> {
+pub fn no_such_version(matrix: &MatrixTest, limits: &[Limit], name: Span) -> Option<DeadCheck> {
     let narrowed = matrix.targets.iter().filter_map(|target| target.narrowing("llvm"));
     let declared: Vec<u32> = narrowed.flatten().filter_map(|version| version.parse().ok()).collect();
     // A MATRIX line that lists its versions decides which prefixes are on.
     if declared.iter().any(|version| !PLAUSIBLE.contains(version)) {
         return None;
     }
-    let version = prefix.limits.iter().find_map(implausible)?;
+    let version = limits.iter().find_map(implausible)?;
     let reversed: String = version.to_string().chars().rev().collect();
     let remedy = match reversed.parse() {
         Ok(meant) if PLAUSIBLE.contains(&meant) => {
-            Remedy::Write(prefix.name.replace(&format!("LLVM{version}"), &format!("LLVM{meant}")))
+            let written = String::from_utf8_lossy(&matrix.source[name.clone()]);
+            Remedy::Write(written.replace(&format!("LLVM{version}"), &format!("LLVM{meant}")))
         }
         _ => Remedy::Do(format!(
             "name a version from {} to {}",
@@ -28,7 +30,7 @@ pub fn no_such_version(matrix: &MatrixTest, prefix: &Prefix) -> Option<DeadCheck
             PLAUSIBLE.end()
         )),
     };
-    let finding = DeadCheck::with_remedy(Fault::NoSuchVersion(version), prefix.name_span(), remedy);
+    let finding = DeadCheck::with_remedy(Fault::NoSuchVersion(version), name, remedy);
     Some(finding.or(format!(
         "list {version} under `llvm=` on the MATRIX line, if you have that version"
     )))

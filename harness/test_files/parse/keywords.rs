@@ -10,6 +10,7 @@ pub enum Keyword {
     Xfail,
     AllowRetries,
     Matrix,
+    Axis,
     Flags,
     Names,
     Exports,
@@ -31,8 +32,9 @@ impl Keyword {
         Self::AllowRetries,
     ];
 
-    pub const OURS: [Self; 9] = [
+    pub const OURS: [Self; 10] = [
         Self::Matrix,
+        Self::Axis,
         Self::Flags,
         Self::Names,
         Self::Exports,
@@ -61,6 +63,7 @@ impl Keyword {
             Self::Xfail => "XFAIL",
             Self::AllowRetries => "ALLOW_RETRIES",
             Self::Matrix => "MATRIX",
+            Self::Axis => "AXIS",
             Self::Flags => "FLAGS",
             Self::Names => "NAMES",
             Self::Exports => "EXPORTS",
@@ -74,6 +77,12 @@ impl Keyword {
 
     pub fn is_ours(self) -> bool {
         Self::OURS.contains(&self)
+    }
+
+    /// Whether a MATRIX test may limit it to some cells, as in `FLAGS-NVCC`.
+    pub fn takes_limits(self) -> bool {
+        let is_condition = matches!(self, Self::Requires | Self::Unsupported | Self::Xfail);
+        is_condition || self.is_ours() && self != Self::Matrix
     }
 
     /// Whether its text is a part of lit's script.

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use super::keywords::Keyword;
+use super::limits;
+use super::matrix::KeywordLine;
 use super::table::DirectiveTable;
 use super::trimmed;
 use crate::ground::condition::Condition;
@@ -51,7 +53,10 @@ impl LitDirectives {
         let mut unsupported = Vec::new();
         let mut xfail = Vec::new();
         let (mut counted, mut line) = (0, 1);
-        for (keyword, entry) in table.keywords().filter(|(keyword, _)| !keyword.is_ours()) {
+        for (keyword, entry) in table.keywords() {
+            if keyword.is_ours() || entry.has_limits() {
+                continue;
+            }
             line += memchr::memchr_iter(b'\n', &file.bytes[counted..entry.name.start]).count();
             counted = entry.name.start;
             let span = &entry.text;
@@ -84,6 +89,31 @@ impl LitDirectives {
         found.unsupported = clauses(file, unsupported, false)?;
         found.xfail = clauses(file, xfail, true)?;
         Ok(found)
+    }
+
+    /// Adds a line such as `XFAIL-NVCC: sm_80`, which says nothing of the cells outside its limits.
+    pub(super) fn add_limited(&mut self, file: Text, line: &KeywordLine) -> Result<(), Diagnostic> {
+        let list = match line.keyword {
+            Keyword::Requires => &mut self.requires,
+            Keyword::Unsupported => &mut self.unsupported,
+            Keyword::Xfail => &mut self.xfail,
+            _ => return Ok(()),
+        };
+        let mut conditions = Vec::new();
+        add_conditions(&mut conditions, file, &line.text);
+        if conditions.is_empty() {
+            let error = Diagnostic::new("this line has no condition").at(file, line.name.clone(), "");
+            return Err(error.help("write `true` for every cell within the limits"));
+        }
+        for mut clause in clauses(file, conditions, line.keyword == Keyword::Xfail)? {
+            let within = limits::as_condition(&line.limits);
+            clause.condition = match line.keyword {
+                Keyword::Requires => Condition::Any(vec![Condition::Not(Box::new(within)), clause.condition]),
+                _ => Condition::All(vec![within, clause.condition]),
+            };
+            list.push(clause);
+        }
+        Ok(())
     }
 
     pub fn first_run_line(&self) -> Option<&ScriptLine> {

@@ -1,194 +1,217 @@
-//! The directives of a MATRIX test.
+//! The directives of a MATRIX test, as they stand for all of its cells.
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
+use super::axes::{self, TestAxis};
+use super::cell_directives::CellDirectives;
 use super::keywords::Keyword;
+use super::limits::{self, Limit};
 use super::prefix::{self, Prefix};
-use super::table::DirectiveTable;
-use super::words;
-use crate::engines::device;
-use crate::engines::inspect;
+use super::table::{DirectiveTable, TableEntry};
+use super::target::Target;
+use crate::engines::matcher;
+use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
-use crate::test_files::config::{Backend, Settings};
+use crate::ground::memo::Memo;
+use crate::test_files::config::{Axis, Backend, Settings};
+
+/// The output whose registers may carry a `.reuse`.
+const MACHINE_CODE: &str = "SASS";
 
 #[derive(Default)]
 pub struct MatrixTest {
+    name: String,
     pub source: Vec<u8>,
     pub targets: Vec<Target>,
-    /// Each with the text of its directive.
-    pub flags: Vec<(String, Span)>,
+    pub axes: Vec<TestAxis>,
     pub prefixes: Vec<Prefix>,
-    pub exports: Vec<String>,
-    pub waivers: Vec<(inspect::Waiver, Span)>,
-    pub budgets: Vec<(inspect::Budget, Span)>,
-    pub script: device::Script,
+    /// Those of our keywords, and those of lit's that have limits.
+    pub lines: Vec<KeywordLine>,
+    /// By the lines that hold in a cell, and the values that those name. Most tests have one for all cells.
+    resolved: Memo<(Vec<usize>, Values), Result<Arc<CellDirectives>, Diagnostic>>,
 }
 
-/// One MATRIX line.
-pub struct Target {
-    pub backend: Arc<Backend>,
-    /// The axes that the line narrows, `llvm` among them, with the values that it keeps.
-    pub narrowed: Vec<(String, Vec<String>)>,
-    pub span: Span,
+pub struct KeywordLine {
+    pub keyword: Keyword,
+    pub limits: Vec<Limit>,
+    /// The keyword with its limits.
+    pub name: Span,
+    pub text: Span,
 }
 
 impl MatrixTest {
     pub(super) fn parse(file: Text, table: &DirectiveTable, settings: &Settings) -> Result<Self, Diagnostic> {
         let mut test = Self {
+            name: file.name.to_owned(),
             source: file.bytes.to_vec(),
             ..Self::default()
         };
-        let mut script = Vec::new();
         for (keyword, entry) in table.keywords().filter(|(keyword, _)| keyword.is_ours()) {
-            let span = entry.text.clone();
-            let error = |title: String| Diagnostic::new(title).at(file, entry.text.clone(), "");
-            let text = String::from_utf8_lossy(&file.bytes[span.clone()]);
-            // A FLAGS line with only a remark is how its flags are switched off.
-            let is_parked = keyword == Keyword::Flags && entry.remark.is_some();
-            if text.trim_matches([',', ' ', '\t']).is_empty() && !is_parked {
-                return Err(error(format!("{} is empty", keyword.name())));
-            }
-            match keyword {
-                Keyword::Matrix => test.add_target(file, span, settings)?,
-                Keyword::Flags => {
-                    let words = shlex::split(&text).ok_or_else(|| error("FLAGS has an unclosed quote".into()))?;
-                    test.flags.extend(words.into_iter().map(|word| (word, span.clone())));
-                }
-                Keyword::Names if text != "any" => {
-                    return Err(error("NAMES takes only `any`".into()).help("did you mean `NAMES: any`?"));
-                }
-                Keyword::Exports if text.ends_with(',') => {
-                    let error = error("EXPORTS ends in a comma".into());
-                    return Err(error.help("start each line of names with `EXPORTS:`"));
-                }
-                Keyword::Exports => {
-                    let names = text.split([',', ' ', '\t']).filter(|name| !name.is_empty());
-                    test.exports.extend(names.map(str::to_owned));
-                }
-                Keyword::Waive => test.waivers.push((waiver(file, span.clone())?, span)),
-                Keyword::Budget => {
-                    let budget = inspect::Budget::parse(&text).map_err(|cause| error(cause.to_string()))?;
-                    test.budgets.push((budget, span));
-                }
-                Keyword::Buffer => script.push((device::Keyword::Buffer, span)),
-                Keyword::Launch => script.push((device::Keyword::Launch, span)),
-                Keyword::Expect => script.push((device::Keyword::Expect, span)),
-                _ => {}
+            refuse_empty(file, keyword, entry)?;
+        }
+        test.add_targets(file, table, settings)?;
+        let backends = prefix::backends(&test.targets, settings);
+        for (keyword, entry) in table.keywords() {
+            if keyword.is_ours() || entry.has_limits() {
+                test.lines.extend(KeywordLine::parse(file, keyword, entry, &backends)?);
             }
         }
+        if test.axes.is_empty() && test.lines.iter().all(|line| line.limits.is_empty()) {
+            test.resolve((0..test.lines.len()).collect(), &[])?;
+        }
         test.prefixes = prefix::of_checks(file, table, &test.targets, settings)?;
-        test.script = device::Script::parse(file, &script)?;
         Ok(test)
     }
 
-    fn add_target(&mut self, file: Text, span: Span, settings: &Settings) -> Result<(), Diagnostic> {
-        let target = Target::parse(file, span.clone(), settings)?;
-        let name = &target.backend.name;
-        if self.targets.iter().any(|earlier| earlier.backend.name == *name) {
-            return Err(Diagnostic::new(format!("a second MATRIX line for {name}")).at(file, span, ""));
+    fn add_targets(&mut self, file: Text, table: &DirectiveTable, settings: &Settings) -> Result<(), Diagnostic> {
+        let backends = prefix::backends(&[], settings);
+        let mut limited_axes: Vec<(Vec<Limit>, Axis)> = Vec::new();
+        for entry in table.entries().iter().filter(|entry| entry.is(Keyword::Axis)) {
+            let Some(line) = KeywordLine::parse(file, Keyword::Axis, entry, &backends)? else {
+                continue;
+            };
+            let is_backend = |limit: &Limit| matches!(limit, Limit::Value { axis, .. } if axis == "backend");
+            if !line.limits.iter().all(is_backend) {
+                return Err(Diagnostic::new("only a backend can limit an AXIS line").at(file, line.name, ""));
+            }
+            for own in axes::parse(file, &line.text)? {
+                limited_axes.push((line.limits.clone(), own.axis.clone()));
+                self.axes.push(own);
+            }
         }
-        self.targets.push(target);
+        let own_axes = |backend: &Backend| {
+            let holding = limited_axes
+                .iter()
+                .filter(|(limits, _)| limits::all_hold(limits, backend, &[], None));
+            holding.map(|(_, axis)| axis.clone()).collect()
+        };
+        for entry in table.entries().iter().filter(|entry| entry.is(Keyword::Matrix)) {
+            let target = Target::parse(file, entry.text.clone(), settings, own_axes)?;
+            let name = &target.backend.name;
+            if self.targets.iter().any(|earlier| earlier.backend.name == *name) {
+                return Err(Diagnostic::new(format!("a second MATRIX line for {name}")).at(file, target.span, ""));
+            }
+            self.targets.push(target);
+        }
+        // Lines for different backends may give one axis different values, and it is still one axis.
+        let mut names = std::collections::HashSet::new();
+        self.axes.retain(|own| names.insert(own.axis.name.clone()));
         Ok(())
     }
-}
 
-impl Target {
-    fn parse(file: Text, span: Span, settings: &Settings) -> Result<Self, Diagnostic> {
-        let error = |title: String, span: Span| Diagnostic::new(title).at(file, span, "");
-        let mut words = words(file.bytes, span.clone());
-        let (name, name_span) = words.next().unwrap_or_default();
-        let backends = settings.backends();
-        let Some(backend) = backends.get(&*name).cloned() else {
-            return Err(error(format!("unknown backend `{name}`"), name_span).suggest(&name, backends.keys()));
-        };
-        let mut narrowed: Vec<(String, Vec<String>)> = Vec::new();
-        for (word, at) in words {
-            let Some((axis, values)) = word.split_once('=') else {
-                let spellings = backend
-                    .axes
-                    .iter()
-                    .flat_map(|axis| axis.values.iter().map(move |value| (axis, value)));
-                let nearest = spellings.min_by_key(|(_, value)| crate::ground::spelling::distance(&word, value));
-                return Err(
-                    error(format!("expected AXIS=VALUE,VALUE with no blanks, found `{word}`"), at)
-                        .suggest(&word, nearest.map(|(axis, value)| format!("{}={value}", axis.name))),
-                );
-            };
-            if values.is_empty() || values.ends_with(',') {
-                return Err(
-                    error(format!("a value is missing after `{word}`"), at).help("leave no blank in a list of values")
-                );
-            }
-            if narrowed.iter().any(|(earlier, _)| earlier == axis) {
-                return Err(error(format!("the axis `{axis}` is given twice"), at));
-            }
-            let values: Vec<_> = values.split(',').map(str::to_owned).collect();
-            check_axis(&[&backend], axis, &values).map_err(|error| error.at(file, at, ""))?;
-            narrowed.push((axis.to_owned(), values));
+    pub fn text(&self) -> Text<'_> {
+        Text {
+            name: &self.name,
+            bytes: &self.source,
         }
-        Ok(Self {
-            backend,
-            narrowed,
-            span,
+    }
+
+    /// Whether some cell may have a directive with this keyword.
+    pub fn has(&self, keyword: Keyword) -> bool {
+        self.lines.iter().any(|line| line.keyword == keyword)
+    }
+
+    /// What the keywords say in a cell of `backend` with these values.
+    pub fn directives(
+        &self,
+        backend: &Backend,
+        values: &[(String, String)],
+        llvm: Option<u32>,
+    ) -> Result<Arc<CellDirectives>, Diagnostic> {
+        let mut holding = Vec::new();
+        for (index, line) in self.lines.iter().enumerate() {
+            if limits::all_hold(&line.limits, backend, values, llvm) {
+                holding.push(index);
+            }
+        }
+        self.resolve(holding, values)
+    }
+
+    fn resolve(&self, holding: Vec<usize>, values: &[(String, String)]) -> Result<Arc<CellDirectives>, Diagnostic> {
+        let lines: Vec<_> = holding.iter().map(|&index| &self.lines[index]).collect();
+        let mut named = Values::new();
+        for own in &self.axes {
+            let placeholder = own.placeholder();
+            let names_it = |line: &&&KeywordLine| self.source[line.text.clone()].contains_str(&placeholder);
+            let Some(line) = lines.iter().find(names_it) else {
+                continue;
+            };
+            match values.iter().find(|(axis, _)| *axis == own.axis.name) {
+                Some(value) => named.push(value.clone()),
+                None => {
+                    let title = format!("this line holds in a cell that has no axis `{}`", own.axis.name);
+                    return Err(Diagnostic::new(title).at(self.text(), line.text.clone(), ""));
+                }
+            }
+        }
+        self.resolved.get((holding, named.clone()), || {
+            let fill = |text: &str| axes::filled(text, &self.axes, &named);
+            CellDirectives::parse(self.text(), &lines, &fill).map(Arc::new)
         })
     }
 
-    pub fn narrowing(&self, axis: &str) -> Option<&[String]> {
-        self.narrowed
-            .iter()
-            .find(|(name, _)| name == axis)
-            .map(|(_, values)| values.as_slice())
-    }
-}
-
-/// Checks that one of `backends` has this axis, and each of these values on it.
-pub fn check_axis(backends: &[&Backend], axis: &str, values: &[String]) -> Result<(), Diagnostic> {
-    let axes = || backends.iter().flat_map(|backend| &backend.axes);
-    let valid: Vec<_> = axes()
-        .filter(|known| known.name == axis)
-        .flat_map(|known| &known.values)
-        .collect();
-    if axis == "llvm" {
-        return match values.iter().find(|value| value.parse::<u32>().is_err()) {
-            Some(value) => Err(Diagnostic::new(format!("`{value}` is not an LLVM version")).help("write `llvm=19`")),
-            None => Ok(()),
+    /// How one output of a cell is matched. It has no prefix where no line checks that output.
+    pub fn matcher_options(
+        &self,
+        output: &str,
+        backend: &Backend,
+        values: &[(String, String)],
+        llvm: Option<u32>,
+    ) -> matcher::Options {
+        let mut options = matcher::Options {
+            never: true,
+            skips_reuse_flags: output == MACHINE_CODE,
+            ..Default::default()
         };
-    }
-    if valid.is_empty() {
-        let names = axes().map(|known| known.name.as_str()).chain(["llvm"]);
-        return Err(Diagnostic::new(format!("unknown axis `{axis}`")).suggest(axis, names));
-    }
-    match values.iter().find(|value| !valid.contains(value)) {
-        Some(value) => {
-            Err(Diagnostic::new(format!("`{value}` is not a value of the axis `{axis}`")).suggest(value, valid))
+        for prefix in &self.prefixes {
+            if prefix.output == output && prefix.applies(backend, values, llvm) {
+                options.prefixes.push(prefix.name.clone());
+            }
         }
-        None => Ok(()),
+        let is_for_cell = |line: &KeywordLine| limits::all_hold(&line.limits, backend, values, llvm);
+        options.any_names = self
+            .lines
+            .iter()
+            .any(|line| line.keyword == Keyword::Names && is_for_cell(line));
+        axes::define(&mut options, &self.axes, values);
+        options
     }
 }
 
-fn waiver(file: Text, span: Span) -> Result<inspect::Waiver, Diagnostic> {
-    let words: Vec<_> = words(file.bytes, span.clone())
-        .map(|(word, _)| word.into_owned())
-        .collect();
-    let error = |title: String| Diagnostic::new(title).at(file, span.clone(), "");
-    let rule = words.first().cloned().unwrap_or_default();
-    if !inspect::RULE_NAMES.contains(&rule.as_str()) {
-        return Err(error(format!("unknown rule `{rule}`")).suggest(&rule, inspect::RULE_NAMES));
-    }
-    let subject = match words.iter().position(|word| word == "because") {
-        Some(1) if words.len() > 2 => None,
-        Some(2) if words.len() > 3 => Some(words[1].clone()),
-        _ => {
-            let error = error("a waiver needs a reason".into());
-            return Err(error.help(format!("write `WAIVE: {rule} [NAME] because REASON`")));
+impl KeywordLine {
+    /// `None` if a word after the keyword is no limit. Lint tells a slip there from a remark, such as `EXPECT-TODO:`.
+    fn parse(
+        file: Text,
+        keyword: Keyword,
+        entry: &TableEntry,
+        backends: &[&Backend],
+    ) -> Result<Option<Self>, Diagnostic> {
+        let written = file.bytes[entry.name.clone()].to_str_lossy();
+        let mut limits = Vec::new();
+        for word in written.split('-').skip(1) {
+            match Limit::parse(word, backends) {
+                Ok(Some(limit)) => limits.push(limit),
+                Ok(None) => return Ok(None),
+                Err(error) => return Err(error.at(file, entry.name.clone(), "")),
+            }
         }
-    };
-    let names_one = subject
-        .as_ref()
-        .is_some_and(|name| name.contains(|c| c != '*' && c != '?'));
-    if rule == "exports" && !names_one {
-        let error = error("this waiver cancels every EXPORTS line".into());
-        return Err(error.help("name the export that may be missing: `WAIVE: exports NAME because REASON`"));
+        Ok(Some(Self {
+            keyword,
+            limits,
+            name: entry.name.clone(),
+            text: entry.text.clone(),
+        }))
     }
-    Ok(inspect::Waiver { rule, subject })
+}
+
+fn refuse_empty(file: Text, keyword: Keyword, entry: &TableEntry) -> Result<(), Diagnostic> {
+    // A FLAGS line with only a remark is how its flags are switched off.
+    let is_parked = keyword == Keyword::Flags && entry.remark.is_some();
+    let is_empty = file.bytes[entry.text.clone()].iter().all(|byte| b", \t".contains(byte));
+    if is_empty && !is_parked {
+        return Err(Diagnostic::new(format!("{} is empty", keyword.name())).at(file, entry.text.clone(), ""));
+    }
+    Ok(())
 }

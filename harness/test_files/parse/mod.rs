@@ -1,12 +1,16 @@
-//! Turns a test file into a test. `table` finds its directives, and `lit`, `matrix` and `prefix` read their text.
+//! Turns a test file into a test. `table` finds its directives, and the other files read their text.
 //!
 //! May depend on `config`, and on the engines for the grammar of a directive.
 
+pub mod axes;
+pub mod cell_directives;
 pub mod keywords;
+pub mod limits;
 pub mod lit;
 pub mod matrix;
 pub mod prefix;
 pub mod table;
+pub mod target;
 
 use std::io::Read;
 use std::sync::Arc;
@@ -51,7 +55,7 @@ pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
 impl Test {
     pub fn parse(file: Text, settings: &Settings) -> Result<Self, Diagnostic> {
         let table = DirectiveTable::scan(file);
-        let lit = LitDirectives::parse(file, &table)?;
+        let mut lit = LitDirectives::parse(file, &table)?;
         let matrix = match (table.first(Keyword::Run), table.first(Keyword::Matrix)) {
             (Some(_), None) => None,
             (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, &table, settings)?)),
@@ -62,7 +66,11 @@ impl Test {
             }
             (None, None) => return Err(not_a_test(file)),
         };
-        let any_names = table.first(Keyword::Names).is_some();
+        for line in matrix.iter().flat_map(|matrix| &matrix.lines) {
+            lit.add_limited(file, line)?;
+        }
+        let is_for_all_cells = |entry: &table::TableEntry| entry.is(Keyword::Names) && !entry.has_limits();
+        let any_names = table.entries().iter().any(is_for_all_cells);
         Ok(Self {
             lit,
             any_names,

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::matrix::Target;
+use super::limits::{self, Limit};
 use super::table::DirectiveTable;
+use super::target::Target;
 use crate::engines::matcher::{Kind, SUFFIXES};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
@@ -18,17 +19,9 @@ pub struct Prefix {
     /// As written, without its suffix.
     pub name: String,
     pub output: String,
-    /// Values of one axis are alternatives. Everything else must all hold.
     pub limits: Vec<Limit>,
     /// Where it is first used.
     pub span: Span,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Limit {
-    Value { axis: String, value: String },
-    FromLlvm(u32),
-    BeforeLlvm(u32),
 }
 
 /// The prefixes that the table's checks use, in the order of their first use.
@@ -61,7 +54,7 @@ pub(super) fn of_checks(
 }
 
 /// The test's own come first, so that they decide what a word means.
-fn backends<'a>(targets: &'a [Target], settings: &'a Settings) -> Vec<&'a Backend> {
+pub(super) fn backends<'a>(targets: &'a [Target], settings: &'a Settings) -> Vec<&'a Backend> {
     targets
         .iter()
         .map(|target| &target.backend)
@@ -132,9 +125,7 @@ fn not_a_limit(word: &str, name: &str, suffix: &str, backends: &[&Backend]) -> D
     if is_suffix {
         return error;
     }
-    let axes = backends.iter().flat_map(|backend| &backend.axes);
-    let values = axes.flat_map(|axis| &axis.values);
-    let limits = outputs().chain(values).map(|valid| valid.to_uppercase());
+    let limits = outputs().cloned().chain(limits::value_words(backends));
     let meant = nearest(word, suffix_words().map(String::from).chain(limits)).unwrap_or_default();
     error.help(respelt(name, word, &meant, suffix))
 }
@@ -167,7 +158,7 @@ impl Prefix {
             {
                 return Err(backend_without_output(backend, name, suffix));
             }
-            match Limit::parse(word, backends) {
+            match Limit::parse(word, backends)? {
                 Some(limit) => limits.push(limit),
                 None => return Err(not_a_limit(word, name, suffix, backends)),
             }
@@ -185,51 +176,8 @@ impl Prefix {
         self.span.start..self.span.start + self.name.len()
     }
 
-    /// Whether it is on in a cell of `backend` with these values. An unknown LLVM version meets any limit on it.
+    /// Whether it is on in a cell of `backend` with these values.
     pub fn applies(&self, backend: &Backend, values: &[(String, String)], llvm: Option<u32>) -> bool {
-        let holds = |limit: &Limit| match limit {
-            Limit::Value { axis, value } if axis == "backend" => *value == backend.name,
-            Limit::Value { axis, value } if axis == "llvm" => llvm.is_none_or(|llvm| *value == llvm.to_string()),
-            Limit::Value { axis, value } => values.iter().any(|held| held.0 == *axis && held.1 == *value),
-            Limit::FromLlvm(first) => llvm.is_none_or(|llvm| llvm >= *first),
-            Limit::BeforeLlvm(end) => llvm.is_none_or(|llvm| llvm < *end),
-        };
-        let is_met =
-            |limit: &Limit| holds(limit) || self.limits.iter().any(|other| other.shares_axis(limit) && holds(other));
-        backend.outputs.contains(&self.output) && self.limits.iter().all(is_met)
-    }
-}
-
-impl Limit {
-    fn parse(word: &str, backends: &[&Backend]) -> Option<Self> {
-        let version = |start: &str| word.strip_prefix(start)?.parse::<u32>().ok();
-        let value = |axis: &str, value: &str| Self::Value {
-            axis: axis.to_owned(),
-            value: value.to_owned(),
-        };
-        if let Some(major) = version("LLVM") {
-            return Some(value("llvm", &major.to_string()));
-        }
-        if let Some(first) = version("FROM_LLVM") {
-            return Some(Self::FromLlvm(first));
-        }
-        if let Some(end) = version("BEFORE_LLVM") {
-            return Some(Self::BeforeLlvm(end));
-        }
-        for backend in backends {
-            for axis in &backend.axes {
-                if let Some(found) = axis.values.iter().find(|known| known.to_uppercase() == word) {
-                    return Some(value(&axis.name, found));
-                }
-            }
-            if backend.name.to_uppercase() == word {
-                return Some(value("backend", &backend.name));
-            }
-        }
-        None
-    }
-
-    fn shares_axis(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Value { axis, .. }, Self::Value { axis: other, .. }) if axis == other)
+        backend.outputs.contains(&self.output) && limits::all_hold(&self.limits, backend, values, llvm)
     }
 }

@@ -22,6 +22,9 @@ static LIT_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a few short keywords fit any automaton")
 });
 
+/// Of a keyword with its limits.
+const LONGEST_NAME: usize = 1024;
+
 #[derive(Clone, Default)]
 pub struct DirectiveTable {
     /// In the order of the file.
@@ -33,7 +36,7 @@ pub struct DirectiveTable {
 #[derive(Clone, Debug)]
 pub struct TableEntry {
     pub kind: DirectiveKind,
-    /// The keyword, or the prefix with its suffix.
+    /// The keyword with its limits, or the prefix with its suffix.
     pub name: Span,
     /// What follows the colon and is used, without blanks at its ends.
     pub text: Span,
@@ -67,7 +70,8 @@ impl DirectiveTable {
             };
             table.add_checks(file, options.scan_families(file.bytes));
         } else {
-            ours.retain(|entry| entry.is(Keyword::Names) && &file.bytes[entry.text.clone()] == b"any");
+            ours.retain(|entry| entry.is(Keyword::Names) && !entry.has_limits());
+            ours.retain(|entry| &file.bytes[entry.text.clone()] == b"any");
         }
         table.entries.extend(ours);
         table.entries.sort_by_key(|entry| entry.name.start);
@@ -83,6 +87,12 @@ impl DirectiveTable {
             table.entries.sort_by_key(|entry| entry.name.start);
         }
         table
+    }
+
+    /// Drops each keyword whose limits the parser could not read, so that lint sees a line that nothing reads.
+    pub fn without_unread(mut self, is_read: impl Fn(&Span) -> bool) -> Self {
+        self.entries.retain(|entry| !entry.has_limits() || is_read(&entry.name));
+        self
     }
 
     pub fn entries(&self) -> &[TableEntry] {
@@ -165,6 +175,11 @@ impl TableEntry {
         self.keyword() == Some(keyword)
     }
 
+    pub fn has_limits(&self) -> bool {
+        self.keyword()
+            .is_some_and(|keyword| keyword.name().len() < self.name.len())
+    }
+
     pub fn keyword(&self) -> Option<Keyword> {
         match self.kind {
             DirectiveKind::Keyword(keyword) => Some(keyword),
@@ -183,16 +198,21 @@ impl TableEntry {
 fn our_keywords(file: Text) -> Vec<TableEntry> {
     let mut entries = Vec::new();
     for colon in memchr::memchr_iter(b':', file.bytes) {
-        let before = &file.bytes[..colon];
-        if !before.last().is_some_and(u8::is_ascii_uppercase) {
-            continue;
-        }
-        let ends_here = |keyword: &Keyword| before.ends_with(keyword.name().as_bytes());
-        let Some(keyword) = Keyword::OURS.into_iter().find(ends_here) else {
+        let is_in_name = |byte: &&u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_-".contains(byte);
+        let before = file.bytes[..colon].iter().rev().take(LONGEST_NAME);
+        let name = colon - before.take_while(is_in_name).count()..colon;
+        let written = &file.bytes[name.clone()];
+        let first_word = written.split_str("-").next().unwrap_or_default();
+        let Some(keyword) = Keyword::all().find(|keyword| keyword.name().as_bytes() == first_word) else {
             continue;
         };
-        let name = colon - keyword.name().len()..colon;
-        if starts_comment(file.bytes, name.start) {
+        let has_limits = first_word.len() < written.len();
+        let is_ours = if has_limits {
+            keyword.takes_limits()
+        } else {
+            keyword.is_ours()
+        };
+        if is_ours && starts_comment(file.bytes, name.start) {
             entries.push(our_entry(file, keyword, name));
         }
     }
@@ -220,7 +240,7 @@ fn our_entry(file: Text, keyword: Keyword, name: Span) -> TableEntry {
 /// The other keywords take no remark: they use all of their text, or refuse it.
 fn remark_start(keyword: Keyword, text: &[u8]) -> Option<usize> {
     match keyword {
-        Keyword::Exports | Keyword::Buffer | Keyword::Launch | Keyword::Expect => text.find("//"),
+        Keyword::Axis | Keyword::Exports | Keyword::Buffer | Keyword::Launch | Keyword::Expect => text.find("//"),
         // FLAGS is split as a shell would split it, so a `#` in quotes or inside a word is a part of a flag.
         Keyword::Flags => {
             let words = shlex::bytes::split(text)?;

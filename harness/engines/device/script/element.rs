@@ -61,8 +61,31 @@ impl Element {
         ("f64", Self::F64),
     ];
 
+    /// So that one axis can name a type in the source and in a BUFFER.
+    const IN_SOURCE: [(&str, Self); 13] = [
+        ("short", Self::Signed(2)),
+        ("int", Self::Signed(4)),
+        ("long", Self::Signed(8)),
+        ("uchar", Self::Unsigned(1)),
+        ("ushort", Self::Unsigned(2)),
+        ("uint", Self::Unsigned(4)),
+        ("unsigned", Self::Unsigned(4)),
+        ("ulong", Self::Unsigned(8)),
+        ("half", Self::F16),
+        ("_Float16", Self::F16),
+        ("nv_bfloat16", Self::BF16),
+        ("float", Self::F32),
+        ("double", Self::F64),
+    ];
+
+    /// Also takes `float`, `__half`, `uint8_t` and their kin.
     pub fn named(name: &str) -> Option<Self> {
-        let (_, element) = Self::NAMED.into_iter().find(|(known, _)| *known == name)?;
+        let name = match name.strip_suffix("_t") {
+            Some(sized) => sized.replacen("uint", "u", 1).replacen("int", "i", 1),
+            None => name.trim_start_matches("__").to_owned(),
+        };
+        let mut all = Self::NAMED.into_iter().chain(Self::IN_SOURCE);
+        let (_, element) = all.find(|(known, _)| *known == name)?;
         Some(element)
     }
 

@@ -101,7 +101,7 @@ impl Mistake {
 }
 
 impl Source {
-    fn read(file: Text, directives: &[(Keyword, Span)]) -> Self {
+    fn read(file: Text, directives: &[(Keyword, Span)], fill: &dyn Fn(&str) -> String) -> Self {
         let mut source = Self {
             file: file.name.to_owned(),
             ..Self::default()
@@ -115,7 +115,7 @@ impl Source {
             let text = file.bytes[span.clone()].trim_ascii_start();
             let lead = &file.bytes[file.line_at(span.start).start..span.end - text.len()];
             let lead = String::from_utf8_lossy(lead).replace('\u{feff}', "");
-            let text = String::from_utf8_lossy(text.trim_ascii_end()).into_owned();
+            let text = fill(&String::from_utf8_lossy(text.trim_ascii_end()));
             source.directives.push(ScriptDirective {
                 keyword: *keyword,
                 text,
@@ -127,11 +127,20 @@ impl Source {
 }
 
 impl Script {
-    /// Each span covers the text after a directive's colon. Every value is computed, so that a mistake in one shows
-    /// even on a machine with no device.
+    #[cfg(any(fuzzing, test))]
     pub fn parse(file: Text, directives: &[(Keyword, Span)]) -> Result<Self, Diagnostic> {
+        Self::parse_filled(file, directives, &str::to_owned)
+    }
+
+    /// Each span covers the text after a directive's colon, which is passed through `fill`. Every value is computed, so
+    /// that a mistake in one shows even on a machine with no device.
+    pub fn parse_filled(
+        file: Text,
+        directives: &[(Keyword, Span)],
+        fill: &dyn Fn(&str) -> String,
+    ) -> Result<Self, Diagnostic> {
         let script = Self {
-            source: Arc::new(Source::read(file, directives)),
+            source: Arc::new(Source::read(file, directives, fill)),
         };
         let checked = Program::parse(&script.source.directives).and_then(|program| program.check_values());
         checked.map_err(|finding| script.locate(finding))?;

@@ -120,6 +120,10 @@ fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
             return Ok(Passed::Value(value));
         }
         (_, Aggregate, Some(_)) => return Err(refuse("its fields, as in `{f32(1.5), i32(2)}`")),
+        // PTX spells a 64-bit integer as it does a pointer.
+        (Given::Number(Number::Integer(_), None), Untyped, Some(8)) if parameter.spelling == ".u64" => {
+            Element::Unsigned(8)
+        }
         (_, Untyped, Some(_)) => return Err(refuse("a value with a type, as in `f32(1.5)`")),
         (_, Integer, Some(size @ (1 | 2 | 4 | 8))) => Element::Unsigned(size as u8),
         (_, BFloat, _) => Element::BF16,

@@ -64,7 +64,7 @@ pub(super) fn is_ptx(text: &[u8]) -> bool {
 }
 
 /// The first value of `.target`, found without reading the rest of the module.
-pub(super) fn target(text: &[u8]) -> Option<String> {
+pub fn target(text: &[u8]) -> Option<String> {
     let mut lexer = lexer::PtxLexer::new(text).ok()?;
     while !lexer.is_done() {
         if lexer.advance().ok()?.text == b".target" {

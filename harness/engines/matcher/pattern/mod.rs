@@ -41,6 +41,8 @@ pub enum Piece {
     Again(usize),
     /// Takes no input, and fails in the middle of a name.
     NameEnd,
+    /// The `.reuse` after a register of SASS, if there is one.
+    ReuseFlag,
     Wildcard(Box<Wildcard>),
     Name(Box<WrittenName>),
 }

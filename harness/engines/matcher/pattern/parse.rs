@@ -1,7 +1,9 @@
 //! Splits the text of a pattern into literal text, `{{regexes}}` and `[[blocks]]`. Spans are offsets into that text.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::{NumberUse, Pattern, Piece};
@@ -117,6 +119,9 @@ impl<'a> PatternParser<'a> {
                 cursor.at += length + 2;
                 let extended = cursor.rest().first().is_some_and(|&byte| listing::is_name_byte(byte));
                 self.block(inside, extended, line)?;
+                if self.options.skips_reuse_flags && self.ends_in_name() && !cursor.sees(listing::REUSE_FLAG) {
+                    self.pieces.push(Piece::ReuseFlag);
+                }
             } else {
                 cursor.at = next_opener(text, start + 1);
                 self.text(text, start..cursor.at, kind);
@@ -147,7 +152,33 @@ impl<'a> PatternParser<'a> {
         self.pieces.push(Piece::Text(text));
     }
 
+    /// Whether the last block was a wildcard, or the variable of one.
+    fn ends_in_name(&self) -> bool {
+        matches!(
+            self.pieces[..],
+            [.., Piece::Wildcard(_) | Piece::NameEnd] | [.., Piece::Wildcard(_), Piece::Close { .. }]
+        ) || matches!(self.pieces.last(), Some(&Piece::Use { variable, .. }) if self.symbols.all[variable].holds_name)
+    }
+
+    fn constant(&self, name: &[u8]) -> Option<&'a str> {
+        let (_, value) = self
+            .options
+            .constants
+            .iter()
+            .find(|(known, _)| known.as_bytes() == name)?;
+        Some(value)
+    }
+
+    fn with_constants<'t>(&self, source: &'t [u8]) -> Cow<'t, [u8]> {
+        let mut source = Cow::Borrowed(source);
+        for (name, value) in &self.options.constants {
+            source = Cow::Owned(source.replace(format!("[[{name}]]"), value));
+        }
+        source
+    }
+
     fn regex(&mut self, source: &[u8], span: Span) -> Result<(), ParseError> {
+        let source = &*self.with_constants(source);
         let regex = match self.regexes.get(source) {
             Some(regex) => Arc::clone(regex),
             None => {
@@ -198,6 +229,13 @@ impl<'a> PatternParser<'a> {
             return self.number(NumericBlock::parse_line_offset(cursor)?, source, span);
         }
         let name = variables::name(&mut cursor)?;
+        if let Some(value) = self.constant(name) {
+            if !cursor.is_done() {
+                return Err(ParseErrorKind::Constant.at(span));
+            }
+            self.plain_text(value.as_bytes());
+            return Ok(());
+        }
         let is_wildcard = cursor.sees("=%") || cursor.sees("=@");
         if cursor.is_done() {
             return self.use_string(name, extended).map_err(|kind| kind.at(span));
@@ -237,7 +275,7 @@ impl<'a> PatternParser<'a> {
     }
 
     fn wildcard(&mut self, variable: Option<Variable>, cursor: Cursor) -> Result<(), ParseError> {
-        let wildcard = Wildcard::parse(cursor.rest(), self.options.ignore_case);
+        let wildcard = Wildcard::parse(&self.with_constants(cursor.rest()), self.options.ignore_case);
         let wildcard = wildcard.ok_or_else(|| ParseErrorKind::Wildcard.at(cursor.rest_span()))?;
         self.capture(variable, false, |this| {
             this.pieces.push(Piece::Wildcard(Box::new(wildcard)));

@@ -49,7 +49,12 @@ fn shape(piece: &Piece) -> [usize; 2] {
         Piece::Close { group, .. } => [3, *group],
         Piece::Again(group) => [4, *group],
         Piece::Name(name) => [5, name.group],
-        Piece::Text(_) | Piece::Use { .. } | Piece::Number(_) | Piece::NameEnd | Piece::Wildcard(_) => [0, 0],
+        Piece::Text(_)
+        | Piece::Use { .. }
+        | Piece::Number(_)
+        | Piece::NameEnd
+        | Piece::ReuseFlag
+        | Piece::Wildcard(_) => [0, 0],
     }
 }
 
@@ -77,9 +82,12 @@ fn compile(pattern: &Pattern) -> RegexProgram {
             Piece::Close { group, .. } => builder.close(*group),
             Piece::Again(group) => builder.again(*group),
             Piece::Name(name) => builder.dependent_hole(id, name.group),
-            Piece::Text(_) | Piece::Use { .. } | Piece::Number(_) | Piece::NameEnd | Piece::Wildcard(_) => {
-                builder.hole(id)
-            }
+            Piece::Text(_)
+            | Piece::Use { .. }
+            | Piece::Number(_)
+            | Piece::NameEnd
+            | Piece::ReuseFlag
+            | Piece::Wildcard(_) => builder.hole(id),
         }
     }
     builder.finish()

@@ -1,0 +1,61 @@
+//! An axis that nothing uses, so that its cells test one thing many times, and an axis that is spelt for the wrong place.
+
+use bstr::ByteSlice;
+
+use super::Page;
+use super::finding::{DeadCheck, Fault, Remedy};
+use crate::test_files::parse::axes::TestAxis;
+use crate::test_files::parse::limits::Limit;
+use crate::test_files::parse::matrix::MatrixTest;
+
+pub fn findings(page: &Page, matrix: &MatrixTest) -> Vec<DeadCheck> {
+    let mut findings = Vec::new();
+    for own in &matrix.axes {
+        let misspelt = in_wrong_spelling(page, matrix, own);
+        if misspelt.is_empty() && !is_used(page, matrix, own) {
+            let name = &own.axis.name;
+            let remedy = Remedy::Do(format!("pass it to the compiler, as in `FLAGS: -D{name}={{{name}}}`"));
+            let finding = DeadCheck::with_remedy(Fault::UnusedAxis(name.clone()), own.span.clone(), remedy);
+            findings.push(finding.or("remove the axis"));
+        }
+        findings.extend(misspelt);
+    }
+    findings
+}
+
+/// A limit on a prefix is no use: the cells would still be compiled alike.
+fn is_used(page: &Page, matrix: &MatrixTest, own: &TestAxis) -> bool {
+    let bytes = page.source.bytes;
+    let (placeholder, variable) = (own.placeholder(), own.variable());
+    let is_on_it = |limit: &Limit| matches!(limit, Limit::Value { axis, .. } if *axis == own.axis.name);
+    let mut lines = matrix.lines.iter();
+    let mut checks = page.table.checks();
+    own.is_numeric
+        || lines.any(|line| bytes[line.text.clone()].contains_str(&placeholder) || line.limits.iter().any(is_on_it))
+        || checks.any(|check| bytes[check.pattern.clone()].contains_str(&variable))
+}
+
+/// `{T}` in a pattern is text, and so is `[[T]]` in any other directive.
+fn in_wrong_spelling(page: &Page, matrix: &MatrixTest, own: &TestAxis) -> Vec<DeadCheck> {
+    let bytes = page.source.bytes;
+    let (placeholder, variable) = (own.placeholder(), own.variable());
+    let mut places = Vec::new();
+    for check in page.table.checks().filter(|check| !check.literal) {
+        places.push((check.pattern.clone(), &placeholder, &variable));
+    }
+    for line in &matrix.lines {
+        places.push((line.text.clone(), &variable, &placeholder));
+    }
+    let mut findings = Vec::new();
+    for (span, wrong, right) in places {
+        for offset in bytes[span.clone()].find_iter(wrong) {
+            let start = span.start + offset;
+            let is_regex = bytes[..start].ends_with(b"{");
+            if !is_regex {
+                let fault = Fault::AxisAsText(wrong.clone());
+                findings.push(DeadCheck::new(fault, start..start + wrong.len(), right.clone()));
+            }
+        }
+    }
+    findings
+}
