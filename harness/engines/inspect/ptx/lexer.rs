@@ -28,6 +28,17 @@ impl<'a> PtxLexer<'a> {
         Ok(token)
     }
 
+    /// Of `word`, which was just taken, puts back any register that touches its end, as in `bar.sync%r1`.
+    #[inline]
+    pub fn without_register(&mut self, word: PtxToken<'a>) -> Result<&'a [u8], Damage> {
+        let Some(length) = memchr::memchr(b'%', &word.text[1..]).map(|at| at + 1) else {
+            return Ok(word.text);
+        };
+        self.consumed = word.start + length;
+        self.next = token_from(self.text, self.consumed).map_err(damage)?;
+        Ok(&word.text[..length])
+    }
+
     pub fn eat(&mut self, text: &[u8]) -> Result<bool, Damage> {
         let found = self.next.text == text;
         if found {

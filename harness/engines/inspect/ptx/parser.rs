@@ -107,7 +107,7 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
         }
     }
 
-    /// Debug data, in which a word that is no directive, section or number must be an identifier.
+    /// Debug data, in which a word that is no size, section or number must be an identifier.
     fn section(&mut self) -> Result<(), Damage> {
         while !matches!(self.lexer.next.text, b"{" | b"}") {
             self.take()?;
@@ -117,7 +117,9 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             if token.text == b"}" {
                 return Ok(());
             }
-            if token.is_word() && !token.is_directive() && !token.is_number() {
+            let is_sized = matches!(token.text, [b'.', b'b', b'0'..=b'9', ..]);
+            let is_section = token.is_directive() && !token.text[1..].contains(&b'.');
+            if token.is_word() && !token.is_number() && !is_sized && !is_section {
                 (self.emit)(PtxEvent::LocalName(token.span()));
             }
         }
@@ -330,14 +332,15 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
     /// Blanks, comments and line ends may come before any modifier, as in `ld .global .u32`.
     #[inline]
     fn with_modifiers(&mut self, opcode: PtxToken<'a>) -> Result<Cow<'a, [u8]>, Damage> {
-        let mut spelling = Cow::Borrowed(opcode.text);
+        let mut spelling = Cow::Borrowed(self.lexer.without_register(opcode)?);
         while self.lexer.next.is_directive() {
             // In `bra .L1`, it is a name that is not valid.
             let takes_a_name = matches!(&*spelling, b"bra" | b"bra.uni" | b"call" | b"call.uni");
-            if takes_a_name && self.lexer.next.text != b".uni" {
+            if takes_a_name && !self.lexer.next.text.starts_with(b".uni") {
                 break;
             }
-            spelling.to_mut().extend(self.take()?.text);
+            let modifiers = self.take()?;
+            spelling.to_mut().extend(self.lexer.without_register(modifiers)?);
         }
         Ok(spelling)
     }

@@ -19,6 +19,9 @@ const NEWEST_FOR_OPENCL: &str = "1.2";
 /// What spirv-val forbids for OpenCL, and OpenCL 3.0 or one of its extensions allows.
 const OPENCL_EXTENSIONS: [&str; 3] = ["is not allowed by OpenCL", "Optional Image Operands", "MS must be 0"];
 
+/// Capabilities that no extension of OpenCL has.
+const GRAPHICS: [&str; 3] = ["Capability Shader ", "Capability Geometry ", "Capability Tessellation "];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum SpirvClient {
     OpenCl,
@@ -144,20 +147,20 @@ fn client(module: &Module) -> Option<SpirvClient> {
         "OpenCL" => Some(SpirvClient::OpenCl),
         // A library has no entry point, and must be linked before Vulkan takes it.
         _ if module.kernels.is_empty() => None,
-        "GLSL450" | "Vulkan" | "VulkanKHR" => Some(SpirvClient::Vulkan),
+        "Simple" | "GLSL450" | "Vulkan" | "VulkanKHR" => Some(SpirvClient::Vulkan),
         _ => None,
     }
 }
 
 /// The module is valid SPIR-V, so a complaint that does not name OpenCL comes only of calling it version 1.2.
-fn for_opencl(verdict: Validation, trial: SpirvTrial, module: &Module, mut acceptance: Acceptance) -> Validation {
+fn for_opencl(verdict: Validation, trial: SpirvTrial, module: &Module, acceptance: Acceptance) -> Validation {
     let complaint = match &verdict {
         Validation::Refused(refusal) => refusal.said.lines().next().unwrap_or_default(),
         Validation::Unavailable(Obstacle::Unsupported(reason)) => reason,
         _ => return verdict,
     };
     let is_extension = OPENCL_EXTENSIONS.iter().any(|words| complaint.contains(words));
-    let is_for_graphics = complaint.contains("Capability Shader ");
+    let is_for_graphics = GRAPHICS.iter().any(|words| complaint.contains(words));
     if is_for_graphics || complaint.contains("OpenCL environment") && !is_extension {
         return verdict;
     }
@@ -170,9 +173,5 @@ fn for_opencl(verdict: Validation, trial: SpirvTrial, module: &Module, mut accep
             trial: Some(trial),
         });
     }
-    acceptance.advisories.push(format!(
-        "spirv-val: OpenCL's own rules were checked only in part, as the module goes beyond OpenCL 2.2: {}",
-        complaint.splitn(3, ": ").last().unwrap_or(complaint)
-    ));
     Validation::Accepted(acceptance)
 }

@@ -70,20 +70,21 @@ impl CountedOpcode {
 
 /// Whether every word of the name is one that the set has in that place.
 fn is_known(text: &str, set: InstructionSet) -> bool {
-    if !matches!(read(text, set), SpellingLikeness::Fits) {
-        return false;
-    }
+    let fits = || matches!(read(text, set), SpellingLikeness::Fits);
     match set {
-        InstructionSet::Ptx => text.split('.').skip(1).all(is_ptx_modifier),
-        InstructionSet::Amdgpu => {
-            let mut words = text.split('_').skip(1);
-            words.all(|word| {
-                word.contains(|c: char| c.is_ascii_digit()) || is_in_table(word, "amdgpu_words") || word.len() == 1
-            })
+        InstructionSet::Ptx => {
+            let mut words = text.split('.');
+            words.next().is_some_and(|first| is_in_table(first, "ptx_opcodes")) && words.all(is_ptx_modifier)
         }
-        InstructionSet::Spirv => !text.contains('.'),
-        InstructionSet::LlvmIr => true,
+        InstructionSet::Amdgpu => fits() && text.split('_').skip(1).all(is_amdgpu_word),
+        InstructionSet::Spirv => fits() && !text.contains('.'),
+        InstructionSet::LlvmIr => fits(),
     }
+}
+
+/// The table leaves out single letters, types and shapes.
+fn is_amdgpu_word(word: &str) -> bool {
+    word.len() == 1 || word.contains(|c: char| c.is_ascii_digit()) || is_in_table(word, "amdgpu_words")
 }
 
 fn is_ptx_modifier(word: &str) -> bool {
