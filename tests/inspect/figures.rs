@@ -53,7 +53,7 @@ fn a_figure_is_right_or_unknown_on_every_architecture() {
 fn a_function_that_no_kernel_calls_does_not_hide_its_stack() {
     let module = ptx(
         ".visible .func f(.param .u64 n) { .reg .b64 %a; ld.param.u64 %a, [n]; alloca.u64 %a, %a, 8;\n\
-        st.volatile.local.u32 [%a], 1; }",
+        st.local.u32 [%a], 1; }",
     );
     inspect(module, "--budget 'stack <= 64'")
         .exits(1)
@@ -75,4 +75,17 @@ fn a_large_table_and_a_growing_stack_break_their_budgets() {
         }
     }
     ran.says("`k` has constant = 60").says("no figure `stack` for `k`");
+}
+
+#[test]
+fn the_compiles_flags_for_ptxas_change_the_figures() {
+    let test = "// MATRIX: nvptx arch=sm_80 opt=O2\n// BUDGET: registers <= 24\n\
+        extern \"C\" __global__ void k(volatile int *p) { int a[40];\n\
+        #pragma unroll\nfor (int i = 0; i < 40; i++) a[i] = p[i];\n\
+        #pragma unroll\nfor (int i = 0; i < 40; i++) p[i] = a[i]; }\n";
+    let limited = format!("// FLAGS: -Xcuda-ptxas --maxrregcount=24\n{test}");
+    Project::new(&[("free.cu", test), ("limited.cu", &limited)])
+        .warpcheck("run --llvm 22 --device none")
+        .gives("free.cu::llvm22-new-sm_80-O2::validate", "FAIL")
+        .gives("limited.cu::llvm22-new-sm_80-O2::validate", "PASS");
 }

@@ -1,5 +1,6 @@
 //! PTX that a linker is yet to complete.
 
+use crate::common::Project;
 use crate::support::*;
 
 const LINKED_LATER: &str = ".extern .func helper(); .extern .global .u32 v; .visible .shared .u32 s[8];\n\
@@ -36,4 +37,26 @@ fn what_the_linker_settles_is_unknown() {
     }
     budget("shares: shared <= 9999").exits(1).says("the linker settles it");
     budget("alone: constant <= 9999").exits(1);
+}
+
+#[test]
+fn a_cell_is_validated_as_it_is_compiled() {
+    let source = include_str!("inputs/relocatable.cu");
+    let given = format!(
+        "// MATRIX: nvptx\n// EXPORTS: calls\n// WAIVE: undefined * because of nvlink\n{}",
+        ptx(LINKED_LATER)
+    );
+    let project = Project::new(&[
+        ("rdc.cu", source),
+        ("whole.cu", &source.replace("-fgpu-rdc", "-fgpu-rdc -fno-gpu-rdc")),
+        ("given.ptx", &given),
+    ]);
+    project
+        .warpcheck("run given.ptx --llvm 19 --device none")
+        .exits(0)
+        .says("::validate");
+    project
+        .warpcheck("run rdc.cu whole.cu --llvm 19 --device none")
+        .gives("rdc.cu::llvm19-new-sm_80-O2::validate", "PASS")
+        .gives("whole.cu::llvm19-new-sm_80-O2::validate", "FAIL");
 }

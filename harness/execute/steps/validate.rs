@@ -69,14 +69,17 @@ pub fn refusing_command(work: &ValidateWork, bytes: &[u8]) -> Option<Command> {
         .ok()
 }
 
-fn compile_options(_build: &Build) -> AssemblyOptions {
-    AssemblyOptions::default()
+fn compile_options(build: &Build) -> AssemblyOptions {
+    AssemblyOptions {
+        is_relocatable: build.is_relocatable,
+        flags: build.assembler_flags.clone(),
+    }
 }
 
 fn assembly_options(attempt: &Attempt, build: &Build, bytes: &[u8]) -> AssemblyOptions {
     let mut options = compile_options(build);
     // No compile command says how a `.ptx` test was made.
-    if attempt.subject.file.name.ends_with(".ptx")
+    if attempt.subject.language == "ptx"
         && let Ok(module) = module::read(build, bytes, attempt.deadline)
     {
         let waivers = build.directives.waivers.iter().map(|(waiver, _)| waiver);

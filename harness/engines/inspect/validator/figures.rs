@@ -24,6 +24,8 @@ struct FigureSources<'a> {
     report: &'a [ReportedFunction<'a>],
     /// The places in `report` of each function of the module. ptxas may compile one anew for each kernel.
     copies: FxHashMap<usize, Vec<usize>>,
+    /// The report has functions of ptxas's own, which any kernel may call.
+    has_helpers: bool,
     unbounded: FxHashSet<&'a str>,
     constants: Option<ConstantBanks>,
     graph: CallGraph<'a>,
@@ -45,6 +47,7 @@ pub fn usage(said: &str, module: &Module, cubin: &[u8], is_relocatable: bool) ->
         is_relocatable,
         report: &report,
         copies: FxHashMap::default(),
+        has_helpers: false,
         unbounded: unbounded_stacks(said),
         constants: constant_banks(cubin),
         recurses: graph.recursion(),
@@ -54,6 +57,8 @@ pub fn usage(said: &str, module: &Module, cubin: &[u8], is_relocatable: bool) ->
     for (place, entry) in report.iter().enumerate() {
         if let Some(function) = sources.function_of(entry) {
             sources.copies.entry(function).or_default().push(place);
+        } else {
+            sources.has_helpers = true;
         }
     }
     let mut usage = Vec::new();
@@ -70,7 +75,9 @@ pub fn usage(said: &str, module: &Module, cubin: &[u8], is_relocatable: bool) ->
                 figures,
             });
             if entry.is_kernel {
-                callees.into_iter().for_each(|callee| is_counted[callee] = true);
+                for callee in callees {
+                    is_counted[callee] = true;
+                }
             }
         }
     }
@@ -102,7 +109,7 @@ impl FigureSources<'_> {
             figures = spill_figures(&entries, self.stack(&entries, &reached));
         }
         // The linker adds what the callees of relocatable code use.
-        let is_settled = !self.is_relocatable || is_code_whole && reached.len() == 1;
+        let is_settled = !self.is_relocatable || is_code_whole && reached.len() == 1 && !self.has_helpers;
         if let Some(totals) = &entry.totals
             && is_settled
         {
