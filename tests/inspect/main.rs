@@ -1,6 +1,7 @@
 //! `warpcheck inspect`, run on the output of real compilers.
 
-#[path = "../common/mod.rs"]
+mod amdgpu_assembly;
+mod amdgpu_figures;
 mod common;
 mod counts;
 mod damaged;
@@ -14,3 +15,4 @@ mod settings;
 mod support;
 mod validators;
 mod verdicts;
+mod visibility;

@@ -93,6 +93,16 @@ impl Budget {
         self.reported_limits().next().is_some()
     }
 
+    /// Whether it limits a figure that a code object has only after [`Module::disassemble`].
+    pub fn needs_disassembly(&self, module: &Module) -> bool {
+        let lacks_stack = module.usage.iter().any(|usage| !usage.figures.contains_key("stack"));
+        let needs_code = |limit: &FigureLimit| match limit.figure {
+            Figure::Reported => limit.name == "stack" && lacks_stack,
+            Figure::Instructions | Figure::Count(_) => true,
+        };
+        module.format == Format::AmdgpuCodeObject && self.limits.iter().any(needs_code)
+    }
+
     /// A kernel or figure that the module's usage lacks is a breach too.
     pub fn check(&self, module: &Module) -> Vec<Breach> {
         let mut breaches = self.check_report(module);

@@ -166,7 +166,8 @@ fn inspect(file: &Path, arguments: &Arguments, settings: Configured, streams: &m
     if let Some(cause) = arguments.misfit(&module) {
         return Err(failure(&cause));
     }
-    if rules.need_disassembly(&module) {
+    let mut budgets = arguments.budget.iter();
+    if rules.need_disassembly(&module) || budgets.any(|(_, budget)| budget.needs_disassembly(&module)) {
         module
             .disassemble(&bytes, &tools)
             .map_err(|error| error.diagnostic(text))?;

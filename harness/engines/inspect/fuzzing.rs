@@ -20,7 +20,8 @@ pub fn fuzz(data: &[u8]) {
         let words = names::lossy(bytes);
         let _ = read::detect(bytes);
         let _ = ptx::outline(bytes);
-        let _ = amdgpu::disassembled_opcodes(bytes);
+        amdgpu::read_disassembly(bytes, bytes, &mut Module::new(Format::AmdgpuCodeObject));
+        let _ = Module::read(bytes, &super::Tools::default());
         if let Ok(budget) = Budget::parse(&words) {
             let mut module = Module::new(Format::Ptx);
             module.usage = validator::figures::usage(&words, &module, bytes, false);

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::amdgpu::StatedStack;
 use super::budget::Usage;
 use super::elf::Linkage;
 use super::opcodes::Opcode;
@@ -47,6 +49,12 @@ pub struct Module<'a> {
     /// Empty where the reader cannot count instructions.
     pub(super) tally: CodeTally,
     pub(super) invalid_identifiers: Vec<Span>,
+    /// The symbols with external linkage whose visibility keeps them from a loader.
+    pub(super) hidden: FxHashSet<String>,
+    /// What AMDGPU's metadata says. It becomes the figure `stack` once a kernel's calls are known to be bounded.
+    pub(super) stated_stacks: Vec<StatedStack>,
+    /// The instructions that llvm-mc made of a text, for bans to search too.
+    pub(super) expansion: Option<Vec<u8>>,
     /// What spans point into: the file itself, or the disassembly of a binary one.
     pub(super) text: Option<Cow<'a, [u8]>>,
 }
@@ -125,6 +133,9 @@ impl Module<'_> {
             functions: Vec::new(),
             tally: CodeTally::default(),
             invalid_identifiers: Vec::new(),
+            hidden: FxHashSet::default(),
+            stated_stacks: Vec::new(),
+            expansion: None,
             text: None,
         }
     }

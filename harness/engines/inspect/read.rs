@@ -52,12 +52,18 @@ pub enum ReadError {
         tool: PathBuf,
         message: String,
     },
+    #[error("reading this AMDGPU assembly needs llvm-mc, which is not on PATH: {0}")]
+    NoAssembler(Damage),
+    #[error("this AMDGPU assembly cannot be assembled: {0}")]
+    Unassembled(Damage),
+    #[error("{0}")]
+    BrokenAssembler(String),
     #[error(transparent)]
     Process(#[from] process::Error),
 }
 
 /// Why a reader gave up.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Damage {
     pub cause: String,
@@ -88,13 +94,15 @@ impl Damage {
 impl ReadError {
     pub fn diagnostic(&self, module: Text) -> Diagnostic {
         let diagnostic = Diagnostic::new(format!("{}: {self}", module.name));
-        if let Self::Damaged { format, damage } = self
-            && format.is_text()
-            && let Some(offset) = damage.offset
-        {
-            return diagnostic.at(module, offset..offset + 1, "");
+        let offset = match self {
+            Self::Damaged { format, damage } if format.is_text() => damage.offset,
+            Self::NoAssembler(damage) | Self::Unassembled(damage) => damage.offset,
+            _ => None,
+        };
+        match offset {
+            Some(offset) => diagnostic.at(module, offset..offset + 1, ""),
+            None => diagnostic,
         }
-        diagnostic
     }
 }
 
@@ -130,9 +138,15 @@ pub fn detect(bytes: &[u8]) -> Result<Format, ReadError> {
 }
 
 impl<'a> Module<'a> {
-    /// Only bitcode needs a tool.
+    /// Only bitcode, and AMDGPU assembly that is not a compiler's, need a tool.
     pub fn read(bytes: &'a [u8], tools: &Tools) -> Result<Self, ReadError> {
         let format = detect(bytes)?;
+        if format == Format::AmdgpuAssembly {
+            return Ok(Module {
+                text: Some(Cow::Borrowed(bytes)),
+                ..amdgpu::read_assembly(bytes, tools)?
+            });
+        }
         if format != Format::Bitcode {
             return Self::parse(format, bytes);
         }
@@ -150,7 +164,7 @@ impl<'a> Module<'a> {
         let module = match format {
             Format::LlvmIr | Format::Bitcode => ir::read(bytes),
             Format::Ptx => ptx::read(bytes),
-            Format::AmdgpuAssembly => amdgpu::read(bytes),
+            Format::AmdgpuAssembly => amdgpu::read_plain(bytes),
             Format::Spirv => spirv::read_binary(bytes),
             Format::SpirvAssembly => spirv::read_assembly(bytes),
             Format::Cubin | Format::AmdgpuCodeObject | Format::HostElf => elf::read(bytes),
@@ -169,19 +183,33 @@ impl<'a> Module<'a> {
         let text = match format {
             Format::Spirv => disassemble(format, "spirv-dis", tools.find("spirv-dis"), &[], bytes, tools)?,
             Format::AmdgpuCodeObject => {
-                let args = ["--disassemble", "--no-leading-addr", "--no-show-raw-insn"];
-                let programs = tools.find_llvm("llvm-objdump");
-                let text = disassemble(format, "llvm-objdump", programs, &args, bytes, tools)?;
-                let (functions, opcodes) = amdgpu::disassembled_opcodes(&text);
-                self.functions = functions;
-                self.opcodes = opcodes;
-                text
+                let text = disassemble_amdgpu(format, bytes, &[], tools)?;
+                amdgpu::read_disassembly(&text, b"", self);
+                amdgpu::without_symbol_table(text)
             }
             _ => return Ok(()),
         };
         self.text = Some(Cow::Owned(text));
         Ok(())
     }
+}
+
+pub(super) fn disassemble_amdgpu(
+    format: Format,
+    object: &[u8],
+    more_args: &[&str],
+    tools: &Tools,
+) -> Result<Vec<u8>, ReadError> {
+    let mut args = vec![
+        "--disassemble",
+        "--reloc",
+        "--syms",
+        "--no-leading-addr",
+        "--no-show-raw-insn",
+    ];
+    args.extend(more_args);
+    let programs = tools.find_llvm("llvm-objdump");
+    disassemble(format, "llvm-objdump", programs, &args, object, tools)
 }
 
 /// The output of the first of `programs` that can read `bytes`: an old one may come first in the search path.

@@ -28,6 +28,18 @@ pub fn statements(text: &[u8]) -> Statements<'_> {
     }
 }
 
+/// The directive that closes a block that holds no instructions.
+pub fn block_end(directive: &[u8]) -> Option<&'static [u8]> {
+    match directive {
+        b".amdgpu_metadata" => Some(b".end_amdgpu_metadata"),
+        b".amdhsa_kernel" => Some(b".end_amdhsa_kernel"),
+        b".amd_kernel_code_t" => Some(b".end_amd_kernel_code_t"),
+        b".amdgpu_pal_metadata" => Some(b".end_amdgpu_pal_metadata"),
+        b".amd_amdgpu_hsa_metadata" => Some(b".end_amd_amdgpu_hsa_metadata"),
+        _ => None,
+    }
+}
+
 fn is_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
 }
@@ -71,6 +83,22 @@ impl<'a> Statement<'a> {
         names.map(|(token, span)| (unquoted(token), span))
     }
 
+    pub fn is_assignment(&self) -> bool {
+        !self.is_label && matches!(self.word, b"=" | b".set" | b".equ")
+    }
+
+    /// The two names of `.set second, first`.
+    pub fn alias(self) -> Option<(&'a [u8], &'a [u8])> {
+        if !self.is_assignment() {
+            return None;
+        }
+        let mut names = self.names();
+        let (alias, _) = names.next()?;
+        let (original, _) = names.next()?;
+        let (_, value) = self.operands.split_at(self.operands.find_byteset(b",=")? + 1);
+        (unquoted(value.trim()) == original).then_some((alias, original))
+    }
+
     /// The symbols that data holds, or that an instruction names with a relocation, as in `f@rel32@lo`.
     pub fn references(self) -> impl Iterator<Item = (&'a [u8], Span)> {
         // Most instructions have no relocation, and their operands need not be split at all.
@@ -97,6 +125,11 @@ impl<'a> Statement<'a> {
 }
 
 impl<'a> Statements<'a> {
+    /// Where the latest statement ended.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     /// The raw text up to the directive `end`, which is skipped too.
     pub fn block(&mut self, end: &[u8]) -> Option<&'a [u8]> {
         let rest = &self.text[self.at..];
@@ -137,11 +170,10 @@ impl<'a> Iterator for Statements<'a> {
         self.skip_comments();
         let start = self.at;
         let rest = &self.text[start..];
-        let length = match rest {
-            [] => return None,
-            [b'<', ..] => rest.iter().take_while(|byte| !matches!(byte, b':' | b'\n')).count(),
-            _ => token_length(rest),
-        };
+        if rest.is_empty() {
+            return None;
+        }
+        let length = token_length(rest);
         let word = unquoted(&rest[..length]);
         let is_label = rest[length..].starts_with(b":");
         let operands_start = start + length + usize::from(is_label);

@@ -1,5 +1,6 @@
 //! Reads ELF files: cubins, AMDGPU code objects, and host libraries and programs.
 
+mod code_object;
 mod cubin;
 pub mod dependencies;
 mod linkage;
@@ -9,13 +10,9 @@ use object::{Endianness, FileKind, Object, ObjectSymbol, elf};
 use rustc_hash::FxHashSet;
 
 pub use self::linkage::Linkage;
-use super::amdgpu::metadata;
 use super::module::{Binding, Format, Module, Symbol, SymbolKind};
 use super::names::lossy;
 use super::read::Damage;
-
-/// The type of the note that holds AMDGPU's metadata.
-const NT_AMDGPU_METADATA: u32 = 32;
 
 /// Symbols may share the bytes of their names, but not to more than this many times the size of the file.
 const NAME_SHARING_LIMIT: usize = 16;
@@ -58,10 +55,7 @@ fn read_class<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Modu
     module.symbols = symbols(&file, module.format)?;
     match module.format {
         Format::Cubin => cubin::describe(&file, &mut module)?,
-        Format::AmdgpuCodeObject => {
-            module.version = Some(format!("code object {}", u32::from(header.e_ident().abi_version) + 2));
-            amdgpu_metadata(&file)?.fill(&mut module);
-        }
+        Format::AmdgpuCodeObject => code_object::describe(&file, &mut module)?,
         _ => {
             module.target = Some(format!("{:?}", file.architecture()).to_lowercase());
             if header.e_type(file.endian()) != elf::ET_REL {
@@ -142,18 +136,4 @@ fn undefined_binding<Elf: FileHeader>(symbol: &ElfSymbol<Elf>, name: &str, forma
     } else {
         Binding::Undefined
     }
-}
-
-fn amdgpu_metadata<Elf: FileHeader>(file: &ElfFile<Elf>) -> Result<metadata::Metadata, Damage> {
-    for section in file.elf_section_table().iter() {
-        let Some(mut notes) = section.notes(file.endian(), file.data())? else {
-            continue;
-        };
-        while let Some(note) = notes.next()? {
-            if note.name() == b"AMDGPU" && note.n_type(file.endian()).0 == NT_AMDGPU_METADATA {
-                return metadata::from_message_pack(note.desc());
-            }
-        }
-    }
-    Ok(metadata::Metadata::default())
 }

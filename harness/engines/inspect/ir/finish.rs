@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::{IrReader, Name};
 use crate::engines::inspect::module::{Binding, Module};
 use crate::engines::inspect::names::lossy;
@@ -15,6 +17,7 @@ impl IrReader<'_> {
         self.check_complete()?;
         self.list_kernels()?;
         self.describe_undefined();
+        self.apply_visibility();
         let inline = self.inline_opcodes();
         let mut module = self.module;
         module.version = self.metadata.producer();
@@ -74,8 +77,29 @@ impl IrReader<'_> {
         }
     }
 
+    fn is_amdgpu(&self) -> bool {
+        let triple = &self.types.triple;
+        triple.starts_with("amdgcn") || (triple.is_empty() && self.has_amdgpu_kernel)
+    }
+
+    /// Only a loader calls a kernel, so a hidden one is of no use to a later link either.
+    fn apply_visibility(&mut self) {
+        // The backends for PTX and SPIR-V ignore visibility.
+        if !self.is_amdgpu() {
+            self.module.hidden.clear();
+            return;
+        }
+        let module = &mut self.module;
+        let kernels: FxHashSet<_> = module.kernels.iter().map(|kernel| &kernel.name).collect();
+        for symbol in &mut module.symbols {
+            if module.hidden.contains(&symbol.name) && kernels.contains(&symbol.name) {
+                symbol.binding = Binding::Internal;
+            }
+        }
+    }
+
     fn inline_opcodes(&self) -> OpcodeIndex {
-        let is_amdgpu = self.types.triple.starts_with("amdgcn");
+        let is_amdgpu = self.is_amdgpu();
         let mut index = OpcodeIndex::default();
         for (string, function) in &self.assembly {
             let assembly = string.value();
@@ -85,7 +109,7 @@ impl IrReader<'_> {
                 ptx::inline_opcodes(&assembly)
             };
             for opcode in &opcodes {
-                index.record(opcode, Some(*function), string.span());
+                index.record(opcode, *function, string.span());
             }
         }
         index

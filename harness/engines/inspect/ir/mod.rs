@@ -49,6 +49,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         types: Types::new(text),
         statement: 0,
         definitions: Vec::new(),
+        has_amdgpu_kernel: false,
         opcodes: OpcodeIndex::default(),
         assembly: Vec::new(),
         defined: FxHashSet::default(),
@@ -80,9 +81,10 @@ struct IrReader<'a> {
     /// Where the top-level statement in hand starts.
     statement: usize,
     definitions: Vec<FunctionDefinition<'a>>,
+    has_amdgpu_kernel: bool,
     opcodes: OpcodeIndex,
-    /// Each string of inline assembly, with its function.
-    assembly: Vec<(IrToken<'a>, usize)>,
+    /// Each string of inline assembly, with its function. `module asm` has none.
+    assembly: Vec<(IrToken<'a>, Option<usize>)>,
     defined: FxHashSet<Name<'a>>,
     /// The first use of each name, and the function that it is in.
     used: FxHashMap<Name<'a>, (usize, Option<usize>)>,
@@ -140,6 +142,10 @@ impl<'a> IrReader<'a> {
                 }
                 self.group()?;
             }
+            b"module" if self.lexer.eat(b"asm")? => {
+                let string = self.group()?;
+                self.assembly.push((string, None));
+            }
             [b'$' | b'^', ..]
             | b"source_filename"
             | b"module"
@@ -184,11 +190,13 @@ impl<'a> IrReader<'a> {
     fn global(&mut self, name: IrToken<'a>) -> Result<(), Damage> {
         let mut binding = Binding::Exported;
         let mut is_shared = false;
+        let mut is_hidden = false;
         let kind = loop {
             let word = self.take(None)?;
             match word.text {
                 b"global" | b"constant" => break SymbolKind::Variable,
                 b"alias" | b"ifunc" => break SymbolKind::Unknown,
+                b"hidden" => is_hidden = true,
                 b"external" => binding = Binding::Undefined,
                 // Shared memory is `addrspace(3)`.
                 b"(" => is_shared |= self.lexer.next.text == b"3",
@@ -200,15 +208,18 @@ impl<'a> IrReader<'a> {
         if is_shared && binding == Binding::Undefined {
             binding = Binding::Supplied;
         }
-        self.declare(name, kind, binding);
+        self.declare(name, kind, binding, is_hidden);
         Ok(())
     }
 
-    fn declare(&mut self, token: IrToken<'a>, kind: SymbolKind, binding: Binding) {
+    fn declare(&mut self, token: IrToken<'a>, kind: SymbolKind, binding: Binding, is_hidden: bool) {
         let name = token.value();
         if !name.starts_with(b"llvm.") {
             // A leading 1 tells the backend to add no prefix.
             let symbol = lossy(name.strip_prefix(b"\x01").unwrap_or(&name));
+            if is_hidden && binding == Binding::Exported {
+                self.module.hidden.insert(symbol.clone());
+            }
             self.module
                 .symbols
                 .push(Symbol::new(symbol, kind, binding, Some(token.span())));
@@ -223,13 +234,18 @@ impl<'a> IrReader<'a> {
             Binding::Undefined
         };
         let mut has_kernel_convention = false;
+        let mut is_amdgpu_kernel = false;
+        let mut is_hidden = false;
         while !self.lexer.next.text.starts_with(b"@") {
             let word = self.group()?;
             binding = linkage(word).unwrap_or(binding);
             has_kernel_convention |= is_kernel_convention(word, self.lexer.next);
+            is_amdgpu_kernel |= matches!(word.text, b"amdgpu_kernel" | b"91");
+            is_hidden |= word.text == b"hidden";
         }
+        self.has_amdgpu_kernel |= is_amdgpu_kernel;
         let name = self.lexer.advance()?;
-        self.declare(name, SymbolKind::Function, binding);
+        self.declare(name, SymbolKind::Function, binding, is_hidden);
         let parameters = self.group()?;
         if parameters.text != b"(" {
             return Err(Damage::at(parameters.start, "expected the function's parameters"));
@@ -262,7 +278,7 @@ impl<'a> IrReader<'a> {
                 b"asm" => awaits_assembly = true,
                 [b'"', ..] if awaits_assembly => {
                     awaits_assembly = false;
-                    self.assembly.push((token, function));
+                    self.assembly.push((token, Some(function)));
                 }
                 [b'@', name @ ..] if name.starts_with(b"llvm.") => {
                     self.opcodes.record(name, Some(function), token.span())

@@ -8,9 +8,14 @@ use crate::ground::spelling;
 /// How many mangled forms of a name are shown.
 const SHOWN_FORMS: usize = 5;
 
-pub fn missing(module: &Module, name: &str) -> Option<Finding> {
+pub fn missing(module: &Module, name: &str, is_final: bool) -> Option<Finding> {
     let mut exported = module.symbols_bound(Binding::Exported);
-    if exported.any(|symbol| symbol.name == name) {
+    let is_exported = exported.any(|symbol| symbol.name == name);
+    // Until the last link, other modules can still use a hidden function.
+    if module.hidden.contains(name) && (is_final || !is_exported) {
+        return Some(hidden(module, name));
+    }
+    if is_exported {
         return None;
     }
     let finding = only_internal(module, name)
@@ -27,6 +32,14 @@ fn not_exported(name: &str, detail: &str) -> Finding {
 fn defined<'a>(module: &'a Module) -> impl Iterator<Item = &'a Symbol> {
     let exported = module.symbols_bound(Binding::Exported);
     exported.chain(module.symbols_bound(Binding::Internal))
+}
+
+fn hidden(module: &Module, name: &str) -> Finding {
+    let symbol = defined(module).find(|symbol| symbol.name == name);
+    not_exported(name, ": it is defined, but hidden")
+        .at(symbol.and_then(|symbol| symbol.span.clone()))
+        .note("the linker leaves a hidden symbol out of the table in which the loader looks")
+        .help("give it `protected` or default visibility")
 }
 
 fn only_internal(module: &Module, name: &str) -> Option<Finding> {

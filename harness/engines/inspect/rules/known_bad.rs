@@ -186,7 +186,7 @@ pub fn find(module: &Module, extra: &[KnownBad]) -> Vec<Finding> {
             format!("known-bad instruction `{instruction}`{written}"),
         )
         .within(place.function.map(|index| module.functions[index as usize].as_str()))
-        .at(Some(place.span()))
+        .at(Some(place.span()).filter(|span| !span.is_empty()))
         .note(&entry.reason)
     });
     findings.collect()
@@ -195,11 +195,12 @@ pub fn find(module: &Module, extra: &[KnownBad]) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engines::inspect::Tools;
+    use crate::engines::inspect::detect;
 
     fn count(keys: &str, module: &str) -> usize {
         let entry = toml::from_str(&format!("reason = 'r'\n{}", keys.replace("; ", "\n"))).unwrap();
-        find(&Module::read(module.as_bytes(), &Tools::default()).unwrap(), &[entry]).len()
+        let format = detect(module.as_bytes()).unwrap();
+        find(&Module::parse(format, module.as_bytes()).unwrap(), &[entry]).len()
     }
 
     #[test]

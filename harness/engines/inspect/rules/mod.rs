@@ -66,7 +66,9 @@ pub fn examine(module: &Module, rules: &Rules) -> Vec<Finding> {
     let mut findings = known_bad::find(module, &rules.known_bad);
     findings.extend(undefined(module, rules));
     findings.extend(invalid_identifiers(module));
-    findings.extend(rules.exports.iter().filter_map(|name| exports::missing(module, name)));
+    for name in &rules.exports {
+        findings.extend(exports::missing(module, name, rules.is_final));
+    }
     findings.extend(rules.never.iter().filter_map(|ban| ban.find(module, rules.deadline)));
     findings.extend(not_linked::find(module, &rules.not_linked, &rules.libraries));
     if !module.format.is_text() {

@@ -47,24 +47,32 @@ impl Ban {
 
     /// A search that cannot be made is a finding too.
     pub(super) fn find(&self, module: &Module, deadline: Option<Instant>) -> Option<Finding> {
-        let finding = |what: &str| {
-            let title = format!("the banned pattern `{}` {what}", self.pattern);
-            Finding::new(NEVER, &self.pattern, title)
-        };
         let Some(bytes) = module.text.as_deref() else {
-            return Some(finding(&format!("cannot be looked for in {}", module.format)));
+            return Some(self.finding(&format!("cannot be looked for in {}", module.format)));
         };
+        let is_the_file = module.format.is_text() || module.format == Format::HostElf;
+        let in_text = self.find_in(bytes, is_the_file, deadline);
+        in_text.or_else(|| self.find_in(module.expansion.as_deref()?, false, deadline))
+    }
+
+    fn find_in(&self, bytes: &[u8], is_the_file: bool, deadline: Option<Instant>) -> Option<Finding> {
         let span = match self.search(bytes, deadline) {
             Ok(None) => return None,
             Ok(Some(failure)) if failure.kind == FailureKind::Forbidden => failure.input,
-            Ok(Some(failure)) => return Some(finding(&failure.kind.summary())),
-            Err(error) => return Some(finding("is malformed").note(error)),
+            Ok(Some(failure)) => return Some(self.finding(&failure.kind.summary())),
+            Err(error) => return Some(self.finding("is malformed").note(error)),
         };
-        if module.format.is_text() || module.format == Format::HostElf {
-            return Some(finding("occurs").at(Some(span)));
+        let finding = self.finding("occurs");
+        if is_the_file {
+            return Some(finding.at(Some(span)));
         }
         let line = &bytes[Text { name: "", bytes }.line_at(span.start)];
         let quoted = lossy(&line[..line.len().min(QUOTED_BYTES)]);
-        Some(finding("occurs").note(format!("in the disassembly: {}", quoted.trim())))
+        Some(finding.note(format!("in the disassembly: {}", quoted.trim())))
+    }
+
+    fn finding(&self, what: &str) -> Finding {
+        let title = format!("the banned pattern `{}` {what}", self.pattern);
+        Finding::new(NEVER, &self.pattern, title)
     }
 }

@@ -13,6 +13,9 @@ use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::{Kernel, Parameter};
 
+/// What a function's body holds besides instructions that do something.
+const UNCOUNTED: [&[u8]; 4] = [b"OpLabel", b"OpLine", b"OpNoLine", b"OpFunctionEnd"];
+
 /// The name of each entry point, by the id of its function.
 type EntryNames<'a> = FxHashMap<u32, &'a String>;
 
@@ -75,7 +78,12 @@ impl SpirvReader {
     /// `None` if the instruction lacks an operand or is out of place.
     pub fn take(&mut self, opcode: &[u8], span: Span, mut operands: impl Operands) -> Option<()> {
         self.opcodes.record(opcode, self.open, span.clone());
+        if !UNCOUNTED.contains(&opcode) {
+            self.module.tally.count(opcode);
+        }
         match opcode {
+            b"OpLabel" => self.begin_block(),
+            b"OpFunctionPointerCallINTEL" => self.module.tally.call_unknown(),
             b"OpCapability" => self.may_link |= operands.choice(Capability::from_u32)?.is(Capability::Linkage),
             b"OpMemoryModel" => self.memory_model(operands)?,
             b"OpEntryPoint" => {
@@ -98,11 +106,14 @@ impl SpirvReader {
             b"OpFunctionParameter" => self.parameter(operands)?,
             b"OpFunctionEnd" => {
                 self.open.take()?;
+                self.module.tally.end_function();
             }
             b"OpFunctionCall" | b"OpConstantFunctionPointerINTEL" => {
                 result_id(&mut operands)?;
                 let callee = operands.id()?;
                 self.callers.entry(callee).or_insert(self.open);
+                let callee = self.tallied_name(callee);
+                self.module.tally.call(callee.as_bytes());
             }
             _ => {
                 if let Some(kind) = opcode.strip_prefix(b"OpType") {
@@ -114,16 +125,14 @@ impl SpirvReader {
     }
 
     fn memory_model(&mut self, mut operands: impl Operands) -> Option<()> {
-        let addressing = operands.choice(AddressingModel::from_u32)?.name;
+        let addressing = operands.choice(AddressingModel::from_u32)?;
         let memory = operands.choice(MemoryModel::from_u32)?.name;
-        self.types.pointer_size = if addressing.ends_with("32") {
-            Some(4)
-        } else if addressing.ends_with("64") {
-            Some(8)
-        } else {
-            None
+        self.types.pointer_size = match addressing.value {
+            Some(AddressingModel::Physical32) => Some(4),
+            Some(AddressingModel::Physical64) => Some(8),
+            _ => None,
         };
-        self.module.target = Some(format!("{addressing} {memory}"));
+        self.module.target = Some(format!("{} {memory}", addressing.name));
         Some(())
     }
 
@@ -150,10 +159,12 @@ impl SpirvReader {
         let group = operands.id().and_then(|id| self.decorations.get(&id));
         let is_by_value = group.is_some_and(|group| group.is_by_value);
         let is_packed = group.is_some_and(|group| group.is_packed);
+        let is_built_in = group.is_some_and(|group| group.is_built_in);
         while let Some(id) = operands.id() {
             let target = self.decorations.entry(id).or_default();
             target.is_by_value |= is_by_value;
             target.is_packed |= is_packed;
+            target.is_built_in |= is_built_in;
         }
     }
 
@@ -183,6 +194,22 @@ impl SpirvReader {
             is_shared: false,
         });
         Some(())
+    }
+
+    /// An imported function has no blocks, and so no tally.
+    fn begin_block(&mut self) {
+        if let Some(open) = self.open {
+            let name = self.tallied_name(self.functions[open].0);
+            self.module.tally.begin_function(&name);
+        }
+    }
+
+    /// Two functions may share a name, as a kernel's body and its entry point do, so only an import goes by its own.
+    fn tallied_name(&self, id: u32) -> String {
+        match self.linkage(id) {
+            Some(linkage) if linkage.is_import => linkage.name.clone(),
+            _ => format!("%{id}"),
+        }
     }
 
     fn parameter(&mut self, mut operands: impl Operands) -> Option<()> {
@@ -216,7 +243,7 @@ impl SpirvReader {
         }
     }
 
-    fn binding(&self, global: &Global, name: &str, is_entry_point: bool) -> Binding {
+    fn binding(&self, global: &Global, is_entry_point: bool) -> Binding {
         let Some(linkage) = self.linkage(global.id) else {
             return if is_entry_point {
                 Binding::Exported
@@ -227,8 +254,8 @@ impl SpirvReader {
         if !linkage.is_import {
             return Binding::Exported;
         }
-        let is_built_in = self.decorations[&global.id].is_built_in || name.contains("__spirv_");
-        if is_built_in || global.is_shared {
+        // A name proves nothing: a built-in function that was lowered is an instruction, and no import.
+        if self.decorations[&global.id].is_built_in || global.is_shared {
             Binding::Supplied
         } else if global.kind == SymbolKind::Function && !self.callers.contains_key(&global.id) {
             Binding::Optional
@@ -245,7 +272,7 @@ impl SpirvReader {
             let Some(name) = self.name_of(global.id, entry_names) else {
                 continue;
             };
-            let binding = self.binding(global, name, entry_names.contains_key(&global.id));
+            let binding = self.binding(global, entry_names.contains_key(&global.id));
             // llvm-spirv exports a kernel's body, and wraps it in an entry point of the same name.
             if binding == Binding::Exported && !exported.insert(name) {
                 continue;
@@ -269,6 +296,10 @@ impl SpirvReader {
                 .push(name.unwrap_or_else(|| "(unnamed)".to_owned()));
         }
         self.module.symbols = self.symbols(&entry_names);
+        for (id, name) in &self.entry_points {
+            let function = self.tallied_name(*id);
+            self.module.tally.alias(name, &function);
+        }
         let parameters: FxHashMap<_, _> = self.functions.into_iter().collect();
         for (id, name) in self.entry_points {
             let parameters = parameters

@@ -19,6 +19,7 @@ struct SpirvType {
 
 #[derive(Default)]
 pub struct TypeTable {
+    /// `None` where pointers are logical, and have no size.
     pub pointer_size: Option<u64>,
     /// The values of constants, by id. An array's length is one.
     pub constants: FxHashMap<u32, u32>,
@@ -87,9 +88,15 @@ impl TypeTable {
             None => "void".to_owned(),
         };
         let spelling = format!("{} {target}*", storage.name);
+        // Under `PhysicalStorageBuffer64`, these are the only pointers that are addresses.
+        let size = if storage.is(StorageClass::PhysicalStorageBuffer) {
+            Some(8)
+        } else {
+            self.pointer_size
+        };
         Some(SpirvType {
             pointee,
-            ..aligned_to_size(kind, self.pointer_size, spelling)
+            ..aligned_to_size(kind, size, spelling)
         })
     }
 

@@ -81,14 +81,37 @@ impl<'a> CallGraph<'a> {
             .find_map(|&function| Some((function, self.unseen[function]?)))
     }
 
-    /// For each function, whether it can reach a cycle of calls.
-    pub fn recursion(&self) -> Vec<bool> {
+    pub fn has_calls(&self, function: usize) -> bool {
+        !self.callees[function].is_empty()
+    }
+
+    /// For each function, whether it is marked or can reach one that is.
+    pub fn reaching(&self, is_marked: impl Fn(usize) -> bool) -> Vec<bool> {
+        let callers = self.callers();
+        let mut reaches = vec![false; callers.len()];
+        let mut pending: Vec<_> = (0..self.unseen.len()).filter(|&function| is_marked(function)).collect();
+        while let Some(function) = pending.pop() {
+            if !reaches[function] {
+                reaches[function] = true;
+                pending.extend(&callers[function]);
+            }
+        }
+        reaches
+    }
+
+    fn callers(&self) -> Vec<Vec<usize>> {
         let mut callers = vec![Vec::new(); self.callees.len()];
         for (caller, callees) in self.callees.iter().enumerate() {
             for &callee in callees {
                 callers[callee].push(caller);
             }
         }
+        callers
+    }
+
+    /// For each function, whether it can reach a cycle of calls.
+    pub fn recursion(&self) -> Vec<bool> {
+        let callers = self.callers();
         // Take away the functions that call nothing which is left. Those that stay reach a cycle.
         let mut calls_left: Vec<_> = self.callees.iter().map(Vec::len).collect();
         let mut leaves: Vec<_> = (0..calls_left.len()).filter(|&node| calls_left[node] == 0).collect();

@@ -100,7 +100,7 @@ impl Validator {
                 args
             }
             (Self::AmdgpuAssembler, Some(processor)) => {
-                assembler_arguments(&format!("amdgcn-amd-amdhsa--{processor}"), false)
+                assembler_arguments(&format!("amdgcn-amd-amdhsa--{processor}"), b"")
             }
             (Self::AmdgpuAssembler, None) | (Self::SpirvVal, _) => Vec::new(),
         };
@@ -219,7 +219,9 @@ impl Validator {
         let usage = match self {
             Self::Ptxas => ptxas_usage(&said, saved),
             Self::SpirvVal => Vec::new(),
-            Self::AmdgpuAssembler => amdgpu::read(module).map(|module| module.usage).unwrap_or_default(),
+            Self::AmdgpuAssembler => amdgpu::read_assembly(module, tools)
+                .map(|module| module.usage)
+                .unwrap_or_default(),
         };
         let advisories = self.advisories(&said);
         Validation::Accepted(Acceptance { usage, advisories })
@@ -258,8 +260,10 @@ impl Validator {
                 return Ok(vec![command.args(["-o"]).args([saved.output, file])]);
             }
             Self::AmdgpuAssembler => {
-                let target = amdgpu::target(module).ok_or("the module names no target")?;
-                assembler_arguments(&target, amdgpu::is_wave64(module))
+                let target = amdgpu::target(module).ok_or(
+                    "the module names no target; add a line such as `.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"`",
+                )?;
+                assembler_arguments(&target, module)
             }
             Self::SpirvVal => return trial.pipeline(command, module, file, tools),
         };
@@ -273,6 +277,7 @@ impl Validator {
         let unknown = match self {
             Self::Ptxas => ptxas::unknown(first)?,
             Self::SpirvVal => spirv::newer_than_validator(first)?,
+            Self::AmdgpuAssembler if !first.starts_with("'gfx") => amdgpu::older_than_assembler(said)?,
             Self::AmdgpuAssembler => {
                 let (processor, _) = first
                     .strip_prefix("'gfx")?
@@ -306,18 +311,9 @@ fn ptxas_usage(said: &str, saved: SavedModule) -> Vec<Usage> {
 }
 
 /// `target` is spelt like `amdgcn-amd-amdhsa--gfx90a:xnack+`.
-fn assembler_arguments(target: &str, is_wave64: bool) -> Vec<String> {
-    let amdgpu::TargetId {
-        triple,
-        processor,
-        mut features,
-    } = amdgpu::TargetId::parse(target);
-    if is_wave64 {
-        features.push("+wavefrontsize64".to_owned());
-    }
-    let mut args = vec![format!("-triple={triple}"), format!("-mcpu={processor}")];
-    args.extend(features.iter().map(|feature| format!("-mattr={feature}")));
-    args.extend(["-filetype=obj", "-o", "/dev/null"].map(str::to_owned));
+fn assembler_arguments(target: &str, module: &[u8]) -> Vec<String> {
+    let mut args = amdgpu::assembler_flags(target, module);
+    args.extend(["-o", "/dev/null"].map(str::to_owned));
     args
 }
 

@@ -1,0 +1,190 @@
+//! AMDGPU assembly that people write, and old versions of the code object.
+
+use crate::support::*;
+
+const NO_TARGET: &str = include_str!("inputs/no-target.s");
+const KERNEL_IN_A_MACRO: &str = include_str!("inputs/kernel-in-a-macro.s");
+const MACRO_PARAMETER: &str = include_str!("inputs/macro-parameter.s");
+const FLOW_YAML: &str = include_str!("inputs/flow-yaml.s");
+const SMALL_KERNEL: &str = include_str!("inputs/code-object-2.cl");
+
+/// The function `f`, whose `body` starts on line 5.
+fn function(processor: &str, body: &str) -> String {
+    format!(".amdgcn_target \"amdgcn-amd-amdhsa--{processor}\"\n.globl f\n.type f,@function\nf:\n{body}\ns_endpgm\n")
+}
+
+fn banning(instruction: &str, module: impl AsRef<[u8]>) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    let config = format!("[[known_bad]]\ninstruction = '{instruction}'\nreason = 'slow'\n");
+    std::fs::write(folder.path().join("warpcheck.toml"), config).unwrap();
+    std::fs::write(folder.path().join("in.s"), module).unwrap();
+    inspect_in(folder.path(), "--json in.s")
+}
+
+fn without_tools(module: impl AsRef<[u8]>) -> Outcome {
+    Outcome::of(command("").env("PATH", "").stdin_bytes(module.as_ref()))
+}
+
+#[test]
+fn metadata_may_be_any_yaml() {
+    let windows = format!("\u{feff}{}", FLOW_YAML.trim_end().replace('\n', "\r\n"));
+    let in_a_compilers_file = format!("{FLOW_YAML}\t.section\t\".note.GNU-stack\",\"\",@progbits\n");
+    for module in [FLOW_YAML, NO_TARGET, &windows, &in_a_compilers_file] {
+        let report = inspect(module, "--json --exports fill --budget 'stack = 0, vgprs = 1'")
+            .exits(0)
+            .json();
+        assert_eq!(report["kernels"][0]["parameters"][0]["kind"], "pointer");
+    }
+    inspect(in_a_compilers_file.replace("global }", "global"), "")
+        .exits(2)
+        .says("its metadata cannot be read");
+}
+
+#[test]
+fn a_kernel_may_have_a_name_that_yaml_gives_a_meaning() {
+    for name in ["null", "n", "true", "yes", "a: b"] {
+        for kind in ["asm", "obj"] {
+            let llc = format!("llc-19 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -filetype={kind}");
+            let module = tool(&llc, format!("define amdgpu_kernel void @\"{name}\"() {{ ret void }}"));
+            assert_eq!(names(&inspect(module, "--json").exits(0).json()["kernels"]), [name]);
+        }
+    }
+}
+
+#[test]
+fn kernels_and_symbols_are_those_that_llvm_mc_makes() {
+    let report = inspect(KERNEL_IN_A_MACRO, "--json --validate --exports fill_one,fill_two")
+        .exits(0)
+        .json();
+    assert_eq!(names(&report["kernels"]), ["fill_one", "fill_two"]);
+    inspect(KERNEL_IN_A_MACRO, "--budget 'shared = 0, stack = 0, instructions = 2'").exits(0);
+    inspect(KERNEL_IN_A_MACRO, "--budget 'vgprs <= 9'").exits(1);
+    inspect(MACRO_PARAMETER, "--exports f").exits(0);
+    inspect(function("gfx90a", ".globl a, b, unused\na: b:"), "--exports a,b").exits(0);
+    inspect(function("gfx90a", ".if 0\n.globl g\ng:\n.endif"), "--exports g").exits(1);
+    assert_eq!(
+        findings(function("gfx90a", "s_mov_b32 s0, missing"), ""),
+        ["undefined missing in f"]
+    );
+}
+
+#[test]
+fn a_ban_sees_what_the_assembler_makes() {
+    for (body, line) in [
+        (".macro op name\ns_nop 0\ns_\\name 1\n.endm\nop sleep", Some(9)),
+        (".irp name, nop, sleep\ns_\\name 1\n.endr", Some(5)),
+        ("s_nop 0\n.long 0xbf8e0001", None),
+        ("s_nop 0\nS_SLEEP 1", Some(6)),
+        ("/* first */ here : s_sleep /* then */ 1", Some(5)),
+    ] {
+        let module = function("gfx90a", body);
+        inspect(&module, "--never 's_sleep 1'").exits(1);
+        let outcome = banning("s_sleep", &module).exits(1);
+        assert_eq!(outcome.findings(), ["known-bad s_sleep in f"], "{body}");
+        assert_eq!(outcome.json()["findings"][0]["line"].as_u64(), line, "{body}");
+    }
+    inspect(KERNEL_IN_A_MACRO, "--never 'v_mov_b32 v0, 2'").exits(1);
+    inspect(KERNEL_IN_A_MACRO, "--never 'v_mov_b32 v0, 3'").exits(0);
+    banning("s_sleep", function("gfx90a", ".if 0\ns_sleep 1\n.endif")).exits(0);
+    for name in ["s_load_dword", "s_load_b32"] {
+        banning(name, function("gfx1100", "s_load_dword s0, s[0:1], 0")).exits(1);
+    }
+}
+
+#[test]
+fn a_ban_sees_raw_words_in_inline_assembly() {
+    let ir = "define void @f() {\n call void asm sideeffect \".long 0xbf8e0001\", \"\"()\n ret void\n}";
+    for version in [14, 22] {
+        let module = tool(&format!("llc-{version} -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"), ir);
+        assert_eq!(banning("s_sleep", module).findings(), ["known-bad s_sleep in f"]);
+    }
+}
+
+#[test]
+fn only_a_compilers_output_is_read_with_no_tool() {
+    for version in [14, 19, 22] {
+        for flags in [
+            "gfx90a -O0 -g",
+            "gfx1100 -O2",
+            "gfx1200 -O2 -ffunction-sections",
+            "gfx803 -fno-verbose-asm",
+        ] {
+            let clang = format!("clang-{version} -x hip --cuda-device-only -nogpuinc -nogpulib -S");
+            let flags = if version == 14 {
+                flags.replace("gfx1100", "gfx1030").replace("gfx1200", "gfx900")
+            } else {
+                flags.into()
+            };
+            without_tools(tool(&format!("{clang} --offload-arch={flags} - -o -"), SIGNATURE_CU)).exits(0);
+        }
+    }
+    without_tools(FLOW_YAML).exits(2).says("needs llvm-mc");
+    without_tools(KERNEL_IN_A_MACRO)
+        .exits(2)
+        .says("needs llvm-mc")
+        .says("<stdin>:2:");
+}
+
+#[test]
+fn what_llvm_mc_refuses_is_shown_with_its_line() {
+    let module = function("gfx90a", ".macro op\ns_doze 1\n.endm\nop");
+    inspect(module, "")
+        .exits(2)
+        .says("invalid instruction")
+        .says("<stdin>:8:");
+    inspect(function("gfx90a", ".include \"absent.s\""), "")
+        .exits(2)
+        .says("absent.s");
+    inspect(function("gfx90a", "s_doze 1"), "--validate")
+        .exits(1)
+        .says("llvm-mc refuses");
+}
+
+#[test]
+fn no_target_is_guessed_where_it_would_matter() {
+    let without_target = |module: &'static str| module.split_once('\n').unwrap().1;
+    let report = inspect(without_target(KERNEL_IN_A_MACRO), "--json --exports fill_two")
+        .exits(0)
+        .json();
+    assert!(report["architecture"].is_null());
+    inspect(without_target(MACRO_PARAMETER), "")
+        .exits(2)
+        .says("depends on the processor");
+    inspect(NO_TARGET, "--validate").exits(2).says("names no target");
+}
+
+#[test]
+fn old_code_objects_are_read_and_validated() {
+    let folder = std::path::Path::new("/usr/lib/llvm-14/bin");
+    for (version, processor) in [(2, "gfx900"), (3, "gfx90a"), (3, "gfx90a:xnack-"), (3, "gfx1030")] {
+        let clang = format!("clang-14 -x cl --target=amdgcn-amd-amdhsa -mcpu={processor} -nogpulib -O2");
+        let compile = |kind| {
+            tool(
+                &format!("{clang} -mcode-object-version={version} {kind} - -o -"),
+                SMALL_KERNEL,
+            )
+        };
+        for kind in ["-S", "-c"] {
+            let report = inspect(compile(kind), "--json --exports k --budget 'stack = 0, vgprs = 2'")
+                .exits(0)
+                .json();
+            assert_eq!(report["kernels"][0]["parameters"][0]["kind"], "pointer");
+        }
+        Outcome::of(command("--validate").env("PATH", folder).stdin_bytes(compile("-S"))).exits(0);
+        if processor != "gfx1030" {
+            let newer = command("--validate").env("PATH", "/usr/lib/llvm-22/bin");
+            Outcome::of(newer.stdin_bytes(compile("-S")))
+                .exits(2)
+                .says(&format!("does not know version {version}"));
+        }
+    }
+}
+
+#[test]
+fn a_ban_sees_module_assembly_in_ir() {
+    let amdgpu = "target triple = \"amdgcn-amd-amdhsa\"\nmodule asm \"f:\"\nmodule asm \"\\09s_sleep 1\"\n";
+    assert_eq!(banning("s_sleep", amdgpu).findings(), ["known-bad s_sleep"]);
+    let ptx =
+        "target triple = \"nvptx64\"\nmodule asm \".visible .func f() { suq.depth.b32 %r1, [s];\"\nmodule asm \"}\"\n";
+    assert_eq!(findings(ptx, ""), ["known-bad suq.depth"]);
+}
