@@ -51,11 +51,10 @@ fn a_figure_is_right_or_unknown_on_every_architecture() {
 
 #[test]
 fn a_function_that_no_kernel_calls_does_not_hide_its_stack() {
-    let module = ptx(
-        ".visible .func f(.param .u64 n) { .reg .b64 %a; ld.param.u64 %a, [n]; alloca.u64 %a, %a, 8;\n\
-        st.local.u32 [%a], 1; }",
-    );
-    inspect(module, "--budget 'stack <= 64'")
+    let module = ptx(".extern .global .u32 v; .visible .entry k() { }\n\
+        .visible .func f(.param .u64 n) { .reg .b64 %a; ld.param.u64 %a, [n]; alloca.u64 %a, %a, 8;\n\
+        st.local.u32 [%a], 1; }");
+    inspect(module, "--allow-undefined v --budget 'stack <= 64'")
         .exits(1)
         .says("no figure `stack` for `f`");
 }

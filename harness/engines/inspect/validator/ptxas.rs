@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 use super::AssemblyOptions;
 
 /// How the messages of `ptxas -v` start that only report usage or progress.
-const REPORT_LINES: [&str; 4] = [
+const REPORT_LINES: [&str; 5] = [
     "Compiling entry function ",
     "Function properties for ",
     "Used ",
     "Compile time = ",
+    "Overriding maximum register limit ",
 ];
 
 /// A function's entry in the report. `None` is a figure that is missing or cannot be read.
