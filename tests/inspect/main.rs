@@ -2,6 +2,7 @@
 
 mod amdgpu_assembly;
 mod amdgpu_figures;
+#[path = "../common/mod.rs"]
 mod common;
 mod counts;
 mod damaged;
