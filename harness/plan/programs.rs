@@ -136,6 +136,7 @@ impl Programs {
             fixed,
             ptxas: self.ptxas.clone(),
             searches_toolkit: true,
+            working_folder: None,
             deadline: None,
         }
     }

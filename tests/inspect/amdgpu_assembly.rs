@@ -101,6 +101,31 @@ fn a_ban_sees_raw_words_in_inline_assembly() {
 }
 
 #[test]
+fn a_ban_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
+    let source = "void f(void) { __asm__ volatile(\"s_load_dword s0, s[0:1], 0\"); }";
+    for flags in ["", "-g"] {
+        let clang = format!("clang-22 -x c --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib {flags} -S - -o -");
+        let module = tool(&clang, source);
+        without_tools(&module).exits(0);
+        assert_eq!(banning("s_load_b32", &module).findings(), ["known-bad s_load_b32 in f"]);
+        assert_eq!(banning("s_load_dword", &module).findings(), ["known-bad s_load_dword in f"]);
+    }
+}
+
+#[test]
+fn an_included_file_is_found_from_the_folder_of_the_command() {
+    let folder = tempfile::tempdir().unwrap();
+    let inner = folder.path().join("inner");
+    std::fs::create_dir(&inner).unwrap();
+    std::fs::write(inner.join("nap.inc"), "s_sleep 1\n").unwrap();
+    std::fs::write(inner.join("in.s"), function("gfx90a", ".include \"nap.inc\"")).unwrap();
+    inspect_in(&inner, "in.s --never s_sleep").exits(1);
+    let test = "# RUN: cd %S/inner && warpcheck inspect in.s --validate --budget 'count(s_sleep) = 1'\n";
+    std::fs::write(folder.path().join("a.test"), test).unwrap();
+    Outcome::of(duct::cmd!(env!("CARGO_BIN_EXE_warpcheck"), "run", "a.test").dir(folder.path())).exits(0);
+}
+
+#[test]
 fn only_a_compilers_output_is_read_with_no_tool() {
     for version in [14, 19, 22] {
         for flags in [

@@ -167,6 +167,9 @@ impl Budget {
 fn lacking(figure: &str, usage: &Usage, format: Format) -> Breach {
     let function = names::describe(&usage.function);
     let reason = match figure {
+        "stack" if matches!(format, Format::AmdgpuAssembly | Format::AmdgpuCodeObject) => {
+            ": it is unknown with recursion, `alloca`, a call to code that cannot be told, or a size that LLVM assumed"
+        }
         _ if format != Format::Ptx => "",
         "stack" => ": it is unknown with recursion or `alloca`, and with calls that are yet to be linked",
         _ if FUNCTION_FIGURES.contains(&figure) => ": it is unknown with a call to code that is not in the module",

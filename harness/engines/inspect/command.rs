@@ -141,6 +141,7 @@ fn tools(settings: Configured, streams: &Streams) -> Tools {
     Tools {
         search_path: streams.variable("PATH").unwrap_or_default(),
         ptxas,
+        working_folder: Some(streams.folder.to_owned()),
         deadline: streams.deadline,
         ..Tools::default()
     }

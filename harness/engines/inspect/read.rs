@@ -187,6 +187,7 @@ impl<'a> Module<'a> {
                 amdgpu::read_disassembly(&text, b"", self);
                 amdgpu::without_symbol_table(text)
             }
+            _ if amdgpu::has_unread_inline_assembly(self) => return amdgpu::read_inline_assembly(bytes, self, tools),
             _ => return Ok(()),
         };
         self.text = Some(Cow::Owned(text));

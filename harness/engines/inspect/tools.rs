@@ -21,6 +21,8 @@ pub struct Tools {
     pub ptxas: Option<PathBuf>,
     /// One of NVIDIA's programs that the search path lacks is taken from the CUDA toolkit.
     pub searches_toolkit: bool,
+    /// Where llvm-mc runs, and so finds what `.include` names. `None` for this process's own.
+    pub working_folder: Option<PathBuf>,
     pub deadline: Option<Instant>,
 }
 

@@ -33,7 +33,7 @@ fn flags_for_wave(id: &str, text: &[u8], is_wave64: bool) -> Vec<String> {
         flags.push("-mattr=+wavefrontsize64".to_owned());
     }
     // Before version 4 of the code object, no directive states the version.
-    if statements(text).any(|statement| statement.word == b".amd_amdgpu_hsa_metadata") {
+    if statements(text).any(|statement| statement.word == b".hsa_code_object_version") {
         flags.push("--amdhsa-code-object-version=2".to_owned());
     } else if id.is_version_3 {
         flags.push("--amdhsa-code-object-version=3".to_owned());
@@ -87,7 +87,7 @@ pub fn read(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Module<'stati
     let object = assemble(text, named.as_deref(), reason, tools)?;
     let format = Format::AmdgpuAssembly;
     let mut module = elf::read(&object).map_err(|damage| damage.of(format))?;
-    let listing = read::disassemble_amdgpu(format, &object, &["--line-numbers"], tools)?;
+    let listing = read::disassemble_amdgpu(format, &object, &["--line-numbers", "--disassemble-zeroes"], tools)?;
 
     // llvm-mc numbers the lines of an included file as if they were the main file's.
     let has_own_lines = !statements(text).any(|statement| statement.word.eq_ignore_ascii_case(b".include"));
@@ -140,7 +140,8 @@ fn likely_targets(text: &[u8]) -> Result<Vec<String>, ReadError> {
 
 fn run(program: &Path, flags: Vec<String>, text: &[u8], tools: &Tools) -> Result<Vec<u8>, ReadError> {
     // With `-g` each instruction has its line.
-    let command = Command::new(program).args(flags).args(["-g", "-o", "-", "-"]);
+    let mut command = Command::new(program).args(flags).args(["-g", "-o", "-", "-"]);
+    command.folder = tools.working_folder.clone();
     let finished = command.output(&text[text_start(text)..], tools.deadline)?;
     let said = lossy(&finished.stderr);
     let is_ignorant = said.contains("is not a recognized processor");

@@ -14,6 +14,7 @@ mod stack;
 mod target_id;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 pub use self::assembler::{assembler_flags, older_than_assembler};
 pub use self::disassembly::{read as read_disassembly, without_symbol_table};
@@ -28,6 +29,9 @@ use super::read::{Damage, ReadError};
 use super::tools::Tools;
 
 const TARGET_DIRECTIVES: [&[u8]; 2] = [b".amdgcn_target", b".amd_amdgpu_isa"];
+
+/// How LLVM opens inline assembly in a function, and outside any.
+const INLINE_MARKS: [&str; 2] = ["#ASMSTART", "Start of file scope inline assembly"];
 
 /// How words start that no other assembly language has.
 const OWN_WORDS: [&[u8]; 7] = [
@@ -81,19 +85,52 @@ pub fn read_assembly(text: &[u8], tools: &Tools) -> Result<Module<'static>, Read
         return read_as_plain();
     } else {
         // Only llvm-mc knows the other names of an instruction, and which operands are symbols.
-        match assembler::read(text, &Damage::new("it is not a compiler's output"), tools) {
-            // The text hides nothing, and whether it is valid is for the validator to say.
-            Err(ReadError::Unassembled(_) | ReadError::Undecodable { .. }) => return read_as_plain(),
-            answer => answer?,
+        match assemble_if_valid(text, &Damage::new("it is not a compiler's output"), tools)? {
+            Some(module) => module,
+            None => return read_as_plain(),
         }
     };
     point_at_symbols(text, &mut module);
     Ok(module)
 }
 
+/// Whether a compiler's output holds instructions that a person spelt, and that llvm-mc has not yet read.
+pub fn has_unread_inline_assembly(module: &Module) -> bool {
+    let text = module.text.as_deref().unwrap_or_default();
+    let is_unread = module.format == Format::AmdgpuAssembly && module.expansion.is_none();
+    is_unread && INLINE_MARKS.iter().any(|mark| text.contains_str(mark))
+}
+
+/// Lets bans see such instructions under the names that llvm-mc gives them.
+pub fn read_inline_assembly(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
+    let reason = Damage::new("a ban applies to its inline assembly");
+    let Some(assembled) = assemble_if_valid(text, &reason, tools)? else {
+        return Ok(());
+    };
+    module.opcodes = assembled.opcodes;
+    module.functions = assembled.functions;
+    module.expansion = assembled.expansion;
+    Ok(())
+}
+
+/// For a text that hides nothing from the plain reader. Whether it is valid is for the validator to say.
+fn assemble_if_valid(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Option<Module<'static>>, ReadError> {
+    match assembler::read(text, reason, tools) {
+        Err(ReadError::Unassembled(_)) => Ok(None),
+        Err(ReadError::Undecodable { .. }) if has_no_disassembler(text) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+fn has_no_disassembler(text: &[u8]) -> bool {
+    let id = target(text).unwrap_or_default();
+    let processor = TargetId::parse(&id).processor;
+    processor.starts_with("gfx6") || processor.starts_with("gfx7")
+}
+
 /// Gives each symbol the span of its label, or else of the first mention of its name.
 fn point_at_symbols(text: &[u8], module: &mut Module) {
-    let mut spans = rustc_hash::FxHashMap::default();
+    let mut spans = FxHashMap::default();
     for statement in statements(text) {
         if statement.is_label {
             spans.insert(statement.word, statement.span());
@@ -107,9 +144,10 @@ fn point_at_symbols(text: &[u8], module: &mut Module) {
     }
 }
 
-pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
+/// The mnemonics of inline assembly in IR, each with its offset.
+pub fn inline_opcodes(text: &[u8]) -> Vec<(Vec<u8>, usize)> {
     statements(text)
         .filter(Statement::is_instruction)
-        .map(|statement| statement.word.to_ascii_lowercase())
+        .map(|statement| (statement.word.to_ascii_lowercase(), statement.start))
         .collect()
 }

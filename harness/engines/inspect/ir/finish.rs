@@ -104,14 +104,36 @@ impl IrReader<'_> {
         for (string, function) in &self.assembly {
             let assembly = string.value();
             let opcodes = if is_amdgpu {
-                amdgpu::inline_opcodes(&assembly)
+                let placed = amdgpu::inline_opcodes(&assembly).into_iter();
+                placed.map(|(opcode, _)| opcode).collect()
             } else {
                 ptx::inline_opcodes(&assembly)
             };
             for opcode in &opcodes {
-                index.record(opcode, *function, string.span());
+                index.record(opcode, Some(*function), string.span());
             }
         }
+        self.record_module_assembly(&mut index);
         index
+    }
+
+    /// A statement may run over several strings, so they are read as one text.
+    fn record_module_assembly(&self, index: &mut OpcodeIndex) {
+        let mut text = Vec::new();
+        let mut ends = Vec::new();
+        for string in &self.module_assembly {
+            text.extend_from_slice(&string.value());
+            text.push(b'\n');
+            ends.push(text.len());
+        }
+        let opcodes = if self.is_amdgpu() {
+            amdgpu::inline_opcodes(&text)
+        } else {
+            ptx::module_opcodes(&text)
+        };
+        for (opcode, offset) in opcodes {
+            let string = self.module_assembly[ends.partition_point(|&end| end <= offset)];
+            index.record(&opcode, None, string.span());
+        }
     }
 }

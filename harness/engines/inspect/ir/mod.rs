@@ -52,6 +52,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
         has_amdgpu_kernel: false,
         opcodes: OpcodeIndex::default(),
         assembly: Vec::new(),
+        module_assembly: Vec::new(),
         defined: FxHashSet::default(),
         used: FxHashMap::default(),
         metadata: IrMetadata {
@@ -83,8 +84,10 @@ struct IrReader<'a> {
     definitions: Vec<FunctionDefinition<'a>>,
     has_amdgpu_kernel: bool,
     opcodes: OpcodeIndex,
-    /// Each string of inline assembly, with its function. `module asm` has none.
-    assembly: Vec<(IrToken<'a>, Option<usize>)>,
+    /// Each string of inline assembly, with its function.
+    assembly: Vec<(IrToken<'a>, usize)>,
+    /// The string of each `module asm`, which is one line.
+    module_assembly: Vec<IrToken<'a>>,
     defined: FxHashSet<Name<'a>>,
     /// The first use of each name, and the function that it is in.
     used: FxHashMap<Name<'a>, (usize, Option<usize>)>,
@@ -144,7 +147,7 @@ impl<'a> IrReader<'a> {
             }
             b"module" if self.lexer.eat(b"asm")? => {
                 let string = self.group()?;
-                self.assembly.push((string, None));
+                self.module_assembly.push(string);
             }
             [b'$' | b'^', ..]
             | b"source_filename"
@@ -278,7 +281,7 @@ impl<'a> IrReader<'a> {
                 b"asm" => awaits_assembly = true,
                 [b'"', ..] if awaits_assembly => {
                     awaits_assembly = false;
-                    self.assembly.push((token, Some(function)));
+                    self.assembly.push((token, function));
                 }
                 [b'@', name @ ..] if name.starts_with(b"llvm.") => {
                     self.opcodes.record(name, Some(function), token.span())

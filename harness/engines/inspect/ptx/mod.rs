@@ -10,8 +10,8 @@ mod parameters;
 mod parser;
 mod symbols;
 
-pub(super) use self::outline::inline_opcodes;
 pub use self::outline::{PtxFunction, PtxInstruction, outline};
+pub(super) use self::outline::{inline_opcodes, module_opcodes};
 pub(super) use self::symbols::read;
 use super::names::lossy;
 pub(super) use crate::engines::functions::ptx_tokens::string_length;

@@ -63,6 +63,17 @@ pub fn inline_opcodes(text: &[u8]) -> Vec<Vec<u8>> {
     opcodes
 }
 
+/// The opcodes of IR's `module asm`, which holds whole functions, each with its offset.
+pub fn module_opcodes(text: &[u8]) -> Vec<(Vec<u8>, usize)> {
+    let mut opcodes = Vec::new();
+    let _ = parse(text, |event| {
+        if let PtxEvent::Instruction { spelling, opcode, .. } = event {
+            opcodes.push((spelling.into_owned(), opcode.start));
+        }
+    });
+    opcodes
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

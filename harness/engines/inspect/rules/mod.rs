@@ -13,7 +13,7 @@ pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;
 use super::elf::dependencies::LibrarySearch;
 use super::module::{Binding, Format, Module, SymbolKind};
-use super::names;
+use super::{amdgpu, names};
 
 const KNOWN_BAD: &str = "known-bad";
 pub(super) const UNDEFINED: &str = "undefined";
@@ -57,8 +57,11 @@ pub struct Rules {
 impl Rules {
     /// Whether a rule needs [`Module::disassemble`] to have been called.
     pub fn need_disassembly(&self, module: &Module) -> bool {
-        !self.never.is_empty()
-            || (module.format == Format::AmdgpuCodeObject && known_bad::any_apply(module, &self.known_bad))
+        if !self.never.is_empty() {
+            return true;
+        }
+        known_bad::any_apply(module, &self.known_bad)
+            && (module.format == Format::AmdgpuCodeObject || amdgpu::has_unread_inline_assembly(module))
     }
 }
 

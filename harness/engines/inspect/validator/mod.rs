@@ -260,6 +260,7 @@ impl Validator {
                 return Ok(vec![command.args(["-o"]).args([saved.output, file])]);
             }
             Self::AmdgpuAssembler => {
+                command.folder = tools.working_folder.clone();
                 let target = amdgpu::target(module).ok_or(
                     "the module names no target; add a line such as `.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"`",
                 )?;
