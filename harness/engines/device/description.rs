@@ -20,8 +20,8 @@ impl Description {
         let digits = target.trim_end_matches(['a', 'f']);
         let wanted: u32 = digits.parse().ok()?;
         let runs = match &target[digits.len()..] {
-            "a" => own == wanted,
-            "f" => own >= wanted && own / 10 == wanted / 10,
+            "a" => renumbered(own) == renumbered(wanted),
+            "f" => renumbered(own) >= renumbered(wanted) && renumbered(own) / 10 == renumbered(wanted) / 10,
             _ => own >= wanted,
         };
         if runs {
@@ -32,6 +32,11 @@ impl Description {
             self.name
         ))
     }
+}
+
+/// CUDA 13 renamed sm_101 to sm_110. It was never of the family of sm_100 and sm_103.
+fn renumbered(capability: u32) -> u32 {
+    if capability == 101 { 110 } else { capability }
 }
 
 impl fmt::Display for Description {
@@ -70,5 +75,26 @@ mod tests {
             device(Some(90)).cannot_run("sm_100").unwrap(),
             "the target is sm_100, and the GPU is sm_90"
         );
+    }
+
+    /// As ptxas 13 has it.
+    #[test]
+    fn sm_101_is_the_old_name_of_sm_110() {
+        let runs_on = |target| {
+            let can_run = |&own: &u32| {
+                let device = Description {
+                    name: "GPU".into(),
+                    driver: "1".into(),
+                    capability: Some(own),
+                };
+                device.cannot_run(target).is_none()
+            };
+            [100, 101, 103, 110, 120].into_iter().filter(can_run).collect::<Vec<_>>()
+        };
+        for target in ["sm_101a", "sm_101f", "sm_110a", "sm_110f"] {
+            assert_eq!(runs_on(target), [101, 110], "{target}");
+        }
+        assert_eq!(runs_on("sm_100f"), [100, 103]);
+        assert_eq!(runs_on("sm_101"), [101, 103, 110, 120]);
     }
 }

@@ -30,14 +30,8 @@ pub fn check_target(module: &[u8], validator: Option<Validator>, architecture: O
             Err(_) => return Ok(()),
         },
     };
-    // The reader of cubins does not tell sm_90a from sm_90.
-    let comparable = if format == Format::Cubin {
-        wanted.trim_end_matches(['a', 'f'])
-    } else {
-        wanted
-    };
     match found {
-        Some(found) if found == comparable => Ok(()),
+        Some(found) if found == wanted => Ok(()),
         Some(found) => Err(format!("the module's target is {found}, and the cell's is {wanted}")),
         None => Err(format!("the module names no target, and the cell's is {wanted}")),
     }
