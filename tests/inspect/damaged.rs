@@ -4,13 +4,12 @@ use crate::support::*;
 
 #[test]
 fn unknown_files_are_refused() {
-    let files: [&[u8]; 7] = [
+    let files: [&[u8]; 6] = [
         b"",
         b"int main() {}\n",
         b"// .version 7.0\n",
         b"\t.text\nmain:\n\tretq\n",
         b"\x00\x01\x02\x03\xff",
-        b"\x50\xed\x55\xba\x01\x00",
         b"!<arch>\n",
     ];
     insta::assert_snapshot!(files.map(|file| inspect(file, "").exits(2).stderr).concat());

@@ -5,9 +5,11 @@ mod amdgpu_figures;
 #[path = "../common/mod.rs"]
 mod common;
 mod counts;
+mod cubins;
 mod damaged;
 mod figures;
 mod formats;
+mod host_files;
 mod libraries;
 mod ptx_spelling;
 mod relocatable;

@@ -211,12 +211,7 @@ fn a_ban_holds_over_the_whole_text_of_every_format() {
 #[test]
 fn a_flag_that_could_check_nothing_is_an_error() {
     let module = cubin(ptx(".entry k() { ret; }"), "-arch=sm_70");
-    for flag in [
-        "--never ld.local",
-        "--not-linked libcuda",
-        "--validate",
-        "--budget spills=0",
-    ] {
+    for flag in ["--not-linked libcuda", "--validate", "--host-only"] {
         inspect(&module, flag).exits(2).says("this file's format is cubin");
     }
     inspect(ptx(""), "--exports ''").exits(2);

@@ -89,7 +89,10 @@ mod tests {
                 };
                 device.cannot_run(target).is_none()
             };
-            [100, 101, 103, 110, 120].into_iter().filter(can_run).collect::<Vec<_>>()
+            [100, 101, 103, 110, 120]
+                .into_iter()
+                .filter(can_run)
+                .collect::<Vec<_>>()
         };
         for target in ["sm_101a", "sm_101f", "sm_110a", "sm_110f"] {
             assert_eq!(runs_on(target), [101, 110], "{target}");

@@ -110,6 +110,12 @@ impl Budget {
         breaches
     }
 
+    /// Whether the module has a kernel that it limits, or the function that it names.
+    pub(super) fn applies_to(&self, module: &Module) -> bool {
+        let is_named = |function| self.kernel.is_some() && self.covers(function);
+        module.kernels.iter().any(|kernel| self.covers(&kernel.name)) || module.tally.function_names().any(is_named)
+    }
+
     fn reported_limits(&self) -> impl Iterator<Item = &FigureLimit> {
         self.limits
             .iter()

@@ -4,12 +4,16 @@
 //! vendors' tools. Nothing is ever loaded. May depend on the matcher, `toolchain` and `ground`.
 
 mod amdgpu;
+mod architectures;
+mod arguments;
 mod budget;
 mod command;
 mod elf;
+mod embedded;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
 mod ir;
+mod load;
 mod module;
 mod names;
 mod opcodes;
@@ -17,7 +21,9 @@ pub mod ptx;
 mod read;
 mod report;
 mod rules;
+mod sass;
 mod spirv;
+mod survey;
 mod tally;
 mod target;
 mod tools;

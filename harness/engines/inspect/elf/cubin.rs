@@ -47,6 +47,11 @@ pub fn is_supplied(name: &str, symbol: &impl Sym, size: u64) -> bool {
     is_reference || is_dynamic_shared || ptx::is_system_call(name) || name.starts_with(".nv.")
 }
 
+/// Whether a device link is still to come. Device code is little-endian.
+pub fn is_relocatable(cubin: &[u8]) -> bool {
+    cubin.get(16..18) == Some(&object::elf::ET_REL.0.to_le_bytes())
+}
+
 pub fn describe<Elf: FileHeader>(file: &ElfFile<Elf>, module: &mut Module) -> Result<(), Damage> {
     let abi = file.elf_header().e_ident().abi_version;
     module.architecture = Some(architecture(file)?);
@@ -105,7 +110,11 @@ fn attributes(mut section: &[u8]) -> Option<Vec<CubinAttribute<'_>>> {
         let value = u16::from_le_bytes([*low, *high]);
         let length = if *form == SIZED_FORM { value } else { 0 };
         let (payload, rest) = rest.split_at_checked(length.into())?;
-        attributes.push(CubinAttribute { id: *id, value, payload });
+        attributes.push(CubinAttribute {
+            id: *id,
+            value,
+            payload,
+        });
         section = rest;
     }
     section.is_empty().then_some(attributes)

@@ -1,7 +1,7 @@
 //! Reads ELF files: cubins, AMDGPU code objects, and host libraries and programs.
 
 mod code_object;
-mod cubin;
+pub mod cubin;
 pub mod dependencies;
 mod linkage;
 

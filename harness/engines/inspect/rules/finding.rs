@@ -63,7 +63,7 @@ impl Finding {
         self
     }
 
-    pub(super) fn help(self, help: impl Into<String>) -> Self {
+    pub(in crate::engines::inspect) fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: Some(help.into()),
             ..self

@@ -8,6 +8,7 @@ mod not_linked;
 
 use rustc_hash::FxHashSet;
 
+pub use self::exports::missing as missing_export;
 pub use self::finding::{Finding, Waiver};
 pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;
@@ -18,12 +19,13 @@ use super::{amdgpu, names};
 const KNOWN_BAD: &str = "known-bad";
 pub(super) const UNDEFINED: &str = "undefined";
 const INVALID_IDENTIFIER: &str = "invalid-identifier";
-const EXPORTS: &str = "exports";
-const NEVER: &str = "never";
+pub(super) const EXPORTS: &str = "exports";
+pub(super) const NEVER: &str = "never";
 const NOT_LINKED: &str = "not-linked";
 const MISSING_LIBRARY: &str = "missing-library";
 pub(super) const VALIDATE: &str = "validate";
 pub(super) const BUDGET: &str = "budget";
+pub(super) const ARCHITECTURES: &str = "architectures";
 
 /// The rules that `examine` applies, which are those that can be waived.
 pub const RULE_NAMES: &[&str] = &[
