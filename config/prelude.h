@@ -1,4 +1,5 @@
-// What warpcheck gives CUDA and HIP tests in place of the vendors' headers.
+// What the backends nvptx and amdgpu give a test in place of the vendors' headers.
+// tests/runner/prelude.rs shows that each function compiles to the same code as theirs.
 #pragma once
 
 #define __host__ __attribute__((host))
@@ -12,10 +13,15 @@
 
 typedef __SIZE_TYPE__ size_t;
 
+#ifdef __HIP__
+#define __WARPCHECK_ALIGN_FOUR(type) 4 * sizeof(type)
+#else
+#define __WARPCHECK_ALIGN_FOUR(type) 16
+#endif
 #define __WARPCHECK_VECTORS(name, type)                           \
   struct __align__(2 * sizeof(type)) name##2 { type x, y; };      \
   struct name##3 { type x, y, z; };                               \
-  struct __align__(16) name##4 { type x, y, z, w; };
+  struct __align__(__WARPCHECK_ALIGN_FOUR(type)) name##4 { type x, y, z, w; };
 __WARPCHECK_VECTORS(int, int)
 __WARPCHECK_VECTORS(uint, unsigned)
 __WARPCHECK_VECTORS(float, float)
@@ -39,7 +45,13 @@ __WARPCHECK_VECTORS(double, double)
 #define __WARPCHECK_THREAD(axis) __builtin_amdgcn_workitem_id_##axis()
 #define __WARPCHECK_BLOCK(axis) __builtin_amdgcn_workgroup_id_##axis()
 #define __WARPCHECK_BLOCK_SIZE(axis) __builtin_amdgcn_workgroup_size_##axis()
+
+// From version 5 of the code object, a kernel's hidden arguments start with the grid's size in blocks.
+#if __clang_major__ >= 18 && !defined(__WARPCHECK_OLD_CODE_OBJECT)
+#define __WARPCHECK_GRID_SIZE(axis) ((const uint3 *)__builtin_amdgcn_implicitarg_ptr())->axis
+#else
 #define __WARPCHECK_GRID_SIZE(axis) __builtin_amdgcn_grid_size_##axis() / __WARPCHECK_BLOCK_SIZE(axis)
+#endif
 
 #if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__) || __AMDGCN_WAVEFRONT_SIZE == 32
 static constexpr int warpSize = 32;
@@ -100,31 +112,64 @@ extern "C" __device__ int printf(const char *format, ...);
 extern "C" __device__ void *malloc(size_t bytes);
 extern "C" __device__ void free(void *block);
 
-// The second parameter takes its type from the first, as with the vendors' overloads.
-template <class T> struct __warpcheck_same { typedef T type; };
-#define __WARPCHECK_ATOMIC(name, builtin)                                                            \
-  template <class T> __WARPCHECK_INLINE T name(T *address, typename __warpcheck_same<T>::type value) { \
-    return builtin(address, value, __ATOMIC_RELAXED);                                                \
+// The atomics have the ordering and the scope of the vendors' own.
+#ifdef __HIP__
+#define __WARPCHECK_AGENT __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT
+#define __WARPCHECK_UPDATE(type, name, hip, nvvm, nvvm_type) \
+  __WARPCHECK_INLINE type name(type *address, type value) { return __hip_atomic_##hip(address, value, __WARPCHECK_AGENT); }
+#define __WARPCHECK_SWAP(type, nvvm, nvvm_type)                                                     \
+  __WARPCHECK_INLINE type atomicCAS(type *address, type expected, type desired) {                   \
+    __hip_atomic_compare_exchange_strong(address, &expected, desired, __ATOMIC_RELAXED, __WARPCHECK_AGENT); \
+    return expected;                                                                                \
   }
-__WARPCHECK_ATOMIC(atomicAdd, __atomic_fetch_add)
-__WARPCHECK_ATOMIC(atomicSub, __atomic_fetch_sub)
-__WARPCHECK_ATOMIC(atomicMin, __atomic_fetch_min)
-__WARPCHECK_ATOMIC(atomicMax, __atomic_fetch_max)
-__WARPCHECK_ATOMIC(atomicAnd, __atomic_fetch_and)
-__WARPCHECK_ATOMIC(atomicOr, __atomic_fetch_or)
-__WARPCHECK_ATOMIC(atomicXor, __atomic_fetch_xor)
-__WARPCHECK_ATOMIC(atomicExch, __atomic_exchange_n)
+#else
+#define __WARPCHECK_UPDATE(type, name, hip, nvvm, nvvm_type) \
+  __WARPCHECK_INLINE type name(type *address, type value) { return __nvvm_atom_##nvvm((nvvm_type *)address, value); }
+#define __WARPCHECK_SWAP(type, nvvm, nvvm_type)                                   \
+  __WARPCHECK_INLINE type atomicCAS(type *address, type expected, type desired) { \
+    return __nvvm_atom_##nvvm((nvvm_type *)address, expected, desired);           \
+  }
+#endif
 
-template <class T>
-__WARPCHECK_INLINE T atomicCAS(T *address, typename __warpcheck_same<T>::type expected,
-                               typename __warpcheck_same<T>::type desired) {
-  __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-  return expected;
+// `bits` ends the name of the builtins that take a `signed_type`, and `order` that of those which compare.
+#define __WARPCHECK_ATOMICS(type, signed_type, bits, order)                                          \
+  __WARPCHECK_UPDATE(type, atomicAdd, fetch_add, add_gen_##bits, signed_type)                        \
+  __WARPCHECK_UPDATE(type, atomicAnd, fetch_and, and_gen_##bits, signed_type)                        \
+  __WARPCHECK_UPDATE(type, atomicOr, fetch_or, or_gen_##bits, signed_type)                           \
+  __WARPCHECK_UPDATE(type, atomicXor, fetch_xor, xor_gen_##bits, signed_type)                        \
+  __WARPCHECK_UPDATE(type, atomicExch, exchange, xchg_gen_##bits, signed_type)                       \
+  __WARPCHECK_UPDATE(type, atomicMin, fetch_min, min_gen_##order, type)                              \
+  __WARPCHECK_UPDATE(type, atomicMax, fetch_max, max_gen_##order, type)                              \
+  __WARPCHECK_SWAP(type, cas_gen_##bits, signed_type)                                                \
+  __WARPCHECK_INLINE type atomicSub(type *address, type value) { return atomicAdd(address, -value); }
+__WARPCHECK_ATOMICS(int, int, i, i)
+__WARPCHECK_ATOMICS(unsigned, int, i, ui)
+__WARPCHECK_ATOMICS(long, long, l, l)
+__WARPCHECK_ATOMICS(unsigned long, long, l, ul)
+__WARPCHECK_ATOMICS(long long, long long, ll, ll)
+__WARPCHECK_ATOMICS(unsigned long long, long long, ll, ull)
+
+__WARPCHECK_UPDATE(float, atomicAdd, fetch_add, add_gen_f, float)
+__WARPCHECK_INLINE float atomicSub(float *address, float value) { return atomicAdd(address, -value); }
+#if defined(__HIP__) || __CUDA_ARCH__ >= 600
+__WARPCHECK_UPDATE(double, atomicAdd, fetch_add, add_gen_d, double)
+__WARPCHECK_INLINE double atomicSub(double *address, double value) { return atomicAdd(address, -value); }
+#endif
+__WARPCHECK_INLINE float atomicExch(float *address, float value) {
+  return __builtin_bit_cast(float, atomicExch((int *)address, __builtin_bit_cast(int, value)));
 }
 
 __WARPCHECK_INLINE int __popc(unsigned bits) { return __builtin_popcount(bits); }
 __WARPCHECK_INLINE int __clz(int bits) { return bits ? __builtin_clz(bits) : 32; }
+#ifdef __HIP__
 __WARPCHECK_INLINE int __ffs(int bits) { return __builtin_ffs(bits); }
+#else
+__WARPCHECK_INLINE int __ffs(int bits) {
+  int zeros;
+  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(zeros) : "r"(__builtin_bitreverse32(bits)));
+  return zeros + 1;
+}
+#endif
 __WARPCHECK_INLINE unsigned __brev(unsigned bits) { return __builtin_bitreverse32(bits); }
 __WARPCHECK_INLINE float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 __WARPCHECK_INLINE int __float_as_int(float value) { return __builtin_bit_cast(int, value); }

@@ -106,15 +106,21 @@ use_cuda() {
     PATH=$PATH:$CUDA_PATH/bin
 }
 
-# conda-forge has ROCm's device libraries and not its headers. The distribution's headers are only unpacked, as their
-# package brings in a GPU's whole runtime.
+# The packages are only unpacked, as they bring in a GPU's whole runtime. conda-forge has no HIP headers.
 install_rocm() {
     local folder=$tools/rocm
     [ -e "$folder/include" ] && return
-    is_packaged libamdhip64-dev || { echo "this release has no ROCm headers; the hip cells will be skips" && return; }
-    conda_install "$folder" --no-deps rocm-device-libs=6.4
-    echo "unpacking libamdhip64-dev into .tools"
-    (cd "$folder" && apt-get download -qq libamdhip64-dev 2> /dev/null && dpkg -x ./*.deb . && mv usr/include . && rm -r usr ./*.deb)
+    if ! is_packaged libamdhip64-dev || ! is_packaged rocm-device-libs; then
+        echo "this release has no ROCm packages; the hip cells will be skips"
+        return
+    fi
+    echo "unpacking libamdhip64-dev and rocm-device-libs into .tools"
+    mkdir -p "$folder"
+    (
+        cd "$folder" && apt-get download -qq libamdhip64-dev rocm-device-libs 2> /dev/null || exit
+        for package in ./*.deb; do dpkg -x "$package" .; done
+        mv usr/lib usr/include . && rm -r usr ./*.deb
+    )
 }
 
 # For the backends cuda, nvcc and hip, for SASS, and for device code inside host files.

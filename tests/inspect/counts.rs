@@ -107,3 +107,18 @@ fn a_test_can_count_a_barrier_and_ban_an_access_in_one_kernel() {
     }
     ran.says("`k` has count(bar.sync) = 2");
 }
+
+#[test]
+fn amdgpu_opcodes_are_spelt_as_amdgpu_has_them() {
+    let module = amdgpu(22, "");
+    budget(
+        &module,
+        "count(s_sleep) >= 0, count(s_endpgm) >= 1, count(v_mfma_*) >= 0",
+    )
+    .exits(0);
+    budget(&module, "count(s_load) = 0")
+        .exits(1)
+        .says("did you mean `s_load_*`?");
+    budget(&module, "count(bar.sync) = 0").exits(1).says("another format");
+    budget(&module, "count(s_nowhere) = 0").exits(1).says("unknown opcode");
+}

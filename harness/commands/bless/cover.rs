@@ -131,7 +131,7 @@ mod tests {
         let wanted: Vec<_> = (0..18).map(|n| n >= 6 && n % 2 == 1).collect();
         let spelt: Vec<_> = regions(&points, &wanted)
             .iter()
-            .map(|it| prefix("PTX", it, &[9, 19, 22]))
+            .map(|it| prefix(&Backend::default(), "PTX", it, &[9, 19, 22]))
             .collect();
         assert_eq!(spelt, ["CHECK-PTX-FROM_LLVM19-1"]);
     }

@@ -1,6 +1,11 @@
 //! Drives every reader with arbitrary bytes, for `cargo fuzz` and for a quick seeded test.
 
-use super::{Budget, Format, Module, Rules, amdgpu, examine, names, ptx, read, report, validator};
+use clap::Parser;
+
+use super::arguments::InspectArguments;
+use super::survey::Surveyor;
+use super::{Budget, Format, Module, Rules, Tools, amdgpu, names, ptx, read, report, validator};
+use crate::ground::diagnostic::Text;
 
 /// Reads and reports on `data`, whose first byte picks the reader. Starts no process.
 pub fn fuzz(data: &[u8]) {
@@ -15,13 +20,13 @@ pub fn fuzz(data: &[u8]) {
     let Some((&choice, bytes)) = data.split_first() else {
         return;
     };
-    let text = crate::ground::diagnostic::Text { name: "input", bytes };
+    let text = Text { name: "input", bytes };
     let Some(&format) = READERS.get(usize::from(choice % 8)) else {
         let words = names::lossy(bytes);
         let _ = read::detect(bytes);
         let _ = ptx::outline(bytes);
         amdgpu::read_disassembly(bytes, bytes, &mut Module::new(Format::AmdgpuCodeObject));
-        let _ = Module::read(bytes, &super::Tools::default());
+        let _ = Module::read(bytes, &Tools::default());
         if let Ok(budget) = Budget::parse(&words) {
             let mut module = Module::new(Format::Ptx);
             module.usage = validator::figures::usage(&words, &module, bytes, false);
@@ -30,25 +35,28 @@ pub fn fuzz(data: &[u8]) {
         return;
     };
     match Module::parse(format, bytes) {
-        Ok(module) => {
-            let rules = Rules {
-                exports: vec!["k".to_owned()],
-                is_final: true,
-                ..Rules::default()
-            };
-            let report = report::Report {
-                text,
-                module: &module,
-                findings: examine(&module, &rules),
-                waived: Vec::new(),
-            };
-            let out = &mut std::io::sink();
-            report.write_listing(out).expect("a sink takes all");
-            report.write_findings(out).expect("a sink takes all");
-            report.write_json(out).expect("a sink takes all");
-        }
+        Ok(module) => examine_and_report(module, text),
         Err(error) => drop(error.diagnostic(text).to_string()),
     }
+}
+
+fn examine_and_report(module: Module, text: Text) {
+    let surveyor = Surveyor {
+        file_name: text.name,
+        arguments: &InspectArguments::parse_from(["inspect", "--final", "--exports=k"]),
+        rules: &Rules {
+            is_final: true,
+            ..Rules::default()
+        },
+        tools: &Tools::default(),
+    };
+    let Ok(survey) = surveyor.survey_module(module, text) else {
+        return;
+    };
+    let out = &mut std::io::sink();
+    report::write_listing(&survey, out).expect("a sink takes all");
+    report::write_findings(&survey, out).expect("a sink takes all");
+    report::write_json(&survey, out).expect("a sink takes all");
 }
 
 #[test]

@@ -77,7 +77,10 @@ impl Surveyor<'_> {
         };
         let mut survey = match Container::detect(bytes) {
             Some(container) => self.begin(FileFormat::Container(container))?,
-            None => self.survey_own(text)?,
+            None => {
+                let module = Module::read(bytes, self.tools).map_err(|error| error.diagnostic(text))?;
+                self.survey_module(module, text)?
+            }
         };
         if survey.format.holds_modules() {
             let mut extraction = Extraction::of(bytes, path, self.arguments.host_only, self.tools);
@@ -110,8 +113,8 @@ impl Surveyor<'_> {
         })
     }
 
-    fn survey_own(self, text: Text) -> Result<Survey, Diagnostic> {
-        let module = Module::read(text.bytes, self.tools).map_err(|error| error.diagnostic(text))?;
+    /// The file as one module, without what it embeds.
+    pub fn survey_module(self, module: Module, text: Text) -> Result<Survey, Diagnostic> {
         let format = FileFormat::Module(module.format);
         let mut survey = self.begin(format)?;
         if !self.arguments.not_linked.is_empty() && module.linkage.is_none() {

@@ -236,6 +236,7 @@ fn without_code(module: Module) -> Module<'static> {
         version: module.version,
         kernels: module.kernels,
         symbols: module.symbols,
+        hidden: module.hidden,
         usage: module.usage,
         linkage: module.linkage,
         ..Module::new(module.format)

@@ -70,7 +70,7 @@ impl Surveyor<'_> {
         }
         let groups = groups(survey);
         for name in &self.arguments.exports {
-            findings.extend(missing_export(survey, &groups, name));
+            findings.extend(missing_export(survey, &groups, name, self.arguments.is_final));
         }
         findings.extend(self.unused_budgets(survey));
         let placed = place_all(findings, text, None, |finding| !self.is_waived(finding));
@@ -194,11 +194,11 @@ fn forgive_what_the_link_defines(survey: &mut Survey) {
 }
 
 /// A name that any device code exports must be exported for every architecture. Any other is the host's to export.
-fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str) -> Option<Finding> {
+fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str, is_final: bool) -> Option<Finding> {
     if let Some(own) = &survey.own
         && survey.embedded.is_empty()
     {
-        let mut finding = rules::missing_export(&own.contents, name)?;
+        let mut finding = rules::missing_export(&own.contents, name, is_final)?;
         if !own.contents.format.is_text() {
             finding.span = None;
         }
@@ -222,7 +222,7 @@ fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str) -> Option<
         }
     }
     if !is_on_device && !is_on_host {
-        return rules::missing_export(&all_symbols(survey), name);
+        return rules::missing_export(&all_symbols(survey), name, is_final);
     }
     if !is_on_device || lacking.is_empty() {
         return None;
@@ -235,6 +235,9 @@ fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str) -> Option<
 fn all_symbols(survey: &Survey) -> Module<'static> {
     let first = survey.modules().next();
     let mut merged = Module::new(first.map_or(Format::HostElf, |module| module.contents.format));
+    for module in survey.current_modules() {
+        merged.hidden.extend(module.contents.hidden.iter().cloned());
+    }
     let mut seen = FxHashSet::default();
     for symbol in survey.current_modules().flat_map(|module| &module.contents.symbols) {
         if seen.insert((&symbol.name, symbol.binding == Binding::Exported)) {
