@@ -24,16 +24,23 @@ ROOT = Path(__file__).resolve().parent.parent
 SUITES = ROOT / "suites"
 
 # How each text output shows what it is. A SPIR-V binary fits none, and is left alone.
-SIGNATURES = {"IR": "; ModuleID", "SPV": "; SPIR-V", "PTX": "\n.address_size", "ISA": ".amdgcn_target"}
+SIGNATURES = {
+    "IR": "; ModuleID",
+    "SPV": "; SPIR-V",
+    "PTX": "\n.address_size",
+    "ISA": ".amdgcn_target",
+    "SASS": "\t.elftype",
+}
+AXIS_LINE = re.compile(r"^\s*(?://|;)\s*AXIS:(.*)", re.MULTILINE)
 PREFIX = re.compile(r"\b(CHECK[\w-]*?)(?:-(?:NEXT|SAME|EMPTY|NOT|DAG|LABEL|NEVER|COUNT-\d+))?(?:\{LITERAL\})?:")
 ANY_NAMES = re.compile(r"^\s*(?://|;)\s*NAMES:\s*any", re.MULTILINE)
 DUMPED_LINE = re.compile(r"\s*(\d+) \|")
 MATCH_MARK = re.compile(r"\s+\| .*\^ CHECK\S* at line \d+ matched")
 
 # After a result or a predicate, the first word. A line that is a label has none.
-OPCODE = re.compile(r"\s*(?:\S+ = |@!?%\w+ |- )?(?:tail )?\.?([A-Za-z_]\w*+)(?!:\s*(?:;|$))")
+OPCODE = re.compile(r"\s*(?:/\*\w+\*/\s+)?(?:\S+ = |@!?%?\w+ |- )?(?:tail )?\.?([A-Za-z_]\w*+)(?!:\s*(?:;|$))")
 CONSTANT = re.compile(r"(?:(?<![\w%.$])(?:0x)?|(?<=%uint_)|(?<=%ulong_))(\d+)\b")
-OPERAND = re.compile(r"%[\w.]+|\b[vsa](?:\d+\b|\[\d+:\d+\])")
+OPERAND = re.compile(r"%[\w.]+|\b[vsaR](?:\d+\b|\[\d+:\d+\])")
 
 
 def change_opcode(line: str) -> Iterator[str]:
@@ -67,7 +74,7 @@ MUTATIONS: dict[str, Callable[[str], Iterator[str]]] = {
 @dataclass(frozen=True)
 class Cell:
     name: str
-    commands: list[str]
+    outputs: list[str]
 
 
 @dataclass(frozen=True)
@@ -90,9 +97,9 @@ def run(command: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
 def axes_by_value() -> dict[str, str]:
     """The axis of each value that a prefix may name."""
     axes = {}
-    for path in [ROOT / "config/llvm.toml", *(ROOT / "matrix").glob("*.toml")]:
+    for path in [*(ROOT / "config").glob("*.toml"), *(ROOT / "matrix").glob("*.toml")]:
         axes[path.stem.upper()] = "backend"
-        for axis in tomllib.loads(path.read_text())["axis"]:
+        for axis in tomllib.loads(path.read_text()).get("axis", []):
             axes |= {value.upper(): axis["name"] for value in axis.get("values", [])}
     return axes
 
@@ -100,20 +107,28 @@ def axes_by_value() -> dict[str, str]:
 AXES = axes_by_value()
 
 
-def applies(prefix: str, output: str, cell: str) -> bool:
+def own_axes(source: str) -> dict[str, list[str]]:
+    words = " ".join(AXIS_LINE.findall(source)).split()
+    return {name: values.split(",") for name, _, values in (word.partition("=") for word in words)}
+
+
+def applies(prefix: str, output: str, cell: str, axes: dict[str, str]) -> bool:
     """Whether the runner turns `prefix` on for this output of the cell, whose path starts with its backend."""
     words = prefix.split("-")[1:]
     if (words.pop(0) if words and words[0] in SIGNATURES else "IR") != output:
         return False
     path, _, values = cell.upper().partition("::")
-    held = [*values.split("-"), path.split("/")[0]]
-    llvm = int(held[0].removeprefix("LLVM"))
+    held = values.split("-")
+    llvm = None
+    if held[0] != "NVCC":
+        held.append(path.split("/")[0])
+        llvm = int(held[0].removeprefix("LLVM"))
     is_met: dict[str, bool] = defaultdict(bool)
     for word in words:
         if limit := re.fullmatch(r"(FROM|BEFORE)_LLVM(\d+)", word):
-            is_met[word] = (llvm >= int(limit[2])) == (limit[1] == "FROM")
+            is_met[word] = llvm is not None and (llvm >= int(limit[2])) == (limit[1] == "FROM")
         else:
-            is_met[AXES.get(word, "llvm")] |= word in held
+            is_met[axes.get(word, "llvm")] |= word in held
     return all(is_met.values())
 
 
@@ -147,30 +162,43 @@ def mutate_file(warpcheck: str, name: str, cells: list[Cell]) -> list[Mutant]:
     options = ["--allow-unused-prefixes", *(["--any-names"] if ANY_NAMES.search(source) else [])]
     # Cells often give the same output, as the two pass managers do.
     distinct = set()
+    own = own_axes(source)
+    axes = AXES | {value.upper(): axis for axis, values in own.items() for value in values}
     for cell in cells:
-        for command in cell.commands:
-            text = subprocess.run(command, shell=True, capture_output=True, check=True).stdout.decode(errors="replace")
+        held = cell.name.partition("::")[2].split("-")
+        defines = tuple(f"-D{axis}={value}" for axis, values in own.items() for value in values if value in held)
+        for text in cell.outputs:
             output = next((output for output, mark in SIGNATURES.items() if mark in text), "")
-            if enabled := ",".join(prefix for prefix in prefixes if applies(prefix, output, cell.name)):
-                distinct.add((enabled, text))
-    check = [warpcheck, "check", str(SUITES / name), *options, "--check-prefixes"]
-    return [mutant for enabled, text in sorted(distinct) for mutant in mutants_of([*check, enabled], text)]
+            if enabled := ",".join(prefix for prefix in prefixes if applies(prefix, output, cell.name, axes)):
+                distinct.add((enabled, defines, text))
+    mutants: list[Mutant] = []
+    for enabled, defines, text in sorted(distinct):
+        check = [warpcheck, "check", str(SUITES / name), *options, *defines, "--check-prefixes", enabled]
+        mutants += mutants_of(check, text)
+    return mutants
+
+
+def kept_outputs(folder: Path) -> list[str]:
+    """What each command of a cell printed, binary files apart."""
+    contents = (path.read_bytes() for path in sorted(folder.glob("*.stdout")))
+    return [content.decode(errors="replace") for content in contents if b"\0" not in content]
 
 
 def run_tests(warpcheck: str, arguments: list[str]) -> tuple[dict[str, list[Cell]], set[str]]:
     """The passing cells of each file, and the files that have an expected failure."""
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"
-        command = [warpcheck, "run", "-a", "--device=none", "--filter-out=::(validate|device)$", "-o", str(results)]
+        kept = Path(folder) / "kept"
+        command = [warpcheck, "run", "--device=none", "--filter-out=::.*::", f"--keep={kept}", "-o", str(results)]
         finished = run([*command, *arguments])
         if finished.returncode != 0:
             give_up(f"the tests must pass first:\n{finished.stdout[-2000:]}{finished.stderr}")
         tests = json.loads(results.read_text())["tests"]
-    passing: dict[str, list[Cell]] = {test["name"].split("::")[0]: [] for test in tests}
-    for test in tests:
-        if test["code"] == "PASS":
-            commands = re.findall(r"^    (\S.*)", test["output"].partition("commands:\n")[2], re.MULTILINE)
-            passing[test["name"].split("::")[0]].append(Cell(test["name"], commands))
+        passing: dict[str, list[Cell]] = {test["name"].split("::")[0]: [] for test in tests}
+        for test in tests:
+            if test["code"] == "PASS":
+                name, cell = test["name"].split("::")
+                passing[name].append(Cell(test["name"], kept_outputs(kept / name / cell)))
     return passing, {test["name"].split("::")[0] for test in tests if test["code"] == "XFAIL"}
 
 

@@ -19,4 +19,5 @@ pub mod process;
 pub mod spelling;
 pub mod streams;
 pub mod test_name;
+pub mod vendor;
 pub mod workers;

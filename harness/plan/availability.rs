@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use super::{Fate, PlannedFile, Request, ValidateWork, Work};
 use crate::engines::inspect::{Tools, Validator};
-use crate::engines::toolchain::Vendor;
 use crate::ground::memo::Memo;
 use crate::ground::obstacle::{self, Obstacle};
+use crate::ground::vendor::Vendor;
 use crate::test_files::Subject;
 
 /// Turns each case that this machine cannot run into a skip, or into an error if something is broken.

@@ -8,10 +8,11 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::request::named_ptxas;
 use crate::engines::inspect::Tools;
 use crate::engines::shell::bash;
-use crate::engines::toolchain::{self, Toolchain, Vendor};
+use crate::engines::toolchain::{self, Toolchain};
 use crate::ground::llvm_names;
 use crate::ground::memo::Memo;
 use crate::ground::process::{self, Environment};
+use crate::ground::vendor::Vendor;
 use crate::test_files::{Subject, config};
 
 /// The cells of one file and one toolchain share it.

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::assembling::Assembling;
 use super::{CellFeatures, probes, toolkits};
-use crate::engines::toolchain::Vendor;
 use crate::ground::folders;
 use crate::ground::process::Command;
+use crate::ground::vendor::Vendor;
 use crate::test_files::config::{self, Backend, Probe, Skip};
 
 pub(super) const DEPTH_LIMIT: usize = 16;

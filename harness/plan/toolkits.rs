@@ -5,9 +5,10 @@ use std::ffi::OsString;
 
 use super::templates::TemplateError;
 use super::{Cell, PlannedFile};
-use crate::engines::toolchain::{Toolkit, Vendor};
+use crate::engines::toolchain::Toolkit;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::feature_names::toolkit_version_in;
+use crate::ground::vendor::Vendor;
 
 /// The vendors on whose headers some case is compiled.
 pub fn vendors_of(files: &[PlannedFile]) -> BTreeSet<Vendor> {

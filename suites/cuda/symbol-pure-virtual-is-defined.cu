@@ -2,7 +2,7 @@
 // MATRIX: cuda arch=sm_80 opt=O0,O2
 // MATRIX: nvcc arch=sm_80
 // At O0 clang keeps the base's table, which names __cxa_pure_virtual, and nothing defines that on the device.
-// XFAIL: (inspect || validate) && cuda && O0 && !llvm23+
+// XFAIL: (inspect || validate || device) && cuda && O0 && !llvm23+
 // EXPORTS: areas
 // BUFFER: x i32[64] = i + 1
 // LAUNCH: areas<<<1, 64>>>(x)

@@ -168,7 +168,7 @@ impl Ran {
             (r"(?m)^(llvm\d+|PATH): .*$", "$1: $$TOOLCHAIN"),
             (r"\S*/bin/(clang|llc|opt|llvm-[a-z]+|ptxas)\b", "$1"),
             (r"\S*/warpcheck-\w{6}/t\w{6}", "$$SCRATCH"),
-            (r"\S*/sources/\w+\.h", "$$PRELUDE"),
+            (r"/\S*/sources/\w+\.h", "$$PRELUDE"),
         ];
         rules.iter().fold(self.text.clone(), |text, (pattern, with)| {
             regex::Regex::new(pattern)

@@ -122,3 +122,10 @@ fn amdgpu_opcodes_are_spelt_as_amdgpu_has_them() {
     budget(&module, "count(bar.sync) = 0").exits(1).says("another format");
     budget(&module, "count(s_nowhere) = 0").exits(1).says("unknown opcode");
 }
+
+#[test]
+fn an_opcode_of_sass_is_refused_even_in_quotes() {
+    for limit in ["count(FFMA) = 0", "count(\"LDG.E\") = 0"] {
+        budget(&ptx(".entry k() { ret; }"), limit).exits(2).says("CHECK-SASS");
+    }
+}

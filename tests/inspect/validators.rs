@@ -33,9 +33,14 @@ fn a_validator_that_cannot_judge_is_neither_a_pass_nor_a_refusal() {
     inspect(ptx("").replace("7.8", "99.9"), "--validate")
         .exits(2)
         .says("does not know PTX 99.9");
-    Outcome::of(command("--validate").stdin_bytes(ptx("")).env("PATH", ""))
-        .exits(2)
-        .says("ptxas is not installed");
+    Outcome::of(
+        command("--validate")
+            .stdin_bytes(ptx(""))
+            .env("PATH", "")
+            .env_remove("CUDA_PATH"),
+    )
+    .exits(2)
+    .says("ptxas is not installed");
     inspect(replaced(&amdgpu(19, ""), "gfx90a", "gfx9999"), "--validate")
         .exits(2)
         .says("does not know gfx9999");

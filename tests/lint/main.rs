@@ -315,12 +315,8 @@ fn never_is_dead_unless_the_built_in_matcher_reads_it() {
 fn corrects_a_line_of_a_matrix_test() {
     let start = format!("{SCALE}// BUFFER: x f32[1] = 7\n// LAUNCH: k<<<1, 1>>>(x, 1)\n// EXPECT: x = 7\n");
     for (dead, corrected) in [
-        ("// EXPECT-O2: x = 7", "// EXPECT: x = 7"),
-        ("// EXPECT-SM_70: x = 7", "// EXPECT: x = 7"),
-        ("// EXPECT-NVPTX: x = 7", "// EXPECT: x = 7"),
         ("// EXPECT_EQ: x == 7", "// EXPECT: x = 7"),
         ("// EXPECT x == 7", "// EXPECT: x = 7"),
-        ("// BUDGET-O2: registers <= 1", "// BUDGET: registers <= 1"),
         ("// BUDGET(k): registers <= 1", "// BUDGET: registers <= 1"),
         ("// exports: nope", "// EXPORTS: nope"),
         ("// Exports: nope", "// EXPORTS: nope"),

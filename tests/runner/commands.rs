@@ -38,13 +38,15 @@ fn doctor_says_what_runs_and_how_to_get_the_rest() {
             project
                 .command(BINARY)
                 .args(["doctor", "--llvm", "14,19"])
+                .env_remove("CUDA_PATH")
                 .env("PATH", crate::path_without("ptxas")),
         )
         .exits(0)
         .says("llvm14: LLVM 14")
         .says("pm=legacy,new");
     ran.says("LLVM 19 has no legacy pass manager")
-        .says("ptxas is not installed\n    to get it: pip install");
+        .says("ptxas is not installed\n    to get it: pip install")
+        .says("to get it: micromamba create");
 }
 
 #[test]

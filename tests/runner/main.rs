@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod assembled;
+mod axes;
 mod broken;
 mod commands;
 mod configuration;
@@ -16,10 +18,12 @@ mod manual;
 mod matrix;
 mod mistakes;
 mod never_applies;
+mod prelude;
 mod reports;
 mod repro;
 mod selection;
 mod toolchains;
+mod toolkits;
 
 const PASS_MANAGER_NAMES: &str = include_str!("../cases/pass-manager-names.cu");
 

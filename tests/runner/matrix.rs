@@ -205,6 +205,7 @@ fn a_missing_validator_is_a_skip() {
         project
             .command(BINARY)
             .args(["run", "--llvm", "19"])
+            .env_remove("CUDA_PATH")
             .env("PATH", path_without("ptxas")),
     );
     without_ptxas

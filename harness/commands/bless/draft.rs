@@ -90,7 +90,9 @@ fn anchor(parts: &mut Vec<PatternPart>, line: &OutputLine, style: &PatternStyle)
         parts.push(PatternPart::Regex(end));
     }
     // Likewise `call` would match `tail call`, and `ret;` would match `@%p1 ret;`.
-    if line.has_blanks_before && !line.is_header && !line.text.starts_with('%') {
+    if line.follows_address {
+        parts.insert(0, PatternPart::Text("*/ "));
+    } else if line.has_blanks_before && !line.is_header && !line.text.starts_with('%') {
         if style.keeps_blanks {
             parts.insert(0, PatternPart::Regex("^[[:blank:]]*"));
         } else {

@@ -50,6 +50,8 @@ pub struct OutputLine<'a> {
     pub has_blanks_after: bool,
     /// It belongs to the function's header, and is no instruction.
     pub is_header: bool,
+    /// In SASS, the comment with the instruction's address comes first.
+    pub follows_address: bool,
 }
 
 impl<'a> OutputLine<'a> {
@@ -61,6 +63,7 @@ impl<'a> OutputLine<'a> {
             has_blanks_before: line.starts_with([' ', '\t']),
             has_blanks_after: line.ends_with([' ', '\t']),
             is_header: false,
+            follows_address: false,
         }
     }
 

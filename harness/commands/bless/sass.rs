@@ -34,7 +34,10 @@ pub fn code<'a>(body: &[NumberedLine<'a>]) -> Vec<OutputLine<'a>> {
         let text = line.text.trim();
         let instruction = text.strip_prefix("/*").and_then(|rest| rest.split_once("*/"));
         if let Some((_, instruction)) = instruction {
-            lines.push(OutputLine::whole(line.number, instruction));
+            lines.push(OutputLine {
+                follows_address: true,
+                ..OutputLine::whole(line.number, instruction)
+            });
         } else if text.starts_with(".L_") {
             lines.push(OutputLine::whole(line.number, line.text));
         }

@@ -8,9 +8,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::options::SharedOptions;
-use crate::engines::toolchain::Vendor;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
+use crate::ground::vendor::Vendor;
 use crate::ground::workers;
 use crate::plan::{Case, Fate, Plan, Request, Selection, Work};
 use crate::report::terminal;

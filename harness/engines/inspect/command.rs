@@ -68,7 +68,7 @@ fn tools(settings: Configured, streams: &Streams) -> Tools {
     Tools {
         search_path: streams.variable("PATH").unwrap_or_default(),
         ptxas,
-        working_folder: Some(streams.folder.to_owned()),
+        working_folder: Some(streams.folder.join(".")),
         searches_toolkit: true,
         deadline: streams.deadline,
         ..Tools::default()

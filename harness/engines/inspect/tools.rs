@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::engines::toolchain::Vendor;
 use crate::ground::process;
+use crate::ground::vendor::Vendor;
 
 /// The version suffixes that are tried on an LLVM tool's name.
 const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 13..=40;
@@ -27,8 +27,11 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub const NAMES: [&str; 7] = [
+    pub const NAMES: [&str; 10] = [
         "ptxas",
+        "nvdisasm",
+        "cuobjdump",
+        "clang-offload-bundler",
         "spirv-val",
         "spirv-as",
         "spirv-dis",

@@ -13,7 +13,7 @@ use std::sync::{LazyLock, OnceLock};
 
 pub use facts::Facts;
 pub use find::{installed, named};
-pub use toolkit::{Toolkit, Vendor};
+pub use toolkit::Toolkit;
 
 use crate::ground::llvm_names::{COMPILERS, is_project_tool};
 use crate::ground::memo::Memo;

@@ -14,9 +14,9 @@ use super::template::pieces;
 use super::{Pattern, toml_file};
 use crate::engines::device;
 use crate::engines::inspect;
-use crate::engines::toolchain::Vendor;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::Text;
+use crate::ground::vendor::Vendor;
 
 pub type Backends = BTreeMap<String, Arc<Backend>>;
 

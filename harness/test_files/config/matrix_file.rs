@@ -11,8 +11,8 @@ use super::backend::{Advice, Axis, Backend, Backends, Flags, Probe, SHARED_PARTS
 use super::toml_file::{self, word_in};
 use crate::engines::device;
 use crate::engines::inspect;
-use crate::engines::toolchain::Vendor;
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::vendor::Vendor;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -14,7 +14,9 @@ pub fn findings(page: &Page, matrix: &MatrixTest) -> Vec<DeadCheck> {
         let misspelt = in_wrong_spelling(page, matrix, own);
         if misspelt.is_empty() && !is_used(page, matrix, own) {
             let name = &own.axis.name;
-            let remedy = Remedy::Do(format!("pass it to the compiler, as in `FLAGS: -D{name}={{{name}}}`"));
+            let remedy = Remedy::Do(format!(
+                "pass it to the compiler, as in `FLAGS: -DMY_{name}={{{name}}}`"
+            ));
             let finding = DeadCheck::with_remedy(Fault::UnusedAxis(name.clone()), own.span.clone(), remedy);
             findings.push(finding.or("remove the axis"));
         }

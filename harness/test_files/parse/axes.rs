@@ -14,7 +14,7 @@ pub struct TestAxis {
     pub axis: Axis,
     /// The text of its AXIS line.
     pub span: Span,
-    /// A pattern computes with it, as in `[[#N * 4]]`.
+    /// A pattern computes with it, as in `[[#mul(N, 4)]]`.
     pub is_numeric: bool,
 }
 

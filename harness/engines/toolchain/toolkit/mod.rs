@@ -11,17 +11,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
-use serde::Deserialize;
-
 use super::system_path;
 use crate::ground::process;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Vendor {
-    Cuda,
-    Rocm,
-}
+use crate::ground::vendor::Vendor;
 
 /// Any part of it may be missing, as vendors ship the parts one by one.
 #[derive(Debug)]
@@ -48,25 +40,8 @@ pub struct RuntimeHeaders {
 type Search = Result<Option<Toolkit>, String>;
 
 impl Vendor {
-    pub const ALL: [Self; 2] = [Self::Cuda, Self::Rocm];
-
     /// The programs that are also looked for in the CUDA toolkit.
     pub const CUDA_PROGRAMS: [&str; 4] = ["nvcc", "ptxas", "nvdisasm", "cuobjdump"];
-
-    /// As a matrix file and a feature spell it.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Cuda => "cuda",
-            Self::Rocm => "rocm",
-        }
-    }
-
-    pub fn variable(self) -> &'static str {
-        match self {
-            Self::Cuda => "CUDA_PATH",
-            Self::Rocm => "ROCM_PATH",
-        }
-    }
 
     /// An error if the user named a folder that holds no part of a toolkit.
     pub fn toolkit(self) -> Result<Option<&'static Toolkit>, String> {
@@ -139,15 +114,6 @@ impl Toolkit {
     pub fn version(&self) -> Option<String> {
         let headers = self.headers.as_ref()?;
         Some(format!("{}.{}", headers.major, headers.minor))
-    }
-}
-
-impl fmt::Display for Vendor {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Cuda => "CUDA",
-            Self::Rocm => "ROCm",
-        })
     }
 }
 

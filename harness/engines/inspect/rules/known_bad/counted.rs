@@ -19,6 +19,11 @@ impl CountedOpcode {
     /// Refuses a name that is no format's, and is close to one that is.
     pub fn parse(text: &str) -> Result<Self, String> {
         let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        if is_sass(quoted.unwrap_or(text)) {
+            return Err(format!(
+                "`{text}` is spelt as in SASS, and a budget counts PTX; use `CHECK-SASS-COUNT-n:`"
+            ));
+        }
         let opcode = Self {
             name: DottedName::try_from(quoted.unwrap_or(text).to_owned())?,
             is_spelt_right: quoted.is_some(),
@@ -66,6 +71,11 @@ impl CountedOpcode {
         let text = &self.name.text;
         format!("unknown opcode `{text}`; {advice} If it is spelt right, write `count(\"{text}\")`")
     }
+}
+
+/// Of all formats, only SASS has opcodes in capitals.
+fn is_sass(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_uppercase()) && !text.contains(|c: char| c.is_ascii_lowercase())
 }
 
 /// Whether every word of the name is one that the set has in that place.
