@@ -135,6 +135,9 @@ def applies(prefix: str, output: str, cell: str, axes: dict[str, str]) -> bool:
 def mutants_of(check: list[str], text: str) -> Iterator[Mutant]:
     """Every mutant of the lines of `text` that the command `check` matches."""
     clean = run([*check, "-v", "--dump-input=always"], text)
+    if "no directive has the prefix" in clean.stderr:
+        # The output has only `-NEVER` lines, which match nothing.
+        return
     if clean.returncode != 0:
         give_up(f"{' '.join(check)} fails before any mutation:\n{clean.stderr}")
     matched, number = set(), 0
@@ -225,6 +228,9 @@ def main() -> int:
             everything += mutants
             if not passing[name] and name in failing:
                 print(f"{name}: already fails, as expected, on the compilers' own output")
+                continue
+            if not PREFIX.search((SUITES / name).read_text()):
+                print(f"{name}: has no patterns")
                 continue
             print(f"{name}: {tally(mutants) if passing[name] else 'every cell was skipped'}", flush=True)
             if not any(mutant.is_caught for mutant in mutants):

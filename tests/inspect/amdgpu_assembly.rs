@@ -105,14 +105,13 @@ fn a_ban_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
     let source = "void f(void) { __asm__ volatile(\"s_load_dword s0, s[0:1], 0\"); }";
     for flags in ["", "-g"] {
         let clang = format!("clang-22 -x c --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib {flags} -S - -o -");
-        // clang respells what it parses, so the older name is put back.
-        let module = replaced(
-            &tool(&clang, source),
-            "s_load_b32 s0, s[0:1]",
-            "s_load_dword s0, s[0:1]",
-        );
+        let module = tool(&clang, source);
         without_tools(&module).exits(0);
         assert_eq!(banning("s_load_b32", &module).findings(), ["known-bad s_load_b32 in f"]);
+        assert_eq!(
+            banning("s_load_dword", &module).findings(),
+            ["known-bad s_load_dword in f"]
+        );
     }
 }
 

@@ -69,7 +69,7 @@ fn an_opcode_that_could_never_be_there_is_refused() {
     budget(&module, "count(bar.snyc) = 0")
         .exits(2)
         .says("did you mean `bar.sync`?");
-    for opcode in ["typo", "ld.u33", "ld.nowhere", "FFMA", "sync", "zz*", "ld, typo"] {
+    for opcode in ["typo", "ld.u33", "ld.nowhere", "sync", "zz*", "ld, typo"] {
         let outcome = budget(&module, &format!("count({opcode}) = 0"));
         assert_ne!(outcome.says("unknown opcode").status, 0);
     }

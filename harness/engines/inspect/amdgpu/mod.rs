@@ -25,6 +25,7 @@ pub use self::stack::{StatedStack, settle_stacks_without_code};
 pub use self::target_id::TargetId;
 use super::module::{Format, Module};
 use super::names::lossy;
+use super::opcodes::Opcode;
 use super::read::{Damage, ReadError};
 use super::tools::Tools;
 
@@ -86,7 +87,12 @@ pub fn read_assembly(text: &[u8], tools: &Tools) -> Result<Module<'static>, Read
     } else {
         // Only llvm-mc knows the other names of an instruction, and which operands are symbols.
         match assemble_if_valid(text, &Damage::new("it is not a compiler's output"), tools)? {
-            Some(module) => module,
+            Some(mut assembled) => {
+                if let Ok(written) = read_as_plain() {
+                    add_written_names(&mut assembled, written.opcodes, &written.functions);
+                }
+                assembled
+            }
             None => return read_as_plain(),
         }
     };
@@ -104,13 +110,29 @@ pub fn has_unread_inline_assembly(module: &Module) -> bool {
 /// Lets bans see such instructions under the names that llvm-mc gives them.
 pub fn read_inline_assembly(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
     let reason = Damage::new("a ban applies to its inline assembly");
-    let Some(assembled) = assemble_if_valid(text, &reason, tools)? else {
+    let Some(mut assembled) = assemble_if_valid(text, &reason, tools)? else {
         return Ok(());
     };
+    add_written_names(&mut assembled, std::mem::take(&mut module.opcodes), &module.functions);
     module.opcodes = assembled.opcodes;
     module.functions = assembled.functions;
     module.expansion = assembled.expansion;
     Ok(())
+}
+
+/// llvm-mc respells some instructions, as `s_load_dword` to `s_load_b32`. A ban may use either name.
+fn add_written_names(assembled: &mut Module, written: Vec<Opcode>, written_functions: &[String]) {
+    let indices: FxHashMap<&String, u32> = assembled.functions.iter().zip(0..).collect();
+    for mut opcode in written {
+        if assembled.opcodes.iter().any(|known| known.name == opcode.name) {
+            continue;
+        }
+        for place in &mut opcode.uses {
+            let name = place.function.map(|index| &written_functions[index as usize]);
+            place.function = name.and_then(|name| indices.get(name).copied());
+        }
+        assembled.opcodes.push(opcode);
+    }
 }
 
 /// For a text that hides nothing from the plain reader. Whether it is valid is for the validator to say.
