@@ -27,7 +27,13 @@ impl Assembling {
             words.extend(inner.all_words(&step.run)?);
         }
         let words: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        Ok(Self::from_words(&words))
+        let found = Self::from_words(&words);
+        if let Some(flag) = found.flags.iter().find(|flag| chooses_architecture(flag)) {
+            let cause =
+                format!("FLAGS pass `{flag}` to ptxas, which must assemble for the cell's own `arch`; remove it");
+            return Err(TemplateError::Invalid(cause));
+        }
+        Ok(found)
     }
 
     fn from_words(words: &[String]) -> Self {
@@ -65,6 +71,10 @@ impl Assembling {
         }
         self.flags
     }
+}
+
+fn chooses_architecture(flag: &str) -> bool {
+    matches!(flag.split('=').next(), Some("-arch" | "--gpu-name"))
 }
 
 #[cfg(test)]

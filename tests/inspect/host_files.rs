@@ -377,3 +377,21 @@ fn an_archive_is_read_member_by_member() {
     fs::remove_file(workshop.path("b.o")).unwrap();
     workshop.inspect("thin.a").exits(2).says("cannot read `b.o`");
 }
+
+#[test]
+fn an_embedded_module_that_is_no_module_is_an_error() {
+    let workshop = Workshop::new();
+    // nvcc drops the first line of PTX that it is given.
+    fs::write(workshop.path("cut.ptx"), ptx(".entry k() { ret; }")).unwrap();
+    workshop.build("nvcc -fatbin -gencode arch=compute_90,code=compute_90 cut.ptx");
+    workshop.inspect("cut.fatbin").exits(2).says("unknown format");
+}
+
+#[test]
+fn shared_memory_leaves_out_the_drivers_part() {
+    let workshop = Workshop::new();
+    let source = "__global__ void k(int *p) { __shared__ int t[1000]; t[p[0]] = 1; p[1] = t[p[2]]; }";
+    fs::write(workshop.path("s.cu"), source).unwrap();
+    workshop.build(&format!("nvcc -fatbin {TWO_TARGETS} s.cu"));
+    workshop.inspect("s.fatbin --budget 'shared = 4000'").exits(0);
+}

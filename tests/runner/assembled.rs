@@ -82,3 +82,21 @@ fn a_ptx_file_may_be_saved_as_windows_does() {
     let project = Project::new(&[("t.ptx", text.replace('\n', "\r\n").trim_end())]);
     project.warpcheck("run").exits(0);
 }
+
+#[test]
+fn a_ban_in_the_spelling_of_another_output_is_dead() {
+    for (dead, meant) in [("SASS-NEVER: ld.global", "CHECK-PTX"), ("PTX-NEVER: LDG", "CHECK-SASS")] {
+        let project = Project::new(&[("t.cu", &format!("// CHECK-{dead}\n{FUSED}"))]);
+        project.warpcheck("lint").exits(1).says(meant).says("forbids what only");
+    }
+}
+
+#[test]
+fn flags_cannot_choose_another_architecture_for_ptxas() {
+    for flags in ["-Xptxas -arch=sm_90", "-gencode arch=compute_80,code=sm_86"] {
+        let project = Project::new(&[("t.cu", &format!("// FLAGS-NVCC: {flags}\n{FUSED}"))]);
+        project
+            .warpcheck("run --axis backend=nvcc")
+            .gives(CELLS[1], "UNRESOLVED");
+    }
+}

@@ -77,3 +77,11 @@ fn a_macro_that_breaks_a_vendors_header_is_explained() {
         run(&text, "").exits(1).says("give it a longer name");
     }
 }
+
+#[test]
+fn a_ban_with_a_misspelt_axis_is_dead() {
+    for word in ["{T}", "{t}", "{TT}"] {
+        let text = format!("// CHECK-NEVER: fdiv {word}\n{TEMPLATE}");
+        run(&text, "").exits(1).says("[[T]]");
+    }
+}

@@ -1,11 +1,16 @@
 //! Asks NVIDIA's tools about a cubin's machine code, whose encoding is private.
 
+use std::collections::BTreeMap;
+
 use super::budget::Usage;
 use super::module::Module;
 use super::names::lossy;
 use super::tools::Tools;
 use crate::ground::folders;
 use crate::ground::process::Command;
+
+/// From sm_90, cuobjdump counts the driver's part of shared memory, and ptxas does not.
+const RESERVED_SHARED: u64 = 1024;
 
 /// The SASS of every function.
 pub fn disassemble(cubin: &[u8], tools: &Tools) -> Result<Vec<u8>, String> {
@@ -26,13 +31,18 @@ pub fn usage(module: &Module, cubin: &[u8], tools: &Tools) -> Result<Vec<Usage>,
             lines_by_function.insert(function, rest.lines().next().unwrap_or_default());
         }
     }
+    let has_reserved_shared = memchr::memmem::find(cubin, b".nv.shared.reserved.").is_some();
     let mut usage = Vec::new();
     for kernel in &module.kernels {
         let line = lines_by_function.get(kernel.name.as_str()).unwrap_or(&"");
+        let mut figures: BTreeMap<_, _> = line.split_whitespace().filter_map(figure).collect();
+        if has_reserved_shared && let Some(shared) = figures.get_mut("shared") {
+            *shared = shared.saturating_sub(RESERVED_SHARED);
+        }
         usage.push(Usage {
             function: kernel.name.clone(),
             is_kernel: true,
-            figures: line.split_whitespace().filter_map(figure).collect(),
+            figures,
         });
     }
     Ok(usage)

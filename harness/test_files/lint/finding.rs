@@ -47,8 +47,8 @@ pub enum Fault {
     Misplaced(String),
     #[error("{0} is a part of the pattern, so this line forbids nothing")]
     InPattern(&'static str),
-    #[error("this line reads the IR, and forbids what only the {0} can have")]
-    WrongOutput(String),
+    #[error("this line reads the {read}, and forbids what only the {meant} can have")]
+    WrongOutput { read: String, meant: String },
     #[error("lit stops at this `END.`, so the `{0}` line after it does nothing")]
     EarlyEnd(&'static str),
     #[error("no cell that can run enables the prefix `{0}`")]

@@ -119,28 +119,37 @@ fn trailing_remark(source: Text, marker: &str, directive: &Directive) -> Option<
     Some(finding)
 }
 
-/// A check of the IR that forbids an instruction of a later output.
+/// A check of one output that forbids an instruction of another.
 fn wrong_output(source: Text, matrix: &MatrixTest, directive: &Directive) -> Option<DeadCheck> {
-    let limits = directive.prefix.strip_prefix("CHECK")?;
+    let words = directive.prefix.strip_prefix("CHECK")?;
     let prefix = matrix.prefixes.iter().find(|prefix| prefix.name == *directive.prefix)?;
-    let is_by_default = prefix.output == DEFAULT_OUTPUT && limits.split('-').nth(1) != Some(DEFAULT_OUTPUT);
-    if !is_by_default {
+    let names_output = words.split('-').nth(1) == Some(&prefix.output);
+    // Whoever writes `CHECK-IR` has chosen, and an output of a user's own backend may be in any language.
+    let is_known_output = MNEMONIC.capture_names().any(|name| name == Some(&prefix.output));
+    if names_output && !is_known_output {
         return None;
     }
     let found = MNEMONIC.captures(&source.bytes[directive.pattern.clone()])?;
+    if found.name(&prefix.output).is_some() {
+        return None;
+    }
     let mut outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
     let output = outputs.find(|output| found.name(output).is_some())?;
+    let span = directive.span.start..directive.span.start + directive.prefix.len();
+    let fault = Fault::WrongOutput {
+        read: prefix.output.clone(),
+        meant: output.clone(),
+    };
+    if names_output {
+        let limits = &words["-".len() + prefix.output.len()..];
+        return Some(DeadCheck::new(fault, span, format!("CHECK-{output}{limits}")));
+    }
     // Inline assembly, or a name in the source, does reach the IR.
     let is_in_code = |at| !source.bytes[source.line_at(at).start..at].contains_str("CHECK");
-    let span = directive.span.start..directive.span.start + directive.prefix.len();
     if source.bytes.find_iter(&found[0]).any(is_in_code) {
         return None;
     }
-    let finding = DeadCheck::new(
-        Fault::WrongOutput(output.clone()),
-        span,
-        format!("CHECK-{output}{limits}"),
-    );
+    let finding = DeadCheck::new(fault, span, format!("CHECK-{output}{words}"));
     Some(finding.or(format!(
         "start the prefix with `CHECK-{DEFAULT_OUTPUT}`, if the IR is meant"
     )))

@@ -60,6 +60,8 @@ impl Surveyor<'_> {
                     .map(|offset| format!(", on line {}", text.line_number(offset)));
                 Obstacle::Broken(format!("{error}{}", line.unwrap_or_default()))
             }
+            // An archive may hold any file. What a device container holds is meant for a driver.
+            ReadError::Unknown if source.architecture.is_some() => Obstacle::Broken(error.to_string()),
             _ => obstacle(error),
         })?;
         Ok(self.examine(module, text, Some(source), may_disassemble))

@@ -61,7 +61,7 @@ impl CountedOpcode {
         if SETS.iter().any(|&(other, _)| is_known(text, other)) {
             return Some(format!(
                 "`{text}` is an opcode of another format, so {format} never has it; \
-                 limit the budget to the backend that does, as in `BUDGET-NVPTX:`"
+                 in a test, limit the budget to its backend, as in `BUDGET-NVPTX:` or `BUDGET-AMDGPU:`"
             ));
         }
         Some(self.unknown(&format!("{format} has no such instruction.")))
