@@ -126,6 +126,6 @@ fn amdgpu_opcodes_are_spelt_as_amdgpu_has_them() {
 #[test]
 fn an_opcode_of_sass_is_refused_even_in_quotes() {
     for limit in ["count(FFMA) = 0", "count(\"LDG.E\") = 0"] {
-        budget(&ptx(".entry k() { ret; }"), limit).exits(2).says("CHECK-SASS");
+        budget(ptx(".entry k() { ret; }"), limit).exits(2).says("CHECK-SASS");
     }
 }
