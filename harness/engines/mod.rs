@@ -1,6 +1,7 @@
 //! The machinery that tests are run with. Uses `ground`, and knows nothing of tests or cells.
 
 pub mod device;
+pub mod emulator;
 pub mod filecheck;
 pub mod functions;
 pub mod inspect;

@@ -27,7 +27,7 @@ pub fn settle(request: &Request, planned: &mut PlannedFile) {
 
 fn check(request: &Request, subject: &Subject, work: &mut Work) -> Result<(), Obstacle> {
     match work {
-        Work::Script | Work::Check(_) => Ok(()),
+        Work::Script | Work::Check(_) | Work::Emulate(_) => Ok(()),
         Work::Validate(work) => check_validator(subject, work),
         Work::Device(work) => match request.check_device(work.api, work.build.architecture.as_deref()) {
             Err(Obstacle::Unsupported(reason)) if request.saves_bundle => {

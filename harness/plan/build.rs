@@ -32,6 +32,10 @@ pub struct Build {
     pub is_relocatable: bool,
     /// What the compiler would have passed on to ptxas.
     pub assembler_flags: Vec<String>,
+    /// The test is the module itself.
+    pub is_module_given: bool,
+    /// It has PTX and a launch.
+    pub is_emulated: bool,
     /// For a command that fails.
     pub advice: Vec<Advice>,
 }
@@ -103,6 +107,8 @@ impl Build {
             architecture: cell.value("arch").map(str::to_owned),
             is_relocatable: assembling.is_relocatable,
             assembler_flags: assembling.flags,
+            is_module_given: backend.is_module_given,
+            is_emulated: backend.has_ptx_module() && cell.directives.script.launches(),
             advice: advice.cloned().collect(),
         })
     }

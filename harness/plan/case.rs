@@ -24,6 +24,7 @@ pub enum Stage {
     /// A RUN test's script, or compiling, matching and inspecting a cell.
     Main,
     Validate,
+    Emulate,
     Device,
 }
 
@@ -50,14 +51,23 @@ pub enum Work {
     Script,
     Check(CheckWork),
     Validate(ValidateWork),
+    Emulate(EmulateWork),
     Device(DeviceWork),
 }
 
 /// Compiling, matching and inspecting one cell.
 pub struct CheckWork {
     pub build: Arc<Build>,
-    /// For a test with waivers, every cell that might need one. `None` if this machine cannot tell.
-    pub whole_matrix: Option<Arc<[Arc<Build>]>>,
+    pub whole_matrix: WholeMatrix,
+}
+
+/// For a test with waivers, every cell that might need one. `None` if this machine cannot tell.
+pub type WholeMatrix = Option<Arc<[Arc<Build>]>>;
+
+pub struct EmulateWork {
+    pub build: Arc<Build>,
+    pub whole_matrix: WholeMatrix,
+    pub instruction_limit: u64,
 }
 
 pub struct ValidateWork {
@@ -113,6 +123,7 @@ impl Stage {
         match self {
             Self::Main => None,
             Self::Validate => Some("validate"),
+            Self::Emulate => Some("emulate"),
             Self::Device => Some("device"),
         }
     }

@@ -1,4 +1,4 @@
-//! The cases of a MATRIX test: each cell, with its validator and its device.
+//! The cases of a MATRIX test: each cell, with its validator, its emulation and its device.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::build::{missing_compiler, needed_products};
 use super::templates::{TemplateError, Templates};
 use super::{
-    Build, Case, CaseJob, Cell, CellFeatures, CheckWork, DeviceWork, Fate, FileCases, Programs, Request, Stage,
-    ValidateWork, Work, contradiction, toolkits,
+    Build, Case, CaseJob, Cell, CellFeatures, CheckWork, DeviceWork, EmulateWork, Fate, FileCases, Programs, Request,
+    Stage, ValidateWork, WholeMatrix, Work, contradiction, toolkits,
 };
 use crate::engines::toolchain::Toolchain;
 use crate::ground::coordinates::Values;
@@ -196,7 +196,7 @@ impl<'a> MatrixPlanner<'a> {
     }
 
     /// Every cell of the test, whatever the filters are, so that a waiver is judged alike in any part of a run.
-    fn whole_matrix(&self) -> Option<Arc<[Arc<Build>]>> {
+    fn whole_matrix(&self) -> WholeMatrix {
         let cells = self
             .cells(&Wanted {
                 axes: &BTreeMap::new(),
@@ -285,7 +285,7 @@ impl<'a> MatrixPlanner<'a> {
     /// The cases of a cell that can be compiled.
     fn steps(&self, backend: &Backend, cell: &Arc<Cell>, check: CheckWork) -> Vec<Case> {
         let features = CellFeatures::new(self.subject, cell);
-        let later_work = self.later_work(backend, &check.build);
+        let later_work = self.later_work(backend, &check);
         let job = CaseJob::new(self.request, features, Stage::Main, Work::Check(check));
         let main = Case::new(self.subject.file, cell, Stage::Main, Fate::Run(job).unless_broken(cell));
         if main.is_malformed() {
@@ -304,7 +304,8 @@ impl<'a> MatrixPlanner<'a> {
     }
 
     /// A step that the test asks for and the backend lacks has the reason in the place of its work.
-    fn later_work(&self, backend: &Backend, build: &Arc<Build>) -> Vec<(Stage, Result<Work, String>)> {
+    fn later_work(&self, backend: &Backend, check: &CheckWork) -> Vec<(Stage, Result<Work, String>)> {
+        let build = &check.build;
         let mut steps = Vec::new();
         if let Some(validator) = backend.validator {
             let work = ValidateWork {
@@ -314,6 +315,19 @@ impl<'a> MatrixPlanner<'a> {
             steps.push((Stage::Validate, Ok(Work::Validate(work))));
         } else if !build.directives.budgets.is_empty() {
             steps.push((Stage::Validate, Err(format!("{} has no validator", backend.name))));
+        }
+        if build.is_emulated && self.request.emulates {
+            let work = EmulateWork {
+                build: Arc::clone(build),
+                whole_matrix: check.whole_matrix.clone(),
+                instruction_limit: self
+                    .request
+                    .emulate_limit
+                    .unwrap_or(self.subject.settings().emulate_limit),
+            };
+            steps.push((Stage::Emulate, Ok(Work::Emulate(work))));
+        } else if build.is_emulated {
+            steps.push((Stage::Emulate, Err("emulation is switched off".into())));
         }
         if let Some(api) = backend.device {
             let work = DeviceWork {

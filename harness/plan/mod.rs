@@ -30,7 +30,7 @@ use bstr::ByteSlice;
 
 pub use build::{Build, BuildAction, Product, needed_products};
 pub use callable::{check_tools, could_call};
-pub use case::{Case, CaseJob, CheckWork, DeviceWork, Fate, Stage, ValidateWork, Work};
+pub use case::{Case, CaseJob, CheckWork, DeviceWork, EmulateWork, Fate, Stage, ValidateWork, WholeMatrix, Work};
 pub use cell::Cell;
 pub use features::CellFeatures;
 pub use managers::Managers;

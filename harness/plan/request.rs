@@ -31,6 +31,8 @@ pub struct Request {
     pub overrides: Overrides,
     pub device: DeviceChoice,
     pub devices: Devices,
+    pub emulates: bool,
+    pub emulate_limit: Option<u64>,
     pub timeout: Option<u64>,
     pub may_fork: bool,
     /// Device steps are compiled even where no device can run them.

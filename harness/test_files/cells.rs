@@ -49,6 +49,6 @@ pub fn checks_something(
         lines.any(|line| limits::all_hold(&line.limits, backend, values, llvm))
     };
     let has_budget = has(Keyword::Budget) && backend.validator.is_some();
-    let has_launch = has(Keyword::Launch) && backend.device.is_some();
+    let has_launch = has(Keyword::Launch) && (backend.device.is_some() || backend.has_ptx_module());
     has_patterns || has_budget || has_launch || has(Keyword::Exports)
 }

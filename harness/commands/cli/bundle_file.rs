@@ -108,7 +108,7 @@ impl BundleFile {
 
 fn belongs_in_bundle(case: &Case) -> bool {
     match (case.stage, &case.fate) {
-        (_, Fate::Skip(_)) | (Stage::Validate, _) => false,
+        (_, Fate::Skip(_)) | (Stage::Validate | Stage::Emulate, _) => false,
         (Stage::Device, _) => true,
         // A malformed test or cell stands for the device steps that it would have had.
         (Stage::Main, fate) => matches!(fate, Fate::Malformed(_)),

@@ -37,6 +37,12 @@ pub struct SharedOptions {
     /// How many device steps may run at once on this machine
     #[arg(long, value_name = "N", env = "WARPCHECK_DEVICE_JOBS")]
     pub device_jobs: Option<std::num::NonZeroUsize>,
+    /// Do not run PTX kernels in the built-in emulator
+    #[arg(long, env = "WARPCHECK_NO_EMULATE", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_emulate: bool,
+    /// Skip an emulated launch after this many instructions of warps; 0 for no limit [default: 20000000]
+    #[arg(long, value_name = "N", env = "WARPCHECK_EMULATE_LIMIT")]
+    pub emulate_limit: Option<u64>,
     /// The time limit of each test; 0 for none [default: 300]
     #[arg(long, value_name = "SECONDS", env = "WARPCHECK_TIMEOUT")]
     pub timeout: Option<u64>,
@@ -73,6 +79,8 @@ impl SharedOptions {
             },
             device: self.device,
             devices: Devices::new(self.device_jobs.map_or(1, usize::from)),
+            emulates: !self.no_emulate,
+            emulate_limit: self.emulate_limit,
             timeout: self.timeout,
             may_fork: !self.no_fork,
             saves_bundle: false,
@@ -133,6 +141,7 @@ impl SharedOptions {
             param: list(self.param, &earlier.param),
             tool: list(self.tool, &earlier.tool),
             timeout: self.timeout.or(earlier.timeout),
+            emulate_limit: self.emulate_limit.or(earlier.emulate_limit),
             any_names: self.any_names || earlier.any_names,
             allow_dead_checks: self.allow_dead_checks || earlier.allow_dead_checks,
             ..self
@@ -160,6 +169,9 @@ impl SharedOptions {
         }
         if let Some(seconds) = self.timeout {
             add("--timeout", seconds.to_string());
+        }
+        if let Some(limit) = self.emulate_limit {
+            add("--emulate-limit", limit.to_string());
         }
         for param in &self.param {
             add("-D", param.clone());

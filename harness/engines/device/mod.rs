@@ -1,16 +1,19 @@
 //! Loads modules and launches kernels on a device.
 //!
 //! `script` reads BUFFER, LAUNCH and EXPECT. `Devices` hands a job to a `worker` process, where `execute` plays the
-//! script against a `driver`. A `Bundle` carries jobs to another machine.
+//! script against a `driver`. `emulated` plays it in the emulator, and `playback` is what the two share.
+//! A `Bundle` carries jobs to another machine.
 //!
 //! May depend on `ground` and on other engines. Knows nothing of tests, cells or reports.
 
 mod bundle;
 mod description;
 mod driver;
+mod emulated;
 mod execute;
 mod guard;
 mod narrow;
+mod playback;
 mod pool;
 mod script;
 mod slots;
@@ -22,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bundle::{Bundle, Missing, Step};
 pub use description::Description;
+pub use emulated::emulate;
 pub use pool::Devices;
 pub use script::{Keyword, Script};
 pub use worker::serve_if_worker;

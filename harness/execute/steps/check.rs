@@ -156,7 +156,7 @@ impl CellCheck<'_> {
         let mut read = module::read(build, bytes, attempt.deadline)?;
         let mut findings = module::examine(attempt, build, &mut read, bytes)?;
         if !attempt.subject.allows_dead_checks() {
-            let mut dead = waivers::stale(attempt, work, &findings, self.source);
+            let mut dead = waivers::stale_in_inspection(attempt, work, &findings, self.source);
             if only_forbids {
                 dead.extend(evidence::no_code::find(self.source, build, &read));
             }

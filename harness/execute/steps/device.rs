@@ -52,19 +52,23 @@ fn job_of(attempt: &Attempt, work: &DeviceWork) -> Result<Job, Failure> {
 pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outcome {
     let timeout = timeout.unwrap_or(NO_LIMIT);
     let ran = devices.run(job, timeout);
-    let outcome = match ran.outcome {
+    Outcome {
+        unsteadiness: ran.unsteadiness,
+        ..outcome_of(ran.outcome, "device", timeout)
+    }
+}
+
+/// `runner` is what ran the kernels.
+pub(super) fn outcome_of(outcome: device::Outcome, runner: &str, timeout: Duration) -> Outcome {
+    match outcome {
         device::Outcome::Passed => Outcome::default(),
         device::Outcome::Blocked(obstacle) => Outcome::blocked(obstacle),
         device::Outcome::Failed(faults) => {
             Outcome::failed(faults.into_iter().map(|fault| FailureKind::Finding.with(fault)))
         }
         device::Outcome::TimedOut => {
-            let title = format!("the device did not finish within {} s", timeout.as_secs());
+            let title = format!("the {runner} did not finish within {} s", timeout.as_secs());
             Outcome::failed([FailureKind::Timeout.saying(title)])
         }
-    };
-    Outcome {
-        unsteadiness: ran.unsteadiness,
-        ..outcome
     }
 }

@@ -2,6 +2,7 @@
 
 mod check;
 pub mod device;
+mod emulate;
 mod module;
 pub mod script;
 pub mod validate;
@@ -16,6 +17,7 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
         Work::Script => script::run(attempt),
         Work::Check(work) => check::run(attempt, work),
         Work::Validate(work) => validate::run(attempt, work),
+        Work::Emulate(work) => emulate::run(attempt, work),
         Work::Device(work) => device::run(attempt, work),
     }
 }

@@ -1,14 +1,18 @@
 //! Finds a waiver that waives nothing in any cell of its test.
 
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use regex::bytes::Regex;
 
+use super::emulate::is_for_emulator;
 use super::module;
 use crate::engines::inspect::{Finding, Waiver};
+use crate::execute::Failure;
+use crate::execute::compile::Compiler;
 use crate::execute::runner::Attempt;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
-use crate::plan::{Build, CheckWork};
+use crate::plan::{Build, CheckWork, WholeMatrix};
 use crate::test_files::parse::matrix::MatrixTest;
 
 /// `LLVM 14`, or a range such as `LLVM before 15` and `LLVM 15+`.
@@ -18,21 +22,56 @@ static LLVM_VERSION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// `findings` are those of this cell, before any waiver.
-pub fn stale(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: Text) -> Vec<Diagnostic> {
-    let Some(whole_matrix) = &work.whole_matrix else {
+/// Whether another cell needs a waiver, or might.
+type NeedTest<'a> = dyn Fn(&Build, &Waiver, &Compiler, Option<Instant>) -> bool + 'a;
+
+/// For the cell's own step. `findings` are those of this cell, before any waiver.
+pub fn stale_in_inspection(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: Text) -> Vec<Diagnostic> {
+    let has_emulation = work
+        .whole_matrix
+        .iter()
+        .flat_map(|builds| builds.iter())
+        .any(|build| build.is_emulated);
+    let is_needed = |waiver: &Waiver| covers_any(waiver, findings) || has_emulation && is_for_emulator(waiver);
+    let is_needed_in = |other: &Build, waiver: &Waiver, compiler: &Compiler, deadline| {
+        // A cell that does not compile has its own test to say so, and might have needed the waiver.
+        findings_of(attempt, other, compiler, deadline).map_or(true, |findings| covers_any(waiver, &findings))
+    };
+    stale(
+        attempt,
+        &work.build,
+        &work.whole_matrix,
+        source,
+        &is_needed,
+        &is_needed_in,
+    )
+}
+
+pub fn stale(
+    attempt: &Attempt,
+    build: &Build,
+    whole_matrix: &WholeMatrix,
+    source: Text,
+    is_needed: &dyn Fn(&Waiver) -> bool,
+    is_needed_in: &NeedTest,
+) -> Vec<Diagnostic> {
+    let Some(whole_matrix) = whole_matrix else {
         return Vec::new();
     };
     let mut errors = Vec::new();
-    for (waiver, span) in &work.build.directives.waivers {
-        if covers_any(waiver, findings) {
+    for (waiver, span) in &build.directives.waivers {
+        if is_needed(waiver) {
             continue;
         }
         let text = &source.bytes[span.clone()];
-        if is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &work.build.matrix) {
+        if is_for_another_llvm(text, whole_matrix) || is_for_another_cell(text, &build.matrix) {
             continue;
         }
-        let is_unused = || !whole_matrix.iter().any(|build| may_need(attempt, build, span));
+        let is_unused = || {
+            !whole_matrix
+                .iter()
+                .any(|other| may_need(attempt, other, span, is_needed_in))
+        };
         if attempt.shared.is_waiver_stale.get(span.start, is_unused) {
             let error = Diagnostic::new("this waiver waives nothing in any cell")
                 .at(source, span.clone(), "")
@@ -81,8 +120,7 @@ fn is_for_another_cell(text: &[u8], matrix: &MatrixTest) -> bool {
     false
 }
 
-/// A cell that does not compile has its own test to say so, and might have needed the waiver.
-fn may_need(attempt: &Attempt, build: &Build, line: &Span) -> bool {
+fn may_need(attempt: &Attempt, build: &Build, line: &Span, is_needed_in: &NeedTest) -> bool {
     let Some((waiver, _)) = build.directives.waivers.iter().find(|(_, span)| span == line) else {
         return false;
     };
@@ -93,15 +131,17 @@ fn may_need(attempt: &Attempt, build: &Build, line: &Span) -> bool {
     } else {
         &attempt.shared.compiler
     };
-    let deadline = attempt.job.timeout.map(|limit| std::time::Instant::now() + limit);
-    let Ok(bytes) = compiler.make(build, build.module(), deadline) else {
-        return true;
-    };
-    let Ok(mut read) = module::read(build, &bytes, deadline) else {
-        return true;
-    };
-    match module::examine(attempt, build, &mut read, &bytes) {
-        Ok(findings) => covers_any(waiver, &findings),
-        Err(_) => true,
-    }
+    let deadline = attempt.job.timeout.map(|limit| Instant::now() + limit);
+    is_needed_in(build, waiver, compiler, deadline)
+}
+
+fn findings_of(
+    attempt: &Attempt,
+    build: &Build,
+    compiler: &Compiler,
+    deadline: Option<Instant>,
+) -> Result<Vec<Finding>, Failure> {
+    let bytes = compiler.make(build, build.module(), deadline)?;
+    let mut read = module::read(build, &bytes, deadline)?;
+    module::examine(attempt, build, &mut read, &bytes)
 }

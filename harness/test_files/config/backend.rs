@@ -185,6 +185,10 @@ impl Backend {
         name.map_or("IR", String::as_str)
     }
 
+    pub fn has_ptx_module(&self) -> bool {
+        self.module_name() == "PTX" || self.device == Some(device::Api::Cuda)
+    }
+
     /// What is left of it for a test that is itself the module, made for `architecture` by any compiler.
     pub fn for_given_module(&self, architecture: String) -> Self {
         let mut products = vec![self.module_name()];

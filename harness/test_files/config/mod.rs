@@ -71,6 +71,8 @@ pub struct Settings {
     pub params: BTreeMap<String, String>,
     pub tools: BTreeMap<String, PathBuf>,
     pub timeout: u64,
+    /// Instructions of warps in one emulated launch, or 0 for no limit.
+    pub emulate_limit: u64,
     pub retries: u32,
     pub pipefail: bool,
     pub shell: ShellKind,

@@ -36,6 +36,7 @@ pub struct SettingsFile {
     pub params: BTreeMap<Spanned<String>, String>,
     pub tools: BTreeMap<Spanned<String>, PathBuf>,
     timeout: Option<u64>,
+    emulate_limit: Option<u64>,
     retries: Option<u32>,
     pipefail: Option<bool>,
     shell: Option<ShellKind>,
@@ -132,6 +133,7 @@ impl SettingsFile {
         }
         settings.known_bad.extend(plain(&self.known_bad));
         settings.timeout = self.timeout.unwrap_or(settings.timeout);
+        settings.emulate_limit = self.emulate_limit.unwrap_or(settings.emulate_limit);
         settings.retries = self.retries.unwrap_or(settings.retries);
         settings.any_names = self.any_names.unwrap_or(settings.any_names);
         settings.allow_dead_checks = self.allow_dead_checks.unwrap_or(settings.allow_dead_checks);

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::evidence::{has_english, is_prose};
-use crate::engines::inspect::{Budget, RULE_NAMES};
+use crate::engines::inspect::Budget;
 use crate::ground::condition::Condition;
 use crate::ground::spelling::distance;
+use crate::test_files::parse::cell_directives::waivable_rules;
 use crate::test_files::parse::keywords::Keyword;
 use crate::test_files::{Subject, features};
 
@@ -34,7 +35,7 @@ pub fn fits(subject: &Subject, keyword: Keyword, text: &str, is_likely: bool) ->
         Keyword::Flags => is_likely && text.starts_with('-'),
         Keyword::Names => distance(text, "any") <= 1 || is_likely && text == "all",
         Keyword::Exports => is_likely && !is_prose(),
-        Keyword::Waive => RULE_NAMES.contains(&first),
+        Keyword::Waive => waivable_rules().any(|rule| rule == first),
         Keyword::Budget => Budget::parse(text).is_ok(),
         Keyword::Buffer => words.next().is_some_and(|second| second.contains('[')),
         Keyword::Launch => text.contains("<<<") && (is_likely || !is_prose()),

@@ -3,6 +3,7 @@
 use super::keywords::Keyword;
 use super::matrix::KeywordLine;
 use crate::engines::device;
+use crate::engines::emulator;
 use crate::engines::inspect;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 
@@ -70,11 +71,15 @@ fn exported_names(text: &str) -> impl Iterator<Item = String> {
     names.map(str::to_owned)
 }
 
+pub fn waivable_rules() -> impl Iterator<Item = &'static str> {
+    inspect::RULE_NAMES.iter().copied().chain(emulator::RULE_NAMES)
+}
+
 fn waiver(text: &str) -> Result<inspect::Waiver, Diagnostic> {
     let words: Vec<_> = text.split_ascii_whitespace().collect();
     let rule = words.first().copied().unwrap_or_default();
-    if !inspect::RULE_NAMES.contains(&rule) {
-        return Err(Diagnostic::new(format!("unknown rule `{rule}`")).suggest(rule, inspect::RULE_NAMES));
+    if !waivable_rules().any(|known| known == rule) {
+        return Err(Diagnostic::new(format!("unknown rule `{rule}`")).suggest(rule, waivable_rules()));
     }
     let subject = match words.iter().position(|word| *word == "because") {
         Some(1) if words.len() > 2 => None,

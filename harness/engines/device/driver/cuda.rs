@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 use super::library::{Handle, c_string, functions, text};
 use super::{Driver, DriverError};
 use crate::engines::device::Description;
-use crate::engines::device::script::{Call, POINTER_SIZE, Passed};
+use crate::engines::device::script::{Call, POINTER_SIZE};
 use crate::ground::obstacle::Obstacle;
 
 type CuResult = c_int;
@@ -261,24 +261,8 @@ impl Driver for Cuda {
     }
 
     fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
-        let mut values = Vec::new();
-        for argument in &call.arguments {
-            values.push(match argument {
-                Passed::Buffer(buffer) => buffer.map_or([0; POINTER_SIZE], |buffer| self.address(buffer)).to_vec(),
-                Passed::Shared(_) => {
-                    return Err(DriverError::Unsupported(
-                        "CUDA cannot pass a pointer to shared memory".to_owned(),
-                    ));
-                }
-                Passed::Value(value) => {
-                    let mut bytes = value.bytes.clone();
-                    for &(offset, buffer) in &value.addresses {
-                        bytes[offset..offset + POINTER_SIZE].copy_from_slice(&self.address(buffer));
-                    }
-                    bytes
-                }
-            });
-        }
+        let arguments = call.cuda_arguments(|buffer| self.address(buffer));
+        let mut values = arguments.map_err(DriverError::Unsupported)?;
         let mut pointers: Vec<*mut c_void> = values.iter_mut().map(|bytes| bytes.as_mut_ptr().cast()).collect();
         let kernel = self.kernels[call.symbol];
         let shared = call.launch.shared;

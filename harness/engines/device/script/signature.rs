@@ -31,6 +31,27 @@ pub struct Value {
     pub addresses: Vec<(usize, usize)>,
 }
 
+impl Call<'_> {
+    /// The bytes of each argument, or the reason why CUDA cannot make this launch.
+    pub fn cuda_arguments(&self, address: impl Fn(usize) -> [u8; POINTER_SIZE]) -> Result<Vec<Vec<u8>>, String> {
+        let mut arguments = Vec::new();
+        for argument in &self.arguments {
+            arguments.push(match argument {
+                Passed::Buffer(buffer) => buffer.map_or([0; POINTER_SIZE], &address).to_vec(),
+                Passed::Shared(_) => return Err("CUDA cannot pass a pointer to shared memory".to_owned()),
+                Passed::Value(value) => {
+                    let mut bytes = value.bytes.clone();
+                    for &(offset, buffer) in &value.addresses {
+                        bytes[offset..offset + POINTER_SIZE].copy_from_slice(&address(buffer));
+                    }
+                    bytes
+                }
+            });
+        }
+        Ok(arguments)
+    }
+}
+
 pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, Mistake> {
     let kernel = resolve(launch, kernels)?;
     let wanted = kernel.parameters.len();

@@ -13,15 +13,26 @@ pub enum PtxEvent<'a> {
     /// A declaration, or the header of a definition.
     Function {
         declared: PtxDeclaration<'a>,
+        results: Vec<PtxDeclaration<'a>>,
         parameters: Vec<PtxDeclaration<'a>>,
+        /// The text between the parameters and the body, such as `.maxntid 256`.
+        tuning: Span,
         has_body: bool,
     },
     /// The end of a function's body.
     FunctionEnd,
     /// A variable of the module.
     Variable(PtxDeclaration<'a>),
-    /// A label, register or variable of a function, or a name in a debug section.
-    LocalName(Span),
+    /// A register or variable of a function.
+    LocalVariable(PtxDeclaration<'a>),
+    Label(Span),
+    /// A name in a debug section.
+    DebugName(Span),
+    /// A `{` inside a function.
+    ScopeStart,
+    ScopeEnd,
+    /// All of a `.loc`, `.file`, `.pragma`, prototype or list of targets.
+    Annotation(Span),
     /// `.alias` defines `alias` as another name for `function`.
     Alias {
         alias: Span,

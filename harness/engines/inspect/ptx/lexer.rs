@@ -13,10 +13,14 @@ pub struct PtxLexer<'a> {
 
 impl<'a> PtxLexer<'a> {
     pub fn new(text: &'a [u8]) -> Result<Self, Damage> {
+        Self::at(text, text_start(text))
+    }
+
+    pub fn at(text: &'a [u8], start: usize) -> Result<Self, Damage> {
         Ok(Self {
             text,
-            next: token_from(text, text_start(text)).map_err(damage)?,
-            consumed: 0,
+            next: token_from(text, start).map_err(damage)?,
+            consumed: start,
         })
     }
 

@@ -1,18 +1,23 @@
 //! Reads PTX. What counts as undefined follows a full run of ptxas.
 //!
-//! `lexer` feeds `parser`, which reports events. `symbols` makes a module of them, and `outline` a list of
-//! instructions. May depend on `functions` and on the rest of `inspect`.
+//! `lexer` feeds `parser`, which reports events. `symbols` makes a module of them, `outline` a list of
+//! instructions, and `tree` all that is needed to run them. May depend on `functions` and on the rest of `inspect`.
 
 mod event;
 mod lexer;
+mod operand;
 mod outline;
 mod parameters;
 mod parser;
 mod symbols;
+mod tree;
 
+pub use self::event::Extent;
+pub use self::operand::PtxOperand;
 pub use self::outline::{PtxFunction, PtxInstruction, outline};
 pub(super) use self::outline::{inline_opcodes, module_opcodes};
 pub(super) use self::symbols::read;
+pub use self::tree::{PtxDefinition, PtxOperation, PtxStatement, PtxTree, PtxVariable};
 use super::names::lossy;
 pub(super) use crate::engines::functions::ptx_tokens::string_length;
 

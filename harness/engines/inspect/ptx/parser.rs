@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use super::event::{Extent, PtxDeclaration, PtxEvent};
 use super::lexer::PtxLexer;
+use super::operand::integer;
 use crate::engines::functions::ptx_tokens::PtxToken;
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::Damage;
@@ -20,6 +21,8 @@ struct PtxParser<'a, F> {
     emit: F,
     /// Where the statement in hand starts.
     statement: usize,
+    /// Those of the function whose header is being read. `None` inside their own list.
+    results: Option<Vec<PtxDeclaration<'a>>>,
 }
 
 pub fn parse<'a>(text: &'a [u8], emit: impl FnMut(PtxEvent<'a>)) -> Result<(), Damage> {
@@ -50,6 +53,7 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             lexer: PtxLexer::new(text)?,
             emit,
             statement: 0,
+            results: Some(Vec::new()),
         })
     }
 
@@ -80,7 +84,11 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
     fn directive(&mut self, is_local: bool) -> Result<(), Damage> {
         match self.lexer.next.text {
             b".version" | b".target" | b".address_size" => self.setting(),
-            b".file" | b".loc" => self.source_position(),
+            b".file" | b".loc" => {
+                self.source_position()?;
+                self.annotation();
+                Ok(())
+            }
             b".section" => self.section(),
             b".alias" => {
                 self.take()?;
@@ -91,9 +99,17 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
                 self.operands(b";")?;
                 Ok(())
             }
-            b".pragma" | b".callprototype" | b".calltargets" | b".branchtargets" => self.skip_past(b";"),
+            b".pragma" | b".callprototype" | b".calltargets" | b".branchtargets" => {
+                self.skip_past(b";")?;
+                self.annotation();
+                Ok(())
+            }
             _ => self.declaration(is_local),
         }
+    }
+
+    fn annotation(&mut self) {
+        (self.emit)(PtxEvent::Annotation(self.statement..self.lexer.consumed));
     }
 
     fn setting(&mut self) -> Result<(), Damage> {
@@ -120,7 +136,7 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             let is_sized = matches!(token.text, [b'.', b'b', b'0'..=b'9', ..]);
             let is_section = token.is_directive() && !token.text[1..].contains(&b'.');
             if token.is_word() && !token.is_number() && !is_sized && !is_section {
-                (self.emit)(PtxEvent::LocalName(token.span()));
+                (self.emit)(PtxEvent::DebugName(token.span()));
             }
         }
     }
@@ -149,11 +165,10 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             return Err(Damage::at(self.statement, "this directive is unknown"));
         }
         loop {
-            let mut qualifiers = Vec::new();
+            let qualifiers = declared.qualifiers.clone();
             if is_local {
-                (self.emit)(PtxEvent::LocalName(declared.name));
+                (self.emit)(PtxEvent::LocalVariable(declared));
             } else {
-                qualifiers.clone_from(&declared.qualifiers);
                 (self.emit)(PtxEvent::Variable(declared));
             }
             if self.operands(b",")? != b"," {
@@ -194,7 +209,10 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
                 if self.lexer.eat(b".attribute")? {
                     self.attribute()?;
                 }
-                self.skip_results()?;
+                if self.results.take().is_none() {
+                    return Err(Damage::at(word.start, "a function cannot be a result"));
+                }
+                self.results = Some(self.declarator_list()?);
                 break;
             }
         }
@@ -215,6 +233,18 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
                 _ => {}
             }
         }
+    }
+
+    /// Empty if no bracket follows.
+    fn declarator_list(&mut self) -> Result<Vec<PtxDeclaration<'a>>, Damage> {
+        let mut list = Vec::new();
+        if self.lexer.eat(b"(")? {
+            while !self.lexer.eat(b")")? {
+                list.push(self.declarator()?);
+                self.lexer.eat(b",")?;
+            }
+        }
+        Ok(list)
     }
 
     fn skip_results(&mut self) -> Result<(), Damage> {
@@ -253,26 +283,25 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
     }
 
     fn function(&mut self, declared: PtxDeclaration<'a>, is_local: bool) -> Result<(), Damage> {
-        let mut parameters = Vec::new();
-        if self.lexer.eat(b"(")? {
-            while !self.lexer.eat(b")")? {
-                parameters.push(self.declarator()?);
-                self.lexer.eat(b",")?;
-            }
-        }
+        let results = self.results.replace(Vec::new()).unwrap_or_default();
+        let parameters = self.declarator_list()?;
+        let tuning_start = self.lexer.consumed;
         while !matches!(self.lexer.next.text, b"{" | b";") {
             if self.take()?.text == b".pragma" {
                 self.skip_past(b";")?;
             }
         }
         let name = declared.name.start;
+        let tuning = tuning_start..self.lexer.consumed;
         let has_body = self.take()?.text == b"{";
         if has_body && is_local {
             return Err(Damage::at(name, "this function starts before the one above it ends"));
         }
         (self.emit)(PtxEvent::Function {
             declared,
+            results,
             parameters,
+            tuning,
             has_body,
         });
         if has_body {
@@ -287,8 +316,16 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
         while depth > 0 {
             match self.lexer.next.text {
                 b"" => return Err(Damage::at(name, "the file ends inside this function")),
-                b"{" => depth += 1,
-                b"}" => depth -= 1,
+                b"{" => {
+                    depth += 1;
+                    (self.emit)(PtxEvent::ScopeStart);
+                }
+                b"}" => {
+                    depth -= 1;
+                    if depth > 0 {
+                        (self.emit)(PtxEvent::ScopeEnd);
+                    }
+                }
                 _ => {}
             }
             self.local_statement()?;
@@ -312,7 +349,7 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
             return Ok(());
         }
         if self.lexer.eat(b":")? {
-            (self.emit)(PtxEvent::LocalName(word.span()));
+            (self.emit)(PtxEvent::Label(word.span()));
             return Ok(());
         }
         let spelling = self.with_modifiers(word)?;
@@ -381,13 +418,5 @@ impl<'a, F: FnMut(PtxEvent<'a>)> PtxParser<'a, F> {
                 _ => {}
             }
         }
-    }
-}
-
-fn integer(word: &[u8]) -> Option<u64> {
-    let word = str::from_utf8(word).ok()?.trim_end_matches('U');
-    match word.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => word.parse().ok(),
     }
 }

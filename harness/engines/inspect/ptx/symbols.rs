@@ -61,12 +61,15 @@ impl SymbolReader<'_> {
                 self.module.tally.count(&spelling);
             }
             PtxEvent::Reference(name) => self.operand(name),
-            PtxEvent::LocalName(name) => self.check_identifier(name),
+            PtxEvent::Label(name) | PtxEvent::DebugName(name) => self.check_identifier(name),
+            PtxEvent::LocalVariable(declared) => self.check_identifier(declared.name),
+            PtxEvent::ScopeStart | PtxEvent::ScopeEnd | PtxEvent::Annotation(_) => {}
             PtxEvent::Setting { directive, value } => self.setting(directive, value),
             PtxEvent::Function {
                 declared,
                 parameters,
                 has_body,
+                ..
             } => self.function(&declared, &parameters, has_body),
             PtxEvent::FunctionEnd => {
                 self.function = None;

@@ -88,11 +88,15 @@ impl Finding {
 impl Waiver {
     /// A subject may be given by its demangled name, or by a glob.
     pub fn covers(&self, finding: &Finding) -> bool {
-        if self.rule != finding.rule {
+        self.covers_subject(finding.rule, &finding.subject)
+    }
+
+    pub fn covers_subject(&self, rule: &str, subject: &str) -> bool {
+        if self.rule != rule {
             return false;
         }
         match &self.subject {
-            Some(subject) => names::fits(&finding.subject, subject),
+            Some(named) => names::fits(subject, named),
             None => true,
         }
     }

@@ -1,0 +1,405 @@
+//! One lane's access to memory: finding the bytes, with the checks of bounds, alignment and state space, and then
+//! reading or writing them, with the check for races.
+
+use super::Turn;
+use super::registers::Value;
+use crate::engines::emulator::Stop;
+use crate::engines::emulator::check::definedness::Origin;
+use crate::engines::emulator::check::order::{IN_FLIGHT, ThreadId};
+use crate::engines::emulator::check::race::{Access, AccessKind, Stamp};
+use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::lanes::{LaneSet, Lanes};
+use crate::engines::emulator::memory::addresses::{self, from_generic, to_generic};
+use crate::engines::emulator::memory::{Space, Storage, UndefinedStore};
+use crate::engines::emulator::program::{Address, Op, Scope};
+use crate::engines::emulator::types::low_bits;
+
+/// Whose storage has the bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Global(usize),
+    ReadOnly(usize),
+    Shared(usize),
+    Local,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub home: Home,
+    pub offset: usize,
+    /// Not generic.
+    pub address: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct KnownRegion {
+    /// The state space of the instruction that found it, and its start as that instruction spells it.
+    space: Space,
+    spelt_start: u64,
+    size: u64,
+    first_byte: Place,
+}
+
+/// What an instruction wants of memory.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub space: Space,
+    pub size: usize,
+    pub alignment: usize,
+    pub kind: AccessKind,
+}
+
+/// How an access stands towards those of other threads.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    pub kind: AccessKind,
+    pub scope: Scope,
+    pub observes: bool,
+    pub is_in_flight: bool,
+}
+
+impl Place {
+    #[inline]
+    pub fn plus(self, bytes: usize) -> Self {
+        Self {
+            offset: self.offset + bytes,
+            address: self.address + bytes as u64,
+            ..self
+        }
+    }
+}
+
+impl Wanted {
+    pub fn aligned(space: Space, size: usize, kind: AccessKind) -> Self {
+        Self {
+            space,
+            size,
+            alignment: size,
+            kind,
+        }
+    }
+
+    fn noun(self) -> String {
+        let verb = match self.kind {
+            AccessKind::Read => "a read",
+            AccessKind::Update => "an atomic access",
+            _ => "a write",
+        };
+        let unit = if self.size == 1 { "byte" } else { "bytes" };
+        format!("{verb} of {} {unit}", self.size)
+    }
+}
+
+impl Manner {
+    pub fn new(kind: AccessKind, scope: Scope) -> Self {
+        Self {
+            kind,
+            scope,
+            observes: kind == AccessKind::Read && scope != Scope::Weak,
+            is_in_flight: false,
+        }
+    }
+}
+
+impl Turn<'_, '_> {
+    #[inline]
+    pub fn addresses(&mut self, address: &Address, lanes: LaneSet) -> Result<Lanes, Stop> {
+        self.require_defined(address.base, lanes, "an address")?;
+        let bases = self.warp.registers.values(address.base);
+        Ok(bases.map(|base| base.wrapping_add_signed(address.offset) & address.mask))
+    }
+
+    /// `None` if the access is faulty and the fault is waived. Such a read gives zero, and such a write is dropped.
+    #[inline]
+    pub fn locate(&mut self, lane: usize, address: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
+        if let Some(known) = &self.known_region {
+            let offset = address.wrapping_sub(known.spelt_start);
+            let is_inside = offset < known.size && offset + wanted.size as u64 <= known.size;
+            if is_inside && known.space == wanted.space && address & (wanted.alignment as u64 - 1) == 0 {
+                return Ok(Some(known.first_byte.plus(offset as usize)));
+            }
+        }
+        self.search(lane, address, wanted)
+    }
+
+    fn search(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
+        let address = from_generic(spelt);
+        let Some((place, size)) = self.find(lane, address, wanted.size)? else {
+            return self.report_stray(lane, spelt, wanted).map(|()| None);
+        };
+        let space = Space::of(address);
+        let is_spelt_right = match wanted.space {
+            Space::Generic => spelt == to_generic(address),
+            declared => spelt == address && declared == space,
+        };
+        let is_allowed = match place.home {
+            Home::ReadOnly(_) => wanted.kind == AccessKind::Read,
+            Home::Local => wanted.kind != AccessKind::Update,
+            Home::Global(_) | Home::Shared(_) => true,
+        };
+        if !is_spelt_right || !is_allowed {
+            return self
+                .report_wrong_space(lane, spelt, wanted, is_spelt_right)
+                .map(|()| None);
+        }
+        if address & (wanted.alignment as u64 - 1) != 0 {
+            let (subject, what) = self.describe(lane, address);
+            let message = format!(
+                "{} at {what} is not aligned to {} bytes",
+                wanted.noun(),
+                wanted.alignment
+            );
+            self.launch
+                .report(Rule::Misaligned, &subject, self.fault_here(message, lane))?;
+        } else if matches!(place.home, Home::Global(_) | Home::Shared(_)) {
+            let before = place.offset as u64;
+            self.known_region = Some(KnownRegion {
+                space: wanted.space,
+                spelt_start: spelt - before,
+                size: size as u64,
+                first_byte: Place {
+                    home: place.home,
+                    offset: 0,
+                    address: address - before,
+                },
+            });
+        }
+        Ok(Some(place))
+    }
+
+    /// The place of these bytes if one buffer or variable has them all, and its size.
+    #[inline]
+    fn find(&mut self, lane: usize, address: u64, size: usize) -> Result<Option<(Place, usize)>, Stop> {
+        if addresses::LOCALS.contains(&address) {
+            let found = self.warp.stacks[lane].find(address);
+            let inside = found.filter(|(variable, offset)| *offset >= 0 && *offset as usize + size <= variable.size);
+            return Ok(inside.map(|(variable, offset)| {
+                let offset = variable.start + offset as usize;
+                (
+                    Place {
+                        home: Home::Local,
+                        offset,
+                        address,
+                    },
+                    variable.size,
+                )
+            }));
+        }
+        let memory = &mut *self.launch.memory;
+        let Some(region) = memory.region_before(address) else {
+            return Ok(None);
+        };
+        let (offset, total, slot) = ((address - region.start) as usize, region.size, region.slot);
+        if offset.saturating_add(size) > total {
+            return Ok(None);
+        }
+        let home = match region.space {
+            Space::Global => Home::Global(slot),
+            Space::Shared => Home::Shared(slot),
+            _ => Home::ReadOnly(slot),
+        };
+        if home == Home::Shared(slot) && self.block.shared[slot].data.is_empty() {
+            self.block.shared[slot].grow(total, &mut memory.allowance)?;
+        }
+        Ok(Some((Place { home, offset, address }, total)))
+    }
+
+    /// The name of the nearest buffer or variable, and the address in terms of it.
+    pub fn describe(&self, lane: usize, address: u64) -> (String, String) {
+        match self.nearest(lane, address) {
+            Some((name, what, _)) => (name, what),
+            None => (self.kernel_name().to_owned(), format!("{address:#x}")),
+        }
+    }
+
+    /// Also says how large that is.
+    fn nearest(&self, lane: usize, address: u64) -> Option<(String, String, String)> {
+        if addresses::LOCALS.contains(&address) {
+            let (variable, offset) = self.warp.stacks[lane].find(address)?;
+            let Op::Allocate { name, .. } = &self.launch.program.at(variable.site).op else {
+                return None;
+            };
+            let size = format!("`{name}` has {} bytes of local memory", variable.size);
+            return Some((name.clone(), format!("byte {offset} of `{name}`"), size));
+        }
+        let region = self.launch.memory.nearest_region(address)?;
+        let size = if region.element_bytes > 1 {
+            format!("{} has {} elements", region.title(), region.size / region.element_bytes)
+        } else {
+            format!(
+                "{} has {} bytes of {} memory",
+                region.title(),
+                region.size,
+                region.space.name()
+            )
+        };
+        let offset = address.wrapping_sub(region.start).cast_signed();
+        Some((region.name.clone(), region.describe(offset), size))
+    }
+
+    #[cold]
+    fn report_stray(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<(), Stop> {
+        const NEAR_NULL: u64 = 1 << 20;
+        const NEAR_BLOCK: u64 = 1 << 16;
+        let address = from_generic(spelt);
+        let noun = wanted.noun();
+        let block = self.launch.memory.nearest_region(address);
+        let is_freed = addresses::HEAP.contains(&address)
+            && block.is_none_or(|block| block.start.abs_diff(address) > block.size as u64 + NEAR_BLOCK);
+        let function = self.kernel_name().to_owned();
+        let (subject, fault) = match self.nearest(lane, address) {
+            _ if address < NEAR_NULL => (
+                function,
+                self.fault_here(format!("{noun} is at {address:#x}, through a null pointer"), lane),
+            ),
+            _ if is_freed => (
+                "malloc".to_owned(),
+                self.fault_here(format!("{noun} is in memory that was freed"), lane),
+            ),
+            Some((name, what, size)) => (
+                name,
+                self.fault_here(format!("{noun} at {what} is out of bounds"), lane)
+                    .note(size),
+            ),
+            None => (
+                function,
+                self.fault_here(format!("{noun} is at {spelt:#x}, in no live buffer or variable"), lane),
+            ),
+        };
+        self.launch.report(Rule::OutOfBounds, &subject, fault)
+    }
+
+    #[cold]
+    fn report_wrong_space(
+        &mut self,
+        lane: usize,
+        spelt: u64,
+        wanted: Wanted,
+        is_spelt_right: bool,
+    ) -> Result<(), Stop> {
+        let address = from_generic(spelt);
+        let (subject, what) = self.describe(lane, address);
+        let actual = Space::of(address).name();
+        let cause = if is_spelt_right {
+            format!("{actual} memory does not allow that")
+        } else {
+            let kind = if spelt == address {
+                actual.to_owned()
+            } else {
+                format!("generic, into {actual} memory")
+            };
+            format!(
+                "the instruction takes a {} address, and this one is {kind}",
+                wanted.space.name()
+            )
+        };
+        let fault = self.fault_here(format!("{} at {what} is in the wrong state space", wanted.noun()), lane);
+        self.launch.report(Rule::StateSpace, &subject, fault.note(cause))
+    }
+
+    #[inline]
+    pub fn storage(&mut self, lane: usize, home: Home) -> &mut Storage {
+        match home {
+            Home::Global(slot) | Home::ReadOnly(slot) => &mut self.launch.memory.storages[slot],
+            Home::Shared(slot) => &mut self.block.shared[slot],
+            Home::Local => &mut self.warp.stacks[lane].storage,
+        }
+    }
+
+    /// Reads with no check for races.
+    #[inline]
+    pub fn peek(&mut self, lane: usize, place: Place, size: usize) -> Value {
+        let site = self.site;
+        let storage = self.storage(lane, place.home);
+        let (bits, undefined) = storage.read(place.offset, size);
+        if undefined == 0 {
+            return Value::defined(bits);
+        }
+        let unwritten = Origin::Memory {
+            site,
+            address: place.address,
+        };
+        let stored = storage.undefined_stores.get(&place.offset);
+        Value {
+            bits,
+            undefined,
+            origin: stored.map_or(unwritten, |store| store.origin),
+        }
+    }
+
+    #[inline]
+    pub fn read(&mut self, lane: usize, place: Place, size: usize, scope: Scope) -> Result<Value, Stop> {
+        self.check_race(lane, place, size, Manner::new(AccessKind::Read, scope), false)?;
+        Ok(self.peek(lane, place, size))
+    }
+
+    #[inline]
+    pub fn write(&mut self, lane: usize, place: Place, size: usize, value: Value, manner: Manner) -> Result<(), Stop> {
+        let mask = low_bits(8 * size as u32);
+        let new = (value.bits & mask, value.undefined & mask);
+        let store = UndefinedStore {
+            site: self.site,
+            thread: ThreadId {
+                warp: self.warp.order.id,
+                lane,
+            },
+            size,
+            origin: value.origin,
+        };
+        let storage = self.storage(lane, place.home);
+        let is_same_value = storage.read(place.offset, size) == new;
+        storage.write(place.offset, size, new.0, new.1);
+        if new.1 != 0 {
+            storage.undefined_stores.insert(place.offset, store);
+        }
+        if place.home != Home::Local && !is_same_value {
+            self.launch.progress.changes += 1;
+        }
+        self.check_race(
+            lane,
+            place,
+            size,
+            manner,
+            is_same_value && manner.kind == AccessKind::Write,
+        )
+    }
+
+    #[inline]
+    pub fn check_race(
+        &mut self,
+        lane: usize,
+        place: Place,
+        size: usize,
+        manner: Manner,
+        is_same_value: bool,
+    ) -> Result<(), Stop> {
+        let memory = &mut *self.launch.memory;
+        let storage = match place.home {
+            Home::Global(slot) => &mut memory.storages[slot],
+            Home::Shared(slot) => &mut self.block.shared[slot],
+            Home::ReadOnly(_) | Home::Local => return Ok(()),
+        };
+        // A misaligned access that was waived needs cells as small as its alignment.
+        let cell_bytes = 1 << (size | place.offset).trailing_zeros();
+        storage
+            .shadow
+            .prepare(cell_bytes, storage.data.len(), &mut memory.allowance)?;
+        let time = if manner.is_in_flight {
+            IN_FLIGHT
+        } else {
+            self.block.order.time
+        };
+        let stamp = Stamp::new(self.warp.order.id, lane, time, self.site, manner.kind, manner.scope);
+        let access = Access {
+            stamp,
+            is_same_value,
+            observes: manner.observes,
+            block: &self.block.order,
+            warp: &self.warp.order,
+        };
+        match storage.shadow.record(place.offset, size, &access) {
+            Some(earlier) => self.launch.report_race(earlier, stamp, place.address),
+            None => Ok(()),
+        }
+    }
+}

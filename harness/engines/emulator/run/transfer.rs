@@ -1,0 +1,107 @@
+//! Loads and stores.
+
+use super::Turn;
+use super::access::{Manner, Place, Wanted};
+use super::registers::Value;
+use crate::engines::emulator::Stop;
+use crate::engines::emulator::check::progress::LoopWatch;
+use crate::engines::emulator::check::race::AccessKind;
+use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
+use crate::engines::emulator::memory::Space;
+use crate::engines::emulator::program::{Scope, Semantics, Source, Target, Transfer};
+use crate::engines::emulator::types::Type;
+
+/// About what one address takes, once something is released through it.
+const RELEASE_BYTES: usize = 512;
+
+impl Turn<'_, '_> {
+    pub fn load(&mut self, load: &Transfer<Target>, lanes: LaneSet, watch: &mut LoopWatch) -> Result<(), Stop> {
+        let addresses = self.addresses(&load.address, lanes)?;
+        let size = load.ty.bytes();
+        let ty = Type::new(load.ty.kind, load.ty.width());
+        let scope = load.semantics.scope;
+        let wanted = Wanted::aligned(load.address.space, size * load.elements.len(), AccessKind::Read);
+        let first = lanes::first(lanes);
+        if scope != Scope::Weak {
+            watch.poll(addresses[first]);
+        }
+        // Every kernel starts with such loads, and all lanes get the same from them.
+        let is_uniform =
+            load.address.base == Source::ZERO && matches!(wanted.space, Space::Parameter | Space::Constant);
+        for lane in lanes::each(if is_uniform { 1 << first } else { lanes }) {
+            let place = self.locate(lane, addresses[lane], wanted)?;
+            for (index, &target) in load.elements.iter().enumerate() {
+                let mut value = Value::default();
+                if let Some(place) = place.map(|place| place.plus(index * size)) {
+                    self.observe(lane, place, load.semantics);
+                    value = self.read(lane, place, size, scope)?;
+                    value.bits = ty.extend(value.bits);
+                    value.undefined = ty.extend(value.undefined);
+                }
+                if is_uniform {
+                    self.warp.registers.set_all(target, lanes, &[value.bits; WARP_SIZE]);
+                } else {
+                    self.warp.registers.set(target, lane, value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn store(&mut self, store: &Transfer<Source>, lanes: LaneSet) -> Result<(), Stop> {
+        let addresses = self.addresses(&store.address, lanes)?;
+        let size = store.ty.bytes();
+        let wanted = Wanted::aligned(store.address.space, size * store.elements.len(), AccessKind::Write);
+        let manner = Manner::new(AccessKind::Write, store.semantics.scope);
+        for lane in lanes::each(lanes) {
+            let Some(first) = self.locate(lane, addresses[lane], wanted)? else {
+                continue;
+            };
+            for (index, &source) in store.elements.iter().enumerate() {
+                let place = first.plus(index * size);
+                self.write(lane, place, size, self.warp.registers.get(source, lane), manner)?;
+                self.publish(lane, place, store.semantics)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn observe(&mut self, lane: usize, place: Place, semantics: Semantics) {
+        if let Some(semantics) = within_reach(place, semantics) {
+            self.warp
+                .order
+                .observe(&self.block.order, &self.launch.releases, lane, place.address, semantics);
+        }
+    }
+
+    #[inline]
+    pub fn publish(&mut self, lane: usize, place: Place, semantics: Semantics) -> Result<(), Stop> {
+        let Some(semantics) = within_reach(place, semantics) else {
+            return Ok(());
+        };
+        let releases = &mut self.launch.releases;
+        let before = releases.len();
+        self.warp
+            .order
+            .publish(&mut self.block.order, releases, lane, place.address, semantics);
+        self.launch
+            .memory
+            .allowance
+            .take((releases.len() - before) * RELEASE_BYTES)
+    }
+}
+
+/// `None` where an access synchronises with nothing. Each block has its own shared memory at the same addresses.
+#[inline]
+fn within_reach(place: Place, semantics: Semantics) -> Option<Semantics> {
+    match Space::of(place.address) {
+        _ if semantics.scope == Scope::Weak => None,
+        Space::Global => Some(semantics),
+        Space::Shared => Some(Semantics {
+            scope: Scope::Block,
+            ..semantics
+        }),
+        _ => None,
+    }
+}
