@@ -64,7 +64,8 @@ fn between_floats(types: [Type; 2], formats: [FloatFormat; 2], modifiers: &mut M
     let [to, from] = types;
     let to_whole = whole_rounding(modifiers);
     let mut result = FloatMode::take(formats[0], modifiers);
-    let source = mode_for(formats[1], result.flushes);
+    // A GPU narrows to `f16` without flushing.
+    let source = mode_for(formats[1], result.flushes && result.format != FloatFormat::Half);
     result.flushes &= result.format == FloatFormat::Single;
     let limit = if modifiers.take("satfinite") {
         result.format.largest()

@@ -69,8 +69,21 @@ impl FloatMode {
         bits
     }
 
+    /// A GPU flushes a result that only the coarse steps of subnormals round up to the smallest normal number. The
+    /// same result at twice the size tells those.
+    fn unless_tiny(self, bits: u64, twice: impl FnOnce() -> u64) -> u64 {
+        let sign = self.format.sign_bit();
+        let magnitude = bits & !sign;
+        let is_smallest_normal = || magnitude > 0 && self.format.is_subnormal(magnitude - 1);
+        if self.flushes && is_smallest_normal() && twice() & !sign < 2 * magnitude {
+            return bits & sign;
+        }
+        bits
+    }
+
     pub fn rounded(self, value: f64) -> u64 {
-        self.finished(self.format.round(value, self.rounding))
+        let round = |value| self.format.round(value, self.rounding);
+        self.finished(self.unless_tiny(round(value), || round(2.0 * value)))
     }
 
     pub fn add(self, a: u64, b: u64) -> u64 {
@@ -90,10 +103,19 @@ pub fn formula(opcode: &str, modifiers: &mut Modifiers) -> Option<Formula> {
     let (count, operation) = match opcode {
         "add" => (2, soft(ty, mode, move |[a, b, ..]| format.add(a, b, rounding))),
         "sub" => (2, soft(ty, mode, move |[a, b, ..]| format.add(a, b ^ sign, rounding))),
-        "mul" => (2, soft(ty, mode, move |[a, b, ..]| format.multiply(a, b, rounding))),
-        "div" => (2, soft(ty, mode, move |[a, b, ..]| format.divide(a, b, rounding))),
-        "fma" | "mad" => (3, soft(ty, mode, move |[a, b, c, _]| format.fused(a, b, c, rounding))),
-        "rcp" => (1, soft(ty, mode, move |[a, ..]| format.divide(one, a, rounding))),
+        "mul" => (2, scaling(ty, mode, move |[a, b, ..]| format.multiply(a, b, rounding))),
+        "div" => (2, scaling(ty, mode, move |[a, b, ..]| format.divide(a, b, rounding))),
+        "fma" | "mad" => (
+            3,
+            scaling(ty, mode, move |[a, b, c, _]| format.fused(a, b, c, rounding)),
+        ),
+        "rcp" => {
+            let divide = move |[a, b, ..]: Sources| format.divide(a, b, rounding);
+            (
+                1,
+                Operation::on_elements(ty, move |[a, ..]| scaled(mode, [one, a, 0, 0], divide)),
+            )
+        }
         "sqrt" => (1, soft(ty, mode, move |[a, ..]| format.square_root(a, rounding))),
         "abs" => (1, Operation::on_elements(ty, move |[a, ..]| mode.flushed(a) & !sign)),
         "neg" => (1, Operation::on_elements(ty, move |[a, ..]| mode.flushed(a) ^ sign)),
@@ -111,6 +133,18 @@ fn soft(ty: Type, mode: FloatMode, function: impl Fn(Sources) -> u64 + 'static) 
     Operation::on_elements(ty, move |sources| {
         mode.finished(function(sources.map(|source| mode.flushed(source))))
     })
+}
+
+fn scaling(ty: Type, mode: FloatMode, function: impl Fn(Sources) -> u64 + 'static) -> Operation {
+    Operation::on_elements(ty, move |sources| scaled(mode, sources, &function))
+}
+
+/// For a function whose result doubles with its first and third sources.
+fn scaled(mode: FloatMode, sources: Sources, function: impl Fn(Sources) -> u64) -> u64 {
+    let [a, b, c, _] = sources.map(|source| mode.flushed(source));
+    let doubled = |bits| mode.format.add(bits, bits, NEAREST);
+    let twice = || function([doubled(a), b, doubled(c), 0]);
+    mode.finished(mode.unless_tiny(function([a, b, c, 0]), twice))
 }
 
 /// The common instructions, which the host computes to the same bits many times faster.

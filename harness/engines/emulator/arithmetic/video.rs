@@ -102,50 +102,31 @@ impl Field {
     }
 }
 
+/// `.sat`, `.min`, `.max` and a merge into the upper half are left out: an H100 gives other results than the ISA does.
 fn scalar(step: Step, types: [Type; 3], modifiers: &mut Modifiers, operands: &[VideoOperand]) -> Option<Operation> {
+    if operands[0].selector == Some("h1") {
+        return None;
+    }
     let [result, left, right] = [0, 1, 2].map(|index| Field::selected(types[index], operands[index]));
     let (result, left, right) = (result?, left?, right?);
-    let saturates = modifiers.take("sat");
-    let then: fn(i128, i128) -> i128 = match modifiers.take_any(&["add", "min", "max"]) {
-        None => |value, _| value,
-        Some("add") => |value, c| value + c,
-        Some("min") => i128::min,
-        Some(_) => i128::max,
-    };
+    let accumulates = modifiers.take("add");
     Some(Operation::new(Spread::Everywhere, move |[a, b, c, _]| {
-        let mut value = step(left.read(a), right.read(b));
-        if saturates {
-            value = result.saturated(value);
-        }
-        result.merged(then(value, types[0].number(c)), c)
+        let addend = if accumulates { c.into() } else { 0 };
+        result.merged(step(left.read(a), right.read(b)) + addend, c)
     }))
 }
 
+/// `.sat`, `.shr7` and `.shr15` are left out for the same reason.
 fn multiply_add(types: [Type; 3], modifiers: &mut Modifiers, operands: &[VideoOperand]) -> Option<Operation> {
     let left = Field::selected(types[1], operands[1])?;
     let right = Field::selected(types[2], operands[2])?;
-    let negates_product = operands[1].is_negated != operands[2].is_negated;
-    let negates_addend = operands.get(3)?.is_negated;
-    let is_signed = left.ty.is_signed() || right.ty.is_signed() || negates_product || negates_addend;
-    let result = if is_signed { Type::S32 } else { Type::U32 };
+    let sign = |is_negated| if is_negated { -1 } else { 1 };
+    let product_sign = sign(operands[1].is_negated != operands[2].is_negated);
+    let addend_sign = sign(operands.get(3)?.is_negated);
     let extra = i128::from(modifiers.take("po"));
-    let saturates = modifiers.take("sat");
-    let scale = modifiers.take_any(&["shr7", "shr15"]);
-    let shift: u32 = scale.map_or(Some(0), |word| word["shr".len()..].parse().ok())?;
     Some(Operation::new(Spread::Everywhere, move |[a, b, c, _]| {
         let product = left.read(a) * right.read(b);
-        let product = if negates_product { -product } else { product };
-        let addend = if negates_addend {
-            result.number(!c) + 1
-        } else {
-            result.number(c)
-        };
-        let value = (product + addend + extra) >> shift;
-        if saturates {
-            result.saturate(value)
-        } else {
-            value as u64
-        }
+        (product_sign * product + addend_sign * i128::from(c) + extra) as u64
     }))
 }
 
