@@ -20,4 +20,5 @@ pub mod spelling;
 pub mod streams;
 pub mod test_name;
 pub mod vendor;
+pub mod words;
 pub mod workers;

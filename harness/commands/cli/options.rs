@@ -40,7 +40,7 @@ pub struct SharedOptions {
     /// Do not run PTX kernels in the built-in emulator
     #[arg(long, env = "WARPCHECK_NO_EMULATE", value_parser = clap::builder::FalseyValueParser::new())]
     pub no_emulate: bool,
-    /// Skip an emulated launch after this many instructions of warps; 0 for no limit [default: 20000000]
+    /// Skip an emulated launch after this many instructions of warps; 0 for no limit [default: 10000000]
     #[arg(long, value_name = "N", env = "WARPCHECK_EMULATE_LIMIT")]
     pub emulate_limit: Option<u64>,
     /// The time limit of each test; 0 for none [default: 300]

@@ -99,6 +99,9 @@ fn ulps_apart(element: Element, left: u64, right: u64) -> u64 {
 
 /// Compares the elements that `expect` covers. `before` holds them as they were before any launch.
 pub fn differences(buffer: &Buffer, expect: &Expect, [expected, actual, before]: [&[u8]; 3]) -> Option<Diagnostic> {
+    if expected == actual {
+        return None;
+    }
     let element = buffer.element;
     let name = &buffer.name;
     let total = expect.indices.len();

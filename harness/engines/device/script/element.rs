@@ -4,6 +4,8 @@ use std::fmt;
 
 use half::{bf16, f16};
 
+use crate::ground::words;
+
 /// What an expression yields. `i128` holds every value of every integer element.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -11,10 +13,16 @@ pub enum Number {
     Real(f64),
 }
 
+#[cold]
+fn wide_to_real(value: i128) -> f64 {
+    value as f64
+}
+
 impl Number {
     pub fn real(self) -> f64 {
         match self {
-            Self::Integer(value) => value as f64,
+            // The processor converts 64 bits, and a slow routine 128.
+            Self::Integer(value) => i64::try_from(value).map_or_else(|_| wide_to_real(value), |small| small as f64),
             Self::Real(value) => value,
         }
     }
@@ -117,8 +125,8 @@ impl Element {
         match (self, number) {
             (Self::F16, _) => f16::from_f32(round_to_odd(number.real())).to_bits().into(),
             (Self::BF16, _) => bf16::from_f32(round_to_odd(number.real())).to_bits().into(),
-            (Self::F32, Number::Integer(value)) => (value as f32).to_bits().into(),
-            (Self::F32, Number::Real(value)) => (value as f32).to_bits().into(),
+            (Self::F32, Number::Integer(value)) if i32::try_from(value).is_err() => (value as f32).to_bits().into(),
+            (Self::F32, _) => (number.real() as f32).to_bits().into(),
             (Self::F64, _) => number.real().to_bits(),
             (_, Number::Integer(value)) => value as u64 & self.mask(),
             (_, Number::Real(value)) => value as i128 as u64 & self.mask(),
@@ -151,13 +159,14 @@ impl Element {
     }
 
     pub fn read(self, bytes: &[u8], index: usize) -> u64 {
-        let mut word = [0; 8];
-        word[..self.size()].copy_from_slice(&bytes[index * self.size()..][..self.size()]);
-        u64::from_le_bytes(word)
+        words::read(bytes, index * self.size(), self.size())
     }
 
     pub fn append(self, bytes: &mut Vec<u8>, bits: u64) {
-        bytes.extend_from_slice(&bits.to_le_bytes()[..self.size()]);
+        let end = bytes.len() + self.size();
+        // A copy of a fixed size needs no call.
+        bytes.extend_from_slice(&bits.to_le_bytes());
+        bytes.truncate(end);
     }
 
     /// The value and its bits, such as `1.5 (0x3fc00000)`.

@@ -151,9 +151,10 @@ fn scaled(mode: FloatMode, sources: Sources, function: impl Fn(Sources) -> u64) 
 fn on_host(opcode: &str, mode: FloatMode) -> Option<Operation> {
     macro_rules! native {
         ($float:ident) => {{
-            fn operation(nan: u64, function: impl Fn([$float; 4]) -> $float + 'static) -> Option<Operation> {
-                Some(Operation::new(Spread::Everywhere, move |sources| {
-                    let result = function(sources.map(|bits| $float::from_bits(bits as _)));
+            fn operation(nan: u64, function: impl Fn([$float; 3]) -> $float + 'static) -> Option<Operation> {
+                Some(Operation::new(Spread::Everywhere, move |[a, b, c, _]| {
+                    let float = |bits| $float::from_bits(bits as _);
+                    let result = function([float(a), float(b), float(c)]);
                     if result.is_nan() { nan } else { result.to_bits().into() }
                 }))
             }
@@ -163,7 +164,7 @@ fn on_host(opcode: &str, mode: FloatMode) -> Option<Operation> {
                 "sub" => operation(nan, |[a, b, ..]| a - b),
                 "mul" => operation(nan, |[a, b, ..]| a * b),
                 "div" => operation(nan, |[a, b, ..]| a / b),
-                "fma" | "mad" => operation(nan, |[a, b, c, _]| a.mul_add(b, c)),
+                "fma" | "mad" => operation(nan, |[a, b, c]| a.mul_add(b, c)),
                 _ => None,
             }
         }};

@@ -63,7 +63,8 @@ impl FloatFormat {
     }
 
     pub fn is_subnormal(self, bits: u64) -> bool {
-        with_soft_type!(self, Soft => Soft::from_bits(bits.into()).is_denormal())
+        let smallest_normal = with_soft_type!(self, Soft => 1 << (Soft::PRECISION - 1));
+        (1..smallest_normal).contains(&(bits & !self.sign_bit()))
     }
 
     /// Exact, since every format fits in an `f64`.
@@ -86,10 +87,13 @@ impl FloatFormat {
 
     #[inline]
     pub fn round(self, value: f64, rounding: Rounding) -> u64 {
+        let is_plain_single = rounding == Round::NearestTiesToEven && f64::from(value as f32) == value;
         match self {
             _ if value.is_nan() => self.nan(),
             Self::Double => value.to_bits(),
             Self::Single if rounding == Round::NearestTiesToEven => (value as f32).to_bits().into(),
+            Self::Half if is_plain_single => half::f16::from_f32(value as f32).to_bits().into(),
+            Self::BFloat if is_plain_single => half::bf16::from_f32(value as f32).to_bits().into(),
             Self::Tf32 => to_tf32((value as f32).to_bits().into(), rounding),
             _ => self.round_softly(value, rounding),
         }
@@ -110,7 +114,17 @@ impl FloatFormat {
         with_soft_type!(self, Soft => Soft::from_i128_r(number, rounding).value.to_bits() as u64)
     }
 
+    /// For formats whose products fit in an `f64`. `None` if the sum does not, or is a zero, whose sign needs the mode.
+    fn round_exact_sum(self, a: f64, b: f64, rounding: Rounding) -> Option<u64> {
+        let sum = a + b;
+        let is_exact = self != Self::Double && sum != 0.0 && sum - a == b && sum - b == a;
+        is_exact.then(|| self.round(sum, rounding))
+    }
+
     pub fn add(self, a: u64, b: u64, rounding: Rounding) -> u64 {
+        if let Some(sum) = self.round_exact_sum(self.value(a), self.value(b), rounding) {
+            return sum;
+        }
         with_soft_type!(self, Soft => {
             let [a, b] = [a, b].map(|bits| Soft::from_bits(bits.into()));
             a.add_r(b, rounding).value.to_bits() as u64
@@ -118,6 +132,9 @@ impl FloatFormat {
     }
 
     pub fn multiply(self, a: u64, b: u64, rounding: Rounding) -> u64 {
+        if self != Self::Double {
+            return self.round(self.value(a) * self.value(b), rounding);
+        }
         with_soft_type!(self, Soft => {
             let [a, b] = [a, b].map(|bits| Soft::from_bits(bits.into()));
             a.mul_r(b, rounding).value.to_bits() as u64
@@ -132,6 +149,13 @@ impl FloatFormat {
     }
 
     pub fn fused(self, a: u64, b: u64, c: u64, rounding: Rounding) -> u64 {
+        if let Some(sum) = self.round_exact_sum(self.value(a) * self.value(b), self.value(c), rounding) {
+            return sum;
+        }
+        if self == Self::Single && rounding == Round::NearestTiesToEven {
+            let [a, b, c] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
+            return a.mul_add(b, c).to_bits().into();
+        }
         with_soft_type!(self, Soft => {
             let [a, b, c] = [a, b, c].map(|bits| Soft::from_bits(bits.into()));
             a.mul_add_r(b, c, rounding).value.to_bits() as u64

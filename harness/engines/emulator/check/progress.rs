@@ -14,7 +14,7 @@ const BUSY_ROUNDS: u64 = 16_384;
 const ROUNDS_PER_SAMPLE: u64 = 4;
 
 /// In instructions. Under a low limit, a wait with a time-out must not be taken for an endless one.
-const SHORTEST_ENDLESS_WAIT: u64 = 5_000_000;
+const SHORTEST_ENDLESS_WAIT: u64 = 4_000_000;
 
 /// Watches the loops of one group of lanes.
 #[derive(Clone, Copy, Default)]

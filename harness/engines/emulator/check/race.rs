@@ -83,12 +83,12 @@ impl Stamp {
 
     #[inline]
     pub fn kind(self) -> AccessKind {
-        [
-            AccessKind::Read,
-            AccessKind::Repeated,
-            AccessKind::Write,
-            AccessKind::Update,
-        ][self.tag as usize >> 2 & 3]
+        match self.tag >> 2 & 3 {
+            0 => AccessKind::Read,
+            1 => AccessKind::Repeated,
+            2 => AccessKind::Write,
+            _ => AccessKind::Update,
+        }
     }
 
     #[inline]
@@ -142,7 +142,7 @@ impl Access<'_> {
     }
 
     /// `earlier`, with only the lanes that race with this access.
-    #[inline]
+    #[inline(always)]
     fn race_with(&self, earlier: Stamp) -> Option<Stamp> {
         if earlier.lanes == 0 || self.stamp.tolerates(earlier) {
             return None;
@@ -195,7 +195,7 @@ impl Shadow {
     }
 
     /// Returns an earlier access that races with this one.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, offset: usize, size: usize, access: &Access) -> Option<Stamp> {
         let mut found = None;
         for cell in self.cells(offset, size) {
@@ -209,12 +209,12 @@ impl Shadow {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     fn others(&self, cell: usize) -> [Stamp; 2] {
         [Stamp::unpack(self.others[0][cell]), Stamp::unpack(self.others[1][cell])]
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, cell: usize, access: &Access) -> Option<Stamp> {
         let write = Stamp::unpack(self.writes[cell]);
         let others = self.others(cell);
@@ -282,7 +282,7 @@ impl Shadow {
     }
 
     /// Puts `new` among the cell's other accesses, if it says more than they do.
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, cell: usize, mut new: Stamp, access: &Access) {
         if new.lanes == 0 {
             return;
@@ -294,11 +294,16 @@ impl Shadow {
             let is_own_past = old.warp == new.warp && old.lanes & !new.lanes == 0;
             old.lanes == 0 || may_go(old) && (is_own_past || access.warp.is_behind_barrier(access.block, old))
         };
-        let slot = if let Some(slot) = kept.iter().position(|old| old.is_same_step(new)) {
-            new.lanes |= kept[slot].lanes;
-            slot
-        } else if let Some(slot) = kept.iter().position(|old| is_covered(*old)) {
-            slot
+        let slot = if kept[0].is_same_step(new) {
+            new.lanes |= kept[0].lanes;
+            0
+        } else if kept[1].is_same_step(new) {
+            new.lanes |= kept[1].lanes;
+            1
+        } else if is_covered(kept[0]) {
+            0
+        } else if is_covered(kept[1]) {
+            1
         } else if may_go(kept[1]) && kept[0].distance(new) >= kept[0].distance(kept[1]) {
             1
         } else if kept[0].is_atomic() && !new.is_atomic() {

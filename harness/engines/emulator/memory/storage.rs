@@ -8,6 +8,7 @@ use crate::engines::emulator::check::definedness::Origin;
 use crate::engines::emulator::check::order::ThreadId;
 use crate::engines::emulator::check::race::Shadow;
 use crate::engines::emulator::program::Site;
+use crate::ground::words;
 
 #[derive(Default)]
 pub struct Storage {
@@ -66,13 +67,16 @@ impl Storage {
     /// The value and its undefined bits. `size` is 1, 2, 4 or 8.
     #[inline]
     pub fn read(&self, offset: usize, size: usize) -> (u64, u64) {
-        (get(&self.data, offset, size), get(&self.undefined, offset, size))
+        (
+            words::read(&self.data, offset, size),
+            words::read(&self.undefined, offset, size),
+        )
     }
 
     #[inline]
     pub fn write(&mut self, offset: usize, size: usize, value: u64, undefined: u64) {
-        put(&mut self.data, offset, size, value);
-        put(&mut self.undefined, offset, size, undefined);
+        words::write(&mut self.data, offset, size, value);
+        words::write(&mut self.undefined, offset, size, undefined);
     }
 
     /// The first undefined value that a kernel stored and that is still there.
@@ -80,29 +84,5 @@ impl Storage {
         let stores = self.undefined_stores.iter().map(|(&offset, &store)| (offset, store));
         let remaining = stores.filter(|(offset, store)| self.read(*offset, store.size).1 != 0);
         remaining.min_by_key(|(offset, _)| *offset)
-    }
-}
-
-/// Each size has its own arm, so that the copy is one instruction and not a call.
-#[inline]
-fn get(bytes: &[u8], offset: usize, size: usize) -> u64 {
-    let mut word = [0; 8];
-    match size {
-        1 => word[0] = bytes[offset],
-        2 => word[..2].copy_from_slice(&bytes[offset..offset + 2]),
-        4 => word[..4].copy_from_slice(&bytes[offset..offset + 4]),
-        _ => word.copy_from_slice(&bytes[offset..offset + 8]),
-    }
-    u64::from_le_bytes(word)
-}
-
-#[inline]
-fn put(bytes: &mut [u8], offset: usize, size: usize, value: u64) {
-    let word = value.to_le_bytes();
-    match size {
-        1 => bytes[offset] = word[0],
-        2 => bytes[offset..offset + 2].copy_from_slice(&word[..2]),
-        4 => bytes[offset..offset + 4].copy_from_slice(&word[..4]),
-        _ => bytes[offset..offset + 8].copy_from_slice(&word),
     }
 }

@@ -105,12 +105,15 @@ impl Turn<'_, '_> {
     #[inline]
     pub fn addresses(&mut self, address: &Address, lanes: LaneSet) -> Result<Lanes, Stop> {
         self.require_defined(address.base, lanes, "an address")?;
-        let bases = self.warp.registers.values(address.base);
-        Ok(bases.map(|base| base.wrapping_add_signed(address.offset) & address.mask))
+        let mut addresses = *self.warp.registers.values(address.base);
+        for base in &mut addresses {
+            *base = base.wrapping_add_signed(address.offset) & address.mask;
+        }
+        Ok(addresses)
     }
 
     /// `None` if the access is faulty and the fault is waived. Such a read gives zero, and such a write is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&mut self, lane: usize, address: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
         if let Some(known) = &self.known_region {
             let offset = address.wrapping_sub(known.spelt_start);
@@ -122,6 +125,7 @@ impl Turn<'_, '_> {
         self.search(lane, address, wanted)
     }
 
+    #[inline(never)]
     fn search(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
         let address = from_generic(spelt);
         let Some((place, size)) = self.find(lane, address, wanted.size)? else {
@@ -297,7 +301,7 @@ impl Turn<'_, '_> {
         self.launch.report(Rule::StateSpace, &subject, fault.note(cause))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn storage(&mut self, lane: usize, home: Home) -> &mut Storage {
         match home {
             Home::Global(slot) | Home::ReadOnly(slot) => &mut self.launch.memory.storages[slot],
@@ -307,7 +311,7 @@ impl Turn<'_, '_> {
     }
 
     /// Reads with no check for races.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self, lane: usize, place: Place, size: usize) -> Value {
         let site = self.site;
         let storage = self.storage(lane, place.home);
@@ -327,13 +331,13 @@ impl Turn<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, lane: usize, place: Place, size: usize, scope: Scope) -> Result<Value, Stop> {
         self.check_race(lane, place, size, Manner::new(AccessKind::Read, scope), false)?;
         Ok(self.peek(lane, place, size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, lane: usize, place: Place, size: usize, value: Value, manner: Manner) -> Result<(), Stop> {
         let mask = low_bits(8 * size as u32);
         let new = (value.bits & mask, value.undefined & mask);
@@ -364,7 +368,7 @@ impl Turn<'_, '_> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_race(
         &mut self,
         lane: usize,

@@ -125,7 +125,7 @@ impl<'a> Registers<'a> {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, target: Target, lane: usize, value: Value) {
         let index = self.base + target.register as usize;
         self.values[index][lane] = value.bits & target.mask;
@@ -151,7 +151,9 @@ impl<'a> Registers<'a> {
         let index = self.base + target.register as usize;
         let register = &mut self.values[index];
         if lanes == ALL_LANES {
-            *register = values.map(|value| value & target.mask);
+            for (own, value) in register.iter_mut().zip(values) {
+                *own = value & target.mask;
+            }
         } else {
             lanes::each(lanes).for_each(|lane| register[lane] = values[lane] & target.mask);
         }

@@ -1,5 +1,7 @@
 //! Decides whether a fault ends the launch, and words those that concern several threads.
 
+use rustc_hash::FxHashSet;
+
 use super::block::{Block, Warp};
 use super::paths::{Path, PathState};
 use super::registers::Value;
@@ -201,33 +203,40 @@ impl LaunchState<'_> {
         Ok(())
     }
 
-    fn waiting(&self, warp: &Warp, path: &Path) -> String {
-        let threads = self.name_threads(warp.order.id, path.lanes);
-        match path.state {
-            PathState::Ready | PathState::Yielded => format!("in this loop: {threads}"),
-            PathState::Meeting => {
-                let mask = warp.meeting.masks[lanes::first(path.lanes)];
-                format!("waiting here for the lanes {mask:#010x}: {threads}")
-            }
-            _ => format!("waiting here: {threads}"),
+    fn with_path(&self, mut fault: Fault, warp: &Warp, path: &Path) -> Fault {
+        let masks = &warp.meeting.masks;
+        let mut rest = path.lanes;
+        while rest != 0 {
+            let mask = masks[lanes::first(rest)];
+            let (group, doing) = match path.state {
+                PathState::Ready | PathState::Yielded => (rest, "in this loop".to_owned()),
+                PathState::Meeting => {
+                    let alike = rest & lanes::those(|lane| masks[lane] == mask);
+                    (alike, format!("waiting here for the lanes {mask:#010x}"))
+                }
+                _ => (rest, "waiting here".to_owned()),
+            };
+            fault = fault.at(
+                path.site,
+                format!("{doing}: {}", self.name_threads(warp.order.id, group)),
+            );
+            rest &= !group;
         }
+        fault
     }
 
     pub fn with_waiting_threads(&self, fault: Fault, warp: &Warp) -> Fault {
         warp.paths
             .iter()
-            .fold(fault, |fault, path| fault.at(path.site, self.waiting(warp, path)))
+            .fold(fault, |fault, path| self.with_path(fault, warp, path))
     }
 
-    /// Shows one group of threads for each place.
+    /// Shows the threads of one warp for each place.
     fn with_places(&self, mut fault: Fault, blocks: &[Block]) -> Fault {
-        let mut seen = Vec::new();
+        let mut seen = FxHashSet::default();
         for warp in blocks.iter().flat_map(|block| &block.warps) {
-            for path in warp.paths.iter() {
-                if !seen.contains(&path.site) {
-                    seen.push(path.site);
-                    fault = fault.at(path.site, self.waiting(warp, path));
-                }
+            for path in warp.paths.iter().filter(|path| seen.insert(path.site)) {
+                fault = self.with_path(fault, warp, path);
             }
         }
         fault

@@ -91,7 +91,7 @@ impl Turn<'_, '_> {
             Op::Mbarrier(mbarrier) => self.mbarrier(mbarrier, lanes, &mut path.watch)?,
             &Op::Allocate { size, target, .. } => self.allocate(size, target, lanes)?,
             &Op::SaveStack(target) => {
-                let heights = self.warp.stacks.each_ref().map(|stack| stack.height() as u64);
+                let heights = std::array::from_fn(|lane| self.warp.stacks[lane].height() as u64);
                 self.warp.registers.set_all(target, lanes, &heights);
             }
             &Op::RestoreStack(mark) => self.lower_stacks(mark, lanes),
