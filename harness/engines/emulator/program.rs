@@ -267,7 +267,7 @@ pub enum CollectiveKind {
 
 pub enum Matrix {
     Multiply {
-        product: Product,
+        product: Box<Product>,
         sources: [Vec<Source>; 3],
         targets: Vec<Target>,
     },

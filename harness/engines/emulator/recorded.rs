@@ -44,7 +44,7 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
 fn emulate(form: &RecordedForm, input: &[u8]) -> Result<Vec<u8>, Stop> {
     let terms = Terms {
         module_name: "form",
-        instruction_limit: u64::MAX,
+        instruction_limit: 10_000,
         deadline: None,
         is_waived: &|_, _| false,
     };
@@ -105,10 +105,37 @@ fn difference(form: &RecordedForm, input: &[u8]) -> Option<String> {
     ))
 }
 
+fn recording() -> Recording {
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(RECORDING)).unwrap();
+    serde_json::from_str(&text).unwrap()
+}
+
+#[test]
+fn a_module_with_words_from_another_never_panics() {
+    let Recording { inputs, mut forms } = recording();
+    let mut random = fastrand::Rng::with_seed(14);
+    let is_break = |c: char| c.is_whitespace() || ".,;[]{}".contains(c);
+    let mut ran = 0;
+    for _ in 0..3000 {
+        let donor = forms[random.usize(..forms.len())].ptx.clone();
+        let index = random.usize(..forms.len());
+        let form = &mut forms[index];
+        let mut words: Vec<_> = form.ptx.split_inclusive(is_break).collect();
+        let spare: Vec<_> = donor.split_inclusive(is_break).collect();
+        let at = random.usize(words.len() / 2..words.len());
+        let fitting = spare
+            .iter()
+            .filter(|word| word.chars().last() == words[at].chars().last());
+        words[at] = random.choice(fitting.collect::<Vec<_>>()).unwrap_or(&"");
+        form.ptx = words.concat();
+        ran += usize::from(emulate(form, &from_hex(&inputs[form.input])).is_ok());
+    }
+    assert!((50..2900).contains(&ran), "{ran} of the changed modules ran");
+}
+
 #[test]
 fn every_form_gives_what_the_gpu_gave() {
-    let text = std::io::read_to_string(flate2::read::GzDecoder::new(RECORDING)).unwrap();
-    let recording: Recording = serde_json::from_str(&text).unwrap();
+    let recording = recording();
     assert!(recording.forms.len() > 5000);
     let inputs: Vec<_> = recording.inputs.iter().map(|input| from_hex(input)).collect();
     let forms = recording.forms.iter().collect();

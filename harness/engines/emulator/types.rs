@@ -42,7 +42,7 @@ impl Type {
 
     pub fn parse(word: &str) -> Option<Self> {
         if let Some(element) = word.strip_suffix("x2") {
-            let element = Self::parse(element).filter(|element| element.bits <= 16 && element.count == 1)?;
+            let element = Self::parse(element).filter(|element| element.bits <= 32 && element.count == 1)?;
             return Some(Self { count: 2, ..element });
         }
         let format = match word {

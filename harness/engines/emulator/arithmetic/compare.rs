@@ -147,7 +147,7 @@ fn to_value(result: Type, comparison: Comparison) -> Formula {
         _ => low_bits(field),
     };
     let spread = if count > 1 && comparison.join.is_none() {
-        Spread::Halves
+        Spread::Halves(field)
     } else {
         Spread::Everywhere
     };

@@ -126,7 +126,11 @@ pub fn formula(opcode: &str, modifiers: &mut Modifiers) -> Option<Formula> {
         "min" | "max" => (2, extreme(ty, mode, opcode == "max", modifiers)),
         _ => return None,
     };
-    Some(Formula::uniform(ty, count, on_host(opcode, mode).unwrap_or(operation)))
+    Some(Formula::uniform(
+        ty,
+        count,
+        on_host(opcode, ty, mode).unwrap_or(operation),
+    ))
 }
 
 fn soft(ty: Type, mode: FloatMode, function: impl Fn(Sources) -> u64 + 'static) -> Operation {
@@ -148,7 +152,7 @@ fn scaled(mode: FloatMode, sources: Sources, function: impl Fn(Sources) -> u64) 
 }
 
 /// The common instructions, which the host computes to the same bits many times faster.
-fn on_host(opcode: &str, mode: FloatMode) -> Option<Operation> {
+fn on_host(opcode: &str, ty: Type, mode: FloatMode) -> Option<Operation> {
     macro_rules! native {
         ($float:ident) => {{
             fn operation(nan: u64, function: impl Fn([$float; 3]) -> $float + 'static) -> Option<Operation> {
@@ -170,7 +174,7 @@ fn on_host(opcode: &str, mode: FloatMode) -> Option<Operation> {
         }};
     }
     match mode.format {
-        _ if mode != FloatMode::plain(mode.format) => None,
+        _ if ty.count > 1 || mode != FloatMode::plain(mode.format) => None,
         FloatFormat::Single => native!(f32),
         FloatFormat::Double => native!(f64),
         _ => None,

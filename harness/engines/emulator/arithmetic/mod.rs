@@ -35,8 +35,8 @@ pub struct Operation {
 #[derive(Clone, Copy)]
 pub enum Spread {
     Everywhere,
-    /// Within its own 16 bits.
-    Halves,
+    /// Within its own half, which has this width.
+    Halves(u32),
     /// The first source makes the upper field of this width, and the second the lower.
     Pair(u32),
     /// Only these 16 bits of each source count.
@@ -91,10 +91,10 @@ impl Operation {
         if ty.count == 1 {
             return Self::new(Spread::Everywhere, function);
         }
-        Self::new(Spread::Halves, move |sources| {
-            let low = function(sources.map(|source| source & low_bits(16)));
-            let high = function(sources.map(|source| source >> 16));
-            high << 16 | low & low_bits(16)
+        Self::new(Spread::Halves(ty.bits), move |sources| {
+            let low = function(sources.map(|source| source & low_bits(ty.bits)));
+            let high = function(sources.map(|source| source >> ty.bits));
+            high << ty.bits | low & low_bits(ty.bits)
         })
     }
 

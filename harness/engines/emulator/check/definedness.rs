@@ -44,11 +44,11 @@ fn by_rule(spread: Spread, values: [u64; MOST_SOURCES], undefined: [u64; MOST_SO
     let union = |from: usize| undefined[from..].iter().fold(0, |all, bits| all | bits);
     let all_if = |bits: u64| if bits == 0 { 0 } else { !0 };
     let upwards = |bits: u64| bits | bits.wrapping_neg();
-    let half = |index: u32| all_if(union(0) >> (16 * index) & low_bits(16));
+    let half = |index: u32, width: u32| all_if(union(0) >> (width * index) & low_bits(width));
     match spread {
         Spread::Everywhere => all_if(union(0)),
-        Spread::Halves => half(1) << 16 | half(0) & low_bits(16),
-        Spread::FromHalf(index) => half(index),
+        Spread::Halves(width) => half(1, width) << width | half(0, width) & low_bits(width),
+        Spread::FromHalf(index) => half(index, 16),
         Spread::Pair(width) => all_if(undefined[0]) << width | all_if(undefined[1]) & low_bits(width),
         Spread::Product if (0..2).any(|factor| values[factor] | undefined[factor] == 0) => upwards(union(2)),
         Spread::Upwards | Spread::Product => upwards(union(0)),

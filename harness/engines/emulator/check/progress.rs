@@ -98,7 +98,7 @@ impl Progress {
         if !is_idle {
             self.remembered_state = None;
             self.waiting_since = None;
-        } else if self.idle_rounds % ROUNDS_PER_SAMPLE == 0 && self.is_repeat(state()) {
+        } else if self.idle_rounds.is_multiple_of(ROUNDS_PER_SAMPLE) && self.is_repeat(state()) {
             self.waiting_since = Some(0);
             return RoundVerdict::Repeating;
         } else if has_spun {

@@ -302,9 +302,7 @@ impl Shadow {
             1
         } else if is_covered(kept[0]) {
             0
-        } else if is_covered(kept[1]) {
-            1
-        } else if may_go(kept[1]) && kept[0].distance(new) >= kept[0].distance(kept[1]) {
+        } else if is_covered(kept[1]) || may_go(kept[1]) && kept[0].distance(new) >= kept[0].distance(kept[1]) {
             1
         } else if kept[0].is_atomic() && !new.is_atomic() {
             0

@@ -24,6 +24,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
             ("lop3", [to, rest @ .., predicate]) if rest.len() == 4 => {
                 self.table_and_test(modifiers, to, rest, predicate)
             }
+            ("min" | "max", [to, a, b, c]) => self.extreme_of_three(opcode, modifiers, to, [a, b, c]),
             _ if opcode.starts_with('v') => self.video(opcode, modifiers, operands),
             _ => {
                 let table = operands.last().and_then(PtxOperand::constant);
@@ -129,6 +130,23 @@ impl<'a> FunctionDecoder<'_, 'a> {
             known(tested)?,
         );
         self.copy(bits, target);
+        Ok(())
+    }
+
+    fn extreme_of_three(
+        &mut self,
+        opcode: &str,
+        modifiers: &mut Modifiers,
+        to: &PtxOperand<'a>,
+        from: [&PtxOperand<'a>; 3],
+    ) -> Decoded {
+        let first = known(Formula::of(opcode, &mut modifiers.clone(), None))?;
+        let second = known(Formula::of(opcode, modifiers, None))?;
+        let ty = first.result;
+        let pair = [self.source(from[0], ty)?, self.source(from[1], ty)?];
+        let sources = [self.derived(first.operation, &pair, ty), self.source(from[2], ty)?];
+        let target = self.target(to, ty)?;
+        self.compute(second.operation, &sources, target);
         Ok(())
     }
 

@@ -64,7 +64,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         Ok(Matrix::Multiply {
             sources,
             targets: self.targets(result, Type::U64, product.result.registers)?,
-            product,
+            product: Box::new(product),
         })
     }
 
@@ -133,7 +133,9 @@ fn shape(word: &str) -> Option<[usize; 3]> {
 fn wmma_fragment(role: Role, ty: Type, shape: [usize; 3]) -> Option<Fragment> {
     let fragment = Fragment::tiled(role, ty, shape).filter(|fragment| fragment.registers > 0)?;
     if ty == HALF && role != Role::Accumulator {
-        return (WMMA_HALF_REGISTERS % fragment.registers == 0).then(|| fragment.repeated_to(WMMA_HALF_REGISTERS));
+        return WMMA_HALF_REGISTERS
+            .is_multiple_of(fragment.registers)
+            .then(|| fragment.repeated_to(WMMA_HALF_REGISTERS));
     }
     Some(fragment)
 }

@@ -97,7 +97,7 @@ impl Turn<'_, '_> {
         let Some(from) = self.locate(lane, address, wanted)? else {
             return Ok(words);
         };
-        let step = if size % WORD == 0 { WORD } else { 1 };
+        let step = if size.is_multiple_of(WORD) { WORD } else { 1 };
         for offset in (0..size).step_by(step) {
             let part = self.read(lane, from.plus(offset), step, Scope::Weak)?;
             let word = &mut words[offset / WORD];

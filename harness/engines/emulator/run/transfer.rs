@@ -8,6 +8,7 @@ use crate::engines::emulator::check::progress::LoopWatch;
 use crate::engines::emulator::check::race::AccessKind;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::memory::Space;
+use crate::engines::emulator::memory::addresses::from_generic;
 use crate::engines::emulator::program::{Scope, Semantics, Source, Target, Transfer};
 use crate::engines::emulator::types::Type;
 
@@ -22,7 +23,7 @@ impl Turn<'_, '_> {
         let scope = load.semantics.scope;
         let wanted = Wanted::aligned(load.address.space, size * load.elements.len(), AccessKind::Read);
         let first = lanes::first(lanes);
-        if scope != Scope::Weak {
+        if scope != Scope::Weak && Space::of(from_generic(addresses[first])) != Space::Local {
             watch.poll(addresses[first]);
         }
         // Every kernel starts with such loads, and all lanes get the same from them.
