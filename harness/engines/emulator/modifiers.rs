@@ -41,7 +41,7 @@ impl<'a> Modifiers<'a> {
 
     /// Drops the hints to caches, which change no result. Returns whether one of them has an operand.
     pub fn drop_cache_hints(&mut self) -> bool {
-        const POLICIES: [&str; 7] = ["ca", "cg", "cs", "lu", "wb", "wt", "nc"];
+        const POLICIES: [&str; 7] = ["ca", "cg", "cs", "cv", "lu", "wb", "wt"];
         let has_operand = self.words.contains(&"L2::cache_hint");
         let is_hint = |word: &&str| POLICIES.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
         self.words.retain(|word| !is_hint(word));

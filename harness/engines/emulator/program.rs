@@ -61,6 +61,8 @@ pub struct Instruction {
     pub guard: Option<Guard>,
     /// Of two parted groups of lanes, the one at the lower rank runs first, so that they meet again.
     pub rank: u32,
+    /// It reads memory, and the value may decide a branch.
+    pub is_deciding: bool,
     pub span: Span,
     /// The file's number and the line, from `.loc`.
     pub source_line: Option<(u64, u64)>,
@@ -98,6 +100,8 @@ pub enum Op {
     Compute(Compute),
     Special(Special, Target),
     Load(Transfer<Target>),
+    /// Comes before an `ld.global.nc` of this many bytes, whose cache does not see the launch's own writes.
+    RequireUnwritten(Address, usize),
     Store(Transfer<Source>),
     Atomic(Box<Atomic>),
     Fence(Semantics),
@@ -182,7 +186,7 @@ pub struct Atomic {
     pub kind: AtomicKind,
     pub update: Update,
     pub operands: [Source; 2],
-    /// `None` for `red`, and if nothing reads the result.
+    /// `None` for `red`.
     pub target: Option<Target>,
 }
 

@@ -10,7 +10,11 @@ use crate::engines::emulator::lanes::WARP_SIZE;
 pub type Times = [u32; WARP_SIZE];
 
 #[derive(Clone, Default)]
-pub struct Knowledge(Option<Rc<ClockNode>>);
+pub struct Knowledge {
+    root: Option<Rc<ClockNode>>,
+    /// All is known of the keys below this.
+    floor: u64,
+}
 
 struct ClockNode {
     /// A leaf's key, or any key below a branch.
@@ -28,15 +32,37 @@ enum NodeContent {
 
 impl Knowledge {
     pub fn of(key: u64, times: Times) -> Self {
-        Self(Some(leaf(key, times)))
+        Self {
+            root: Some(leaf(key, times)),
+            floor: 0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.root.is_none() && self.floor == 0
+    }
+
+    /// Quick, and may say no for two that are equal.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.floor == other.floor && self.root.as_ref().map(Rc::as_ptr) == other.root.as_ref().map(Rc::as_ptr)
+    }
+
+    pub fn assumes(&self, key: u64) -> bool {
+        key < self.floor
+    }
+
+    /// Drops the keys below `limit`. If there were any, all is then known of every such key.
+    pub fn assume_below(&mut self, limit: u64) {
+        let Some(root) = &self.root else { return };
+        let kept = without_keys_below(root, limit);
+        if !kept.as_ref().is_some_and(|kept| Rc::ptr_eq(kept, root)) {
+            self.root = kept;
+            self.floor = self.floor.max(limit);
+        }
     }
 
     pub fn times(&self, key: u64) -> Option<&Times> {
-        let mut node = self.0.as_ref()?;
+        let mut node = self.root.as_ref()?;
         loop {
             match &node.content {
                 NodeContent::Leaf(times) => return (node.key == key).then_some(times),
@@ -46,10 +72,11 @@ impl Knowledge {
     }
 
     pub fn join(&mut self, other: &Self) {
-        match (&self.0, &other.0) {
+        self.floor = self.floor.max(other.floor);
+        match (&self.root, &other.root) {
             (_, None) => {}
-            (None, Some(_)) => self.clone_from(other),
-            (Some(own), Some(other)) => self.0 = Some(joined(own, other)),
+            (None, Some(_)) => self.root.clone_from(&other.root),
+            (Some(own), Some(other)) => self.root = Some(joined(own, other)),
         }
     }
 }
@@ -72,6 +99,20 @@ fn branch(key: u64, span: u32, children: [Rc<ClockNode>; 2]) -> Rc<ClockNode> {
         span,
         content: NodeContent::Branch(children),
     })
+}
+
+fn without_keys_below(node: &Rc<ClockNode>, limit: u64) -> Option<Rc<ClockNode>> {
+    if node.key >> node.span << node.span >= limit {
+        return Some(Rc::clone(node));
+    }
+    let NodeContent::Branch([low, high]) = &node.content else {
+        return None;
+    };
+    match without_keys_below(low, limit) {
+        None => without_keys_below(high, limit),
+        Some(kept) if Rc::ptr_eq(&kept, low) => Some(Rc::clone(node)),
+        Some(kept) => Some(branch(node.key, node.span, [kept, Rc::clone(high)])),
+    }
 }
 
 /// Returns one of the two if it already holds the other, which keeps subtrees shared.
@@ -123,6 +164,18 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+
+    #[test]
+    fn dropped_keys_are_assumed_and_the_rest_are_kept() {
+        let mut clock = Knowledge::default();
+        (10..40).for_each(|key| clock.join(&Knowledge::of(key, [7; WARP_SIZE])));
+        clock.assume_below(10);
+        assert!(!clock.assumes(9));
+        clock.assume_below(21);
+        for key in 0..40 {
+            assert_eq!((clock.assumes(key), clock.times(key).is_some()), (key < 21, key >= 21));
+        }
+    }
 
     #[test]
     fn joins_agree_with_a_plain_map() {

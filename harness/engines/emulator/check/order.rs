@@ -10,8 +10,13 @@ use super::race::Stamp;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::program::{Scope, Semantics};
 
-/// The time of an asynchronous copy that has not been waited for. Nothing is ordered after it.
-pub const IN_FLIGHT: u32 = u32::MAX;
+/// Asynchronous copies are timed from here by a clock of each thread, so no barrier is ever later than one. Only
+/// waiting for it orders a copy.
+pub const FIRST_COPY_TIME: u32 = 0xd000_0000;
+
+/// What is released through an address names the threads of only this many earlier blocks, so that it does not grow with
+/// the grid. Older blocks count as released whole.
+const REMEMBERED_BLOCKS: u32 = 32;
 
 /// A block has at most 32 warps.
 const WARP_BITS: u32 = 5;
@@ -71,7 +76,11 @@ impl WarpId {
     }
 
     fn own_key(self) -> u64 {
-        u64::from(self.0) << 1
+        u64::from(self.0) << 2
+    }
+
+    fn copy_key(self) -> u64 {
+        self.own_key() | 2
     }
 
     fn block_key(self) -> u64 {
@@ -105,9 +114,16 @@ impl ThreadOrder {
         }
     }
 
+    fn clocks(&self) -> impl Iterator<Item = &Knowledge> {
+        self.fenced.iter().chain(&self.observed).chain([&self.known])
+    }
+
     fn is_empty(&self) -> bool {
-        let mut pairs = self.fenced.iter().chain(&self.observed);
-        self.known.is_empty() && pairs.all(Knowledge::is_empty)
+        self.clocks().all(Knowledge::is_empty)
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.clocks().zip(other.clocks()).all(|(own, other)| own.is_same(other))
     }
 }
 
@@ -123,7 +139,7 @@ impl WarpOrder {
             return 0;
         }
         let mut rest = stamp.lanes;
-        if stamp.warp == self.id && stamp.time != IN_FLIGHT {
+        if stamp.warp == self.id && !stamp.is_copy() {
             rest &= !(1 << lane);
             // A shuffle is no fence, but a value that was read before it cannot be changed by a write after it.
             if stamp.is_read() {
@@ -144,6 +160,11 @@ impl WarpOrder {
             || stamp.warp == self.id && stamp.time < self.last_barrier
     }
 
+    pub fn has_met_since(&self, stamp: Stamp) -> bool {
+        let last = self.last_meeting.max(self.meetings[lanes::first(stamp.lanes)].1);
+        stamp.is_read() && stamp.warp == self.id && stamp.time < last
+    }
+
     fn thread(&mut self, lane: usize) -> &mut ThreadOrder {
         &mut self.threads.get_or_insert_default()[lane]
     }
@@ -152,7 +173,13 @@ impl WarpOrder {
     pub fn learnt(&self, lanes: LaneSet) -> ThreadOrder {
         let mut all = ThreadOrder::default();
         if let Some(threads) = &self.threads {
-            lanes::each(lanes).for_each(|lane| all.join(&threads[lane]));
+            let mut last = &ThreadOrder::default();
+            for thread in lanes::each(lanes).map(|lane| &threads[lane]) {
+                if !thread.is_same(last) {
+                    all.join(thread);
+                }
+                last = thread;
+            }
         }
         all
     }
@@ -177,8 +204,29 @@ impl WarpOrder {
     }
 
     pub fn learn(&mut self, lanes: LaneSet, news: &ThreadOrder) {
-        if !news.is_empty() {
-            lanes::each(lanes).for_each(|lane| self.thread(lane).join(news));
+        if news.is_empty() {
+            return;
+        }
+        // Neighbours mostly know the same, and sharing the result keeps later joins quick.
+        let mut last = (ThreadOrder::default(), news.clone());
+        for lane in lanes::each(lanes) {
+            let thread = self.thread(lane);
+            if !thread.is_same(&last.0) {
+                last.0 = thread.clone();
+                last.1 = thread.clone();
+                last.1.join(news);
+            }
+            thread.clone_from(&last.1);
+        }
+    }
+
+    /// That the copies which a lane started before `time` have completed.
+    pub fn copies_before(&self, lane: usize, time: u32) -> ThreadOrder {
+        let mut times = [0; WARP_SIZE];
+        times[lane] = time;
+        ThreadOrder {
+            known: Knowledge::of(self.id.copy_key(), times),
+            ..ThreadOrder::default()
         }
     }
 
@@ -256,21 +304,30 @@ impl WarpOrder {
             .take(reach(semantics.scope))
         {
             if !ready.is_empty() {
-                releases.entry(address).or_default().join(&ready);
+                let released = releases.entry(address).or_default();
+                released.join(&ready);
+                released.assume_below(WarpId::new(self.id.block().saturating_sub(REMEMBERED_BLOCKS), 0).own_key());
             }
         }
     }
 }
 
 fn unknown(known: &Knowledge, stamp: Stamp, lanes: LaneSet) -> LaneSet {
-    if known
-        .times(stamp.warp.block_key())
-        .is_some_and(|times| stamp.time < times[0])
-    {
+    let key = if stamp.is_copy() {
+        stamp.warp.copy_key()
+    } else {
+        stamp.warp.own_key()
+    };
+    let is_behind_barrier = || {
+        known
+            .times(stamp.warp.block_key())
+            .is_some_and(|times| stamp.time < times[0])
+    };
+    if known.assumes(key) || is_behind_barrier() {
         return 0;
     }
-    match known.times(stamp.warp.own_key()) {
-        Some(times) => lanes & lanes::those(|lane| stamp.time >= times[lane]),
+    match known.times(key) {
+        Some(times) => lanes::each(lanes).fold(0, |set, lane| set | u32::from(stamp.time >= times[lane]) << lane),
         None => lanes,
     }
 }

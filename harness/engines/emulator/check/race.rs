@@ -4,7 +4,7 @@
 //! Whoever comes next is then far from at least one of them, so memory does not grow with the number of threads. Every
 //! kept access really happened, so keeping few can hide a race and cannot invent one.
 
-use super::order::{BlockOrder, IN_FLIGHT, WarpId, WarpOrder};
+use super::order::{BlockOrder, FIRST_COPY_TIME, WarpId, WarpOrder};
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::lanes::{self, LaneSet};
 use crate::engines::emulator::memory::Allowance;
@@ -19,7 +19,7 @@ pub struct Stamp {
     pub warp: WarpId,
     pub lanes: LaneSet,
     pub time: u32,
-    /// The site, then two bits each for the kind and the scope.
+    /// The site, then three bits for the kind and two for the scope.
     tag: u32,
 }
 
@@ -31,13 +31,15 @@ pub enum AccessKind {
     Write,
     /// An atomic read and write.
     Update,
+    /// An access from before the value last changed. Even a repeated store races with it.
+    Outdated,
 }
 
 pub struct Access<'a> {
     pub stamp: Stamp,
     /// A write stores the value that is there.
     pub is_same_value: bool,
-    /// It is atomic and its result is used, which orders it after the atomic writes that it sees.
+    /// It is atomic and its result may decide a branch, which orders it after the atomic writes that it sees.
     pub observes: bool,
     pub block: &'a BlockOrder,
     pub warp: &'a WarpOrder,
@@ -58,7 +60,7 @@ impl Stamp {
             warp,
             lanes: 1 << lane,
             time,
-            tag: site << 4 | (kind as u32) << 2 | scope as u32,
+            tag: site << 5 | (kind as u32) << 2 | scope as u32,
         }
     }
 
@@ -78,16 +80,17 @@ impl Stamp {
     }
 
     pub fn site(self) -> Site {
-        self.tag >> 4
+        self.tag >> 5
     }
 
     #[inline]
     pub fn kind(self) -> AccessKind {
-        match self.tag >> 2 & 3 {
+        match self.tag >> 2 & 7 {
             0 => AccessKind::Read,
             1 => AccessKind::Repeated,
             2 => AccessKind::Write,
-            _ => AccessKind::Update,
+            3 => AccessKind::Update,
+            _ => AccessKind::Outdated,
         }
     }
 
@@ -106,9 +109,14 @@ impl Stamp {
         matches!(self.kind(), AccessKind::Write | AccessKind::Update)
     }
 
-    fn as_repeated(self) -> Self {
+    #[inline]
+    pub fn is_copy(self) -> bool {
+        self.time >= FIRST_COPY_TIME
+    }
+
+    fn as_kind(self, kind: AccessKind) -> Self {
         Self {
-            tag: self.tag & !(3 << 2) | (AccessKind::Repeated as u32) << 2,
+            tag: self.tag & !(7 << 2) | (kind as u32) << 2,
             ..self
         }
     }
@@ -242,8 +250,7 @@ impl Shadow {
         let new = access.stamp;
         let write = Stamp::unpack(self.writes[cell]);
         if access.is_same_value && write.kind() == AccessKind::Write && access.unordered(write) != 0 {
-            self.repeat(cell, write, access);
-            return None;
+            return self.repeat(cell, write, access);
         }
         let [first, second] = self.others(cell);
         let race = [write, first, second]
@@ -255,21 +262,43 @@ impl Shadow {
         if new.is_atomic() {
             // Other atomics tolerate this one, and may still race with the write that it replaces.
             self.keep(cell, Stamp::unpack(self.writes[cell]), access);
-        } else if first.lanes | second.lanes != 0 {
-            self.others.iter_mut().for_each(|plane| plane[cell] = [0; 4]);
+        } else if !access.is_same_value {
+            self.outdate(cell, [first, second, write], access);
         }
         self.writes[cell] = new.pack();
         race
     }
 
-    fn repeat(&mut self, cell: usize, write: Stamp, access: &Access) {
+    /// For a plain write, which came after all of `earlier`. It stands for them, except against a store of its own value.
+    #[inline]
+    fn outdate(&mut self, cell: usize, earlier: [Stamp; 3], access: &Access) {
+        let mut matters = earlier.into_iter().filter(|stamp| stamp.lanes != 0 && !stamp.is_copy());
+        for (plane, old) in self.others.iter_mut().zip(earlier) {
+            match matters.next() {
+                // A shuffle may be all that orders a read, and only a stamp that is still a read gets that credit.
+                Some(stamp) if !access.warp.has_met_since(stamp) => {
+                    plane[cell] = stamp.as_kind(AccessKind::Outdated).pack()
+                }
+                _ if old.lanes != 0 => plane[cell] = [0; 4],
+                _ => {}
+            }
+        }
+    }
+
+    fn repeat(&mut self, cell: usize, write: Stamp, access: &Access) -> Option<Stamp> {
         let mut new = access.stamp;
+        let mut outdated = self
+            .others(cell)
+            .into_iter()
+            .filter(|stamp| stamp.kind() == AccessKind::Outdated);
+        let race = outdated.find_map(|earlier| access.race_with(earlier));
         if write.is_same_step(new) {
             new.lanes |= write.lanes;
-        } else if write.time != IN_FLIGHT {
-            self.keep(cell, write.as_repeated(), access);
+        } else {
+            self.keep(cell, write.as_kind(AccessKind::Repeated), access);
         }
         self.writes[cell] = new.pack();
+        race
     }
 
     fn forget_atomic_writes(&mut self, cell: usize, observer: Stamp) {
@@ -312,14 +341,10 @@ impl Shadow {
         self.others[slot][cell] = new.pack();
     }
 
-    /// An asynchronous copy by `warp` has completed, and counts as a write at `time`.
-    pub fn land(&mut self, offset: usize, size: usize, warp: WarpId, time: u32) {
-        for cell in self.cells(offset, size) {
-            let write = Stamp::unpack(self.writes[cell]);
-            if write.warp == warp && write.time == IN_FLIGHT {
-                self.writes[cell] = Stamp { time, ..write }.pack();
-            }
-        }
+    /// The last write to the first cell in this launch.
+    pub fn last_write(&self, offset: usize) -> Option<Stamp> {
+        let write = Stamp::unpack(*self.writes.get(offset >> self.shift)?);
+        (write.lanes != 0).then_some(write)
     }
 
     /// The sites of the plain reads that this lane has made of the first cell.

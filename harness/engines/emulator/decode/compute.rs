@@ -4,7 +4,7 @@ use super::function::FunctionDecoder;
 use super::{Decoded, Refusal, known};
 use crate::engines::emulator::arithmetic::{Formula, MOST_SOURCES, Operation, Spread, VideoOperand, video_formula};
 use crate::engines::emulator::memory::Space;
-use crate::engines::emulator::memory::addresses::{from_generic, to_generic};
+use crate::engines::emulator::memory::addresses::{convert, from_generic};
 use crate::engines::emulator::modifiers::Modifiers;
 use crate::engines::emulator::program::{Source, Target};
 use crate::engines::emulator::types::{Type, TypeKind, low_bits};
@@ -36,7 +36,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
     fn apply(&mut self, formula: Formula, operands: &[PtxOperand<'a>]) -> Decoded {
         let (result, written) = known(operands.split_first())?;
         if written.len() != formula.sources.len() {
-            return Err(Refusal::NotImplemented);
+            return Err(Refusal::WrongOperands);
         }
         let mut sources = Vec::new();
         for (operand, &ty) in written.iter().zip(&formula.sources) {
@@ -99,8 +99,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         let is_from_generic = modifiers.take("to");
         let operation = match known(modifiers.take_with(Space::parse))? {
             Space::Global => Operation::copy(),
-            _ if is_from_generic => Operation::new(Spread::Everywhere, |[a, ..]| from_generic(a)),
-            _ => Operation::new(Spread::Everywhere, |[a, ..]| to_generic(a)),
+            space => Operation::new(Spread::Everywhere, move |[a, ..]| convert(a, space, is_from_generic)),
         };
         let ty = known(modifiers.take_type().filter(|ty| ty.bits == 64))?;
         self.unary(operation, [ty, ty], to, from)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::globals::{size_of, space_of, type_of};
 use super::scopes::{Scopes, Symbol};
-use super::{Decoded, ModuleDecoder, Refusal, known, ranks};
+use super::{Decoded, ModuleDecoder, Refusal, deciding, known, ranks};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::modifiers::Modifiers;
 use crate::engines::emulator::program::{Function, Guard, Instruction, KernelTerms, Op, Site, Source, Target};
@@ -25,8 +25,6 @@ pub struct FunctionDecoder<'m, 'a> {
     /// Registers that hold a value within one statement, and how many of them it has taken.
     temporaries: Vec<u32>,
     used_temporaries: usize,
-    /// The registers whose value some op takes.
-    pub read_registers: FxHashSet<u32>,
     function: Function,
     source_line: Option<(u64, u64)>,
 }
@@ -43,7 +41,6 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             ops: Vec::new(),
             temporaries: Vec::new(),
             used_temporaries: 0,
-            read_registers: FxHashSet::default(),
             function: Function::default(),
             source_line: None,
         };
@@ -80,7 +77,6 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         }
         for result in &definition.results {
             let registers = self.declare_passed(result)?;
-            self.read_registers.extend(registers.clone());
             self.function.results.extend(registers);
         }
         Ok(())
@@ -229,10 +225,11 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
     }
 
     fn dispatch(&mut self, operation: &PtxOperation<'a>) -> Decoded {
-        let operands = known(operation.operands.as_deref())?;
+        let unreadable = || Refusal::Malformed("its operands cannot be read".into());
+        let operands = operation.operands.as_deref().ok_or_else(unreadable)?;
         let (opcode, mut modifiers) = Modifiers::of(&operation.spelling);
         let words = &mut modifiers;
-        match opcode {
+        let outcome = match opcode {
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "nanosleep" | "alloca" | "stacksave"
             | "stackrestore" | "pmevent" => self.control(opcode, words, operands),
             "ld" | "ldu" | "st" | "atom" | "red" | "fence" | "membar" | "cp" | "mbarrier" | "prefetch"
@@ -242,11 +239,16 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             }
             "mma" | "wmma" | "ldmatrix" | "stmatrix" | "movmatrix" => self.matrix(opcode, words, operands),
             _ => self.computation(opcode, words, operands),
-        }?;
-        if !modifiers.is_empty() {
-            return Err(Refusal::NotImplemented);
+        };
+        match outcome {
+            Ok(()) | Err(Refusal::WrongOperands) if !modifiers.is_empty() => Err(Refusal::NotImplemented),
+            // A matrix of a shape that is not known may well have other operands.
+            Err(Refusal::WrongOperands) if !opcode.ends_with("mma") => Err(Refusal::Malformed(format!(
+                "`{}` does not take these operands",
+                operation.spelling
+            ))),
+            outcome => outcome,
         }
-        Ok(())
     }
 
     pub fn temporary(&mut self) -> u32 {
@@ -279,6 +281,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
                 op,
                 guard,
                 rank: 0,
+                is_deciding: false,
                 span: span.clone(),
                 source_line: self.source_line,
             });
@@ -286,7 +289,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         self.used_temporaries = 0;
     }
 
-    /// Until now a branch has named a statement, and every atomic has had a result.
+    /// Until now a branch has named a statement.
     fn link(&mut self, entry: usize, sites: &[Site]) {
         let instructions = &mut self.module.program.instructions[entry..];
         for instruction in instructions.iter_mut() {
@@ -295,14 +298,10 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
                 Op::IndexedBranch(_, targets) => {
                     targets.iter_mut().for_each(|target| *target = sites[*target as usize])
                 }
-                Op::Atomic(atomic) => {
-                    atomic
-                        .target
-                        .take_if(|target| !self.read_registers.contains(&target.register));
-                }
                 _ => {}
             }
         }
+        deciding::mark(instructions, &self.function.results);
         ranks::assign(instructions, entry);
     }
 }

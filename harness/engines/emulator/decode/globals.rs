@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::operands::literal;
 use super::{Decoded, Refusal, known};
 use crate::engines::emulator::memory::addresses::{self, Spacer};
-use crate::engines::emulator::memory::{MOST_SHARED_BYTES, Space};
+use crate::engines::emulator::memory::{MOST_SHARED_BYTES, RESERVED_SHARED, Space};
 use crate::engines::emulator::program::{Function, Program, Variable};
 use crate::engines::emulator::types::Type;
 use crate::engines::inspect::ptx::{Extent, PtxOperand, PtxStatement, PtxTree, PtxVariable};
@@ -19,7 +19,7 @@ pub struct Globals<'a> {
 
 impl<'a> Globals<'a> {
     pub fn declare(tree: &PtxTree<'a>, program: &mut Program) -> Decoded<Self> {
-        let spacer = |space, window| (space, Spacer::new(window, count_in(tree, space)));
+        let spacer = |space, window| (space, Spacer::new(window, count_in(tree, space) + 1));
         let mut globals = Self {
             addresses: FxHashMap::default(),
             spacers: [
@@ -63,6 +63,24 @@ impl<'a> Globals<'a> {
             let address = self.addresses.get(function).copied().flatten();
             self.addresses.insert(alias, address);
         }
+    }
+
+    /// Cooperative groups take this address in every kernel, and seldom use it.
+    pub fn reserved_shared(&mut self, program: &mut Program) -> Decoded<u64> {
+        if let Ok(address) = self.address(RESERVED_SHARED) {
+            return Ok(address);
+        }
+        let (_, spacer) = known(self.spacers.iter_mut().find(|(own, _)| *own == Space::Shared))?;
+        let address = known(spacer.place(0))?;
+        self.addresses.insert(RESERVED_SHARED, Some(address));
+        program.variables.push(Variable {
+            name: RESERVED_SHARED.to_owned(),
+            space: Space::Shared,
+            address,
+            size: Some(0),
+            initial: Vec::new(),
+        });
+        Ok(address)
     }
 
     pub fn address(&self, name: &str) -> Decoded<u64> {

@@ -26,12 +26,20 @@ impl<'a> FunctionDecoder<'_, 'a> {
         if matches!(opcode, "prefetch" | "prefetchu" | "applypriority" | "createpolicy") {
             return self.hint(opcode, modifiers, operands);
         }
+        let is_incoherent = modifiers.take("nc");
         if modifiers.drop_cache_hints() {
             operands = known(operands.split_last())?.1;
         }
         let space = modifiers.take_with(Space::parse).unwrap_or(Space::Generic);
         let op = match (opcode, operands) {
-            ("ld" | "ldu", [values, address]) => return self.load(modifiers, space, address, values),
+            ("ld" | "ldu", [values, address]) => {
+                if is_incoherent {
+                    let (ty, count, _) = transfer_form(&mut modifiers.clone())?;
+                    let address = self.address(address, space)?;
+                    self.ops.push(Op::RequireUnwritten(address, ty.bytes() * count));
+                }
+                return self.load(modifiers, space, address, values);
+            }
             ("st", [address, values]) => return self.store(modifiers, space, address, values),
             ("atom", [result, address, rest @ ..]) => self.atomic(modifiers, space, Some(result), address, rest)?,
             ("red", [address, rest @ ..]) => self.atomic(modifiers, space, None, address, rest)?,

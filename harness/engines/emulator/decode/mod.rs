@@ -5,6 +5,7 @@
 mod collective;
 mod compute;
 mod control;
+mod deciding;
 mod function;
 mod globals;
 mod matrix;
@@ -27,6 +28,8 @@ enum Refusal {
     NotImplemented,
     /// It needs this, which the emulator lacks.
     Needs(String),
+    /// If the modifiers are all known, the instruction is malformed. If not, it may be a newer form.
+    WrongOperands,
     /// No assembler would take it.
     Malformed(String),
 }
@@ -79,7 +82,7 @@ impl ModuleDecoder<'_> {
 impl Refusal {
     fn reason(self, what: &str) -> String {
         match self {
-            Self::NotImplemented => format!("the emulator does not implement {what}"),
+            Self::NotImplemented | Self::WrongOperands => format!("the emulator does not implement {what}"),
             Self::Needs(need) => format!("the emulator does not have {need}"),
             Self::Malformed(cause) => cause,
         }

@@ -4,6 +4,7 @@ use super::function::FunctionDecoder;
 use super::scopes::Symbol;
 use super::{Decoded, Refusal, known};
 use crate::engines::emulator::arithmetic::{MOST_SOURCES, Operation, Rounding, Spread};
+use crate::engines::emulator::memory::RESERVED_SHARED;
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::memory::addresses::{GENERIC_BASE, to_generic};
 use crate::engines::emulator::program::{Address, Compute, Op, Source, Special, Target};
@@ -80,6 +81,10 @@ impl<'a> FunctionDecoder<'_, 'a> {
         if let Some(value) = fixed_special(name) {
             return Ok(self.module.constant(value));
         }
+        if name == RESERVED_SHARED {
+            let address = self.module.globals.reserved_shared(&mut self.module.program)?;
+            return Ok(self.module.constant(address));
+        }
         if let Some(special) = special(name) {
             let target = self.temporary_target(ty);
             self.ops.push(Op::Special(special, target));
@@ -93,7 +98,6 @@ impl<'a> FunctionDecoder<'_, 'a> {
             }
             _ => return Err(Refusal::NotImplemented),
         };
-        self.read_registers.insert(register);
         let source = Source::Register(register);
         if offset == 0 {
             return Ok(source);
@@ -104,8 +108,11 @@ impl<'a> FunctionDecoder<'_, 'a> {
 
     pub fn target(&mut self, operand: &PtxOperand<'a>, ty: Type) -> Decoded<Target> {
         let &PtxOperand::Name(name, 0) = operand else {
-            return Err(Refusal::NotImplemented);
+            return Err(Refusal::WrongOperands);
         };
+        if special(name).is_some() {
+            return Err(Refusal::WrongOperands);
+        }
         if name == "_" {
             return Ok(self.temporary_target(ty));
         }
@@ -163,7 +170,6 @@ impl<'a> FunctionDecoder<'_, 'a> {
         }
         let start = match self.symbol(name)? {
             Symbol::Register { number, width } => {
-                self.read_registers.insert(number);
                 address.base = Source::Register(number);
                 address.mask = low_bits(width);
                 0
@@ -186,7 +192,10 @@ fn elements<'t, 'a>(operand: &'t PtxOperand<'a>, count: usize) -> Decoded<&'t [P
         PtxOperand::Vector(items) => items,
         lone => std::slice::from_ref(lone),
     };
-    known((items.len() == count).then_some(items))
+    if items.len() != count {
+        return Err(Refusal::WrongOperands);
+    }
+    Ok(items)
 }
 
 pub fn literal(operand: &PtxOperand, ty: Type) -> Option<u64> {

@@ -30,6 +30,8 @@ const FUNCTION_STRIDE: u64 = 16;
 /// The 32-bit windows are seen here by a generic address.
 pub const GENERIC_BASE: u64 = 0x7f00_0000_0000;
 
+const WRONGLY_CONVERTED: u64 = 0x5a5a << 48;
+
 /// More than any variable asks for, and than code that swizzles addresses assumes.
 const ALIGNMENT: u64 = 1024;
 
@@ -92,7 +94,7 @@ impl Space {
     }
 }
 
-/// Both conversions leave an address of the wrong kind alone, so that the access which uses it can say what it is.
+/// A global address is generic as it is.
 #[inline]
 pub fn to_generic(address: u64) -> u64 {
     if address < LOCALS.end {
@@ -106,6 +108,24 @@ pub fn to_generic(address: u64) -> u64 {
 pub fn from_generic(address: u64) -> u64 {
     let inside = address.wrapping_sub(GENERIC_BASE);
     if inside < LOCALS.end { inside } else { address }
+}
+
+/// `cvta` for a 32-bit space. An address of another space is marked, since it is a fault only once it is used.
+#[inline]
+pub fn convert(address: u64, space: Space, is_from_generic: bool) -> u64 {
+    let inside = from_generic(address);
+    let is_null = inside < CONSTANTS.start;
+    // A function's parameters are in local memory.
+    let is_in_space = Space::of(inside) == space || space == Space::Parameter && LOCALS.contains(&inside);
+    let is_generic = inside != address;
+    if !is_null && (!is_in_space || is_generic != is_from_generic) {
+        return address | WRONGLY_CONVERTED;
+    }
+    if is_from_generic { inside } else { to_generic(address) }
+}
+
+pub fn before_wrong_conversion(address: u64) -> Option<u64> {
+    (address >> 48 == WRONGLY_CONVERTED >> 48).then_some(address & !WRONGLY_CONVERTED)
 }
 
 pub fn of_function(index: usize) -> u64 {

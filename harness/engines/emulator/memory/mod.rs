@@ -13,9 +13,13 @@ pub use self::stack::{LocalStack, MOST_LOCAL_BYTES};
 pub use self::storage::{Storage, UndefinedStore};
 use super::Stop;
 use super::program::Variable;
+use crate::ground::demangle::demangle;
 
 /// What an H100 gives one block.
 pub const MOST_SHARED_BYTES: usize = 227 << 10;
+
+/// The register that points at the shared memory which a driver keeps for itself.
+pub const RESERVED_SHARED: &str = "%reserved_smem_offset_1";
 
 /// For all that one test's emulation holds, shadows included.
 const MOST_BYTES: usize = 4 << 30;
@@ -25,6 +29,7 @@ const HEAP_BYTES: usize = 8 << 20;
 const MOST_BUFFERS: usize = 256;
 const MOST_ALLOCATIONS: usize = 1 << 24;
 
+#[derive(Clone)]
 pub struct Region {
     pub name: String,
     pub space: Space,
@@ -220,9 +225,8 @@ impl Region {
         if addresses::HEAP.contains(&self.start) {
             return "a block from `malloc`".to_owned();
         }
-        format!(
-            "`{}`",
-            crate::ground::demangle::demangle(&self.name).unwrap_or(self.name.clone())
-        )
+        // LLVM adds such a suffix to each part of a variable that it splits.
+        let symbol = self.name.split("_$_").next().unwrap_or_default();
+        format!("`{}`", demangle(symbol).unwrap_or(self.name.clone()))
     }
 }

@@ -79,10 +79,13 @@ impl Storage {
         words::write(&mut self.undefined, offset, size, undefined);
     }
 
-    /// The first undefined value that a kernel stored and that is still there.
-    pub fn first_undefined_store(&self) -> Option<(usize, UndefinedStore)> {
+    /// The undefined values that a kernel stored and that are still there, by offset.
+    pub fn remaining_undefined_stores(&self) -> Vec<(usize, UndefinedStore)> {
         let stores = self.undefined_stores.iter().map(|(&offset, &store)| (offset, store));
-        let remaining = stores.filter(|(offset, store)| self.read(*offset, store.size).1 != 0);
-        remaining.min_by_key(|(offset, _)| *offset)
+        let mut remaining: Vec<_> = stores
+            .filter(|(offset, store)| self.read(*offset, store.size).1 != 0)
+            .collect();
+        remaining.sort_by_key(|(offset, _)| *offset);
+        remaining
     }
 }

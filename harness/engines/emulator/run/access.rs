@@ -5,12 +5,12 @@ use super::Turn;
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::definedness::Origin;
-use crate::engines::emulator::check::order::{IN_FLIGHT, ThreadId};
+use crate::engines::emulator::check::order::ThreadId;
 use crate::engines::emulator::check::race::{Access, AccessKind, Stamp};
 use crate::engines::emulator::fault::Rule;
 use crate::engines::emulator::lanes::{LaneSet, Lanes};
 use crate::engines::emulator::memory::addresses::{self, from_generic, to_generic};
-use crate::engines::emulator::memory::{Space, Storage, UndefinedStore};
+use crate::engines::emulator::memory::{MOST_SHARED_BYTES, RESERVED_SHARED, Space, Storage, UndefinedStore};
 use crate::engines::emulator::program::{Address, Op, Scope};
 use crate::engines::emulator::types::low_bits;
 
@@ -55,7 +55,7 @@ pub struct Manner {
     pub kind: AccessKind,
     pub scope: Scope,
     pub observes: bool,
-    pub is_in_flight: bool,
+    pub is_copy: bool,
 }
 
 impl Place {
@@ -96,7 +96,7 @@ impl Manner {
             kind,
             scope,
             observes: kind == AccessKind::Read && scope != Scope::Weak,
-            is_in_flight: false,
+            is_copy: false,
         }
     }
 }
@@ -203,6 +203,12 @@ impl Turn<'_, '_> {
             _ => Home::ReadOnly(slot),
         };
         if home == Home::Shared(slot) && self.block.shared[slot].data.is_empty() {
+            let used: usize = self.block.shared.iter().map(|storage| storage.data.len()).sum();
+            if used.saturating_add(total) > MOST_SHARED_BYTES {
+                return Err(Stop::failure(format!(
+                    "no GPU takes this launch: a block uses more than {MOST_SHARED_BYTES} bytes of shared memory"
+                )));
+            }
             self.block.shared[slot].grow(total, &mut memory.allowance)?;
         }
         Ok(Some((Place { home, offset, address }, total)))
@@ -245,9 +251,23 @@ impl Turn<'_, '_> {
     fn report_stray(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<(), Stop> {
         const NEAR_NULL: u64 = 1 << 20;
         const NEAR_BLOCK: u64 = 1 << 16;
-        let address = from_generic(spelt);
         let noun = wanted.noun();
+        if let Some(original) = addresses::before_wrong_conversion(spelt) {
+            let (subject, what) = self.describe(lane, from_generic(original));
+            let fault = self.fault_here(format!("{noun} at {what} is in the wrong state space"), lane);
+            return self.launch.report(
+                Rule::StateSpace,
+                &subject,
+                fault.note("a `cvta` of another state space made the address"),
+            );
+        }
+        let address = from_generic(spelt);
+        let is_in_its_space = [Space::Generic, Space::of(address)].contains(&wanted.space);
         let block = self.launch.memory.nearest_region(address);
+        if block.is_some_and(|block| block.name == RESERVED_SHARED) {
+            let reason = "the emulator does not implement the shared memory that a driver reserves";
+            return Err(Stop::Unsupported(reason.to_owned()));
+        }
         let is_freed = addresses::HEAP.contains(&address)
             && block.is_none_or(|block| block.start.abs_diff(address) > block.size as u64 + NEAR_BLOCK);
         let function = self.kernel_name().to_owned();
@@ -260,12 +280,12 @@ impl Turn<'_, '_> {
                 "malloc".to_owned(),
                 self.fault_here(format!("{noun} is in memory that was freed"), lane),
             ),
-            Some((name, what, size)) => (
+            Some((name, what, size)) if is_in_its_space => (
                 name,
                 self.fault_here(format!("{noun} at {what} is out of bounds"), lane)
                     .note(size),
             ),
-            None => (
+            _ => (
                 function,
                 self.fault_here(format!("{noun} is at {spelt:#x}, in no live buffer or variable"), lane),
             ),
@@ -388,8 +408,8 @@ impl Turn<'_, '_> {
         storage
             .shadow
             .prepare(cell_bytes, storage.data.len(), &mut memory.allowance)?;
-        let time = if manner.is_in_flight {
-            IN_FLIGHT
+        let time = if manner.is_copy {
+            self.warp.copies.time(lane)
         } else {
             self.block.order.time
         };

@@ -8,12 +8,13 @@ use crate::engines::emulator::check::progress::LoopWatch;
 use crate::engines::emulator::check::race::AccessKind;
 use crate::engines::emulator::lanes::{self, LaneSet};
 use crate::engines::emulator::program::{Atomic, AtomicKind};
+use crate::engines::emulator::types::low_bits;
 
 impl Turn<'_, '_> {
     pub fn atomic(&mut self, atomic: &Atomic, lanes: LaneSet, watch: &mut LoopWatch) -> Result<(), Stop> {
         let addresses = self.addresses(&atomic.address, lanes)?;
         let wanted = Wanted::aligned(atomic.address.space, atomic.ty.bytes(), AccessKind::Update);
-        if atomic.target.is_some() {
+        if self.launch.program.at(self.site).is_deciding {
             watch.poll(addresses[lanes::first(lanes)]);
         }
         for lane in lanes::each(lanes) {
@@ -36,13 +37,16 @@ impl Turn<'_, '_> {
         let bits = (atomic.update)(old.bits, [a.bits, b.bits], matches!(place.home, Home::Shared(_)));
         let new = match atomic.kind {
             AtomicKind::Exchange => a,
+            AtomicKind::CompareAndSwap if old.undefined | a.undefined == low_bits(atomic.ty.width()) => {
+                Value::made_from(bits, [old, a])
+            }
             // A loop that swaps one byte of a word carries the others along, defined or not.
             AtomicKind::CompareAndSwap if old.bits == a.bits => b,
             AtomicKind::CompareAndSwap => old,
             AtomicKind::Arithmetic => Value::made_from(bits, [old, a]),
         };
         let manner = Manner {
-            observes: atomic.target.is_some(),
+            observes: self.launch.program.at(self.site).is_deciding,
             ..Manner::new(AccessKind::Update, atomic.semantics.scope)
         };
         self.observe(lane, place, atomic.semantics);

@@ -43,6 +43,13 @@ impl Turn<'_, '_> {
         let Some((name, expected)) = self.common_barrier()? else {
             return Ok(());
         };
+        if self.block.barriers[name].arrivals > 0 && self.block.barriers[name].expected != expected {
+            let fault = self.fault_here(
+                format!("warps give barrier {name} different counts"),
+                lanes::first(alive),
+            );
+            self.launch.report(Rule::DivergentBarrier, self.kernel_name(), fault)?;
+        }
         let gathering = &mut self.block.barriers[name];
         gathering.arrivals += 1;
         gathering.expected = expected;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::barrier::{BARRIERS, Gathering};
 use super::collective::Meeting;
-use super::copy::CopyQueue;
+use super::copy::CopyClocks;
 use super::mbarrier::MbarrierState;
 use super::paths::Paths;
 use super::registers::Registers;
@@ -37,26 +37,28 @@ pub struct BlockState {
 }
 
 pub struct Warp<'a> {
-    /// The lanes that exist and have not ended.
+    /// The lanes that the block has, and those of them that have not ended.
+    pub existing: LaneSet,
     pub alive: LaneSet,
     pub paths: Paths,
     pub registers: Registers<'a>,
     pub stacks: [LocalStack; WARP_SIZE],
     pub order: WarpOrder,
     pub meeting: Meeting,
-    pub copies: CopyQueue,
+    pub copies: CopyClocks,
 }
 
 impl<'a> Block<'a> {
     pub fn new(launch: &LaunchState<'a>) -> Self {
         let new_warp = |_| Warp {
+            existing: 0,
             alive: 0,
             paths: Paths::default(),
             registers: Registers::new(&launch.program.constants),
             stacks: Default::default(),
             order: WarpOrder::default(),
             meeting: Meeting::default(),
-            copies: CopyQueue::default(),
+            copies: CopyClocks::default(),
         };
         let mut state = BlockState::default();
         state.shared.resize_with(launch.memory.shared_slots, Storage::default);
@@ -80,14 +82,15 @@ impl<'a> Block<'a> {
         let kernel = &launch.program.functions[launch.kernel];
         for (index, warp) in self.warps.iter_mut().enumerate() {
             let threads = (launch.block_threads() - index * WARP_SIZE).min(WARP_SIZE);
-            warp.alive = low_bits(threads as u32) as LaneSet;
+            warp.existing = low_bits(threads as u32) as LaneSet;
+            warp.alive = warp.existing;
             warp.paths
                 .start(warp.alive, launch.kernel, kernel.entry.unwrap_or_default());
             warp.registers
                 .enter(0, kernel.registers, warp.alive, &mut launch.memory.allowance)?;
             warp.stacks.iter_mut().for_each(|stack| stack.lower_to(0));
             warp.order = WarpOrder::new(WarpId::new(number, index));
-            warp.copies = CopyQueue::default();
+            warp.copies = CopyClocks::default();
         }
         Ok(())
     }

@@ -66,7 +66,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     fn hold(&mut self, members: LaneSet, is_barrier: bool) {
-        let is_whole_warp = members == self.warp.alive;
+        let is_whole_warp = self.warp.existing & !self.warp.meeting.masks[lanes::first(members)] == 0;
         if is_barrier {
             self.warp
                 .order

@@ -1,10 +1,12 @@
-//! `cp.async`. The bytes are copied at once, and count as in flight until they are waited for.
+//! `cp.async`. The bytes are copied at once, and the accesses are ordered with nothing until they are waited for.
+
+use std::collections::VecDeque;
 
 use super::Turn;
-use super::access::{Manner, Place, Wanted};
+use super::access::{Manner, Wanted};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::order::WarpId;
+use crate::engines::emulator::check::order::FIRST_COPY_TIME;
 use crate::engines::emulator::check::race::AccessKind;
 use crate::engines::emulator::fault::Rule;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
@@ -12,40 +14,43 @@ use crate::engines::emulator::program::{AsyncCopy, Scope};
 
 const WORD: usize = 4;
 
-/// The copies of one warp that have not been waited for.
+/// No pipeline leaves more groups than this in flight.
+const KEPT_GROUPS: usize = 256;
+
+/// For each lane of a warp, the clock of its copies.
 #[derive(Default)]
-pub struct CopyQueue {
-    copies: Vec<CopyInFlight>,
-    /// How many groups each lane has committed.
-    committed: [u32; WARP_SIZE],
+pub struct CopyClocks {
+    ticks: [u32; WARP_SIZE],
+    /// The time after each group that has not been waited for.
+    groups: [VecDeque<u32>; WARP_SIZE],
 }
 
-#[derive(Clone, Copy)]
-pub struct CopyInFlight {
-    warp: WarpId,
-    lane: usize,
-    group: u32,
-    to: Place,
-    size: usize,
-    /// An mbarrier tracks it too.
-    is_tracked: bool,
-}
-
-impl CopyQueue {
-    pub fn commit(&mut self, lanes: LaneSet) {
-        lanes::each(lanes).for_each(|lane| self.committed[lane] += 1);
+impl CopyClocks {
+    pub fn time(&self, lane: usize) -> u32 {
+        FIRST_COPY_TIME.saturating_add(self.ticks[lane])
     }
 
-    /// The lane's copies, for an mbarrier to land.
-    pub fn track(&mut self, lane: usize) -> Vec<CopyInFlight> {
-        // One that an earlier mbarrier has is dropped here, so that the queue of a long pipeline stays short.
-        let own: Vec<_> = self.copies.extract_if(.., |copy| copy.lane == lane).collect();
-        let new = own.iter().filter(|copy| !copy.is_tracked);
-        self.copies.extend(new.map(|copy| CopyInFlight {
-            is_tracked: true,
-            ..*copy
-        }));
-        own
+    /// Returns a time after all the lane's copies so far.
+    pub fn tick(&mut self, lane: usize) -> u32 {
+        self.ticks[lane] = self.ticks[lane].saturating_add(1);
+        self.time(lane)
+    }
+
+    pub fn commit(&mut self, lanes: LaneSet) {
+        for lane in lanes::each(lanes) {
+            let time = self.tick(lane);
+            if self.groups[lane].len() == KEPT_GROUPS {
+                self.groups[lane].pop_front();
+            }
+            self.groups[lane].push_back(time);
+        }
+    }
+}
+
+fn copying(kind: AccessKind) -> Manner {
+    Manner {
+        is_copy: true,
+        ..Manner::new(kind, Scope::Weak)
     }
 }
 
@@ -61,21 +66,9 @@ impl Turn<'_, '_> {
             let Some(to) = self.locate(lane, targets[lane], wanted)? else {
                 continue;
             };
-            let manner = Manner {
-                is_in_flight: true,
-                ..Manner::new(AccessKind::Write, Scope::Weak)
-            };
             for (index, &word) in words[..copy.size / WORD].iter().enumerate() {
-                self.write(lane, to.plus(index * WORD), WORD, word, manner)?;
+                self.write(lane, to.plus(index * WORD), WORD, word, copying(AccessKind::Write))?;
             }
-            self.warp.copies.copies.push(CopyInFlight {
-                warp: self.warp.order.id,
-                lane,
-                group: self.warp.copies.committed[lane],
-                to,
-                size: copy.size,
-                is_tracked: false,
-            });
         }
         Ok(())
     }
@@ -99,7 +92,8 @@ impl Turn<'_, '_> {
         };
         let step = if size.is_multiple_of(WORD) { WORD } else { 1 };
         for offset in (0..size).step_by(step) {
-            let part = self.read(lane, from.plus(offset), step, Scope::Weak)?;
+            self.check_race(lane, from.plus(offset), step, copying(AccessKind::Read), false)?;
+            let part = self.peek(lane, from.plus(offset), step);
             let word = &mut words[offset / WORD];
             word.bits |= part.bits << (offset % WORD * 8);
             word.undefined |= part.undefined << (offset % WORD * 8);
@@ -110,17 +104,17 @@ impl Turn<'_, '_> {
         Ok(words)
     }
 
+    /// A lane learns only of its own copies.
     pub fn await_copies(&mut self, pending: u32, lanes: LaneSet) {
-        let CopyQueue { copies, committed } = &mut self.warp.copies;
-        let is_due =
-            |copy: &mut CopyInFlight| lanes::has(lanes, copy.lane) && committed[copy.lane] - copy.group > pending;
-        for copy in copies.extract_if(.., is_due).collect::<Vec<_>>() {
-            self.land(copy, self.block.order.time);
+        for lane in lanes::each(lanes) {
+            let groups = &mut self.warp.copies.groups[lane];
+            if let Some(time) = groups
+                .drain(..groups.len().saturating_sub(pending as usize))
+                .next_back()
+            {
+                let completed = self.warp.order.copies_before(lane, time);
+                self.warp.order.learn(1 << lane, &completed);
+            }
         }
-    }
-
-    pub fn land(&mut self, copy: CopyInFlight, time: u32) {
-        let shadow = &mut self.storage(copy.lane, copy.to.home).shadow;
-        shadow.land(copy.to.offset, copy.size, copy.warp, time);
     }
 }

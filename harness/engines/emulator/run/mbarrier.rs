@@ -2,7 +2,6 @@
 
 use super::Turn;
 use super::access::{Home, Manner, Place, Wanted};
-use super::copy::CopyInFlight;
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::order::ThreadOrder;
@@ -22,8 +21,6 @@ pub struct MbarrierState {
     /// What the arrivals of this phase, and of the ended ones, have released.
     gathering: ThreadOrder,
     completed: ThreadOrder,
-    /// Each with its phase and the time of its arrival. It lands when a thread sees that phase end.
-    copies: Vec<(u64, u32, CopyInFlight)>,
 }
 
 impl MbarrierState {
@@ -106,14 +103,8 @@ impl Turn<'_, '_> {
                 state.arrive(count, &history)
             }
             MbarrierAction::ArriveAfterCopies { counts } => {
-                let (phase, time) = (state.phase, self.block.order.time);
-                state
-                    .copies
-                    .extend(self.warp.copies.track(lane).into_iter().map(|copy| (phase, time, copy)));
-                state.arrive(
-                    counts.into(),
-                    &self.warp.order.history(&mut self.block.order, 1 << lane),
-                )
+                let time = self.warp.copies.tick(lane);
+                state.arrive(counts.into(), &self.warp.order.copies_before(lane, time))
             }
             MbarrierAction::Test { by_parity } => {
                 let has_ended = if by_parity {
@@ -122,19 +113,12 @@ impl Turn<'_, '_> {
                     operand >> 32 != state.phase
                 };
                 if has_ended {
-                    self.see_phase_end(&mut state, lane);
+                    self.warp.order.learn(1 << lane, &state.completed);
                 }
                 has_ended.into()
             }
         };
         self.block.mbarriers.insert(place.address, state);
         Ok(result)
-    }
-
-    fn see_phase_end(&mut self, state: &mut MbarrierState, lane: usize) {
-        self.warp.order.learn(1 << lane, &state.completed);
-        for (_, time, copy) in state.copies.extract_if(.., |(phase, ..)| *phase < state.phase) {
-            self.land(copy, time);
-        }
     }
 }

@@ -8,7 +8,7 @@ use super::registers::Value;
 use super::{LaunchState, Turn, coordinates};
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::definedness::Origin;
-use crate::engines::emulator::check::order::{IN_FLIGHT, WarpId};
+use crate::engines::emulator::check::order::WarpId;
 use crate::engines::emulator::check::race::{AccessKind, Stamp};
 use crate::engines::emulator::fault::{Fault, Rule};
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
@@ -121,7 +121,9 @@ impl LaunchState<'_> {
     fn race(&self, earlier: Stamp, later: Stamp, region: &Region, address: u64) -> Fault {
         let label = |stamp: Stamp| {
             let verb = match stamp.kind() {
-                _ if stamp.time == IN_FLIGHT => "starts to copy to it",
+                AccessKind::Outdated => "uses its earlier value",
+                AccessKind::Read if stamp.is_copy() => "starts to copy from it",
+                _ if stamp.is_copy() => "starts to copy to it",
                 AccessKind::Read if stamp.is_atomic() => "reads it atomically",
                 AccessKind::Read => "reads it",
                 _ if stamp.is_atomic() => "writes it atomically",
@@ -132,7 +134,7 @@ impl LaunchState<'_> {
                 self.name_threads(stamp.warp, 1 << lanes::first(stamp.lanes))
             )
         };
-        let help = if earlier.time == IN_FLIGHT {
+        let help = if earlier.is_copy() {
             "wait for the copy first, with `cp.async.wait_group` or an mbarrier"
         } else if earlier.is_atomic() && later.is_atomic() {
             "an atomic of a block's scope is not atomic for another block"
@@ -182,22 +184,21 @@ impl LaunchState<'_> {
     }
 
     pub fn report_undefined_results(&mut self) -> Result<(), Stop> {
-        let mut faults = Vec::new();
-        for buffer in self.memory.buffers() {
-            let Some((offset, store)) = self.memory.storages[buffer.slot].first_undefined_store() else {
-                continue;
-            };
-            let thread = self.name_threads(store.thread.warp, 1 << store.thread.lane);
-            let fault = Fault::new(format!(
-                "an undefined value is left in {}",
-                buffer.describe(offset as i64)
-            ));
-            let (fault, source) = self.with_origin(fault.at(store.site, format!("{thread} stores it")), store.origin);
-            faults.push((buffer.name.clone(), source, fault));
-        }
-        for (buffer, source, fault) in faults {
-            if !source.is_some_and(|source| self.is_waived(Rule::Uninitialized, &source)) {
-                self.report(Rule::Uninitialized, &buffer, fault)?;
+        let buffers: Vec<_> = self.memory.buffers().cloned().collect();
+        for buffer in buffers {
+            for (offset, store) in self.memory.storages[buffer.slot].remaining_undefined_stores() {
+                let thread = self.name_threads(store.thread.warp, 1 << store.thread.lane);
+                let fault = Fault::new(format!(
+                    "an undefined value is left in {}",
+                    buffer.describe(offset as i64)
+                ));
+                let (fault, source) =
+                    self.with_origin(fault.at(store.site, format!("{thread} stores it")), store.origin);
+                if !source.is_some_and(|source| self.is_waived(Rule::Uninitialized, &source)) {
+                    let fault = fault.note("a struct's padding and the fourth lane of a vector of three count too");
+                    self.report(Rule::Uninitialized, &buffer.name, fault)?;
+                    break;
+                }
             }
         }
         Ok(())
@@ -259,7 +260,7 @@ impl LaunchState<'_> {
     }
 
     pub fn report_endless_wait(&mut self, blocks: &[Block]) -> Result<(), Stop> {
-        let fault = Fault::new("a deadlock: threads loop for ever, and no thread changes memory");
+        let fault = Fault::new("a deadlock: threads keep looping, and no thread changes memory");
         self.report(Rule::Deadlock, self.request.kernel, self.with_places(fault, blocks))
     }
 }

@@ -31,6 +31,10 @@ impl Turn<'_, '_> {
             };
             if lanes == 0 || self.step(&instruction.op, lanes, &mut path)? {
                 path.site += 1;
+                // A rotated loop is entered at its end, and goes round by falling through.
+                if program.at(path.site).rank < instruction.rank {
+                    self.go_round(&mut path, rank_limit != u32::MAX);
+                }
             } else {
                 if lanes != path.lanes {
                     self.warp.paths.add(path.split_off(path.lanes & !lanes).resumed());
@@ -80,6 +84,7 @@ impl Turn<'_, '_> {
                 self.warp.registers.set_all(target, lanes, &values);
             }
             Op::Load(load) => self.load(load, lanes, &mut path.watch)?,
+            Op::RequireUnwritten(address, size) => self.require_unwritten(address, *size, lanes)?,
             Op::Store(store) => self.store(store, lanes)?,
             Op::Atomic(atomic) => self.atomic(atomic, lanes, &mut path.watch)?,
             Op::Fence(semantics) => {
@@ -131,7 +136,14 @@ impl Turn<'_, '_> {
         let program = self.launch.program;
         let is_backward = program.at(target).rank <= program.at(path.site).rank;
         path.site = target;
-        if is_backward && path.watch.must_yield(&mut self.launch.progress, is_parted) {
+        if is_backward {
+            self.go_round(path, is_parted);
+        }
+    }
+
+    #[inline]
+    fn go_round(&mut self, path: &mut Path, is_parted: bool) {
+        if path.watch.must_yield(&mut self.launch.progress, is_parted) {
             path.state = PathState::Yielded;
         }
     }

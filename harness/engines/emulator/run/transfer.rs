@@ -6,10 +6,11 @@ use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::progress::LoopWatch;
 use crate::engines::emulator::check::race::AccessKind;
+use crate::engines::emulator::fault::Rule;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::memory::addresses::from_generic;
-use crate::engines::emulator::program::{Scope, Semantics, Source, Target, Transfer};
+use crate::engines::emulator::program::{Address, Scope, Semantics, Source, Target, Transfer};
 use crate::engines::emulator::types::Type;
 
 /// About what one address takes, once something is released through it.
@@ -23,7 +24,8 @@ impl Turn<'_, '_> {
         let scope = load.semantics.scope;
         let wanted = Wanted::aligned(load.address.space, size * load.elements.len(), AccessKind::Read);
         let first = lanes::first(lanes);
-        if scope != Scope::Weak && Space::of(from_generic(addresses[first])) != Space::Local {
+        let is_local = || Space::of(from_generic(addresses[first])) == Space::Local;
+        if scope != Scope::Weak && self.launch.program.at(self.site).is_deciding && !is_local() {
             watch.poll(addresses[first]);
         }
         // Every kernel starts with such loads, and all lanes get the same from them.
@@ -45,6 +47,33 @@ impl Turn<'_, '_> {
                     self.warp.registers.set(target, lane, value);
                 }
             }
+        }
+        Ok(())
+    }
+
+    pub fn require_unwritten(&mut self, address: &Address, size: usize, lanes: LaneSet) -> Result<(), Stop> {
+        let addresses = self.addresses(address, lanes)?;
+        for lane in lanes::each(lanes) {
+            let place = self.locate(
+                lane,
+                addresses[lane],
+                Wanted::aligned(address.space, size, AccessKind::Read),
+            )?;
+            let Some(place) = place else { continue };
+            let Some(write) = self.storage(lane, place.home).shadow.last_write(place.offset) else {
+                continue;
+            };
+            let (subject, what) = self.describe(lane, place.address);
+            let writer = self.launch.name_threads(write.warp, 1 << lanes::first(write.lanes));
+            let fault = self.fault_here(
+                format!("{what} is read through the read-only cache after a write"),
+                lane,
+            );
+            self.launch.report(
+                Rule::Race,
+                &subject,
+                fault.at(write.site(), format!("{writer} writes it")),
+            )?;
         }
         Ok(())
     }
