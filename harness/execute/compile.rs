@@ -11,7 +11,7 @@ use crate::engines::shell::Executed;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::memo::{Memo, lock};
-use crate::ground::process::{self, Command, Finished, quote};
+use crate::ground::process::{self, Command, Finished, Interposer, quote};
 use crate::plan::{Build, BuildAction, INPUT_FILE, OUTPUT_FILE, Product};
 
 pub type Bytes = Arc<Vec<u8>>;
@@ -21,13 +21,21 @@ pub struct Compiler {
     made: Memo<(Command, Bytes), Result<Bytes, Failure>>,
     /// Where every command goes with its streams, if those are kept.
     pub(super) transcript: Option<Mutex<Vec<Executed>>>,
+    pub(super) interposer: Option<Arc<dyn Interposer>>,
 }
 
 impl Compiler {
     pub(super) fn keeping_streams() -> Self {
         Self {
-            made: Memo::default(),
             transcript: Some(Mutex::default()),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn through(interposer: Arc<dyn Interposer>) -> Self {
+        Self {
+            interposer: Some(interposer),
+            ..Self::keeping_streams()
         }
     }
 
@@ -58,8 +66,8 @@ impl Compiler {
         deadline: Option<Instant>,
     ) -> Result<Vec<u8>, Failure> {
         let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
-        let (command, finished) =
-            run_in_fresh_folder(action, input, deadline).map_err(|error| Failure::interrupted(&name, &error))?;
+        let (command, finished) = run_in_fresh_folder(action, input, self.interposer.as_deref(), deadline)
+            .map_err(|error| Failure::interrupted(&name, &error))?;
         if let Some(transcript) = &self.transcript {
             lock(transcript).push(Executed {
                 words: vec![command.program.clone().into()],
@@ -104,6 +112,7 @@ impl Compiler {
 fn run_in_fresh_folder(
     action: &BuildAction,
     input: &[u8],
+    interposer: Option<&dyn Interposer>,
     deadline: Option<Instant>,
 ) -> Result<(Command, Finished), process::Error> {
     let scratch = folders::scratch()?;
@@ -116,7 +125,8 @@ fn run_in_fresh_folder(
         folder: Some(scratch.path().to_owned()),
         ..action.command.clone()
     };
-    let mut finished = command.output(stdin, deadline)?;
+    let interposed = interposer.and_then(|interposer| interposer.output(&command, stdin, deadline));
+    let mut finished = interposed.unwrap_or_else(|| command.output(stdin, deadline))?;
     if action.writes_file {
         finished.stdout = read_if_there(&scratch.path().join(OUTPUT_FILE))?;
     }

@@ -12,6 +12,7 @@ mod review;
 mod runner;
 mod schedule;
 mod steps;
+mod trial;
 mod usage;
 
 pub use failure::{Failure, FailureKind, quoting};
@@ -21,3 +22,4 @@ pub use schedule::{Schedule, Ticket};
 pub use steps::device::run_job;
 pub use steps::script::ScriptRun;
 pub use steps::validate::{MODULE_FILE, refusing_command};
+pub use trial::Trial;

@@ -35,6 +35,8 @@ pub(super) struct Shared {
     pub is_waiver_stale: Memo<usize, bool>,
     /// The folder that a RUN test works in, where it is to stay.
     pub kept_scratch: Option<PathBuf>,
+    /// A RUN test ends with this line, counted from 1, and only that line is judged.
+    pub judged_line: Option<usize>,
 }
 
 impl Shared {

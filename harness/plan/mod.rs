@@ -38,6 +38,7 @@ pub use programs::{Programs, environment};
 pub use request::{DeviceChoice, Request, Toolchains};
 pub use script::RunScript;
 pub use selection::{Selection, Shard};
+pub use sweep::runs_passes;
 pub use templates::{INPUT_FILE, OUTPUT_FILE, TemplateError, prelude};
 pub use toolkits::vendors_of;
 

@@ -93,7 +93,8 @@ fn is_cc1(args: &[&str]) -> bool {
     args.first() == Some(&"-cc1")
 }
 
-fn runs_passes(tool: &str, args: &[&str]) -> bool {
+/// Whether this call of clang or opt reaches LLVM's optimiser.
+pub fn runs_passes(tool: &str, args: &[&str]) -> bool {
     let has_any = |flags: &[&str]| args.iter().any(|arg| flags.contains(arg));
     match tool {
         "clang" if has_any(&STOPS_EARLY) => false,

@@ -5,6 +5,7 @@ mod common;
 
 mod assembled;
 mod axes;
+mod bisect;
 mod broken;
 mod commands;
 mod configuration;

@@ -3,6 +3,7 @@
 //! May depend on everything; nothing depends on it.
 
 mod batch;
+mod bisect;
 mod bless;
 mod bundle_file;
 mod doctor;
@@ -55,6 +56,8 @@ enum Subcommand {
     Replay(replay::ReplayCommand),
     /// Run one test again, keep every file, and write a script of its commands
     Repro(Box<repro::ReproCommand>),
+    /// Name the first compiler pass with which a test fails
+    Bisect(Box<bisect::BisectCommand>),
     /// Write or repair CHECK lines so that they hold in every cell
     Bless(bless::BlessCommand),
     /// Find malformed and dead directives without compiling
@@ -118,6 +121,7 @@ impl Subcommand {
             Self::Run(command) => command.main(),
             Self::Replay(command) => command.main(),
             Self::Repro(command) => command.main(),
+            Self::Bisect(command) => command.main(),
             Self::Doctor(command) => command.main(),
             Self::Init(command) => command.main(),
             Self::ImportLit(command) => command.main(),

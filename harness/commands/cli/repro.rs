@@ -108,7 +108,7 @@ fn reduce(case: &Case, record: &Record, folder: &TestFolder, steps: &[Executed])
     {
         validator = refusing_command(work, &last.stdout);
     }
-    repro::reduce::reduce(folder, programs, steps, validator)
+    crate::commands::reduce::reduce(folder, programs, steps, validator)
 }
 
 fn print_result(batch: &Batch, test: &LocatedTest, record: &Record) {

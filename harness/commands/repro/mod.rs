@@ -1,9 +1,8 @@
 //! Leaves behind all that one test did: each command's streams, and a script that runs without warpcheck.
 //!
-//! `kept` guards the folder that these go to, and `reduce` shrinks the IR behind a crash.
+//! `kept` guards the folder that these go to.
 
 mod kept;
-pub mod reduce;
 
 use std::fmt::Write;
 use std::io;
@@ -63,7 +62,7 @@ impl<'a> TestFolder<'a> {
         }
     }
 
-    fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>, mode: u32) -> io::Result<()> {
+    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>, mode: u32) -> io::Result<()> {
         self.kept.write(&self.path.join(name), bytes.as_ref(), mode)
     }
 

@@ -19,7 +19,7 @@ use bstr::ByteSlice;
 
 pub use call::Call;
 
-use crate::ground::process::{self, Command, Environment, Status};
+use crate::ground::process::{self, Command, Environment, Interposer, Status};
 use crate::ground::streams::Streams;
 use syntax::{Connector, Line, Word};
 
@@ -44,6 +44,8 @@ pub struct Shell<H> {
     pub may_fork: bool,
     /// Runs each command by itself, so that the log holds what went into and came out of every one.
     pub keeps_streams: bool,
+    /// Is asked only where streams are kept.
+    pub interposer: Option<Arc<dyn Interposer>>,
     pub log: Vec<Executed>,
     /// The command that was started last.
     pub running: Vec<OsString>,
@@ -105,6 +107,7 @@ impl<H: Host> Shell<H> {
             deadline: None,
             may_fork: false,
             keeps_streams: false,
+            interposer: None,
             log: Vec::new(),
             running: Vec::new(),
             pushed_folders: Vec::new(),

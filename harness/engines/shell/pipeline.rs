@@ -101,7 +101,13 @@ impl<H: Host> Shell<H> {
             input.clear();
             file.take(OUTPUT_LIMIT).read_to_end(input)?;
         }
-        if first.process().is_some() {
+        if let Some(command) = first.process() {
+            if self.keeps_streams
+                && let Some(interposer) = &self.interposer
+                && let Some(finished) = interposer.output(command, input, self.deadline)
+            {
+                return Ok(vec![finished?]);
+            }
             return self.run_processes(group, opened, input);
         }
         let finished = self.run_in_process(first, opened[0].stdin.take(), input)?;

@@ -64,6 +64,12 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+/// Runs some commands in place of [`Command::output`], and may change them on the way.
+pub trait Interposer: Send + Sync {
+    /// `None` for a command that it leaves alone.
+    fn output(&self, command: &Command, stdin: &[u8], deadline: Option<Instant>) -> Option<Result<Finished, Error>>;
+}
+
 impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         Self {

@@ -18,7 +18,7 @@ use crate::execute::runner::Attempt;
 use crate::execute::{Failure, FailureKind, Outcome};
 use crate::ground::diagnostic::{Excerpt, Text};
 use crate::ground::memo::lock;
-use crate::ground::process::Environment;
+use crate::ground::process::{Environment, Interposer};
 use crate::ground::{folders, llvm_names};
 use crate::plan::{Cell, RunScript};
 use crate::test_files::Subject;
@@ -43,6 +43,13 @@ pub struct ScriptRun<'a> {
     pub transcript: Option<&'a mut Vec<Executed>>,
 }
 
+/// What a [`crate::execute::Trial`] changes about a script.
+#[derive(Default)]
+struct Steering {
+    interposer: Option<Arc<dyn Interposer>>,
+    judged_line: Option<usize>,
+}
+
 pub(super) fn run(attempt: &Attempt) -> Outcome {
     let run_in = |scratch: &Path, transcript: Option<&mut Vec<Executed>>| {
         let script = ScriptRun {
@@ -55,7 +62,10 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
             only_records: false,
             transcript,
         };
-        script.run()
+        script.run_steered(Steering {
+            interposer: attempt.compiler.interposer.clone(),
+            judged_line: attempt.shared.judged_line,
+        })
     };
     let outcome = match (&attempt.shared.kept_scratch, &attempt.compiler.transcript) {
         (Some(scratch), Some(transcript)) => {
@@ -70,19 +80,23 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
 
 impl ScriptRun<'_> {
     /// An outcome that is yet to be judged.
-    pub fn run(mut self) -> Outcome {
+    pub fn run(self) -> Outcome {
+        self.run_steered(Steering::default())
+    }
+
+    fn run_steered(mut self, steering: Steering) -> Outcome {
         let env = match RunScript::environment(&self.subject, self.cell) {
             Ok(env) => Arc::new(env),
             Err(cause) => return Outcome::failed([FailureKind::Malformed.saying(cause)]),
         };
         match RunScript::resolve(self.subject, self.cell, self.scratch) {
-            Ok(RunScript::Lit(lines)) => self.run_lines(&lines, env),
+            Ok(RunScript::Lit(lines)) => self.run_lines(&lines, env, steering),
             Ok(RunScript::Bash(lines)) => bash_script::run(&self, &lines, env),
             Err((cause, line)) => Outcome::failed([self.located(FailureKind::Malformed.saying(cause), line)]),
         }
     }
 
-    fn run_lines(&mut self, lines: &[(&ScriptLine, Line)], env: Arc<Environment>) -> Outcome {
+    fn run_lines(&mut self, lines: &[(&ScriptLine, Line)], env: Arc<Environment>, steering: Steering) -> Outcome {
         let search_path = env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
         let hosted = Hosted::new(self.subject, &self.cell.programs, self.only_records);
         let mut shell = Shell::new(hosted, self.scratch.to_owned(), env);
@@ -90,9 +104,10 @@ impl ScriptRun<'_> {
         shell.deadline = self.deadline;
         shell.may_fork = self.may_fork && !could_see_a_fork(lines, self.scratch);
         shell.keeps_streams = self.transcript.is_some();
+        shell.interposer = steering.interposer;
 
         let mut outcome = Outcome::default();
-        for (directive, line) in lines {
+        for (directive, line) in lines.iter().take(steering.judged_line.unwrap_or(lines.len())) {
             outcome
                 .commands
                 .push(bash::source(line, |word| self.path_of_tool(&word.text, &search_path)));
@@ -103,6 +118,13 @@ impl ScriptRun<'_> {
             let log = std::mem::take(&mut shell.log);
             if let Some(transcript) = &mut self.transcript {
                 transcript.extend(log);
+            }
+            if steering
+                .judged_line
+                .is_some_and(|judged| outcome.commands.len() < judged)
+            {
+                outcome.failures.clear();
+                shell.host.matched.clear();
             }
             if !outcome.failures.is_empty() {
                 break;

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::TestFolder;
+use crate::commands::bisect::stable_message;
+use crate::commands::bisect::tool::without_option;
+use crate::commands::repro::{self, TestFolder};
 use crate::engines::shell::Executed;
 use crate::execute::{Failure, FailureKind, MODULE_FILE, quoting};
 use crate::ground::diagnostic::Diagnostic;
@@ -78,7 +80,7 @@ pub fn reduce(
     };
     let reproducer = reproducer_of(chain)?;
     let folder = &test_folder.path;
-    let unwritable = |cause| super::unwritable(folder, &cause);
+    let unwritable = |cause| repro::unwritable(folder, &cause);
     test_folder.write(FULL, &reproducer.ir, PLAIN).map_err(unwritable)?;
 
     let test = interestingness_test(&reproducer.script(validator), folder, crash.is_some())?;
@@ -120,7 +122,7 @@ fn run_reducer(programs: &Programs, folder: &Path) -> Result<Vec<u8>, Diagnostic
     let Some(reducer) = programs.find_on_system("llvm-reduce") else {
         return Err(Diagnostic::new("this toolchain has no llvm-reduce"));
     };
-    let unwritable = |cause| super::unwritable(folder, &cause);
+    let unwritable = |cause| repro::unwritable(folder, &cause);
     // llvm-reduce would overwrite whatever has the name of its output.
     let scratch = folders::scratch().map_err(unwritable)?;
     let output = scratch.path().join(REDUCED);
@@ -133,33 +135,6 @@ fn run_reducer(programs: &Programs, folder: &Path) -> Result<Vec<u8>, Diagnostic
         return Err(quoting(error, "it said", &finished.stderr));
     }
     std::fs::read(output).map_err(unwritable)
-}
-
-/// The part of the messages that must stay the same, free of the names and lines that reducing changes.
-fn stable_message(messages: &[u8], is_crash: bool) -> Option<String> {
-    let messages = messages.to_str_lossy();
-    let message = if is_crash {
-        // A crash by a signal may print nothing, and then its status alone identifies it.
-        after_first_mark(&messages, &["LLVM ERROR: ", "Assertion ", "error in backend: "]).unwrap_or_default()
-    } else {
-        let rest = after_first_mark(&messages, &["error", "fatal", "warning"])?;
-        rest.rsplit(": ").next().unwrap_or(rest)
-    };
-    let starts_name_or_number = |c: char| c.is_ascii_digit() || "%@".contains(c);
-    let end = message.find(starts_name_or_number).unwrap_or(message.len());
-    Some(message[..end].trim().to_owned())
-}
-
-/// The rest of the first line that holds one of `marks`.
-fn after_first_mark<'a>(messages: &'a str, marks: &[&str]) -> Option<&'a str> {
-    for line in messages.lines() {
-        for mark in marks {
-            if let Some((_, rest)) = line.split_once(mark) {
-                return Some(rest);
-            }
-        }
-    }
-    None
 }
 
 fn is_ir(bytes: &[u8]) -> bool {
@@ -247,19 +222,4 @@ fn front_end_ir(cc1: &Command, stdin: &[u8]) -> Result<Vec<u8>, Diagnostic> {
         return Err(Diagnostic::new("clang crashes before it makes any IR"));
     }
     Ok(finished.stdout)
-}
-
-/// `args` without each `option` and its value.
-fn without_option(args: &[OsString], option: &str) -> Vec<OsString> {
-    let joined = format!("{option}=");
-    let mut kept = Vec::new();
-    let mut follows_option = false;
-    for arg in args {
-        let is_option = arg == option;
-        if !is_option && !follows_option && !arg.to_string_lossy().starts_with(&joined) {
-            kept.push(arg.clone());
-        }
-        follows_option = is_option;
-    }
-    kept
 }

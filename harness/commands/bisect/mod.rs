@@ -1,0 +1,230 @@
+//! Finds the first of LLVM's optional passes with which a test fails, by running the test under `-opt-bisect-limit`.
+//!
+//! `limiter` stands between the test and its compilers, `symptom` says whether a trial shows the failure that is
+//! sought, `search` chooses the trials, and `account` tells the user. May depend on `execute` and the layers below it.
+
+pub mod account;
+mod change;
+mod limiter;
+mod passes;
+mod pattern;
+mod search;
+mod symptom;
+pub mod tool;
+
+use std::cell::Cell;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use symptom::stable_message;
+
+use crate::execute::{Outcome, Runner, Trial};
+use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::folders;
+use crate::plan::{Case, PlannedFile};
+use crate::test_files::parse;
+use change::PassChange;
+use limiter::{CompilerCall, Cut, Limiter};
+use passes::PassRun;
+use search::{Onset, Sighting};
+use symptom::Symptom;
+
+/// One planned case.
+#[derive(Clone, Copy)]
+pub struct Suspect<'a> {
+    pub runner: &'a Runner,
+    pub file: &'a PlannedFile,
+    pub case: &'a Case,
+}
+
+pub struct Bisection<'a> {
+    suspect: Suspect<'a>,
+    symptom: Symptom,
+    /// The RUN line that failed.
+    judged_line: Option<usize>,
+    /// With all of their passes.
+    calls: Vec<CompilerCall>,
+    trials: Cell<usize>,
+    fails_with_no_pass: Cell<bool>,
+}
+
+pub enum Blame {
+    /// The test fails with the pass that this cut ends with, and not without it.
+    Pass(Cut),
+    NoOptionalPass,
+    /// The failure shows from this cut on, and another one hides it before.
+    Unknown {
+        cut: Cut,
+        hidden_by: String,
+    },
+}
+
+impl<'a> Bisection<'a> {
+    /// `failed` is what came of the case when it ran as usual.
+    pub fn new(suspect: Suspect<'a>, failed: &Outcome) -> Result<Self, Diagnostic> {
+        let Suspect { file, case, .. } = suspect;
+        let test = Text {
+            name: &file.file.name,
+            bytes: &parse::read(&file.file)?,
+        };
+        let Some(symptom) = Symptom::first_in(failed, case.stage, test) else {
+            return Err(not_the_compilers(case, failed));
+        };
+        let is_script = case.cell.backend.is_none();
+        let mut bisection = Self {
+            suspect,
+            symptom,
+            judged_line: is_script.then_some(failed.commands.len()),
+            calls: Vec::new(),
+            trials: Cell::new(0),
+            fails_with_no_pass: Cell::new(false),
+        };
+        let (outcome, calls) = bisection.trial(None, &[])?;
+        check_calls(case, &calls)?;
+        if bisection.symptom.sighting(&outcome) != Sighting::Present {
+            let title = format!("{} does not fail in the same way under -opt-bisect-limit=-1", case.name);
+            return Err(Diagnostic::new(title).note(format!("then {}", headline(&outcome))));
+        }
+        bisection.calls = calls;
+        Ok(bisection)
+    }
+
+    pub fn search(&self) -> Result<Blame, Diagnostic> {
+        let all_calls = 0..self.calls.len();
+        let blame = self.search_among(&self.cuts(all_calls.clone(), false))?;
+        if matches!(blame, Blame::Pass(_)) {
+            return Ok(blame);
+        }
+        // A check may need the passes of llc to hold at all, and be broken by one of opt's.
+        for call in all_calls.rev().skip(1) {
+            let alone = self.search_among(&self.cuts(call..call + 1, true))?;
+            if matches!(alone, Blame::Pass(_)) {
+                return Ok(alone);
+            }
+        }
+        Ok(blame)
+    }
+
+    /// From none of the passes of these calls to all of them, one more at a time.
+    fn cuts(&self, calls: std::ops::Range<usize>, spares_later_calls: bool) -> Vec<Cut> {
+        let cut = |call, passes| Cut {
+            call,
+            passes,
+            spares_later_calls,
+        };
+        let mut cuts = vec![cut(calls.start, 0)];
+        for call in calls {
+            cuts.extend((1..=self.calls[call].passes.len()).map(|passes| cut(call, passes)));
+        }
+        cuts
+    }
+
+    fn search_among(&self, cuts: &[Cut]) -> Result<Blame, Diagnostic> {
+        let look = |step: usize| self.sighting(cuts[step]);
+        match search::find_onset(cuts.len() - 1, look)? {
+            Onset::At(step) => Ok(Blame::Pass(cuts[step])),
+            Onset::FromTheStart => Ok(Blame::NoOptionalPass),
+            Onset::Uncovered(step) => {
+                let (outcome, _) = self.trial(Some(cuts[step - 1]), &[])?;
+                Ok(Blame::Unknown {
+                    cut: cuts[step],
+                    hidden_by: headline(&outcome),
+                })
+            }
+        }
+    }
+
+    fn sighting(&self, cut: Cut) -> Result<Sighting, Diagnostic> {
+        let (outcome, _) = self.trial(Some(cut), &[])?;
+        let sighting = self.symptom.sighting(&outcome);
+        if cut.call == 0 && cut.passes == 0 && !cut.spares_later_calls {
+            self.fails_with_no_pass.set(sighting == Sighting::Present);
+        }
+        Ok(sighting)
+    }
+
+    /// The last pass that runs under `cut`.
+    fn pass(&self, cut: Cut) -> &PassRun {
+        &self.calls[cut.call].passes[cut.passes - 1]
+    }
+
+    /// `None` if LLVM shows no change, as when the pass crashes.
+    fn change(&self, cut: Cut) -> Result<Option<PassChange>, Diagnostic> {
+        let pass = self.pass(cut);
+        let options = change::dump_options(pass);
+        let (_, without) = self.trial(Some(cut.before()), &options)?;
+        let (_, with) = self.trial(Some(cut), &options)?;
+        match (without.get(cut.call), with.get(cut.call)) {
+            (Some(without), Some(with)) => Ok(PassChange::between(without, with, pass)),
+            _ => Ok(None),
+        }
+    }
+
+    fn trial(&self, cut: Option<Cut>, options: &[String]) -> Result<(Outcome, Vec<CompilerCall>), Diagnostic> {
+        let scratch = folders::scratch();
+        let scratch = scratch.map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))?;
+        Ok(self.trial_in(scratch.path(), cut, options))
+    }
+
+    fn trial_in(&self, scratch: &Path, cut: Option<Cut>, options: &[String]) -> (Outcome, Vec<CompilerCall>) {
+        let Suspect { runner, file, case } = self.suspect;
+        let limiter = Arc::new(Limiter::new(&case.cell.programs, cut, options));
+        let trial = Trial {
+            interposer: limiter.clone(),
+            scratch: scratch.to_owned(),
+            judged_line: self.judged_line,
+        };
+        self.trials.set(self.trials.get() + 1);
+        (trial.run(runner, file, case), limiter.take_calls())
+    }
+}
+
+impl Cut {
+    /// With one pass less.
+    fn before(self) -> Self {
+        Self {
+            passes: self.passes - 1,
+            ..self
+        }
+    }
+}
+
+fn headline(outcome: &Outcome) -> String {
+    match (outcome.failures.first(), &outcome.skip_reason) {
+        (Some(failure), _) => match failure.diagnostic.excerpts.first() {
+            Some(place) => format!("{}, at {}:{}", failure.diagnostic.title, place.file, place.line),
+            None => failure.diagnostic.title.clone(),
+        },
+        (None, Some(reason)) => format!("it is skipped: {reason}"),
+        (None, None) => "it passes".to_owned(),
+    }
+}
+
+fn not_the_compilers(case: &Case, outcome: &Outcome) -> Diagnostic {
+    let title = format!("{} fails in a way that no pass can be blamed for", case.name);
+    Diagnostic::new(title).note(headline(outcome))
+}
+
+fn check_calls(case: &Case, calls: &[CompilerCall]) -> Result<(), Diagnostic> {
+    if calls.is_empty() {
+        let error = Diagnostic::new(format!(
+            "{} calls no clang, opt or llc whose passes can be limited, and only LLVM's passes can be bisected",
+            case.name
+        ));
+        if case.cell.backend.is_some() {
+            return Err(error);
+        }
+        return Err(error.note("a call is out of reach inside a script, or if it sets -opt-bisect-limit itself"));
+    }
+    for call in calls {
+        let starts = call.passes.iter().filter(|pass| pass.number == 1).count();
+        if starts > 1 {
+            let title = format!(
+                "one call of {} runs {starts} compilers, which number their passes alike",
+                call.tool.name()
+            );
+            return Err(Diagnostic::new(title).help("give it one source, one architecture and --cuda-device-only"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! `warpcheck bisect`: picks the failing test that a name stands for, and prints the pass to blame.
+//!
+//! The search is in `commands::bisect`.
+
+use std::path::{Path, PathBuf};
+
+use super::last_failures::LastFailures;
+use super::locate::{LocatedTest, locate};
+use super::options::SharedOptions;
+use crate::commands::bisect::{Bisection, Blame, Suspect, account};
+use crate::commands::repro;
+use crate::execute::{Code, Outcome, Runner, Schedule, Ticket};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::test_name::TestName;
+use crate::plan::{Plan, Selection, Stage};
+use crate::report::terminal;
+use crate::test_files::discover;
+
+const NO_PASS_TO_BLAME: u8 = 1;
+
+#[derive(clap::Args)]
+pub struct BisectCommand {
+    /// A test's name, as any report prints it. A file or a cell stands for its first test that fails
+    #[arg(required = true)]
+    name: Vec<String>,
+    /// The folder that the name starts from [default: wherever the test is found]
+    #[arg(long = "in", value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    /// Where to keep the code before and after the pass [default: warpcheck-bisect/NAME]
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+    #[command(flatten)]
+    options: SharedOptions,
+}
+
+struct FailedTest {
+    schedule: Schedule,
+    ticket: Ticket,
+    outcome: Outcome,
+}
+
+impl BisectCommand {
+    pub fn main(self) -> Result<u8, Diagnostic> {
+        let last = LastFailures::load();
+        let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
+        let mut options = self.options.clone();
+        if last.tests.contains_key(&test.name) {
+            options = options.or(&last.options);
+        }
+        let runner = Runner::new(options.resolve()?);
+        let plans = plans_for(&runner, &test)?;
+        self.options
+            .check_tools(&last.options.tool, &runner.request, &plans[0])?;
+
+        let failed = first_failure(&runner, plans, &test.name)?;
+        let suspect = Suspect {
+            runner: &runner,
+            file: failed.schedule.file(failed.ticket),
+            case: failed.schedule.case(failed.ticket),
+        };
+        let bisection = Bisection::new(suspect, &failed.outcome)?;
+        let name = &suspect.case.name;
+        let symptom = account::symptom(&bisection, terminal::is_coloured(&std::io::stdout()));
+        terminal::print(&format!("{}: {name}\n{symptom}", failed.outcome.code.name()));
+
+        let blame = bisection.search()?;
+        let default_folder = Path::new("warpcheck-bisect").join(repro::folder_name(name));
+        terminal::print(&account::blame(
+            &bisection,
+            &blame,
+            &self.keep.unwrap_or(default_folder),
+        )?);
+        match blame {
+            Blame::Pass(_) => Ok(0),
+            Blame::NoOptionalPass | Blame::Unknown { .. } => Ok(NO_PASS_TO_BLAME),
+        }
+    }
+}
+
+/// The tests that the name stands for. Never empty.
+fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnostic> {
+    let name = TestName::parse(&test.name);
+    let mut files = discover::discover(std::slice::from_ref(&test.path))?.files;
+    for file in &mut files {
+        name.file().clone_into(&mut file.name);
+    }
+    let plan = |selection: &Selection| Plan::new(&runner.request, files.clone(), selection, 1);
+
+    let mut plans = vec![plan(&Selection::exactly(&test.name))?];
+    if plans[0].matched == 0 {
+        let all = plan(&Selection::default())?;
+        let names = all.cases().map(|case| case.name.as_str());
+        return Err(Diagnostic::new(format!("there is no test {name}")).suggest(&test.name, names));
+    }
+    if !name.cell().is_empty() && name.step().is_empty() {
+        for step in [Stage::Validate, Stage::Emulate, Stage::Device] {
+            let later = TestName::new(name.file(), name.cell(), step.name().unwrap_or_default());
+            plans.push(plan(&Selection::exactly(later.as_str()))?);
+        }
+    }
+    Ok(plans)
+}
+
+fn first_failure(runner: &Runner, plans: Vec<Plan>, name: &str) -> Result<FailedTest, Diagnostic> {
+    let mut has_passed = false;
+    let mut skip_reason = None;
+    for plan in plans {
+        let schedule = Schedule::new(plan);
+        for ticket in schedule.order() {
+            let outcome = schedule.run(runner, ticket);
+            if !outcome.failures.is_empty() {
+                return Ok(FailedTest {
+                    schedule,
+                    ticket,
+                    outcome,
+                });
+            }
+            has_passed |= outcome.code != Code::Unsupported;
+            skip_reason = skip_reason.or(outcome.skip_reason);
+        }
+    }
+    match skip_reason {
+        Some(reason) if !has_passed => {
+            Err(Diagnostic::new(format!("{name} is skipped, so there is nothing to bisect")).note(reason))
+        }
+        _ => Err(Diagnostic::new(format!("{name} passes, so there is nothing to bisect"))),
+    }
+}

@@ -1,0 +1,31 @@
+//! Runs one case with its compilers in other hands, as bisecting and reducing do many times over.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::compile::Compiler;
+use super::runner::Shared;
+use super::{Outcome, Runner};
+use crate::ground::process::Interposer;
+use crate::plan::{Case, PlannedFile};
+
+pub struct Trial {
+    pub interposer: Arc<dyn Interposer>,
+    /// Where a RUN test works.
+    pub scratch: PathBuf,
+    /// A RUN test ends with this line, counted from 1, and the lines before it may fail.
+    pub judged_line: Option<usize>,
+}
+
+impl Trial {
+    pub fn run(self, runner: &Runner, file: &PlannedFile, case: &Case) -> Outcome {
+        let own = Shared {
+            compiler: Arc::new(Compiler::through(self.interposer)),
+            kept_scratch: Some(self.scratch),
+            judged_line: self.judged_line,
+            ..Shared::default()
+        };
+        let (outcome, _) = runner.run(file, case, &own, &[]);
+        outcome
+    }
+}

@@ -1,0 +1,181 @@
+//! `warpcheck bisect`.
+
+use crate::STORE_IR;
+use crate::common::{Project, Ran};
+
+/// The assembly is not marked convergent, so SimplifyCFG may copy it into both arms.
+const BARRIER_IR: &str = r#"
+define ptx_kernel void @k(i32* %p, i32 %n) {
+  %first = icmp eq i32 %n, 0
+  br i1 %first, label %before, label %wait
+before:
+  store volatile i32 1, i32* %p
+  br label %wait
+wait:
+  call void asm sideeffect "bar.sync 0;", "~{memory}"()
+  br i1 %first, label %after, label %done
+after:
+  store volatile i32 2, i32* %p
+  br label %done
+done:
+  ret void
+}
+"#;
+
+/// SROA removes the slot, and only InstCombine, later, turns the product into a shift.
+const PRODUCT_IR: &str = "
+define i32 @f(i32 %a) {
+  %slot = alloca i32
+  store i32 %a, i32* %slot
+  %v = load i32, i32* %slot
+  %product = mul i32 %v, 8
+  ret i32 %product
+}
+";
+
+fn bisect(file: &str, text: &str, args: &str) -> Ran {
+    Project::new(&[(file, text)]).warpcheck(&format!("bisect {args}"))
+}
+
+/// Runs the last line that `bisect` printed.
+fn pasted(project: &Project, ran: &Ran) -> Ran {
+    let line = ran.text.lines().last().unwrap();
+    let line = line.replace("$PROJECT", project.folder.to_str().unwrap());
+    project.finish(project.command("bash").args(["-c", &line]))
+}
+
+#[test]
+fn a_budget_is_traced_to_its_pass_under_each_pass_manager() {
+    let head = "; MATRIX: nvptx arch=sm_80 opt=O2\n; BUDGET: k: count(bar.sync) = 1";
+    let project = Project::new(&[("t.ll", &format!("{head}{BARRIER_IR}"))]);
+    for (cell, pass) in [
+        ("llvm14-legacy", "Simplify the CFG"),
+        ("llvm14-new", "SimplifyCFGPass"),
+        ("llvm22-new", "simplifycfg"),
+    ] {
+        let ran = project
+            .warpcheck(&format!("bisect t.ll::{cell}-sm_80-O2 --keep kept"))
+            .exits(0)
+            .says("-O2::validate")
+            .says(&format!("is {pass}, on function `k`"))
+            .says("+  call void asm sideeffect \"bar.sync 0;\"");
+        assert_eq!(project.read("kept/before.ll").matches("bar.sync").count(), 1);
+        assert_eq!(project.read("kept/after.ll").matches("bar.sync").count(), 2);
+        pasted(&project, &ran).says("+  call void asm");
+    }
+}
+
+#[test]
+fn a_pass_of_the_code_generator_shows_its_machine_code() {
+    let text = "// MATRIX: amdgpu arch=gfx90a opt=O2\n// CHECK-ISA-NOT: v_add_f32_e32\n// CHECK-ISA: s_endpgm\n\
+        extern \"C\" __global__ void k(float *a) { a[threadIdx.x] += a[threadIdx.x + 64]; }";
+    bisect("t.hip", text, "t.hip --llvm 19")
+        .exits(0)
+        .says("what it did to the machine IR")
+        .says("SI Shrink Instructions");
+}
+
+#[test]
+fn a_wrong_result_is_traced_to_its_pass() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// BUFFER: x i32[4] = 2147483647\n// LAUNCH: k<<<1, 4>>>(x)\n\
+        // EXPECT: x = 0\n\
+        extern \"C\" __global__ void k(int *x) { int v = x[threadIdx.x]; x[threadIdx.x] = v + 1 > v; }";
+    bisect("t.cu", text, "t.cu::llvm19-new-sm_80-O2::emulate")
+        .exits(0)
+        .says("is EarlyCSEPass, on function `k`")
+        .says("-  %cmp = icmp sgt");
+}
+
+#[test]
+fn a_loop_pass_is_named_with_its_function() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// CHECK: call void asm\n// CHECK-NOT: call void asm\n\
+        __global__ void k() { for (int i = 0; i < 3; i++) asm volatile(\"exit;\"); }";
+    for llvm in [14, 22] {
+        bisect("t.cu", text, &format!("t.cu::llvm{llvm}-new-sm_80-O2"))
+            .exits(0)
+            .says("on a loop of function `k()` (_Z1kv)")
+            .says("what it did to the IR");
+    }
+}
+
+#[test]
+fn each_compiler_of_a_script_is_searched_and_its_account_stays_out_of_the_pipe() {
+    let script = "; RUN: opt -passes=sroa -S %s | FileCheck %s --check-prefix=FIRST\n\
+        ; RUN: opt -passes=sroa %s -o %t\n\
+        ; RUN: opt -passes=dce,instcombine -S < %t 2>&1 | opt -S | FileCheck %s\n\
+        ; FIRST-NOT: alloca\n; FIRST: ret\n; CHECK: = mul i32\n";
+    let project = Project::new(&[("t.ll", &format!("{script}{PRODUCT_IR}"))]);
+    let ran = project
+        .warpcheck("bisect t.ll --llvm 19")
+        .exits(0)
+        .says("is InstCombinePass, on function `f`")
+        .says("pass 2 of 2 in call 3 of opt");
+    pasted(&project, &ran).says("+  %product = shl i32 %a, 3");
+}
+
+#[test]
+fn a_pass_of_opt_is_found_where_the_check_needs_those_of_llc() {
+    let text = "; RUN: opt -passes=globaldce < %s | llc -mtriple=nvptx64 | FileCheck %s\n; CHECK: st.global\n\
+        define internal ptx_kernel void @k(i32* %p) {\n  store i32 7, i32* %p\n  ret void\n}\n";
+    bisect("t.ll", text, "t.ll --llvm 19")
+        .exits(0)
+        .says("is GlobalDCEPass, on the whole module")
+        .says("the compilers after it ran all of their passes");
+}
+
+#[test]
+fn a_pattern_that_needs_optimisation_takes_no_blame() {
+    // Until InstCombine, the matcher stops at the shift, and never gets to the line after it.
+    let hidden = "; RUN: opt -O2 -S %s | FileCheck %s\n; CHECK: shl i32\n; CHECK: no such text";
+    bisect("t.ll", &format!("{hidden}{PRODUCT_IR}"), "t.ll --llvm 19")
+        .exits(1)
+        .says("with no optional pass")
+        .never_says("InstCombine");
+
+    let earlier = "; RUN: opt -O2 -S %s | FileCheck %s\n; CHECK: local_unnamed_addr\n; CHECK: alloca";
+    bisect("t.ll", &format!("{earlier}{PRODUCT_IR}"), "t.ll --llvm 19")
+        .exits(0)
+        .says("is SROAPass");
+
+    let leaning = "; RUN: opt -O2 -S %s | FileCheck %s\n; CHECK: shl i32 [[A:%.*]], 3\n; CHECK: ret i32 [[A]]";
+    bisect("t.ll", &format!("{leaning}{PRODUCT_IR}"), "t.ll --llvm 19")
+        .exits(1)
+        .says("no pass can be blamed")
+        .says("CHECK found no match, at t.ll:2");
+}
+
+#[test]
+fn a_check_that_holds_only_for_a_while_is_traced_to_the_pass_that_ends_it() {
+    let script = "; RUN: opt -passes=sroa,dce,instcombine -S %s | FileCheck %s\n; CHECK: mul i32 %a, 8";
+    bisect("t.ll", &format!("{script}{PRODUCT_IR}"), "t.ll --llvm 19")
+        .exits(0)
+        .says("is InstCombinePass")
+        .says("it also fails with no optional pass");
+}
+
+#[test]
+fn what_no_pass_causes_is_said_to_be_so() {
+    let always = format!("; MATRIX: nvptx arch=sm_80 opt=O2\n; CHECK-PTX: no.such.instruction\n{STORE_IR}");
+    let passing = format!("; RUN: opt -O2 -S %s | FileCheck %s\n; CHECK: store\n{STORE_IR}");
+    let project = Project::new(&[
+        ("always.ll", &always),
+        ("passing.ll", &passing),
+        ("other.test", "RUN: echo one | count 2"),
+        ("skipped.test", "REQUIRES: system-windows\nRUN: false"),
+        ("missing.test", "RUN: no-such-program"),
+    ]);
+    for (name, status, message) in [
+        ("always.ll", 1, "fails in this way with no optional pass"),
+        ("passing.ll", 2, "passing.ll passes, so there is nothing to bisect"),
+        ("other.test", 2, "only LLVM's passes can be bisected"),
+        ("skipped.test", 2, "is skipped"),
+        ("missing.test", 2, "no pass can be blamed for"),
+        ("always.ll::llvm19-new-sm_80-O9", 2, "there is no test"),
+    ] {
+        project
+            .warpcheck(&format!("bisect {name} --llvm 19"))
+            .exits(status)
+            .says(message);
+    }
+    assert!(!project.path("warpcheck-bisect").exists());
+}
