@@ -183,7 +183,8 @@ def mutate_file(warpcheck: str, name: str, cells: list[Cell]) -> list[Mutant]:
 
 def kept_outputs(folder: Path) -> list[str]:
     """What each command of a cell printed, binary files apart."""
-    contents = (path.read_bytes() for path in sorted(folder.glob("*.stdout")))
+    streams = sorted(folder.glob("[0-9][0-9]*-*"))
+    contents = (path.read_bytes() for path in streams if not {".stdin", ".stderr"} & set(path.suffixes))
     return [content.decode(errors="replace") for content in contents if b"\0" not in content]
 
 

@@ -5,3 +5,4 @@ mod bless;
 pub mod cli;
 mod reduce;
 mod repro;
+mod show;

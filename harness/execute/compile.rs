@@ -25,7 +25,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub(super) fn keeping_streams() -> Self {
+    pub fn keeping_streams() -> Self {
         Self {
             transcript: Some(Mutex::default()),
             ..Self::default()
@@ -36,6 +36,14 @@ impl Compiler {
         Self {
             interposer: Some(interposer),
             ..Self::keeping_streams()
+        }
+    }
+
+    /// The commands so far, if streams are kept.
+    pub fn take_transcript(&self) -> Vec<Executed> {
+        match &self.transcript {
+            Some(transcript) => std::mem::take(&mut *lock(transcript)),
+            None => Vec::new(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-const SEPARATOR: &str = "::";
+pub const SEPARATOR: &str = "::";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestName {

@@ -23,6 +23,7 @@ mod selection;
 mod sweep;
 mod templates;
 mod toolkits;
+mod unchecked;
 
 use std::sync::Arc;
 
@@ -167,6 +168,16 @@ impl PlannedFile {
         matched
     }
 
+    /// The reason, if every cell that was asked for is one that no machine could run.
+    pub fn impossibility(&self) -> Option<&str> {
+        let (_, reason) = self.impossible.first()?;
+        let stands_for_file = |case: &Case| case.is_skipped() && case.name.as_str() == self.file.name;
+        if self.cases.is_empty() || !self.cases.iter().all(stands_for_file) {
+            return None;
+        }
+        Some(reason)
+    }
+
     /// `None` for a malformed file.
     pub fn subject<'a>(&'a self, request: &'a Request) -> Option<Subject<'a>> {
         let test = self.test.as_ref()?;
@@ -189,7 +200,7 @@ fn cases_of(
     )?;
     let subject = Subject::new(file, &test, &request.overrides);
     let cases = match &test.matrix {
-        Some(matrix) => matrix_cases::plan(request, subject, matrix, selection.only_cell(&file.name).as_deref())?,
+        Some(matrix) => matrix_cases::plan(request, subject, matrix, selection.only_cells(&file.name).as_deref())?,
         None => run_cases::plan(request, subject)?,
     };
     Ok((test, cases))

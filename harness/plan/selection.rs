@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use regex::Regex;
 
-use crate::ground::test_name::TestName;
+use crate::ground::test_name::{SEPARATOR, TestName};
 
 #[derive(Default)]
 pub struct Selection {
@@ -75,17 +75,23 @@ impl Selection {
         mixed % shard.count + 1 == shard.index
     }
 
-    /// The cell of `file`, where a single case is asked for by name.
-    pub(super) fn only_cell(&self, file: &str) -> Option<String> {
+    /// The cells of `file` that are asked for by name, as one name with the parts of all. `None` for the usual cells.
+    pub(super) fn only_cells(&self, file: &str) -> Option<String> {
         let names = self.names.as_ref()?;
-        if names.len() != 1 {
+        if names.contains(file) {
             return None;
         }
-        let name = TestName::parse(names.iter().next()?);
-        if name.file() != file || name.cell().is_empty() {
+        let mut cells = Vec::new();
+        for name in names {
+            let Some(ending) = name.strip_prefix(file).filter(|rest| rest.starts_with(SEPARATOR)) else {
+                continue;
+            };
+            cells.push(TestName::parse(ending).cell().to_owned());
+        }
+        if cells.is_empty() {
             return None;
         }
-        Some(name.cell().to_owned())
+        Some(cells.join("-"))
     }
 }
 

@@ -1,10 +1,11 @@
-//! Compares the cells of one file: which failed alike, and which axis sets them apart.
+//! Compares the cells of one file: which axis sets those that failed alike apart.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::Record;
+use super::causes::group_failures;
 use super::difference::difference;
-use crate::execute::{Code, Failure, FailureKind, names_hint};
+use crate::execute::{Code, names_hint};
 use crate::ground::coordinates::value_of;
 
 /// Every subset of the axes is tried, so their number is bounded.
@@ -23,31 +24,13 @@ pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
     groups
 }
 
-fn group_failures(records: &[Record]) -> Vec<Vec<usize>> {
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    let mut group_of = HashMap::new();
-    for (index, record) in records.iter().enumerate() {
-        if !record.code().is_failure() {
-            continue;
-        }
-        let failures: Vec<_> = record.outcome.failures.iter().map(FailureIdentity::of).collect();
-        let key = (record.name.step(), record.code(), failures);
-        let group = *group_of.entry(key).or_insert(groups.len());
-        if group == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[group].push(index);
-    }
-    groups
-}
-
 /// An explanation for each member of `group`, from the other cells that ran the same step.
 fn explain_group(records: &[Record], group: &[usize]) -> Vec<String> {
     let failing: Vec<_> = group.iter().map(|&index| &records[index]).collect();
     let step = failing[0].name.step();
     let mut others = Vec::new();
     for (index, record) in records.iter().enumerate() {
-        let ran_step = record.name.step() == step && record.code() != Code::Unsupported;
+        let ran_step = record.name.step() == step && !matches!(record.code(), Code::Unsupported | Code::NotRun);
         if ran_step && group.binary_search(&index).is_err() {
             others.push(record);
         }
@@ -91,34 +74,6 @@ fn reconsider_hints(records: &mut [Record]) {
     }
 }
 
-/// What two failures must share to count as the same.
-#[derive(PartialEq, Eq, Hash)]
-struct FailureIdentity<'a> {
-    title: &'a str,
-    source_line: Option<usize>,
-    /// Empty for a mismatch or a crash, whose notes quote output that differs from cell to cell.
-    notes: &'a [String],
-}
-
-impl<'a> FailureIdentity<'a> {
-    fn of(failure: &'a Failure) -> Self {
-        let diagnostic = &failure.diagnostic;
-        let in_source = diagnostic
-            .excerpts
-            .iter()
-            .find(|excerpt| !excerpt.file.starts_with('<'));
-        let notes: &[String] = match failure.kind {
-            FailureKind::Mismatch | FailureKind::Crash => &[],
-            _ => &diagnostic.notes,
-        };
-        Self {
-            title: &diagnostic.title,
-            source_line: in_source.map(|excerpt| excerpt.line),
-            notes,
-        }
-    }
-}
-
 /// An axis, with the values that it has in the failing cells.
 struct FailingValues<'a> {
     axis: &'a str,
@@ -145,6 +100,10 @@ fn separation(failing: &[&Record], others: &[&Record]) -> String {
             ""
         };
         return line.to_owned();
+    }
+    // Where nothing passes, an axis only changes how the test fails, and is not why it does.
+    if others.iter().all(|other| other.code().is_failure()) {
+        return "fails in every cell that ran, though not always in this way\n".to_owned();
     }
     let mut axes = Vec::new();
     for (axis, _) in failing[0].coordinates.iter().take(MOST_AXES) {

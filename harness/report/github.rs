@@ -41,7 +41,7 @@ fn in_workspace(path: &Path) -> &Path {
 fn failing_line(record: &Record) -> usize {
     let failures = &record.outcome.failures;
     let mut excerpts = failures.iter().flat_map(|failure| &failure.diagnostic.excerpts);
-    let in_file = excerpts.find(|excerpt| excerpt.file == record.name.file());
+    let in_file = excerpts.find(|excerpt| record.is_own_file(&excerpt.file));
     in_file.map_or(1, |excerpt| excerpt.line)
 }
 

@@ -3,6 +3,7 @@
 //! `Reporter` gathers a `Record` for each test, and the other files format them. May depend on every layer but
 //! `commands`.
 
+mod causes;
 mod difference;
 mod explain;
 mod github;

@@ -40,6 +40,12 @@ impl Record {
         }
     }
 
+    /// Whether a message that says `file` means the test's own file, by its name or by the way to it.
+    pub fn is_own_file(&self, file: &str) -> bool {
+        let without_climbs = file.trim_start_matches("../");
+        file == self.name.file() || self.path.as_ref().is_some_and(|path| path.ends_with(without_climbs))
+    }
+
     pub fn cell(&self) -> String {
         let pairs: Vec<_> = self
             .coordinates
@@ -84,7 +90,8 @@ impl Record {
     }
 
     fn commands_text(&self) -> String {
-        let commands = &self.outcome.commands;
+        let mut commands: Vec<_> = self.outcome.commands.iter().map(String::as_str).collect();
+        commands.retain(|command| !command.trim().is_empty());
         if commands.is_empty() {
             return String::new();
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use super::causes::group_failures;
 use super::terminal::Terminal;
 use super::{Record, Run};
 use crate::execute::Code;
@@ -122,11 +123,20 @@ fn unsteady_results(records: &[Record]) -> String {
     full_list("Results that vary", lines)
 }
 
+/// A line for each cause, or with `-v` for each test.
 fn failures(records: &[Record], terminal: &Terminal) -> String {
-    let failed = records.iter().filter(|record| record.code().is_failure());
-    let lines = failed.map(|record| {
-        let code = terminal.paint(record.code(), record.code().name());
-        format!("{code}: {}", record.name)
+    let mut groups = group_failures(records);
+    if terminal.display.verbose > 0 {
+        groups = groups.into_iter().flatten().map(|index| vec![index]).collect();
+    }
+    let lines = groups.iter().map(|group| {
+        let first = &records[group[0]];
+        let code = terminal.paint(first.code(), first.code().name());
+        match group.len() - 1 {
+            0 => format!("{code}: {}", first.name),
+            1 => format!("{code}: {} and 1 more cell", first.name),
+            more => format!("{code}: {} and {more} more cells", first.name),
+        }
     });
     full_list("Failed", lines)
 }
@@ -196,7 +206,7 @@ impl<'a> BackendCounts<'a> {
     }
 }
 
-/// A row for each backend, and under it for each value of every axis that varies.
+/// A row for each backend, and under it for each value of every axis that varies, unless nothing passed.
 fn table(records: &[Record]) -> String {
     let mut backends = BTreeMap::<&str, BackendCounts>::new();
     for record in records.iter().filter(|record| !record.name.cell().is_empty()) {
@@ -212,6 +222,10 @@ fn table(records: &[Record]) -> String {
     );
     for (backend, BackendCounts { total, axes }) in backends {
         text += &row(backend, total);
+        let all_failed = total.failed > 0 && total.passed + total.expected_failures == 0;
+        if all_failed {
+            continue;
+        }
         for (axis, values) in axes.into_iter().filter(|(_, values)| values.len() > 1) {
             for (value, counts) in values {
                 text += &row(&format!("  {axis}={value}"), counts);

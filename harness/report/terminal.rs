@@ -51,14 +51,18 @@ pub struct Terminal {
 
 /// Writes to standard output, or ends the command if that fails.
 pub fn print(text: &str) {
-    if let Err(error) = try_print(text) {
+    print_bytes(text.as_bytes());
+}
+
+pub fn print_bytes(bytes: &[u8]) {
+    if let Err(error) = try_print(bytes) {
         ending::on_lost_output(&error);
     }
 }
 
-fn try_print(text: &str) -> std::io::Result<()> {
+fn try_print(bytes: &[u8]) -> std::io::Result<()> {
     let mut stdout = std::io::stdout().lock();
-    stdout.write_all(text.as_bytes())?;
+    stdout.write_all(bytes)?;
     stdout.flush()
 }
 
@@ -99,8 +103,8 @@ impl Terminal {
             return;
         }
         let printed = match &self.bar {
-            Some(bar) => bar.suspend(|| try_print(text)),
-            None => try_print(text),
+            Some(bar) => bar.suspend(|| try_print(text.as_bytes())),
+            None => try_print(text.as_bytes()),
         };
         if let Err(error) = printed {
             ending::on_lost_output(&error);
@@ -124,7 +128,7 @@ impl Terminal {
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         let is_failure = record.code().is_failure();
         let mut text = String::new();
-        if self.shows_line(is_failure) {
+        if self.shows_line(record) {
             let code = self.paint(record.code(), record.code().name());
             let _ = write!(text, "{code}: {} ({done} of {})", record.name, self.total);
             if let Some(reason) = &record.outcome.skip_reason {
@@ -146,7 +150,7 @@ impl Terminal {
         text
     }
 
-    fn shows_line(&self, is_failure: bool) -> bool {
+    fn shows_line(&self, record: &Record) -> bool {
         let display = self.display;
         if display.show_all {
             return true;
@@ -157,7 +161,12 @@ impl Terminal {
         if self.bar.is_some() {
             return display.verbose > 0 && !display.succinct;
         }
-        is_failure || !display.succinct
+        // The failure that cut it off has its own line, and the summary counts it.
+        let follows_failure = record.outcome.is_cut_off && !record.name.step().is_empty();
+        if follows_failure && display.verbose == 0 {
+            return false;
+        }
+        record.code().is_failure() || !display.succinct
     }
 
     /// Shows tests that failed in the same way, once.

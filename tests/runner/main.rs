@@ -18,11 +18,14 @@ mod lit_language;
 mod manual;
 mod matrix;
 mod mistakes;
+mod names;
 mod never_applies;
 mod prelude;
+mod reading;
 mod reports;
 mod repro;
 mod selection;
+mod show;
 mod toolchains;
 mod toolkits;
 

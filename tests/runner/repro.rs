@@ -18,7 +18,7 @@ fn the_printed_command_works_and_its_script_needs_no_warpcheck() {
     assert_eq!(printed, "repro sub/t.cu::llvm14-new-sm_70-O2 --in 'my suite'");
     project.warpcheck(printed).exits(1).says("CHECK found no match");
     let kept = "warpcheck-repro/sub/t.cu/llvm14-new-sm_70-O2";
-    let outputs = project.read(&format!("{kept}/01-clang.stdout")) + &project.read(&format!("{kept}/02-clang.stdout"));
+    let outputs = project.read(&format!("{kept}/01-clang.ll")) + &project.read(&format!("{kept}/02-clang.ptx"));
     let again = project
         .command(project.path(&format!("{kept}/repro.sh")))
         .output()
@@ -62,12 +62,10 @@ fn a_run_test_keeps_every_stream_and_the_toolchain_that_it_failed_with() {
         .exits(1)
         .says("warpcheck repro t.ll --llvm 22");
     project.warpcheck("repro t.ll --keep kept").exits(1).says("LLVM 22");
-    assert_eq!(
-        project.read("kept/01-opt.stdout"),
-        project.read("kept/scratch/t.ll.tmp")
-    );
+    assert_eq!(project.read("kept/01-opt.ll"), project.read("kept/scratch/t.ll.tmp"));
     assert!(
-        project.read("kept/01-opt.stdin").contains("; RUN") && project.read("kept/04-grep.stdin").contains(".entry k")
+        project.read("kept/01-opt.stdin.ll").contains("; RUN")
+            && project.read("kept/04-grep.stdin.ptx").contains(".entry k")
     );
     project
         .finish(&mut project.command(project.path("kept/repro.sh")))
@@ -88,6 +86,32 @@ fn run_keeps_the_files_of_every_test_and_never_takes_them_for_tests() {
         "01-echo: exit status 0\n02-count: exit status 1\n"
     );
     project.warpcheck("run --keep kept").says("running 2 tests");
+}
+
+#[test]
+fn kept_files_are_named_for_what_they_hold() {
+    let checks = "; MATRIX: nvptx\n; CHECK-SASS: EXIT\n";
+    let project = Project::new(&[("t.ll", &format!("{checks}{STORE_IR}"))]);
+    project
+        .warpcheck("repro t.ll::llvm19-new-sm_80-O2 --keep kept")
+        .exits(0);
+    assert!(project.read("kept/01-opt.ll").contains("define"));
+    assert!(project.read("kept/02-llc.ptx").contains(".entry k"));
+    assert!(project.path("kept/03-ptxas.cubin").exists());
+    assert!(project.read("kept/04-nvdisasm.sass").contains("EXIT"));
+}
+
+#[test]
+fn a_folder_kept_under_the_earlier_names_is_still_cleared() {
+    let ledger = "The files that warpcheck wrote in this folder:\n\
+        {\"path\":\"01-echo.stdout\",\"contents\":{\"file\":{\"size\":1,\"checksum\":3904355907}},\"is_scratch\":false}\n";
+    let project = Project::new(&[
+        ("t.test", "RUN: true"),
+        ("kept/.warpcheck-repro", ledger),
+        ("kept/01-echo.stdout", "a"),
+    ]);
+    project.warpcheck("repro t.test --keep kept").exits(0);
+    assert!(!project.path("kept/01-echo.stdout").exists());
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct Blessing {
 pub struct BlessJob<'a> {
     pub request: &'a Request,
     pub planned: &'a PlannedFile,
+    /// What chose the cells of `planned`.
+    pub selection: &'a Selection,
     pub only: Option<&'a Regex>,
     /// The outputs to write checks for. Empty for the usual ones.
     pub outputs: &'a [String],
@@ -108,7 +110,7 @@ impl BlessJob<'_> {
             settings: original.settings.clone(),
             original: Some(original.path.clone()),
         };
-        let plan = Plan::new(self.request, vec![copy], &Selection::default(), 1);
+        let plan = Plan::new(self.request, vec![copy], self.selection, 1);
         let plan = plan.map_err(|error| Refusal::Malformed(Box::new(error)))?;
         for planned in &plan.files {
             let samples = distinct(sampler::collect(self.request, planned, &[], self.threads)?);

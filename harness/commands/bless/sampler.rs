@@ -11,7 +11,6 @@ use crate::ground::folders;
 use crate::ground::workers;
 use crate::plan::{Build, Case, CellFeatures, Fate, PlannedFile, Request, Stage, TemplateError, needed_products};
 use crate::test_files::Subject;
-use crate::test_files::cells::checks_something;
 use crate::test_files::config::Backend;
 use crate::test_files::parse::matrix::MatrixTest;
 
@@ -52,7 +51,7 @@ fn of_case(
         Fate::Run(_) => {}
         Fate::Skip(reason) => return Err(Refusal::Skipped(reason.clone())),
         // A cell that checks nothing counts as malformed, but bless is about to give it checks.
-        Fate::Malformed(_) if subject.is_some_and(|subject| is_only_unchecked(&subject, case)) => {}
+        Fate::Malformed(_) if subject.is_some_and(|subject| case.lacks_checks(&subject)) => {}
         Fate::Malformed(error) => return Err(Refusal::Malformed(error.clone())),
     }
     let Some(subject) = subject else { return Ok(Vec::new()) };
@@ -72,14 +71,6 @@ fn of_case(
         (Some(backend), Some(matrix)) => sampler.compile(backend, matrix, asked, compiler),
         _ => sampler.run_script(),
     }
-}
-
-fn is_only_unchecked(subject: &Subject, case: &Case) -> bool {
-    let cell = &case.cell;
-    let (Some(matrix), Some(backend)) = (&subject.test.matrix, &cell.backend) else {
-        return false;
-    };
-    cell.broken_probe().is_none() && !checks_something(matrix, backend, &cell.values, cell.llvm_version())
 }
 
 fn refuse_broken_probe(case: &Case) -> Result<(), Refusal> {

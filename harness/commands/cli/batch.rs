@@ -11,6 +11,7 @@ use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
 use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::ground::condition::Features;
+use crate::ground::process::quote;
 use crate::plan::{Case, CaseJob, Cell, CellFeatures, Managers, Plan, PlannedFile, Request, Work, vendors_of};
 use crate::report::{Record, Run};
 use crate::test_files::features;
@@ -57,9 +58,15 @@ impl Batch {
         (self.record(ticket, outcome), steps)
     }
 
-    pub fn record(&self, ticket: Ticket, outcome: Outcome) -> Record {
+    pub fn record(&self, ticket: Ticket, mut outcome: Outcome) -> Record {
         let planned = self.schedule.file(ticket);
         let case = self.schedule.case(ticket);
+        for failure in &mut outcome.failures {
+            failure.diagnostic = planned.file.with_openable_paths(failure.diagnostic.clone());
+        }
+        if outcome.code.is_failure() {
+            self.offer_show(planned, case, &mut outcome);
+        }
         let is_reproducible = outcome.code.is_failure() && !case.is_malformed();
         Record {
             name: case.name.clone(),
@@ -68,6 +75,26 @@ impl Batch {
             outcome,
             explanation: String::new(),
             repro: is_reproducible.then(|| self.options.repro_command(&self.runner.request, planned, case)),
+        }
+    }
+
+    /// Ends the last mismatch with the command that prints each output that did not match.
+    fn offer_show(&self, planned: &PlannedFile, case: &Case, outcome: &mut Outcome) {
+        let mut failures = outcome.failures.iter_mut();
+        let Some(last) = failures.rfind(|failure| failure.kind == FailureKind::Mismatch) else {
+            return;
+        };
+        let command = self.options.command_for("show", &self.runner.request, planned, case);
+        for (index, call) in outcome.matched.iter().enumerate() {
+            if call.failures.is_empty() || call.is_negated || call.input.is_empty() {
+                continue;
+            }
+            let output = match case.cell.backend {
+                Some(_) => quote(&call.label),
+                None => (index + 1).to_string(),
+            };
+            let help = format!("to see the whole output: {command} --output {output}");
+            last.diagnostic.helps.push(help);
         }
     }
 

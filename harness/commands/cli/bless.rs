@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::lint::{counted, test_files};
 use super::options::SharedOptions;
+use super::targets::Targets;
 use crate::commands::bless::{BlessJob, Blessing, Mirror, Refusal};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::workers;
@@ -19,7 +20,7 @@ use crate::test_files::discover::Scrutiny;
 
 #[derive(clap::Args)]
 pub struct BlessCommand {
-    /// Test files and folders
+    /// Test files, folders and names of tests
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// Check just the instructions that match. The file remembers it; an empty one keeps every instruction again
@@ -61,8 +62,13 @@ impl BlessCommand {
         };
         let request = options.resolve()?;
         let threads = workers::count(self.jobs.map(usize::from));
-        let files = test_files(self.paths.clone(), &options, Scrutiny::Usual)?;
-        let plan = Plan::new(&request, files, &Selection::default(), threads)?;
+        let targets = Targets::new(&self.paths)?;
+        let files = test_files(targets.paths.clone(), &options, Scrutiny::Usual)?;
+        let selection = Selection {
+            names: targets.cells(&request, &files)?,
+            ..Selection::default()
+        };
+        let plan = Plan::new(&request, files, &selection, threads)?;
         self.options.check_tools(&[], &request, &plan)?;
         self.check_outputs(&plan)?;
         let threads_each = threads.div_ceil(plan.files.len());
@@ -71,6 +77,7 @@ impl BlessCommand {
             self.bless(&BlessJob {
                 request: &request,
                 planned,
+                selection: &selection,
                 only: self.only.as_ref(),
                 outputs: &self.outputs,
                 mirror: &mirror,
@@ -104,7 +111,8 @@ impl BlessCommand {
     }
 
     fn bless(&self, job: &BlessJob) -> BlessResult {
-        let name = &job.planned.file.name;
+        let file = &job.planned.file;
+        let name = &file.openable_path();
         let written = job.bless().and_then(|blessing| {
             if !self.diff && blessing.new != blessing.old {
                 job.write(&blessing)?;
@@ -132,7 +140,7 @@ impl BlessCommand {
                 };
                 let cause = refusal
                     .cause()
-                    .map(|cause| cause.render(coloured) + "\n\n")
+                    .map(|cause| file.with_openable_paths(cause.clone()).render(coloured) + "\n\n")
                     .unwrap_or_default();
                 self.say(&format!("{name}: not blessed: {refusal}\n{cause}"));
                 BlessResult::Refused

@@ -5,6 +5,7 @@
 use std::path::PathBuf;
 
 use super::options::SharedOptions;
+use super::targets::Targets;
 use super::warnings;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::process::quote_all;
@@ -18,11 +19,19 @@ use crate::test_files::parse::{self, Test};
 
 #[derive(clap::Args)]
 pub struct LintCommand {
-    /// Test files and folders [default: the working folder]
+    /// Test files, folders and names of tests [default: the working folder]
     paths: Vec<PathBuf>,
     /// A value for `${NAME}` in warpcheck.toml; repeatable
     #[arg(short = 'D', long, value_name = "NAME=VALUE")]
     param: Vec<String>,
+    /// The toolchains whose cells a test's name may have; repeatable
+    #[arg(
+        long,
+        value_name = "VERSION|[LABEL=]BINDIR",
+        env = "WARPCHECK_LLVM",
+        value_delimiter = ','
+    )]
+    llvm: Vec<String>,
 }
 
 impl LintCommand {
@@ -32,11 +41,21 @@ impl LintCommand {
             ..SharedOptions::default()
         };
         let request = options.resolve()?;
-        let files = test_files(self.paths, &options, Scrutiny::Thorough)?;
+        let targets = Targets::new(&self.paths)?;
+        let files = test_files(targets.paths.clone(), &options, Scrutiny::Thorough)?;
+        // A name stands for its whole file here, and must still be a test's. Only that needs the toolchains.
+        if targets.has_names() {
+            let with_toolchains = SharedOptions {
+                llvm: self.llvm,
+                ..options
+            };
+            targets.names(&with_toolchains.resolve()?, &files)?;
+        }
         let total = files.len();
         let coloured = terminal::is_coloured(&std::io::stdout());
         let mut faults = workers::map(files, workers::count(None), |file| {
-            faults_in(&request, &file).unwrap_or_else(|error| vec![error])
+            let faults = faults_in(&request, &file).unwrap_or_else(|error| vec![error]);
+            Vec::from_iter(faults.into_iter().map(|fault| file.with_openable_paths(fault)))
         });
         faults.retain(|faults| !faults.is_empty());
         let messages: String = faults

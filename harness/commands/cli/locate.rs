@@ -36,6 +36,13 @@ pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<L
     })
 }
 
+/// The file of the test that has exactly this name.
+pub fn file_of(name: &str, last: &LastFailures) -> Result<Option<PathBuf>, Diagnostic> {
+    let here = discover::working_folder()?;
+    let found = among_failures(&[name], last).or_else(|| around(&[name], &here));
+    Ok(found.map(|test| test.path))
+}
+
 fn among_failures(names: &[&str], last: &LastFailures) -> Option<LocatedTest> {
     for &name in names {
         if let Some(path) = last.tests.get(name)

@@ -17,6 +17,8 @@ mod options;
 mod replay;
 mod repro;
 mod run;
+mod show;
+mod targets;
 mod warnings;
 
 use std::ffi::OsString;
@@ -54,6 +56,8 @@ enum Subcommand {
     Inspect,
     /// Run the device steps of a bundle; needs no compiler
     Replay(replay::ReplayCommand),
+    /// Print what a cell compiles to
+    Show(Box<show::ShowCommand>),
     /// Run one test again, keep every file, and write a script of its commands
     Repro(Box<repro::ReproCommand>),
     /// Name the first compiler pass with which a test fails
@@ -120,6 +124,7 @@ impl Subcommand {
         match self {
             Self::Run(command) => command.main(),
             Self::Replay(command) => command.main(),
+            Self::Show(command) => command.main(),
             Self::Repro(command) => command.main(),
             Self::Bisect(command) => command.main(),
             Self::Doctor(command) => command.main(),

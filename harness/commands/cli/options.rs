@@ -150,8 +150,13 @@ impl SharedOptions {
 
     /// The command that runs one case again by itself, from the working folder.
     pub fn repro_command(&self, request: &Request, planned: &PlannedFile, case: &Case) -> String {
+        self.command_for("repro", request, planned, case)
+    }
+
+    /// A subcommand that takes a test's name, with the options that lead to this case from the working folder.
+    pub fn command_for(&self, subcommand: &str, request: &Request, planned: &PlannedFile, case: &Case) -> String {
         let cell = &case.cell;
-        let mut words = vec!["warpcheck".to_owned(), "repro".into(), case.name.to_string()];
+        let mut words = vec!["warpcheck".to_owned(), subcommand.into(), case.name.to_string()];
         let mut add = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
         if let Some(root) = root_elsewhere(&planned.file) {
             add("--in", root.to_string_lossy().into_owned());

@@ -13,6 +13,7 @@ use super::batch::Batch;
 use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
 use super::options::SharedOptions;
+use super::targets::Targets;
 use super::warnings;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::execute::{Outcome, Ticket};
@@ -27,7 +28,7 @@ use crate::test_files::discover::{self, Scrutiny, TestFile};
 
 #[derive(clap::Args)]
 pub struct RunCommand {
-    /// Test files and folders [default: the working folder]
+    /// Test files, folders and names of tests [default: the working folder]
     paths: Vec<PathBuf>,
     /// How many tests run at once [default: one for each core]
     #[arg(short, long, visible_aliases = ["workers", "threads"], value_name = "N", env = "WARPCHECK_JOBS")]
@@ -69,6 +70,8 @@ pub struct RunCommand {
     /// Empty without `--failed`.
     #[arg(skip)]
     last: LastFailures,
+    #[arg(skip)]
+    targets: Targets,
 }
 
 impl RunCommand {
@@ -77,11 +80,11 @@ impl RunCommand {
             return self.list_names();
         }
         let bundle = self.bundle.as_deref().map(BundleFile::supersede).transpose()?;
-        let selection = self.selection()?;
+        let mut selection = self.selection()?;
         let reports = self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file))?;
         let files = self.discover()?;
         let reports = self.cover_planning(reports, &files);
-        let (request, plan) = self.plan(files, &selection)?;
+        let (request, plan) = self.plan(files, &mut selection)?;
         if plan.matched == 0 {
             return Err(self.no_tests(&plan));
         }
@@ -107,8 +110,8 @@ impl RunCommand {
     }
 
     fn list_names(mut self) -> Result<u8, Diagnostic> {
-        let selection = self.selection()?;
-        let (_, plan) = self.plan(self.discover()?, &selection)?;
+        let mut selection = self.selection()?;
+        let (_, plan) = self.plan(self.discover()?, &mut selection)?;
         let names: String = plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect();
         terminal::print(&names);
         // Freeing a large plan takes as long as a good part of making it.
@@ -121,16 +124,19 @@ impl RunCommand {
     }
 
     fn discover(&self) -> Result<Vec<TestFile>, Diagnostic> {
-        let discovery = discover::discover(&self.paths)?;
+        let discovery = discover::discover(&self.targets.paths)?;
         warnings::of_unread_lit_config(&discovery);
         warnings::of_unlisted_params(&discovery, &self.options);
         warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);
         Ok(discovery.files)
     }
 
-    fn plan(&self, files: Vec<TestFile>, selection: &Selection) -> Result<(Request, Plan), Diagnostic> {
+    fn plan(&self, files: Vec<TestFile>, selection: &mut Selection) -> Result<(Request, Plan), Diagnostic> {
         let mut request = self.options.resolve()?;
         request.saves_bundle = self.bundle.is_some();
+        if self.targets.has_names() {
+            selection.names = self.targets.names(&request, &files)?;
+        }
         let plan = Plan::new(&request, files, selection, self.threads())?;
         self.options.check_tools(&self.last.options.tool, &request, &plan)?;
         Ok((request, plan))
@@ -215,6 +221,7 @@ impl RunCommand {
         } else if self.paths.is_empty() {
             self.paths.push(".".into());
         }
+        self.targets = Targets::new(&self.paths)?;
         Ok(selection)
     }
 

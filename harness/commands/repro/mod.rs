@@ -3,6 +3,7 @@
 //! `kept` guards the folder that these go to.
 
 mod kept;
+mod suffix;
 
 use std::fmt::Write;
 use std::io;
@@ -85,13 +86,16 @@ impl<'a> TestFolder<'a> {
         for (index, step) in steps.iter().enumerate() {
             let name = format!("{:02}-{}", index + 1, step.program());
             let streams = [
-                ("stdin", &step.stdin),
-                ("stdout", &step.stdout),
-                ("stderr", &step.stderr),
+                (suffix::of_input(&step.stdin), &step.stdin),
+                (
+                    suffix::of_output(&step.program(), &step.stdout).to_owned(),
+                    &step.stdout,
+                ),
+                ("stderr".to_owned(), &step.stderr),
             ];
-            for (stream, bytes) in streams {
+            for (ending, bytes) in streams {
                 if !bytes.is_empty() {
-                    self.write(format!("{name}.{stream}"), bytes, PLAIN)?;
+                    self.write(format!("{name}.{ending}"), bytes, PLAIN)?;
                 }
             }
             let _ = writeln!(statuses, "{name}: {}", step.status);

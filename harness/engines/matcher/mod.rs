@@ -17,6 +17,7 @@ mod regex;
 mod run;
 mod scan;
 mod search;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod variables;

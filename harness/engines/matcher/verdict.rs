@@ -1,5 +1,6 @@
 //! The outcome of a run. Every span is into the check file or the input as it was given.
 
+use super::surroundings;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 
 /// The most failures that [`Verdict::diagnostics`] spells out.
@@ -198,7 +199,11 @@ impl Failure {
         }
         let start = self.searched.start;
         if self.input == (start..start) {
-            return message.at(input, start..start, "searched from here");
+            let message = message.at(input, start..start, "searched from here");
+            return match surroundings::around(input, &self.searched) {
+                Some(lines) => message.note(format!("nothing comes near; around there, {} has:{lines}", input.name)),
+                None => message,
+            };
         }
         let last_byte = self.searched.end.saturating_sub(1).max(start);
         let first_line = input.line_number(start);

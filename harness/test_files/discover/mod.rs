@@ -47,6 +47,25 @@ impl TestFile {
         }
     }
 
+    /// The way to the file from the working folder. Its name starts from its suite, and so may not open.
+    pub fn openable_path(&self) -> String {
+        let path = self.original.as_ref().unwrap_or(&self.path);
+        match working_folder() {
+            Ok(here) => relative(path, &here).to_string_lossy().into_owned(),
+            Err(_) => path.to_string_lossy().into_owned(),
+        }
+    }
+
+    /// `message`, with [`Self::openable_path`] wherever it points into this file.
+    pub fn with_openable_paths(&self, mut message: Diagnostic) -> Diagnostic {
+        for excerpt in &mut message.excerpts {
+            if excerpt.file == self.name {
+                excerpt.file = self.openable_path();
+            }
+        }
+        message
+    }
+
     /// What `%S` stands for.
     pub fn folder(&self) -> &Path {
         let path = self.original.as_ref().unwrap_or(&self.path);
@@ -104,7 +123,7 @@ pub fn working_folder() -> Result<PathBuf, Diagnostic> {
 }
 
 /// Resolves the folders of `path`, but not a link to a test, whose own name and place count.
-fn absolute(path: &Path) -> std::io::Result<PathBuf> {
+pub fn absolute(path: &Path) -> std::io::Result<PathBuf> {
     match (path.metadata()?.is_dir(), path.parent(), path.file_name()) {
         (false, Some(parent), Some(name)) => Ok(Path::new(".").join(parent).canonicalize()?.join(name)),
         _ => path.canonicalize(),

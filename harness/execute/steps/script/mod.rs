@@ -201,7 +201,7 @@ impl ScriptRun<'_> {
         } else {
             diagnostic
                 .notes
-                .push(format!("in the RUN line at {}:{}", file.name, line.line));
+                .push(format!("in the RUN line at {}:{}", file.openable_path(), line.line));
         }
         failure
     }

@@ -1,0 +1,132 @@
+//! `warpcheck show`: prints what one cell compiles to. Standard output gets that, and nothing else.
+//!
+//! Making it is in `commands::show`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::last_failures::LastFailures;
+use super::locate::{LocatedTest, locate};
+use super::options::SharedOptions;
+use super::targets::no_such_test;
+use crate::commands::show::{self, Shown};
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::test_name::TestName;
+use crate::plan::{Case, DeviceChoice, Fate, Plan, PlannedFile, Request, Selection, Stage};
+use crate::report::terminal;
+use crate::test_files::discover::{self, TestFile};
+
+#[derive(clap::Args)]
+pub struct ShowCommand {
+    /// A test's name, as any report prints it, or a file
+    #[arg(required = true)]
+    name: Vec<String>,
+    /// IR, PTX, SASS, ISA or SPV; for a RUN test, the number or a prefix of a FileCheck call [default: PTX, ISA or SPV]
+    #[arg(long, value_name = "NAME")]
+    output: Option<String>,
+    /// The folder that the name starts from [default: wherever the test is found]
+    #[arg(long = "in", value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    #[command(flatten)]
+    options: SharedOptions,
+}
+
+impl ShowCommand {
+    pub fn main(self) -> Result<u8, Diagnostic> {
+        let last = LastFailures::load();
+        let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
+        let mut options = SharedOptions {
+            device: DeviceChoice::None,
+            ..self.options.clone()
+        };
+        if last.tests.contains_key(&test.name) {
+            options = options.or(&last.options);
+        }
+        let request = options.resolve()?;
+        let file = file_of(&test)?;
+        let shown = self.show(&request, &file, &test.name, &last);
+        shown.map_err(|error| file.with_openable_paths(error))
+    }
+
+    fn show(&self, request: &Request, file: &TestFile, name: &str, last: &LastFailures) -> Result<u8, Diagnostic> {
+        let plan = plan_cells(request, file, name)?;
+        self.options.check_tools(&last.options.tool, request, &plan)?;
+        let output = self.output.as_deref();
+        let cells: Vec<_> = plan.cases().filter(|case| case.stage == Stage::Main).collect();
+        let subject = plan.files.iter().find_map(|planned| planned.subject(request));
+        let (Some(case), Some(subject)) = (show::choose(&cells, output), subject) else {
+            return Err(Diagnostic::new(format!("the axes and toolchains leave {name} no cell")));
+        };
+        if let Some(reason) = plan.files.iter().find_map(PlannedFile::impossibility) {
+            return Err(Diagnostic::new(format!("cannot show {name}")).note(reason));
+        }
+        if let (Fate::Skip(reason), Some(_)) = (&case.fate, &case.cell.backend) {
+            eprintln!("note: `run` skips this cell: {reason}");
+        }
+        let shown = show::make(request, subject, case, output)?;
+        let is_as_asked = case.name.as_str() == name && output.is_some();
+        if !is_as_asked {
+            say_which(&shown, case, cells.len());
+        }
+        Ok(print(shown, file))
+    }
+}
+
+/// Under the name that the user gave it.
+fn file_of(test: &LocatedTest) -> Result<TestFile, Diagnostic> {
+    let files = discover::discover(std::slice::from_ref(&test.path))?.files;
+    let Some(mut file) = files.into_iter().next() else {
+        return Err(Diagnostic::new(format!("{} is not a test", test.path.display())));
+    };
+    TestName::parse(&test.name).file().clone_into(&mut file.name);
+    Ok(file)
+}
+
+/// The cell of the test `name`, or all cells of the file if that test is of no single cell.
+fn plan_cells(request: &Request, file: &TestFile, name: &str) -> Result<Plan, Diagnostic> {
+    let named = plan_leniently(request, file, &Selection::exactly(name))?;
+    let Some(case) = named.cases().next() else {
+        let all = plan_leniently(request, file, &Selection::default())?;
+        if name == file.name {
+            return Ok(all);
+        }
+        return Err(no_such_test(name, all.cases().map(|case| case.name.as_str())));
+    };
+    if case.stage == Stage::Main {
+        return Ok(named);
+    }
+    plan_leniently(request, file, &Selection::exactly(case.name.without_step()))
+}
+
+/// A check that cannot be read is no reason to withhold the output that is needed to mend it.
+fn plan_leniently(request: &Request, file: &TestFile, selection: &Selection) -> Result<Plan, Diagnostic> {
+    let mut plan = Plan::new(request, vec![file.clone()], selection, 1)?;
+    for planned in plan.files.iter_mut().filter(|planned| planned.test.is_none()) {
+        *planned = PlannedFile::without_checks(request, file.clone(), selection)?;
+    }
+    Ok(plan)
+}
+
+fn say_which(shown: &Shown, case: &Case, cells: usize) {
+    let mut line = format!("showing the {} of {}", shown.what, case.name);
+    if cells > 1 {
+        line += &format!(", one of {cells} cells");
+    }
+    eprintln!("{line}");
+}
+
+/// Returns the exit status.
+fn print(shown: Shown, file: &TestFile) -> u8 {
+    let _ = std::io::stderr().write_all(&shown.warnings);
+    match shown.output {
+        Ok(bytes) => {
+            terminal::print_bytes(&bytes);
+            0
+        }
+        Err(failure) => {
+            let error = file.with_openable_paths(failure.diagnostic);
+            eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+            1
+        }
+    }
+}

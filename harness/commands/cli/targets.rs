@@ -1,0 +1,146 @@
+//! What a command is asked to work on: files, folders, and single tests by their names.
+//!
+//! May depend on `locate`, `plan` and the layers below it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::last_failures::LastFailures;
+use super::locate;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::test_name::{SEPARATOR, TestName};
+use crate::plan::{Plan, PlannedFile, Request, Selection};
+use crate::test_files::discover::{self, TestFile};
+
+#[derive(Default)]
+pub struct Targets {
+    /// What to search for tests: the files and folders that were given, and the file of each name.
+    pub paths: Vec<PathBuf>,
+    /// Those that were given without a cell or a step.
+    whole: Vec<PathBuf>,
+    named: Vec<NamedTest>,
+}
+
+struct NamedTest {
+    /// Absolute.
+    file: PathBuf,
+    /// What follows the file's name, such as `::llvm19-O2::emulate`.
+    ending: String,
+}
+
+impl Targets {
+    /// A path that exists is never read as a name.
+    pub fn new(given: &[PathBuf]) -> Result<Self, Diagnostic> {
+        let mut targets = Self::default();
+        for word in given {
+            let (path, ending) = split(word)?;
+            if ending.is_empty() {
+                targets.whole.push(path.clone());
+            } else {
+                let file = discover::absolute(&path).unwrap_or_else(|_| path.clone());
+                targets.named.push(NamedTest { file, ending });
+            }
+            targets.paths.push(path);
+        }
+        Ok(targets)
+    }
+
+    pub fn has_names(&self) -> bool {
+        !self.named.is_empty()
+    }
+
+    /// For [`Selection::names`]. `files` are those found at `paths`. A name that is no test of theirs is an error.
+    pub fn names(&self, request: &Request, files: &[TestFile]) -> Result<Option<HashSet<String>>, Diagnostic> {
+        self.names_by(request, files, |name| name.as_str())
+    }
+
+    /// As [`Self::names`], with its cell for each step, and its file for a step across cells.
+    pub fn cells(&self, request: &Request, files: &[TestFile]) -> Result<Option<HashSet<String>>, Diagnostic> {
+        self.names_by(request, files, TestName::without_step)
+    }
+
+    fn names_by(
+        &self,
+        request: &Request,
+        files: &[TestFile],
+        part: fn(&TestName) -> &str,
+    ) -> Result<Option<HashSet<String>>, Diagnostic> {
+        if self.named.is_empty() {
+            return Ok(None);
+        }
+        let mut tests = Vec::new();
+        for named in &self.named {
+            let Some(file) = files.iter().find(|file| file.path == named.file) else {
+                return Err(Diagnostic::new(format!("{} is not a test", named.file.display())));
+            };
+            let plan = plan_named(request, file, &format!("{}{}", file.name, named.ending))?;
+            tests.extend(plan.cases().map(|case| (file, part(&case.name).to_owned())));
+        }
+        let mut names: HashSet<_> = tests.iter().map(|(_, name)| name.clone()).collect();
+        if !self.whole.is_empty() {
+            let found = discover::discover(&self.whole)?.files;
+            let whole: HashSet<_> = found.into_iter().map(|file| file.path).collect();
+            let whole_files = files.iter().filter(|file| whole.contains(&file.path));
+            names.extend(whole_files.map(|file| file.name.clone()));
+        }
+        let selection = Selection {
+            names: Some(names),
+            ..Selection::default()
+        };
+        for (file, name) in tests {
+            check_planned(request, file, &name, &selection)?;
+        }
+        Ok(selection.names)
+    }
+}
+
+/// A cell outside a file's usual ones is not planned when all of those are wanted too, and must not go missing unseen.
+fn check_planned(request: &Request, file: &TestFile, name: &str, selection: &Selection) -> Result<(), Diagnostic> {
+    if name == file.name {
+        return Ok(());
+    }
+    let plan = Plan::new(request, vec![file.clone()], selection, 1)?;
+    if plan.cases().any(|case| case.name.as_str() == name) {
+        return Ok(());
+    }
+    let error = Diagnostic::new(format!(
+        "{name} is not among the usual cells of its file, which are also asked for"
+    ));
+    Err(error.help("name it in a command of its own, or widen the cells with `--axis`"))
+}
+
+/// The file or folder, and the rest of the name. A path that leads nowhere is left for discovery to report.
+fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
+    let (Some(text), false) = (word.to_str(), word.exists()) else {
+        return Ok((word.to_owned(), String::new()));
+    };
+    for (at, _) in text.match_indices(SEPARATOR) {
+        let (file, ending) = text.split_at(at);
+        if Path::new(file).is_file() {
+            return Ok((file.into(), ending.to_owned()));
+        }
+    }
+    let ending = &text[TestName::parse(text).file().len()..];
+    match locate::file_of(text, &LastFailures::load())? {
+        Some(file) => Ok((file, ending.to_owned())),
+        None if ending.is_empty() => Ok((word.to_owned(), String::new())),
+        None => Err(Diagnostic::new(format!("found no file for the test {text}"))),
+    }
+}
+
+/// The plan of the tests in `file` that have this name, of which there must be one.
+fn plan_named(request: &Request, file: &TestFile, name: &str) -> Result<Plan, Diagnostic> {
+    let plan = Plan::new(request, vec![file.clone()], &Selection::exactly(name), 1)?;
+    if let Some(reason) = plan.files.iter().find_map(PlannedFile::impossibility) {
+        return Err(Diagnostic::new(format!("there is no test {name}")).note(reason));
+    }
+    if plan.matched > 0 {
+        return Ok(plan);
+    }
+    let all = Plan::new(request, vec![file.clone()], &Selection::default(), 1)?;
+    Err(no_such_test(name, all.cases().map(|case| case.name.as_str())))
+}
+
+pub fn no_such_test<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Diagnostic {
+    Diagnostic::new(format!("there is no test {name}")).suggest(name, known)
+}

@@ -1,0 +1,76 @@
+//! Failures that are quick to read.
+
+use crate::common::Project;
+
+const KERNEL: &str = "extern \"C\" __global__ void k(int *p) { *p = 7; }\n";
+
+#[test]
+fn a_missing_semicolon_is_shown_once_and_blames_no_axis() {
+    let source = format!("// MATRIX: nvptx\n// CHECK-PTX: st\n{}", KERNEL.replace(';', ""));
+    let ran = Project::new(&[("t.cu", &source)]).warpcheck("run --llvm 14 --llvm 19 --llvm 22");
+    assert_eq!(ran.text.matches("expected ';'").count(), 1, "{}", ran.text);
+    assert_eq!(ran.text.matches("\n  FAIL: ").count(), 1, "{}", ran.text);
+    ran.exits(1)
+        .says("fails in every cell that ran\n")
+        .says("and 19 more cells")
+        .says("20  the cell did not compile")
+        .never_says("only where")
+        .never_says("  opt=O2");
+}
+
+#[test]
+fn different_errors_stay_apart_and_blame_no_axis_if_every_cell_fails() {
+    let source =
+        "// MATRIX: nvptx arch=sm_70\n// CHECK-PTX: st\n#ifdef __OPTIMIZE__\n#error one\n#else\n#error two\n#endif\n";
+    let ran = Project::new(&[("t.cu", source)]).warpcheck("run --llvm 19");
+    ran.exits(1)
+        .says("error: one")
+        .says("error: two")
+        .says("though not always in this way")
+        .never_says("only where");
+}
+
+#[test]
+fn a_wrong_result_in_many_cells_has_one_closing_line_unless_all_are_asked_for() {
+    let launch = "// MATRIX: nvptx arch=sm_70\n// BUFFER: x i32[1]\n// LAUNCH: k<<<1, 1>>>(x)\n// EXPECT: x = 8\n";
+    let project = Project::new(&[("t.cu", &format!("{launch}{KERNEL}"))]);
+    let last = "FAIL: t.cu::llvm22-new-sm_70-O2::emulate";
+    let run = "run --llvm 19 --llvm 22 --filter emulate";
+    let ran = project.warpcheck(run).exits(1).says("::emulate and 3 more cells");
+    assert_eq!(ran.text.matches(last).count(), 1, "{}", ran.text);
+    project.warpcheck(&format!("{run} -v")).says(&format!("\n  {last}\n"));
+}
+
+#[test]
+fn a_pattern_with_no_near_match_shows_the_output_and_a_command_that_works() {
+    let checks = "// MATRIX: nvptx arch=sm_70 opt=O2\n// CHECK-PTX: .entry k\n// CHECK-PTX: zzzqqq\n";
+    let project = Project::new(&[
+        ("my suite/warpcheck.toml", ""),
+        ("my suite/t.cu", &format!("{checks}{KERNEL}")),
+    ]);
+    let ran = project.warpcheck("run --llvm 19").exits(1);
+    let ran = ran
+        .says("--> my suite/t.cu:3:")
+        .says("nothing comes near")
+        .says("st.global.u32");
+    let mut lines = ran.text.lines();
+    let (_, command) = lines
+        .find_map(|line| line.split_once("whole output: warpcheck "))
+        .unwrap();
+    project.warpcheck(command).exits(0).says(".visible .entry k(");
+}
+
+#[test]
+fn a_run_test_has_paths_that_open_and_no_empty_heading() {
+    let project = Project::new(&[
+        ("suite/warpcheck.toml", ""),
+        ("suite/t.test", "RUN: echo one | FileCheck %s\nCHECK: two\n"),
+        ("suite/empty.test", "RUN: %if never-defined %{ true %}\nXFAIL: *\n"),
+    ]);
+    let ran = project.warpcheck("run --allow-dead-checks").exits(1);
+    ran.says("--> suite/t.test:2:")
+        .says("in the RUN line at suite/t.test:1")
+        .says("warpcheck show t.test --in suite --allow-dead-checks --output 1")
+        .gives("empty.test", "XPASS")
+        .never_says("commands:\n    \n");
+}
