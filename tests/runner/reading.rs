@@ -74,3 +74,27 @@ fn a_run_test_has_paths_that_open_and_no_empty_heading() {
         .gives("empty.test", "XPASS")
         .never_says("commands:\n    \n");
 }
+
+#[test]
+fn bless_counts_changes_of_opcode_apart_from_respellings() {
+    let source = "// MATRIX: nvptx pm=new arch=sm_70 opt=O2\nextern \"C\" __global__ void k(int *p) { *p *= 7; }\n";
+    for (output, changed) in [
+        ("PTX", "(mul.lo.s32), 1 added (shl.b32)"),
+        ("IR", "(mul), 1 added (shl)"),
+    ] {
+        let project = Project::new(&[("t.cu", source)]);
+        let bless = |llvm| {
+            project
+                .warpcheck(&format!("bless t.cu --output {output} {llvm}"))
+                .exits(0)
+        };
+        bless("--llvm 14").never_says("opcode");
+        bless("--llvm 14 --llvm 22")
+            .says("no opcode changed")
+            .says(" only respelled");
+        project.write("t.cu", project.read("t.cu").replace("*= 7", "*= 8"));
+        bless("--llvm 22").says(changed).never_says("respelled");
+        project.write("t.cu", project.read("t.cu").replace("*= 8", "*= 16"));
+        bless("--llvm 22").says("no opcode changed; 1 with other operands");
+    }
+}

@@ -43,7 +43,7 @@ fn every_output_of_every_backend_can_be_shown() {
         ("ISA", "s_endpgm"),
         ("SPV", "OpEntryPoint"),
     ] {
-        let (shown, _) = streams(&project, &format!("show t.cl --llvm 19 --output {output}"));
+        let (shown, _) = streams(&project, &format!("show t.cl --llvm 22 --output {output}"));
         assert!(shown.contains(text), "{shown}");
     }
     let (at_o1, _) = streams(&project, "show t.cl::llvm19-new-sm_75-O1::validate");

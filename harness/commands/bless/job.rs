@@ -5,6 +5,8 @@ use std::collections::HashSet;
 
 use regex::Regex;
 
+use super::blocks::Blessed;
+use super::changes::CheckChanges;
 use super::sample::Sample;
 use super::{Mirror, Refusal, rewrite, sampler};
 use crate::engines::rename::{self, Repair};
@@ -47,7 +49,15 @@ impl BlessJob<'_> {
         let mut new = generated.unwrap_or_else(|| old.clone());
 
         let test = self.parse(&new)?;
-        let samples = distinct(samples.into_iter().map(|sample| sample.under(&test)).collect());
+        let updated: Vec<_> = samples.iter().map(|sample| sample.clone().under(&test)).collect();
+        if new != old {
+            let marker = lint::comment_marker(&subject, &old);
+            let old_checks = Blessed::read(self.text(&old), marker)?;
+            let new_checks = Blessed::read(self.text(&new), marker)?;
+            let changes = CheckChanges::between(&old_checks, &new_checks, &samples, &updated);
+            notes.extend(changes.map(|changes| changes.describe()));
+        }
+        let samples = distinct(updated);
         if let Some(failure) = self.first_failure(&samples, &new) {
             let subject = Subject::new(file, &test, subject.overrides);
             let repair = match self.repair(&subject, &samples, &new) {

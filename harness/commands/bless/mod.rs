@@ -10,12 +10,15 @@
 //! 5. The engine `rename` repairs hand-written checks that fail on names alone.
 //! 6. The cells run again in a `mirror`, to confirm the new checks.
 //!
+//! `changes` says how the new checks differ from the old.
+//!
 //! May depend on every layer below `report`.
 
 mod adopt;
 mod align;
 mod blocks;
 mod captures;
+mod changes;
 mod cover;
 mod definitions;
 mod draft;

@@ -4,7 +4,7 @@
 //! and `wildcards` writes the repair. May depend on `matcher` and `functions`.
 
 mod identity;
-mod instruction;
+pub mod instruction;
 mod places;
 mod values;
 pub mod variables;

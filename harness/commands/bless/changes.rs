@@ -1,0 +1,217 @@
+//! Compares the checks that a cell had with its new ones, and counts changes of opcode apart from respellings.
+//!
+//! May depend on `blocks`, `sample` and the engines.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::blocks::{Blessed, CheckBlock};
+use super::sample::Sample;
+use crate::engines::matcher::Kind;
+use crate::engines::rename::instruction::LineInstruction;
+use crate::engines::respelling::{self, LineChange};
+
+const LISTED_OPCODES: usize = 8;
+
+/// In lines of checks. A change that several cells share counts once.
+#[derive(Default)]
+pub struct CheckChanges {
+    /// How often each opcode went, and how often each came.
+    removed: BTreeMap<String, usize>,
+    added: BTreeMap<String, usize>,
+    other_operands: usize,
+    respelt: usize,
+}
+
+/// The instructions of a function that only one side has.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Leftovers<'a> {
+    function: &'a str,
+    is_ir: bool,
+    old: Vec<String>,
+    new: Vec<String>,
+}
+
+impl CheckChanges {
+    /// `before` and `after` are the same samples, with the prefixes that each version of the test gives them.
+    ///
+    /// `None` if no function has checks in both versions that can be compared.
+    pub fn between(old: &Blessed, new: &Blessed, before: &[Sample], after: &[Sample]) -> Option<Self> {
+        if old.settings.only != new.settings.only {
+            return None;
+        }
+        let old_blocks: HashMap<_, _> = old.blocks.iter().map(|(block, _)| (&block.function, block)).collect();
+        let mut prefixes = BTreeSet::new();
+        for (before, after) in before.iter().zip(after) {
+            if before.input.is_some() {
+                prefixes.insert((before.prefixes(), after.prefixes()));
+            }
+        }
+        let mut all_leftovers = BTreeSet::new();
+        for (new_block, _) in &new.blocks {
+            let Some(old_block) = old_blocks.get(&new_block.function) else {
+                continue;
+            };
+            for (old_prefixes, new_prefixes) in &prefixes {
+                all_leftovers.extend(Leftovers::of((old_block, old_prefixes), (new_block, new_prefixes)));
+            }
+        }
+        if all_leftovers.is_empty() {
+            return None;
+        }
+        let mut changes = Self::default();
+        for leftovers in &all_leftovers {
+            changes.add(leftovers);
+        }
+        Some(changes)
+    }
+
+    fn add(&mut self, leftovers: &Leftovers) {
+        let (old, new) = leftovers.without_respellings();
+        self.respelt += leftovers.old.len().saturating_sub(old.len());
+        let old: Vec<_> = old.iter().filter_map(|line| opcode_of(line)).collect();
+        let new: Vec<_> = new.iter().filter_map(|line| opcode_of(line)).collect();
+        let removed = unpaired(&old, &new, respelling::plain_opcode);
+        self.other_operands += old.len() - removed.len();
+        for opcode in removed {
+            *self.removed.entry(opcode).or_default() += 1;
+        }
+        for opcode in unpaired(&new, &old, respelling::plain_opcode) {
+            *self.added.entry(opcode).or_default() += 1;
+        }
+    }
+
+    /// Such as `opcodes: 1 removed (mul.lo.s32), 1 added (shl.b32); 4 only respelled`.
+    pub fn describe(&self) -> String {
+        let mut parts = Vec::new();
+        if self.removed.is_empty() && self.added.is_empty() {
+            parts.push("no opcode changed".to_owned());
+        } else {
+            let removed = tally(&self.removed, "removed");
+            let added = tally(&self.added, "added");
+            parts.push(format!("opcodes: {removed}, {added}"));
+        }
+        if self.other_operands > 0 {
+            parts.push(format!("{} with other operands or flags", self.other_operands));
+        }
+        if self.respelt > 0 {
+            parts.push(format!("{} only respelled", self.respelt));
+        }
+        parts.join("; ")
+    }
+}
+
+impl<'a> Leftovers<'a> {
+    /// Each block is given with the prefixes that apply. `None` if one side checks no instruction.
+    fn of(old: (&CheckBlock, &[&str]), new: (&'a CheckBlock, &[&str])) -> Option<Self> {
+        let old_lines = instructions(old.0, old.1);
+        let new_lines = instructions(new.0, new.1);
+        if old_lines.is_empty() || new_lines.is_empty() {
+            return None;
+        }
+        let (block, prefixes) = new;
+        let mut applying = block
+            .directives
+            .iter()
+            .filter(|it| prefixes.contains(&it.prefix.as_str()));
+        Some(Self {
+            function: &block.function,
+            is_ir: applying.any(|it| it.kind == Kind::Label && it.pattern.contains("define ")),
+            old: unpaired(&old_lines, &new_lines, str::to_owned),
+            new: unpaired(&new_lines, &old_lines, str::to_owned),
+        })
+    }
+
+    /// The old and the new lines that differ by more than their spelling.
+    fn without_respellings(&self) -> (Vec<String>, Vec<String>) {
+        let old = self.as_function(&self.old);
+        let new = self.as_function(&self.new);
+        let diffs = respelling::diff(old.as_bytes(), new.as_bytes());
+        let lines_with = |change| {
+            let lines = diffs.iter().flat_map(|diff| &diff.lines);
+            lines
+                .filter(|line| line.change == change)
+                .map(|line| line.text.clone())
+                .collect()
+        };
+        (lines_with(LineChange::Removed), lines_with(LineChange::Added))
+    }
+
+    /// The lines in a function of their language, which is how `respelling` tells what they are.
+    fn as_function(&self, lines: &[String]) -> String {
+        let is_ptx = self.old.iter().chain(&self.new).any(|line| line.ends_with(';'));
+        if self.is_ir {
+            format!("define void @f() {{\n{}\n}}\n", lines.join("\n"))
+        } else if is_ptx {
+            let statements: String = lines
+                .iter()
+                .flat_map(|line| [line.trim_end_matches(';'), ";\n"])
+                .collect();
+            format!(".version 8.0\n.target sm_70\n.entry f()\n{{\n{statements}}}\n")
+        } else {
+            lines.join("\n")
+        }
+    }
+}
+
+/// What the block's patterns match, with one name for every variable. Labels and the signature are left out.
+fn instructions(block: &CheckBlock, prefixes: &[&str]) -> Vec<String> {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[\w.*?\]\]").expect("a fixed pattern"));
+    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
+    let mut lines = Vec::new();
+    for directive in &block.directives {
+        if !prefixes.contains(&directive.prefix.as_str()) || matches!(directive.kind, Kind::Label | Kind::Same) {
+            continue;
+        }
+        let line = VARIABLE.replace_all(&directive.pattern, "%v");
+        let line = line.replace(r"{{\[}}", "[").replace("{{[{]}}", "{");
+        let line = EXPRESSION.replace_all(&line, "").trim().to_owned();
+        if opcode_of(&line).is_some() {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// With its modifiers, as it is written.
+fn opcode_of(line: &str) -> Option<String> {
+    let name = LineInstruction::read(line.as_bytes())?.opcode;
+    let word = line
+        .split_whitespace()
+        .find(|word| word.split('.').next() == Some(name))?;
+    let is_label_or_argument = word.ends_with([':', ',']);
+    if is_label_or_argument {
+        return None;
+    }
+    Some(word.trim_end_matches(';').to_owned())
+}
+
+/// Those of `own` that are left when each of `others` has taken one with the same key.
+fn unpaired(own: &[String], others: &[String], key: fn(&str) -> String) -> Vec<String> {
+    let mut partners = HashMap::<String, usize>::new();
+    for other in others {
+        *partners.entry(key(other)).or_default() += 1;
+    }
+    let mut left = Vec::new();
+    for item in own {
+        match partners.get_mut(&key(item)) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => left.push(item.clone()),
+        }
+    }
+    left
+}
+
+fn tally(opcodes: &BTreeMap<String, usize>, verb: &str) -> String {
+    let total: usize = opcodes.values().sum();
+    if total == 0 {
+        return format!("0 {verb}");
+    }
+    let mut names: Vec<_> = opcodes.keys().take(LISTED_OPCODES).map(String::as_str).collect();
+    if opcodes.len() > LISTED_OPCODES {
+        names.push("...");
+    }
+    format!("{total} {verb} ({})", names.join(", "))
+}
