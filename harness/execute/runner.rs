@@ -10,7 +10,7 @@ use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
 use crate::engines::inspect::{AssemblyOptions, Validation};
 use crate::engines::shell::Executed;
-use crate::ground::memo::{Memo, lock};
+use crate::ground::memo::Memo;
 use crate::plan::{Case, CaseJob, Fate, PlannedFile, Request, Stage};
 use crate::test_files::Subject;
 use crate::test_files::lint::Survey;
@@ -83,11 +83,7 @@ impl Runner {
             ..Shared::default()
         };
         let (outcome, _) = self.run(file, case, &own, &[]);
-        let commands = match &own.compiler.transcript {
-            Some(transcript) => std::mem::take(&mut *lock(transcript)),
-            None => Vec::new(),
-        };
-        (outcome, commands)
+        (outcome, own.compiler.take_transcript())
     }
 
     pub(super) fn run(

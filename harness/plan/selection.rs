@@ -6,6 +6,9 @@ use regex::Regex;
 
 use crate::ground::test_name::{SEPARATOR, TestName};
 
+/// How the name ends of the test that needs all the usual cells of its file.
+const ACROSS_CELLS: &str = "::agree";
+
 #[derive(Default)]
 pub struct Selection {
     pub filter: Option<Regex>,
@@ -86,6 +89,9 @@ impl Selection {
             let Some(ending) = name.strip_prefix(file).filter(|rest| rest.starts_with(SEPARATOR)) else {
                 continue;
             };
+            if ending == ACROSS_CELLS {
+                return None;
+            }
             cells.push(TestName::parse(ending).cell().to_owned());
         }
         if cells.is_empty() {

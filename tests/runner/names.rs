@@ -76,7 +76,10 @@ fn bless_writes_for_the_named_cell_alone() {
         .warpcheck("bless t.ll::llvm19-new-sm_70-O2 --output PTX")
         .exits(0);
     let blessed = project.read("t.ll");
-    assert!(blessed.contains("written for llvm=19 pm=new arch=sm_70 opt=O2"), "{blessed}");
+    assert!(
+        blessed.contains("written for llvm=19 pm=new arch=sm_70 opt=O2"),
+        "{blessed}"
+    );
     assert!(
         blessed.contains("CHECK-PTX") && !blessed.contains("store i32 7, ptr"),
         "{blessed}"

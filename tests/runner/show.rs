@@ -69,6 +69,17 @@ fn dead_and_unreadable_checks_do_not_stop_it() {
 }
 
 #[test]
+fn a_file_that_is_here_comes_before_a_failure_of_the_same_name() {
+    let project = Project::new(&[
+        ("t.test", "RUN: echo here"),
+        ("suite/warpcheck.toml", ""),
+        ("suite/t.test", "RUN: echo there\nRUN: false"),
+    ]);
+    project.warpcheck("run suite").exits(1);
+    assert_eq!(streams(&project, "show t.test").0, "here\n");
+}
+
+#[test]
 fn what_cannot_be_shown_is_an_error() {
     let project = Project::new(&[
         ("t.cu", &format!("// MATRIX: nvptx\n{KERNEL}")),

@@ -7,7 +7,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::last_failures::LastFailures;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
-use crate::test_files::{config, discover};
+use crate::test_files::config;
+use crate::test_files::discover::{self, TestFile};
 
 /// How far below the working folder to look for the suite that a name belongs to.
 const SUITE_DEPTH: usize = 4;
@@ -15,6 +16,18 @@ const SUITE_DEPTH: usize = 4;
 pub struct LocatedTest {
     pub name: String,
     pub path: PathBuf,
+}
+
+impl LocatedTest {
+    /// Under the name that the user gave it.
+    pub fn file(&self) -> Result<TestFile, Diagnostic> {
+        let files = discover::discover(std::slice::from_ref(&self.path))?.files;
+        let Some(mut file) = files.into_iter().next() else {
+            return Err(Diagnostic::new(format!("{} is not a test", self.path.display())));
+        };
+        TestName::parse(&self.name).file().clone_into(&mut file.name);
+        Ok(file)
+    }
 }
 
 /// `root` is the folder that the name starts from, if the user gave one.

@@ -16,7 +16,6 @@ use crate::ground::process::quote;
 use crate::ground::test_name::TestName;
 use crate::plan::{Case, Plan, Request, Selection, Work};
 use crate::report::{self, Record, terminal};
-use crate::test_files::discover;
 
 #[derive(clap::Args)]
 pub struct ReproCommand {
@@ -84,10 +83,7 @@ impl ReproCommand {
 
 fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
     let name = &test.name;
-    let mut files = discover::discover(std::slice::from_ref(&test.path))?.files;
-    for file in &mut files {
-        TestName::parse(name).file().clone_into(&mut file.name);
-    }
+    let files = vec![test.file()?];
     let plan = Plan::new(request, files.clone(), &Selection::exactly(name), 1)?;
     let title = match plan.matched {
         1 => return Ok(plan),

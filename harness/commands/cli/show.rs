@@ -3,10 +3,10 @@
 //! Making it is in `commands::show`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
-use super::locate::{LocatedTest, locate};
+use super::locate::locate;
 use super::options::SharedOptions;
 use super::targets::no_such_test;
 use crate::commands::show::{self, Shown};
@@ -14,7 +14,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
 use crate::plan::{Case, DeviceChoice, Fate, Plan, PlannedFile, Request, Selection, Stage};
 use crate::report::terminal;
-use crate::test_files::discover::{self, TestFile};
+use crate::test_files::discover::TestFile;
 
 #[derive(clap::Args)]
 pub struct ShowCommand {
@@ -34,7 +34,13 @@ pub struct ShowCommand {
 impl ShowCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
-        let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
+        let name = self.name.join(" ");
+        let mut root = self.root.as_deref();
+        // A file that is here comes before one of its name that failed in another suite.
+        if root.is_none() && Path::new(TestName::parse(&name).file()).is_file() {
+            root = Some(Path::new("."));
+        }
+        let test = locate(&name, root, &last)?;
         let mut options = SharedOptions {
             device: DeviceChoice::None,
             ..self.options.clone()
@@ -43,7 +49,7 @@ impl ShowCommand {
             options = options.or(&last.options);
         }
         let request = options.resolve()?;
-        let file = file_of(&test)?;
+        let file = test.file()?;
         let shown = self.show(&request, &file, &test.name, &last);
         shown.map_err(|error| file.with_openable_paths(error))
     }
@@ -70,16 +76,6 @@ impl ShowCommand {
         }
         Ok(print(shown, file))
     }
-}
-
-/// Under the name that the user gave it.
-fn file_of(test: &LocatedTest) -> Result<TestFile, Diagnostic> {
-    let files = discover::discover(std::slice::from_ref(&test.path))?.files;
-    let Some(mut file) = files.into_iter().next() else {
-        return Err(Diagnostic::new(format!("{} is not a test", test.path.display())));
-    };
-    TestName::parse(&test.name).file().clone_into(&mut file.name);
-    Ok(file)
 }
 
 /// The cell of the test `name`, or all cells of the file if that test is of no single cell.
