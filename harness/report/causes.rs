@@ -59,14 +59,16 @@ fn details(failure: &Failure) -> Vec<&str> {
     match failure.kind {
         // These quote the cell's output, or addresses.
         FailureKind::Mismatch | FailureKind::Crash => Vec::new(),
-        // Each version of a compiler draws the source in its own way, and clang ends by naming the target.
-        FailureKind::Command | FailureKind::Usage => notes.flat_map(errors_in).collect(),
-        _ => notes.collect(),
+        _ => notes.flat_map(errors_in).collect(),
     }
 }
 
-/// All of `note`, if it has no line that is known to be an error.
+/// Of a note that quotes a tool, only the errors: each version draws the source in its own way, a validator counts the
+/// lines of the cell's own module, and clang ends by naming the target. Any other note counts in full.
 fn errors_in(note: &str) -> Vec<&str> {
+    if !note.starts_with("it said:") {
+        return vec![note];
+    }
     let errors: Vec<_> = ERROR_LINE.find_iter(note).map(|found| found.as_str()).collect();
     if errors.is_empty() { vec![note] } else { errors }
 }

@@ -19,6 +19,15 @@ fn a_missing_semicolon_is_shown_once_and_blames_no_axis() {
 }
 
 #[test]
+fn a_refusal_is_shown_once_whichever_line_of_the_module_it_is_on() {
+    let kernel = KERNEL.replace("7;", "7; asm volatile(\"no_such;\");");
+    let source = format!("// MATRIX: nvptx arch=sm_70\n// CHECK-PTX: st\n{kernel}");
+    let ran = Project::new(&[("t.cu", &source)]).warpcheck("run --llvm 19 --llvm 22");
+    assert_eq!(ran.text.matches("ptxas refuses").count(), 1, "{}", ran.text);
+    ran.exits(1).says("::validate and 3 more cells");
+}
+
+#[test]
 fn different_errors_stay_apart_and_blame_no_axis_if_every_cell_fails() {
     let source =
         "// MATRIX: nvptx arch=sm_70\n// CHECK-PTX: st\n#ifdef __OPTIMIZE__\n#error one\n#else\n#error two\n#endif\n";
