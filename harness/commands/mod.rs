@@ -3,6 +3,7 @@
 mod bisect;
 mod bless;
 pub mod cli;
+mod compare;
 mod reduce;
 mod repro;
 mod show;

@@ -7,8 +7,6 @@ pub mod functions;
 pub mod inspect;
 pub mod matcher;
 pub mod rename;
-// Until `compare` and `bless` call it.
-#[allow(unused)]
 pub mod respelling;
 pub mod shell;
 pub mod toolchain;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::names_hint::Candidate;
 use super::{Failure, FailureKind};
+use crate::engines::inspect::FunctionFigures;
 use crate::engines::matcher;
 use crate::ground::obstacle::{self, Obstacle};
 
@@ -75,6 +76,10 @@ pub struct Outcome {
     /// It gave different results in different runs, for this reason. Every report shows it.
     pub unsteadiness: Option<String>,
     pub matched: Vec<Matched>,
+    /// What a cell compiled to, by the names of its outputs.
+    pub products: Vec<(String, Arc<Vec<u8>>)>,
+    /// What each kernel of a validated module uses.
+    pub figures: Vec<FunctionFigures>,
     pub hint_candidates: Vec<Candidate>,
     pub elapsed: Duration,
 }

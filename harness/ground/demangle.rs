@@ -62,3 +62,11 @@ pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
 pub fn demangle(symbol: &str) -> Option<String> {
     demangle_as(symbol, Detail::Whole).map(|(_, name)| name)
 }
+
+/// The name in source with its parameters, which tell overloads apart, or else the symbol itself.
+pub fn readable_name(symbol: &str) -> String {
+    match demangle_as(symbol, Detail::Parameters) {
+        Some((_, name)) => name,
+        None => symbol.to_owned(),
+    }
+}

@@ -6,6 +6,7 @@ use std::io;
 use super::summary::Counts;
 use super::{Record, Run};
 use crate::execute::Code;
+use crate::ground::demangle::readable_name;
 
 /// A record with its index in the run, which links its mark to its details.
 type Numbered<'a> = (usize, &'a Record);
@@ -83,11 +84,27 @@ fn write_details(records: &[Record], out: &mut dyn io::Write) -> io::Result<()> 
     for (index, record) in records.iter().enumerate() {
         if has_details(record) {
             let title = escape(&format!("{}: {}", record.code().name(), record.name));
-            let text = escape(&record.text(false));
+            let text = escape(&(figures_text(record) + &record.text(false)));
             writeln!(out, "<template id=r{index} title=\"{title}\">{text}</template>")?;
         }
     }
     Ok(())
+}
+
+/// A line for each kernel, with its figures spelt as in a budget.
+fn figures_text(record: &Record) -> String {
+    let mut text = String::new();
+    for function in &record.outcome.figures {
+        let mut figures = Vec::new();
+        for (name, value) in &function.figures {
+            figures.push(format!("{name} = {value}"));
+        }
+        if figures.is_empty() {
+            figures.push("no figure is known".to_owned());
+        }
+        text += &format!("{}: {}\n", readable_name(&function.function), figures.join(", "));
+    }
+    text
 }
 
 fn write_section(name: &str, rows: &Rows, out: &mut dyn io::Write) -> io::Result<()> {
@@ -164,7 +181,8 @@ fn write_mark(index: usize, record: &Record, out: &mut dyn io::Write) -> io::Res
 }
 
 fn has_details(record: &Record) -> bool {
-    record.code().is_failure() || record.code() == Code::XFail || record.outcome.unsteadiness.is_some()
+    let has_failed = record.code().is_failure() || record.code() == Code::XFail;
+    has_failed || record.outcome.unsteadiness.is_some() || !record.outcome.figures.is_empty()
 }
 
 /// A class for the colour, and a sign for those who cannot tell colours apart.
@@ -178,7 +196,7 @@ fn mark(code: Code) -> (&'static str, &'static str) {
     }
 }
 
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

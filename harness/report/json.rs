@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Seek};
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use crate::engines::inspect::FunctionFigures;
 use crate::ground::destination;
 
 const OPENING: &str = "{\n  \"elapsed\": ";
@@ -24,6 +25,8 @@ struct JsonTest {
     code: String,
     elapsed: f64,
     output: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    usage: Vec<FunctionFigures>,
 }
 
 /// The report does not name warpcheck, so it is known by its layout and its exact keys. lit's own has more.
@@ -41,6 +44,7 @@ pub fn write(run: &Run, out: &mut dyn io::Write) -> io::Result<()> {
         code: record.code().name().to_owned(),
         elapsed: record.elapsed().as_secs_f64(),
         output: record.text(false),
+        usage: record.outcome.figures.clone(),
     });
     let results = Results {
         elapsed: run.elapsed.as_secs_f64(),

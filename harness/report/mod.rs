@@ -4,6 +4,7 @@
 //! `commands`.
 
 mod causes;
+pub mod comparison;
 mod difference;
 mod explain;
 mod github;

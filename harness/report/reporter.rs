@@ -199,6 +199,7 @@ impl Reporter {
         }
         for record in &mut records {
             record.outcome.matched = Vec::new();
+            record.outcome.products = Vec::new();
             record.outcome.hint_candidates = Vec::new();
         }
         gathered.records = places.into_iter().zip(records).collect();

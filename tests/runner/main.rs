@@ -8,6 +8,7 @@ mod axes;
 mod bisect;
 mod broken;
 mod commands;
+mod compare;
 mod configuration;
 mod evidence;
 mod files;

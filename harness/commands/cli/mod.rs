@@ -6,6 +6,7 @@ mod batch;
 mod bisect;
 mod bless;
 mod bundle_file;
+mod compare;
 mod doctor;
 mod import_lit;
 mod init;
@@ -62,6 +63,8 @@ enum Subcommand {
     Repro(Box<repro::ReproCommand>),
     /// Name the first compiler pass with which a test fails
     Bisect(Box<bisect::BisectCommand>),
+    /// Run tests under two toolchains or two values of an axis, and show what differs
+    Compare(Box<compare::CompareCommand>),
     /// Write or repair CHECK lines so that they hold in every cell
     Bless(bless::BlessCommand),
     /// Find malformed and dead directives without compiling
@@ -127,6 +130,7 @@ impl Subcommand {
             Self::Show(command) => command.main(),
             Self::Repro(command) => command.main(),
             Self::Bisect(command) => command.main(),
+            Self::Compare(command) => command.main(),
             Self::Doctor(command) => command.main(),
             Self::Init(command) => command.main(),
             Self::ImportLit(command) => command.main(),

@@ -89,18 +89,24 @@ impl SharedOptions {
         Ok(request)
     }
 
-    /// Versions first. In a variable, blanks may separate them too.
-    fn toolchain_specs(&self) -> Vec<String> {
-        let mut versions = Vec::new();
-        let mut folders = Vec::new();
+    /// In a variable, blanks may separate versions too.
+    pub fn toolchains_as_given(&self) -> Vec<String> {
+        let mut specs = Vec::new();
         for spec in &self.llvm {
             if spec.chars().all(|c| c.is_ascii_digit() || c.is_whitespace()) {
-                versions.extend(spec.split_whitespace().map(str::to_owned));
+                specs.extend(spec.split_whitespace().map(str::to_owned));
             } else {
-                folders.push(spec.clone());
+                specs.push(spec.clone());
             }
         }
-        [versions, folders].concat()
+        specs
+    }
+
+    /// Versions first.
+    fn toolchain_specs(&self) -> Vec<String> {
+        let mut specs = self.toolchains_as_given();
+        specs.sort_by_key(|spec| !spec.chars().all(|c| c.is_ascii_digit()));
+        specs
     }
 
     fn axes(&self) -> Result<BTreeMap<String, Vec<String>>, Diagnostic> {

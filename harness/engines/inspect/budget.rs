@@ -1,15 +1,17 @@
 //! Limits on what a kernel uses, such as `registers <= 32, count(bar.sync) = 2`.
 //!
 //! `syntax` reads them, and `counts` holds those on instructions against the code. The rest are held here against a
-//! tool's report.
+//! tool's report. `measure` gives the same figures to reports.
 
 mod counts;
+mod measure;
 mod syntax;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use self::measure::{FunctionFigures, measure};
 pub use self::syntax::BudgetError;
 use super::module::{Format, Module};
 use super::names;

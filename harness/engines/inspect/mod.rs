@@ -29,7 +29,7 @@ mod target;
 mod tools;
 mod validator;
 
-pub use budget::{Breach, Budget, BudgetError, Usage};
+pub use budget::{Breach, Budget, BudgetError, FunctionFigures, Usage, measure};
 pub use command::{Configured, main};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;

@@ -147,6 +147,11 @@ impl Module<'_> {
         !self.kernels.is_empty() || defined.any(|symbol| symbol.kind == SymbolKind::Function)
     }
 
+    /// A binary module has this only after [`Module::disassemble`].
+    pub fn text(&self) -> Option<&[u8]> {
+        self.text.as_deref()
+    }
+
     pub fn symbols_bound(&self, binding: Binding) -> impl Iterator<Item = &Symbol> {
         self.symbols.iter().filter(move |symbol| symbol.binding == binding)
     }

@@ -1,4 +1,4 @@
-//! Native assembly, SASS, Machine IR and SPIR-V text. May depend on `line`.
+//! Native assembly, SASS, Machine IR, SPIR-V text, and any other text. May depend on `line`.
 //!
 //! A physical register keeps its name, since an instruction may use its neighbour too, and the ABI gives some a meaning.
 
@@ -18,7 +18,7 @@ const LABELS: [&str; 7] = [
 
 pub fn plain_lines(text: &str, syntax: Option<FunctionSyntax>) -> Vec<PlainLine> {
     let mut lines = Vec::new();
-    for source in source_lines(text) {
+    for source in source_lines(text, comment_marks(text, syntax)) {
         let (written, words) = match source.words.as_slice() {
             // The compiler's name and version.
             [".ident", ..] => continue,
@@ -39,6 +39,16 @@ pub fn plain_lines(text: &str, syntax: Option<FunctionSyntax>) -> Vec<PlainLine>
         lines.push(line);
     }
     lines
+}
+
+/// In a host's assembly `;` may part two instructions, and in text of no known language anything may count.
+fn comment_marks(text: &str, syntax: Option<FunctionSyntax>) -> &'static [&'static str] {
+    let is_amdgpu = text.contains(".amdgcn_target") || text.contains(".AMDGPU.");
+    match syntax {
+        None => &[],
+        Some(FunctionSyntax::Native) if !is_amdgpu => &[],
+        Some(_) => &[";", "//"],
+    }
 }
 
 /// `word` may be a difference, as in `.Lfunc_end0-f`.

@@ -116,7 +116,7 @@ fn function_names(text: &str, functions: &[FunctionBounds]) -> Vec<String> {
         .iter()
         .any(|function| function.syntax == FunctionSyntax::Spirv)
     {
-        for line in source_lines(text) {
+        for line in source_lines(text, &[";"]) {
             if let ["OpName", id, name] | ["OpEntryPoint", _, id, name, ..] = line.words[..] {
                 given.insert(id.trim_start_matches('%').as_bytes(), name.as_bytes());
             }

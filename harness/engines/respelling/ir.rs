@@ -10,7 +10,7 @@ use regex::Regex;
 use super::line::{FreeName, PlainLine, SourceLine, is_number, source_lines};
 
 pub fn plain_lines(text: &str) -> Vec<PlainLine> {
-    let sources = source_lines(text);
+    let sources = source_lines(text, &[";"]);
     let mut types = HashSet::new();
     let mut producers = HashSet::<&str>::new();
     for source in &sources {

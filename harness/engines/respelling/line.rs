@@ -52,8 +52,8 @@ pub struct SourceLine<'a> {
     pub words: Vec<&'a str>,
 }
 
-/// The lines that have more than a comment.
-pub fn source_lines(text: &str) -> Vec<SourceLine<'_>> {
+/// The lines that have more than a comment. Each of `comment_marks` starts one, and is `;` or `//`.
+pub fn source_lines<'a>(text: &'a str, comment_marks: &[&str]) -> Vec<SourceLine<'a>> {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"[%@!]?"[^"]*"|[%@!#]?[-A-Za-z0-9_.$]+|//|\S"#).expect("a fixed pattern"));
     let mut lines = Vec::new();
@@ -62,7 +62,7 @@ pub fn source_lines(text: &str) -> Vec<SourceLine<'_>> {
         let mut words = Vec::new();
         let mut end = 0;
         for word in WORD.find_iter(line) {
-            if matches!(word.as_str(), ";" | "//") {
+            if comment_marks.contains(&word.as_str()) {
                 break;
             }
             words.push(word.as_str());

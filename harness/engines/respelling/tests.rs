@@ -129,8 +129,9 @@ attributes #2 = { convergent }
 
 #[test]
 fn assembly_differs_by_more_than_labels_and_comments() {
-    let before = ".type k,@function\nk:\n.LBB0_1: ; loop\n v_sub_f32 v0, v1, v2\n s_branch .LBB0_1\n.Lfunc_end0:\n";
-    let after = ".type k,@function\nk:\n.LBB4_2:\n v_sub_f32 v0, v1, v2\n s_branch .LBB4_2\n.Lfunc_end4:\n";
+    let before = ".amdgcn_target\n.type k,@function\nk:\n.LBB0_1: ; loop\n v_sub_f32 v0, v1, v2\n s_branch .LBB0_1\n.Lfunc_end0:\n";
+    let after =
+        ".amdgcn_target\n.type k,@function\nk:\n.LBB4_2:\n v_sub_f32 v0, v1, v2\n s_branch .LBB4_2\n.Lfunc_end4:\n";
     check(
         before,
         after,
@@ -158,4 +159,11 @@ fn text_that_is_cut_short_differs() {
     for length in code_start..NEW_PTX.len() {
         assert!(!changed_lines(NEW_PTX, &NEW_PTX[..length]).is_empty());
     }
+}
+
+#[test]
+fn a_semicolon_hides_nothing_in_other_text() {
+    assert_eq!(changed_lines("error; see a", "error; see b").len(), 2);
+    let host = ".type f,@function\nf:\n lock; incl (%rdi)\n.Lfunc_end0:\n";
+    check(host, host, &[("incl", "decl")]);
 }

@@ -65,6 +65,7 @@ impl CellCheck<'_> {
         let mut outputs = Vec::new();
         for (product, patterns) in build.products.iter().zip(all_patterns) {
             let output = self.make(product)?;
+            self.outcome.products.push((product.name.clone(), Arc::clone(&output)));
             if let Some(patterns) = patterns {
                 self.match_patterns(product, patterns, &output)?;
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::module;
-use crate::engines::inspect::{AssemblyOptions, Breach, Budget, Module, Usage, Validation, ValidatorRefusal};
+use crate::engines::inspect::{self, AssemblyOptions, Breach, Budget, Module, Usage, Validation, ValidatorRefusal};
 use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
 use crate::execute::{Failure, FailureKind, Outcome, quoting};
@@ -40,13 +40,15 @@ pub(super) fn run(attempt: &Attempt, work: &ValidateWork) -> Outcome {
         Err(failure) => Outcome::failed([failure]),
         Ok(Validation::Unavailable(obstacle)) => {
             let mut outcome = Outcome::blocked(obstacle);
-            outcome.failures.extend(breaches(attempt, build, &bytes, None));
+            let measured = measure(attempt, build, &bytes, None);
+            outcome.failures.extend(measured.failures);
+            outcome.figures = measured.figures;
             outcome
         }
         Ok(Validation::Refused(refusal)) => Outcome::failed([refused(validator.name(), &refusal, &bytes)]),
         Ok(Validation::Accepted(acceptance)) => Outcome {
             notes: acceptance.advisories,
-            ..Outcome::failed(breaches(attempt, build, &bytes, Some(acceptance.usage)))
+            ..measure(attempt, build, &bytes, Some(acceptance.usage))
         },
     };
     Outcome {
@@ -97,14 +99,15 @@ fn refused(validator: &str, refusal: &ValidatorRefusal, bytes: &[u8]) -> Failure
     FailureKind::Finding.with(quoting(message, "it said", refusal.said.as_bytes()))
 }
 
-/// Without the validator's `usage`, only the counts of instructions are checked.
-fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usage>>) -> Vec<Failure> {
-    if build.directives.budgets.is_empty() {
-        return Vec::new();
-    }
+/// The module's figures, and the budgets that they break. Without the validator's `usage`, only the counts of
+/// instructions are checked.
+fn measure(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usage>>) -> Outcome {
+    let budgets = &build.directives.budgets;
     let mut module = match module::read(build, bytes, attempt.deadline) {
         Ok(module) => module,
-        Err(failure) => return vec![failure],
+        // The cell's own test says so.
+        Err(_) if budgets.is_empty() => return Outcome::default(),
+        Err(failure) => return Outcome::failed([failure]),
     };
     let check: fn(&Budget, &Module) -> Vec<Breach> = match usage {
         Some(_) => Budget::check,
@@ -116,7 +119,7 @@ fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Us
         bytes: &build.matrix.source,
     };
     let mut failures = Vec::new();
-    for (budget, span) in &build.directives.budgets {
+    for (budget, span) in budgets {
         for breach in check(budget, &module) {
             // XFAIL must not excuse the test's own mistake.
             let kind = if breach.is_mistake {
@@ -127,5 +130,8 @@ fn breaches(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Us
             failures.push(kind.with(Diagnostic::new(breach.message).at(source, span.clone(), "")));
         }
     }
-    failures
+    Outcome {
+        figures: inspect::measure(&module, budgets.iter().map(|(budget, _)| budget)),
+        ..Outcome::failed(failures)
+    }
 }

@@ -59,7 +59,7 @@ impl Budget {
 
 impl FigureLimit {
     /// For each function, the figure without its callees. `None` for a figure that comes from a report.
-    fn own_counts(&self, module: &Module) -> Result<Option<Vec<u64>>, String> {
+    pub(super) fn own_counts(&self, module: &Module) -> Result<Option<Vec<u64>>, String> {
         let opcodes = match &self.figure {
             Figure::Reported => return Ok(None),
             Figure::Instructions => return Ok(Some(module.tally.counts(|_| true))),
