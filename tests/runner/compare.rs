@@ -33,8 +33,9 @@ fn ptx(body: &str) -> String {
 
 /// A RUN test that prints `old` under LLVM 19 and `new` under 22.
 fn printing(old: &str, new: &str) -> Project {
-    let test = "RUN: %if llvm19 %{ cat %S/old.txt %} %else %{ cat %S/new.txt %} | FileCheck %s\nCHECK: .target sm_80\n";
-    Project::new(&[("a.test", test), ("old.txt", old), ("new.txt", new)])
+    let test =
+        "RUN: %if llvm19 %{ cat %S/Inputs/old %} %else %{ cat %S/Inputs/new %} | FileCheck %s\nCHECK: .target sm_80\n";
+    Project::new(&[("a.test", test), ("Inputs/old", old), ("Inputs/new", new)])
 }
 
 const STORE: &str = "ld.param.u64 %rd1, [p+0];\nld.global.u32 %r1, [%rd1];\nst.global.u32 [%rd1+4], %r1;";
@@ -55,7 +56,13 @@ fn figures_are_those_of_ptxas_and_the_worst_kernel_is_first() {
         let command = run.text.lines().find(|line| line.contains("ptxas")).unwrap();
         let figure = |name: &str| worst["figures"][name][side].as_u64().unwrap();
         project
-            .finish(project.command("sh").args(["-c", command]))
+            .finish(
+                project
+                    .command("sh")
+                    .args(["-c", command])
+                    .env("PROJECT", &project.folder)
+                    .env("OUTER", project.path("..")),
+            )
             .says(&format!("Used {} registers", figure("registers")))
             .says(&format!("for sum\n    {} bytes stack frame", figure("stack")))
             .says(&format!("{} bytes smem", figure("shared")));
@@ -95,7 +102,7 @@ fn respelling_is_no_change_and_another_operand_is() {
     let project = printing(&ptx(STORE), &ptx(respelt));
     let same = compare(&project, "--llvm 19,22", 0);
     assert_eq!((&same["counts"]["outputs"], &same["code"]), (&json!(1), &json!([])));
-    project.write("new.txt", ptx(&respelt.replace("], %r5", "], %r6")));
+    project.write("Inputs/new", ptx(&respelt.replace("], %r5", "], %r6")));
     project
         .warpcheck("compare --llvm 19,22 --diff")
         .says("- st.global.u32 [%rd1+4], %r1;\n+ st.global.b32 [%rd3+4], %r6;\n");
@@ -112,7 +119,7 @@ fn an_unknown_figure_is_not_zero() {
         .says("0 -> ?")
         .says("unknown on one side");
 
-    project.write("new.txt", ptx("add.s32 %r1, %rd1;"));
+    project.write("Inputs/new", ptx("add.s32 %r1, %rd1;"));
     let refused = compare(&project, "--llvm 19,22", 0);
     assert_eq!(refused["kernels"][0]["figures"]["registers"]["after"], Value::Null);
     assert!(refused["gaps"][0]["reason"].as_str().unwrap().contains("ptxas refuses"));
@@ -151,11 +158,21 @@ fn there_must_be_two_sides_and_something_on_both() {
 }
 
 #[test]
+fn a_named_cell_is_compared_with_its_partner() {
+    let project = Project::new(&[("sum.cu", SUM)]);
+    let comparison = compare(&project, "sum.cu::llvm19-new-sm_80-O2 --llvm 19,22", 0);
+    let tests = json!({"before": "sum.cu::llvm19-new-sm_80-O2", "after": "sum.cu::llvm22-new-sm_80-O2"});
+    let kernels = comparison["kernels"].as_array().unwrap();
+    assert_eq!(kernels.len(), 2);
+    assert!(kernels.iter().all(|kernel| kernel["tests"] == tests));
+}
+
+#[test]
 fn amdgpu_and_spirv_have_the_figures_that_they_can() {
     let kernel = "// MATRIX: amdgpu arch=gfx90a\n// MATRIX: spirv\n// BUDGET: instructions > 0\n\
         kernel void k(global int *p) { int a[2] = {p[1], p[2]}; p[0] = a[0] * a[1]; }\n";
     let project = Project::new(&[("k.cl", kernel)]);
-    let comparison = compare(&project, "--llvm 19 --axis opt=O0,O2 --device none", 0);
+    let comparison = compare(&project, "--llvm 22 --axis opt=O0,O2 --device none", 0);
     let of = |list: &str, backend: &str| {
         let mut items = comparison[list].as_array().unwrap().iter();
         items.find(|item| item["cell"]["backend"] == backend).unwrap().clone()

@@ -2,16 +2,17 @@
 //!
 //! May depend on every layer, and on no other subcommand.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::stdout;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use regex::Regex;
 
 use super::batch::Batch;
 use super::options::SharedOptions;
+use super::targets::Targets;
 use super::warnings;
 use crate::commands::compare::{Contrast, FileComparer};
 use crate::ground::destination::Destination;
@@ -28,7 +29,7 @@ use crate::test_files::discover::{self, Scrutiny};
 
 #[derive(clap::Args)]
 pub struct CompareCommand {
-    /// Test files and folders
+    /// Test files, folders and names of cells
     #[arg(default_value = ".")]
     paths: Vec<PathBuf>,
     /// The axis to compare, where more than one has two values; `llvm` for the toolchains
@@ -65,7 +66,7 @@ impl CompareCommand {
         let page_file = page_file.transpose()?;
         let request = self.options.resolve()?;
         let contrast = self.contrast(&request)?;
-        let mut plan = self.plan(&request)?;
+        let mut plan = self.plan(&request, &contrast)?;
         let mut comparison = Comparison {
             axis: contrast.axis.clone(),
             sides: contrast.names(),
@@ -109,8 +110,9 @@ impl CompareCommand {
         Contrast::choose(&toolchains, axes, by)
     }
 
-    fn plan(&self, request: &Request) -> Result<Plan, Diagnostic> {
-        let discovery = discover::discover(&self.paths)?;
+    fn plan(&self, request: &Request, contrast: &Contrast) -> Result<Plan, Diagnostic> {
+        let targets = Targets::new(&self.paths)?;
+        let discovery = discover::discover(&targets.paths)?;
         warnings::of_unread_lit_config(&discovery);
         warnings::of_unlisted_params(&discovery, &self.options);
         warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);
@@ -118,8 +120,15 @@ impl CompareCommand {
             filter_out: self.filter_out.clone(),
             ..Selection::default()
         };
-        let plan = Plan::new(request, discovery.files, &selection, self.threads())?;
-        self.options.check_tools(&[], request, &plan)?;
+        let names = targets.cells(request, &discovery.files)?;
+        let mut plan = Plan::new(request, discovery.files, &selection, self.threads())?;
+        // ptxas gives the figures of a RUN test too, though no line of the test calls it.
+        let mut always_called = self.options.tool.clone();
+        always_called.retain(|tool| tool.starts_with("ptxas="));
+        self.options.check_tools(&always_called, request, &plan)?;
+        if let Some(names) = &names {
+            keep_named(&mut plan, names, contrast);
+        }
         if plan.matched == 0 {
             return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&self.paths))));
         }
@@ -197,4 +206,22 @@ fn leave_out_others(plan: &mut Plan, contrast: &Contrast) -> usize {
         file.cases.retain(|case| contrast.side_of(case).is_some());
     }
     planned - plan.cases().count()
+}
+
+/// Keeps the files and cells in `names`, and the cells that those are compared with.
+fn keep_named(plan: &mut Plan, names: &HashSet<String>, contrast: &Contrast) {
+    for planned in &mut plan.files {
+        if names.contains(&planned.file.name) {
+            continue;
+        }
+        let mut named = Vec::new();
+        for case in &planned.cases {
+            if names.contains(case.name.without_step()) {
+                named.push(Arc::clone(&case.cell));
+            }
+        }
+        planned
+            .cases
+            .retain(|case| named.iter().any(|cell| contrast.are_partners(cell, &case.cell)));
+    }
 }

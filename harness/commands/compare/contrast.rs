@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use crate::engines::toolchain;
 use crate::ground::coordinates::value_of;
 use crate::ground::diagnostic::Diagnostic;
-use crate::plan::Case;
-use crate::report::Record;
+use crate::plan::{Case, Cell};
 use crate::report::comparison::Sides;
 
 const TOOLCHAIN_AXIS: &str = "llvm";
@@ -109,12 +108,13 @@ impl Contrast {
         Some(value.to_owned())
     }
 
-    /// Whether they are the same step, and agree in each other axis that both have. Two backends may have different axes.
-    pub(super) fn are_partners(&self, before: &Record, after: &Record) -> bool {
+    /// Whether they agree in each other axis that both have. Two backends may have different axes.
+    pub fn are_partners(&self, one: &Cell, other: &Cell) -> bool {
+        let others = other.coordinates();
         let agrees = |(axis, value): &(String, String)| {
-            *axis == self.axis || value_of(&after.coordinates, axis).is_none_or(|other| other == value)
+            *axis == self.axis || value_of(&others, axis).is_none_or(|other| other == value)
         };
-        before.name.step() == after.name.step() && before.coordinates.iter().all(agrees)
+        one.coordinates().iter().all(agrees)
     }
 }
 

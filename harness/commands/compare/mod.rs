@@ -73,7 +73,8 @@ impl FileComparer<'_> {
         for before in on(Side::Before) {
             let count = pairs.len();
             for after in &later {
-                if self.contrast.are_partners(before.record, after.record) {
+                let is_same_step = before.case.stage == after.case.stage;
+                if is_same_step && self.contrast.are_partners(&before.case.cell, &after.case.cell) {
                     paired.insert(&after.case.name);
                     pairs.push(pair(Some(before), Some(after)));
                 }

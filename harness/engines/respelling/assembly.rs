@@ -1,4 +1,4 @@
-//! Native assembly, SASS, Machine IR, SPIR-V text, and any other text. May depend on `line`.
+//! Native assembly, SASS, Machine IR, and any other text. May depend on `line`.
 //!
 //! A physical register keeps its name, since an instruction may use its neighbour too, and the ABI gives some a meaning.
 
@@ -29,7 +29,6 @@ pub fn plain_lines(text: &str, syntax: Option<FunctionSyntax>) -> Vec<PlainLine>
         let mut line = PlainLine::new(source.offset, written);
         for word in words {
             match (syntax, word.strip_prefix('%')) {
-                (Some(FunctionSyntax::Spirv), Some(_)) => line.push_name("id", FreeName::OfModule((*word).into())),
                 (Some(FunctionSyntax::MachineIr), Some(number)) if is_number(number) => {
                     line.push_name("value", FreeName::OfFunction((*word).into()));
                 }

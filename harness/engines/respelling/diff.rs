@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use super::line::{FreeName, PlainLine, source_lines};
-use super::{assembly, ir, ptx};
+use super::line::{FreeName, PlainLine};
+use super::{assembly, ir, ptx, spirv};
 use crate::engines::functions::names::unquoted;
 use crate::engines::functions::{FunctionBounds, FunctionSyntax, find_functions};
 
@@ -74,6 +74,7 @@ impl Parts {
         let lines = match syntax {
             Some(FunctionSyntax::Ptx) => ptx::plain_lines(&text, &functions),
             Some(FunctionSyntax::Ir) => ir::plain_lines(&text),
+            Some(FunctionSyntax::Spirv) => spirv::plain_lines(&text),
             _ => assembly::plain_lines(&text, syntax),
         };
         functions.retain(|function| function.body.is_some());
@@ -116,11 +117,7 @@ fn function_names(text: &str, functions: &[FunctionBounds]) -> Vec<String> {
         .iter()
         .any(|function| function.syntax == FunctionSyntax::Spirv)
     {
-        for line in source_lines(text, &[";"]) {
-            if let ["OpName", id, name] | ["OpEntryPoint", _, id, name, ..] = line.words[..] {
-                given.insert(id.trim_start_matches('%').as_bytes(), name.as_bytes());
-            }
-        }
+        given = spirv::given_names(text);
     }
     let mut names = Vec::new();
     for function in functions {

@@ -144,6 +144,8 @@ fn a_function_of_spirv_is_known_by_its_name() {
     let before = "OpName %3 \"k\"\n%1 = OpConstant %9 1\n%3 = OpFunction %2\nOpReturnValue %1\nOpFunctionEnd\n";
     let after = "OpName %7 \"k\"\n%4 = OpConstant %9 1\n%7 = OpFunction %1\nOpReturnValue %4\nOpFunctionEnd\n";
     check(before, after, &[("%9 1", "%9 2"), ("Value %4", "Value %7")]);
+    let other_constant = changed_lines(before, &after.replace("%9 1", "%9 2"));
+    assert_eq!(other_constant[..2], ["OpReturnValue %1", "OpReturnValue %4"]);
 }
 
 #[test]
