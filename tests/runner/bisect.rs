@@ -4,7 +4,7 @@ use crate::STORE_IR;
 use crate::common::{Project, Ran};
 
 /// The assembly is not marked convergent, so SimplifyCFG may copy it into both arms.
-const BARRIER_IR: &str = r#"
+pub const BARRIER_IR: &str = r#"
 define ptx_kernel void @k(i32* %p, i32 %n) {
   %first = icmp eq i32 %n, 0
   br i1 %first, label %before, label %wait

@@ -23,6 +23,7 @@ mod names;
 mod never_applies;
 mod prelude;
 mod reading;
+mod reduce;
 mod reports;
 mod repro;
 mod selection;

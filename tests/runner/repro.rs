@@ -161,5 +161,5 @@ fn reduce_shrinks_a_refusal_and_needs_a_fault() {
     project
         .warpcheck("repro t.cu::llvm19-new-sm_70-O2 --reduce")
         .exits(2)
-        .says("this test has neither");
+        .says("this test has none");
 }

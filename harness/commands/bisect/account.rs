@@ -27,7 +27,9 @@ struct Exhibits<'a> {
 
 /// The failure that is sought, as a run shows it.
 pub fn symptom(bisection: &Bisection, coloured: bool) -> String {
-    format!("{}\n\n", bisection.symptom.failure.render(coloured))
+    let mut failure = bisection.symptom.failure.clone();
+    failure.diagnostic = bisection.suspect.file.file.with_openable_paths(failure.diagnostic);
+    format!("{}\n\n", failure.render(coloured))
 }
 
 /// Writes files to `folder` only if a pass is named.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use super::ir_input::StandIn;
 use super::passes::{self, LIMIT_OPTION, PassRun};
 use super::tool::LlvmTool;
 use crate::ground::memo::lock;
@@ -10,7 +11,7 @@ use crate::ground::process::{self, Command, Finished, Interposer};
 use crate::plan::Programs;
 
 /// Where optional passes stop. The compilers before `call` run all of theirs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cut {
     /// Among the test's calls of a compiler, from 0.
     pub call: usize,
@@ -37,15 +38,34 @@ pub struct Limiter {
     cut: Option<Cut>,
     /// More options of LLVM's, for the call that is cut.
     options: Vec<String>,
+    stand_in: Option<Arc<StandIn>>,
     calls: Mutex<Vec<CompilerCall>>,
 }
 
+impl Cut {
+    /// No optional pass at all.
+    pub const START: Self = Self {
+        call: 0,
+        passes: 0,
+        spares_later_calls: false,
+    };
+
+    /// With one pass less.
+    pub fn before(self) -> Self {
+        Self {
+            passes: self.passes - 1,
+            ..self
+        }
+    }
+}
+
 impl Limiter {
-    pub fn new(programs: &Arc<Programs>, cut: Option<Cut>, options: &[String]) -> Self {
+    pub fn new(programs: &Arc<Programs>, cut: Option<Cut>, options: &[String], stand_in: Option<Arc<StandIn>>) -> Self {
         Self {
             programs: Arc::clone(programs),
             cut,
             options: options.to_vec(),
+            stand_in,
             calls: Mutex::default(),
         }
     }
@@ -78,8 +98,12 @@ impl Interposer for Limiter {
         if sets_own_limit {
             return None;
         }
+        let (command, stdin) = match &self.stand_in {
+            Some(stand_in) => stand_in.apply(tool, command, stdin),
+            None => (command.clone(), stdin),
+        };
         let mut calls = lock(&self.calls);
-        let limited = tool.with_options(command, &self.options_for(calls.len()));
+        let limited = tool.with_options(&command, &self.options_for(calls.len()));
         let mut finished = match limited.output(stdin, deadline) {
             Ok(finished) => finished,
             Err(error) => return Some(Err(error)),
@@ -87,7 +111,7 @@ impl Interposer for Limiter {
         let (passes, own_messages) = passes::split_messages(&finished.stderr);
         calls.push(CompilerCall {
             tool,
-            command: command.clone(),
+            command,
             stdin: stdin.to_vec(),
             passes,
             stdout: finished.stdout.clone(),

@@ -5,6 +5,7 @@
 
 pub mod account;
 mod change;
+pub mod ir_input;
 mod limiter;
 mod passes;
 mod pattern;
@@ -16,7 +17,9 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use symptom::stable_message;
+pub use limiter::{CompilerCall, Cut};
+pub use search::Sighting;
+pub use symptom::{Symptom, stable_message};
 
 use crate::execute::{Outcome, Runner, Trial};
 use crate::ground::diagnostic::{Diagnostic, Text};
@@ -24,10 +27,10 @@ use crate::ground::folders;
 use crate::plan::{Case, PlannedFile};
 use crate::test_files::parse;
 use change::PassChange;
-use limiter::{CompilerCall, Cut, Limiter};
+use ir_input::StandIn;
+use limiter::Limiter;
 use passes::PassRun;
-use search::{Onset, Sighting};
-use symptom::Symptom;
+use search::Onset;
 
 /// One planned case.
 #[derive(Clone, Copy)]
@@ -37,13 +40,16 @@ pub struct Suspect<'a> {
     pub case: &'a Case,
 }
 
+#[derive(Clone)]
 pub struct Bisection<'a> {
-    suspect: Suspect<'a>,
-    symptom: Symptom,
+    pub suspect: Suspect<'a>,
+    pub symptom: Arc<Symptom>,
+    /// IR that the compilers read in the place of the test's own code.
+    stand_in: Option<Arc<StandIn>>,
     /// The RUN line that failed.
     judged_line: Option<usize>,
     /// With all of their passes.
-    calls: Vec<CompilerCall>,
+    pub calls: Vec<CompilerCall>,
     trials: Cell<usize>,
     fails_with_no_pass: Cell<bool>,
 }
@@ -73,7 +79,8 @@ impl<'a> Bisection<'a> {
         let is_script = case.cell.backend.is_none();
         let mut bisection = Self {
             suspect,
-            symptom,
+            symptom: Arc::new(symptom),
+            stand_in: None,
             judged_line: is_script.then_some(failed.commands.len()),
             calls: Vec::new(),
             trials: Cell::new(0),
@@ -87,6 +94,31 @@ impl<'a> Bisection<'a> {
         }
         bisection.calls = calls;
         Ok(bisection)
+    }
+
+    /// The same search, on other code. Also returns what comes of the test with every pass.
+    pub fn on_other_code(&self, stand_in: &Arc<StandIn>) -> Result<(Self, Outcome), Diagnostic> {
+        let mut other = self.with_case_and_code(self.suspect.case, stand_in);
+        let (outcome, calls) = other.trial(None, &[])?;
+        other.calls = calls;
+        Ok((other, outcome))
+    }
+
+    /// What comes of another step of the same cell, on other code and with no optional pass.
+    pub fn unoptimised(&self, case: &Case, stand_in: &Arc<StandIn>) -> Result<Outcome, Diagnostic> {
+        let (outcome, _) = self.with_case_and_code(case, stand_in).trial(Some(Cut::START), &[])?;
+        Ok(outcome)
+    }
+
+    fn with_case_and_code<'b>(&self, case: &'b Case, stand_in: &Arc<StandIn>) -> Bisection<'b>
+    where
+        'a: 'b,
+    {
+        Bisection {
+            suspect: Suspect { case, ..self.suspect },
+            stand_in: Some(Arc::clone(stand_in)),
+            ..self.clone()
+        }
     }
 
     pub fn search(&self) -> Result<Blame, Diagnostic> {
@@ -134,18 +166,39 @@ impl<'a> Bisection<'a> {
         }
     }
 
-    fn sighting(&self, cut: Cut) -> Result<Sighting, Diagnostic> {
+    pub fn sighting(&self, cut: Cut) -> Result<Sighting, Diagnostic> {
         let (outcome, _) = self.trial(Some(cut), &[])?;
         let sighting = self.symptom.sighting(&outcome);
-        if cut.call == 0 && cut.passes == 0 && !cut.spares_later_calls {
+        if cut == Cut::START {
             self.fails_with_no_pass.set(sighting == Sighting::Present);
         }
         Ok(sighting)
     }
 
     /// The last pass that runs under `cut`.
-    fn pass(&self, cut: Cut) -> &PassRun {
+    pub fn pass(&self, cut: Cut) -> &PassRun {
         &self.calls[cut.call].passes[cut.passes - 1]
+    }
+
+    /// The cut that ends with the pass that `cut` ends with in `other`, where the passes have other numbers.
+    pub fn counterpart(&self, other: &Self, cut: Cut) -> Option<Cut> {
+        let wanted = other.pass(cut);
+        let is_alike = |pass: &&PassRun| pass.name == wanted.name && pass.unit == wanted.unit;
+        let earlier_runs = other.calls[cut.call].passes[..cut.passes - 1]
+            .iter()
+            .filter(is_alike)
+            .count();
+        let own = self
+            .calls
+            .get(cut.call)?
+            .passes
+            .iter()
+            .filter(is_alike)
+            .nth(earlier_runs)?;
+        Some(Cut {
+            passes: own.number,
+            ..cut
+        })
     }
 
     /// `None` if LLVM shows no change, as when the pass crashes.
@@ -168,7 +221,7 @@ impl<'a> Bisection<'a> {
 
     fn trial_in(&self, scratch: &Path, cut: Option<Cut>, options: &[String]) -> (Outcome, Vec<CompilerCall>) {
         let Suspect { runner, file, case } = self.suspect;
-        let limiter = Arc::new(Limiter::new(&case.cell.programs, cut, options));
+        let limiter = Arc::new(Limiter::new(&case.cell.programs, cut, options, self.stand_in.clone()));
         let trial = Trial {
             interposer: limiter.clone(),
             scratch: scratch.to_owned(),
@@ -179,17 +232,7 @@ impl<'a> Bisection<'a> {
     }
 }
 
-impl Cut {
-    /// With one pass less.
-    fn before(self) -> Self {
-        Self {
-            passes: self.passes - 1,
-            ..self
-        }
-    }
-}
-
-fn headline(outcome: &Outcome) -> String {
+pub fn headline(outcome: &Outcome) -> String {
     match (outcome.failures.first(), &outcome.skip_reason) {
         (Some(failure), _) => match failure.diagnostic.excerpts.first() {
             Some(place) => format!("{}, at {}:{}", failure.diagnostic.title, place.file, place.line),

@@ -13,7 +13,7 @@ static PASS_LINE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^BISECT: (NOT )?running pass \((\d+)\) (.*?) on (.*)").expect("a valid pattern"));
 
 /// One optional pass, on one part of the module.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PassRun {
     /// From 1, in each compiler.
     pub number: usize,
@@ -21,7 +21,7 @@ pub struct PassRun {
     pub unit: PassUnit,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PassUnit {
     Module,
     Function(String),

@@ -32,6 +32,10 @@ impl FailingPattern {
         })
     }
 
+    pub fn forbids(&self) -> bool {
+        self.failure.kind == FailureKind::Forbidden
+    }
+
     pub fn sighting(&self, outcome: &Outcome) -> Sighting {
         let Some(call) = outcome.matched.iter().find(|call| call.label == self.call.label) else {
             return Sighting::Hidden;

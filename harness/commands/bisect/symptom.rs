@@ -74,6 +74,21 @@ impl Symptom {
         Sighting::Absent
     }
 
+    /// Whether a module with no code might fail in the same words.
+    pub fn needs_no_code(&self) -> bool {
+        match self.failure.kind {
+            FailureKind::Mismatch => !self.pattern.as_ref().is_some_and(FailingPattern::forbids),
+            FailureKind::Command => stable_message_of(&self.failure).is_none(),
+            _ => false,
+        }
+    }
+
+    /// Whether a launch ran to its end, whatever its results were.
+    pub fn ran_through(&self, outcome: &Outcome) -> bool {
+        let is_fault = |failure: &Failure| !self.is_at(failure, "EXPECT");
+        outcome.skip_reason.is_none() && !outcome.failures.iter().any(is_fault)
+    }
+
     /// Whether the step's other checks went unevaluated after this failure.
     fn ends_the_step(&self, failure: &Failure) -> bool {
         match failure.kind {
@@ -109,10 +124,7 @@ impl Symptom {
                 .filter(|word| is_steady(word));
             words.extend(steady.map(str::to_owned));
         }
-        let mut notes = failure.diagnostic.notes.iter();
-        if let Some(said) = notes.find_map(|note| note.strip_prefix("it said:")) {
-            words.extend(stable_message(said.as_bytes(), failure.kind == FailureKind::Crash));
-        }
+        words.extend(stable_message_of(failure));
         FailureIdentity {
             kind: failure.kind,
             directive: self.directive_of(failure),
@@ -123,6 +135,12 @@ impl Symptom {
 
 fn is_steady(word: &str) -> bool {
     !word.starts_with(|c: char| c.is_ascii_digit() || c == '(') && !word.contains('%')
+}
+
+fn stable_message_of(failure: &Failure) -> Option<String> {
+    let mut notes = failure.diagnostic.notes.iter();
+    let said = notes.find_map(|note| note.strip_prefix("it said:"))?;
+    stable_message(said.as_bytes(), failure.kind == FailureKind::Crash)
 }
 
 /// The part of a tool's messages that tells one error from another, free of names and line numbers.

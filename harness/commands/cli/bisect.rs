@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::last_failures::LastFailures;
 use super::locate::{LocatedTest, locate};
 use super::options::SharedOptions;
+use super::targets::no_such_test;
 use crate::commands::bisect::{Bisection, Blame, Suspect, account};
 use crate::commands::repro;
 use crate::execute::{Code, Outcome, Runner, Schedule, Ticket};
@@ -14,7 +15,6 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
 use crate::plan::{Plan, Selection, Stage};
 use crate::report::terminal;
-use crate::test_files::discover;
 
 const NO_PASS_TO_BLAME: u8 = 1;
 
@@ -80,17 +80,14 @@ impl BisectCommand {
 /// The tests that the name stands for. Never empty.
 fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnostic> {
     let name = TestName::parse(&test.name);
-    let mut files = discover::discover(std::slice::from_ref(&test.path))?.files;
-    for file in &mut files {
-        name.file().clone_into(&mut file.name);
-    }
+    let files = vec![test.file()?];
     let plan = |selection: &Selection| Plan::new(&runner.request, files.clone(), selection, 1);
 
     let mut plans = vec![plan(&Selection::exactly(&test.name))?];
     if plans[0].matched == 0 {
         let all = plan(&Selection::default())?;
         let names = all.cases().map(|case| case.name.as_str());
-        return Err(Diagnostic::new(format!("there is no test {name}")).suggest(&test.name, names));
+        return Err(no_such_test(&test.name, names));
     }
     if !name.cell().is_empty() && name.step().is_empty() {
         for step in [Stage::Validate, Stage::Emulate, Stage::Device] {

@@ -1,6 +1,6 @@
 //! `warpcheck repro`: runs one test again, and says where its files are.
 //!
-//! Keeping and reducing them is in `commands::repro`.
+//! Keeping them is in `commands::repro`, and reducing in `commands::reduce`.
 
 use std::path::{Path, PathBuf};
 
@@ -8,13 +8,15 @@ use super::batch::Batch;
 use super::last_failures::LastFailures;
 use super::locate::{LocatedTest, locate};
 use super::options::SharedOptions;
+use crate::commands::bisect::Suspect;
+use crate::commands::reduce;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::engines::shell::Executed;
-use crate::execute::{Code, refusing_command};
+use crate::execute::{Code, Runner, Schedule};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote;
 use crate::ground::test_name::TestName;
-use crate::plan::{Case, Plan, Request, Selection, Work};
+use crate::plan::{Plan, Request, Selection};
 use crate::report::{self, Record, terminal};
 
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub struct ReproCommand {
     /// Where to keep the files [default: warpcheck-repro/NAME]
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
-    /// Shrink the IR of a compiler crash or a validator's refusal with llvm-reduce
+    /// Shrink the IR behind the failure with llvm-reduce
     #[arg(long)]
     reduce: bool,
     #[command(flatten)]
@@ -63,7 +65,7 @@ impl ReproCommand {
         if folder.path.join(repro::SCRIPT).exists() {
             print_kept(&shown);
             if self.reduce {
-                let reduced = reduce(batch.schedule.case(ticket), &record, &folder, &steps)?;
+                let reduced = reduce(&batch.options, &test, &folder, &steps)?;
                 print_reduced(&reduced, &shown);
             }
         }
@@ -94,17 +96,22 @@ fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
     Err(Diagnostic::new(title).suggest(name, all.cases().map(|case| case.name.as_str())))
 }
 
-/// Returns the file of the reduced IR.
-fn reduce(case: &Case, record: &Record, folder: &TestFolder, steps: &[Executed]) -> Result<PathBuf, Diagnostic> {
-    let programs = &case.cell.programs;
-    let mut validator = None;
-    if let Some(Work::Validate(work)) = case.job().map(|job| &job.work)
-        && let Some(last) = steps.last()
-        && record.code() != Code::Pass
-    {
-        validator = refusing_command(work, &last.stdout);
-    }
-    crate::commands::reduce::reduce(folder, programs, steps, validator)
+/// Returns the file of the reduced IR. The test is planned again, as its many trials may fork their compilers.
+fn reduce(
+    options: &SharedOptions,
+    test: &LocatedTest,
+    folder: &TestFolder,
+    steps: &[Executed],
+) -> Result<PathBuf, Diagnostic> {
+    let runner = Runner::new(options.resolve()?);
+    let schedule = Schedule::new(plan_one(&runner.request, test)?);
+    let ticket = schedule.order()[0];
+    let suspect = Suspect {
+        runner: &runner,
+        file: schedule.file(ticket),
+        case: schedule.case(ticket),
+    };
+    reduce::reduce(suspect, &schedule.run(&runner, ticket), folder, steps)
 }
 
 fn print_result(batch: &Batch, test: &LocatedTest, record: &Record) {

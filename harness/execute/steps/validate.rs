@@ -57,17 +57,16 @@ pub(super) fn run(attempt: &Attempt, work: &ValidateWork) -> Outcome {
     }
 }
 
-/// The command with which the validator refuses `bytes` once they are in `MODULE_FILE`, or else the one that it tries.
+/// The command with which the validator refuses `bytes` once they are in `MODULE_FILE`, if it does.
 pub fn refusing_command(work: &ValidateWork, bytes: &[u8]) -> Option<Command> {
     let tools = module::tools(&work.build, None);
     let options = compile_options(&work.build);
-    let refusal = match work.validator.run(bytes, &options, &tools) {
-        Ok(Validation::Refused(refusal)) => Some(refusal),
-        _ => None,
+    let Ok(Validation::Refused(refusal)) = work.validator.run(bytes, &options, &tools) else {
+        return None;
     };
     let file = MODULE_FILE.as_ref();
     work.validator
-        .command(bytes, file, &options, refusal.as_ref(), &tools)
+        .command(bytes, file, &options, Some(&refusal), &tools)
         .ok()
 }
 
