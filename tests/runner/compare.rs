@@ -89,6 +89,7 @@ fn a_verdict_that_gets_worse_fails_the_comparison() {
         .warpcheck("compare --llvm 19 --llvm 14")
         .exits(0)
         .says("FAIL -> PASS");
+    project.warpcheck("compare never.test --llvm 19,22").exits(1);
     project.write("lost.test", "UNSUPPORTED: llvm14\nRUN: true");
     project
         .warpcheck("compare --llvm 19 --llvm 14")

@@ -16,6 +16,7 @@ pub use code::CodeChange;
 pub use kernels::KernelChange;
 pub use verdicts::{TestVerdict, VerdictChange};
 
+use self::verdicts::VerdictKind;
 use crate::ground::coordinates::Values;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -108,7 +109,11 @@ impl Comparison {
 
     /// Whether a verdict got worse, or something is broken. Figures are for budgets to judge.
     pub fn has_failed(&self) -> bool {
-        self.verdicts.iter().any(VerdictChange::fails_the_comparison) || self.gaps.iter().any(|gap| gap.is_broken)
+        let has_bad_verdict = self.verdicts.iter().any(VerdictChange::fails_the_comparison);
+        let has_broken_tool = self.gaps.iter().any(|gap| gap.is_broken);
+        // Then nothing could have got worse, and success would say nothing.
+        let fails_throughout = self.count_of(VerdictKind::StillFailing) == self.counts.compared;
+        has_bad_verdict || has_broken_tool || fails_throughout
     }
 
     fn title(&self) -> String {

@@ -85,14 +85,20 @@ impl VerdictChange {
 }
 
 impl Comparison {
+    pub(super) fn count_of(&self, kind: VerdictKind) -> usize {
+        self.verdicts.iter().filter(|verdict| verdict.kind() == kind).count()
+    }
+
     pub fn verdict_summary(&self) -> String {
-        let count = |kind| self.verdicts.iter().filter(|verdict| verdict.kind() == kind).count();
-        let changed = count(VerdictKind::Worse) + count(VerdictKind::Changed);
+        let is_one_sided = |verdict: &&VerdictChange| verdict.codes().both().contains(&&None);
+        let one_sided = self.verdicts.iter().filter(is_one_sided).count();
+        let still_failing = self.count_of(VerdictKind::StillFailing);
+        let changed = self.verdicts.len() - one_sided - still_failing;
         let mut text = format!("{changed} changed, of {} compared", self.counts.compared);
         let others = [
-            (count(VerdictKind::StillFailing), "failing on both sides"),
+            (still_failing, "failing on both sides"),
             (self.counts.skipped_on_both_sides, "skipped on both sides"),
-            (count(VerdictKind::OneSided), "on one side only"),
+            (one_sided, "on one side only"),
             (self.counts.left_out, &format!("without the axis `{}`", self.axis)),
         ];
         for (number, meaning) in others {
