@@ -60,7 +60,13 @@ impl VerdictChange {
 
     pub(super) fn fails_the_comparison(&self) -> bool {
         let is_broken = self.codes().both().contains(&&Some(Code::Unresolved));
-        is_broken || self.kind() == VerdictKind::Worse
+        is_broken || self.is_of_whole_file() || self.kind() == VerdictKind::Worse
+    }
+
+    /// One test stands for both sides, as an AGREE does. It is listed only if it failed, perhaps because they differ.
+    fn is_of_whole_file(&self) -> bool {
+        let names = self.0.map(|verdict| verdict.as_ref().map(|verdict| &verdict.name));
+        names.before == names.after
     }
 
     pub(super) fn codes(&self) -> Sides<Option<Code>> {
@@ -69,7 +75,7 @@ impl VerdictChange {
 
     pub(super) fn transition(&self) -> String {
         let names = self.codes().map(|code| code.map_or("no test", Code::name));
-        if self.0.before.as_ref().map(|it| &it.name) == self.0.after.as_ref().map(|it| &it.name) {
+        if self.is_of_whole_file() {
             return names.after.to_owned();
         }
         format!("{} -> {}", names.before, names.after)
