@@ -213,3 +213,25 @@ fn a_run_reports_the_figures_of_its_budgets() {
     assert_eq!(sum["figures"]["count(st.global)"], 1);
     assert!(project.read("run.html").contains("count(st.global) = 1"));
 }
+
+#[test]
+fn many_kernels_fit_a_screen_with_the_worst_and_the_best() {
+    let module = |stores_of: fn(usize) -> usize| {
+        let mut text = ptx("");
+        for number in 0..30 {
+            let stores = "st.volatile.global.u32 [0], 1;\n".repeat(stores_of(number));
+            text += &format!(".visible .entry k{number}()\n{{\n{stores}ret;\n}}\n");
+        }
+        text
+    };
+    let project = printing(&module(|_| 28), &module(|number| number));
+    let ran = project.warpcheck("compare --llvm 19,22").says("(19 more; see --all)");
+    let kernels: Vec<_> = ran
+        .text
+        .split(' ')
+        .filter(|word| word.starts_with("k2") || *word == "k0")
+        .collect();
+    assert_eq!(kernels, ["k29", "k27", "k26", "k25", "k24", "k23", "k2", "k0"]);
+    assert!(ran.text.lines().count() <= 24, "{}", ran.text);
+    project.warpcheck("compare --llvm 19,22 --all").says(" k15 ");
+}

@@ -66,11 +66,10 @@ fn respelt_opcode(opcode: &str, result: Option<&str>) -> String {
         return opcode.to_owned();
     };
     let may_extend = name.starts_with("ld") && width != "64" && result != Some(&format!(".b{width}"));
-    let is_signless = match (*name, modifiers) {
-        ("add" | "sub", []) | ("mul" | "mad", ["lo"]) => true,
-        ("setp", ["eq" | "ne", ..]) => true,
-        _ => false,
-    };
+    let is_signless = matches!(
+        (*name, modifiers),
+        ("add" | "sub", []) | ("mul" | "mad", ["lo"]) | ("setp", ["eq" | "ne", ..])
+    );
     let is_free = match class {
         's' if may_extend => false,
         'f' => COPYING.contains(name),
