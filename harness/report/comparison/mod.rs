@@ -123,7 +123,7 @@ impl Comparison {
     fn cell_labels(&self) -> CellLabels<'_> {
         let of_kernels = self.kernels.iter().map(|kernel| &kernel.cell);
         let cells = of_kernels.chain(self.code.iter().map(|code| &code.cell));
-        let values: BTreeSet<_> = cells.flat_map(|cell| &cell.coordinates).collect();
+        let values: BTreeSet<_> = cells.clone().flat_map(|cell| &cell.coordinates).collect();
         let mut seen = BTreeSet::new();
         let mut varying = BTreeSet::new();
         for (axis, _) in values {
@@ -131,7 +131,8 @@ impl Comparison {
                 varying.insert(axis.as_str());
             }
         }
-        CellLabels { varying }
+        let folder = shared_folder(cells.map(|cell| cell.file.as_str()));
+        CellLabels { folder, varying }
     }
 
     /// Each reason once, with the first test that has it and the number of others.
@@ -169,14 +170,15 @@ impl Comparison {
     }
 }
 
-/// Names a cell by only those axes that tell it from others.
+/// Names a cell by only those folders and axes that tell it from others.
 struct CellLabels<'a> {
+    folder: &'a str,
     varying: BTreeSet<&'a str>,
 }
 
 impl CellLabels<'_> {
     fn of(&self, cell: &ComparedCell) -> String {
-        let mut words = vec![cell.file.clone()];
+        let mut words = vec![cell.file.strip_prefix(self.folder).unwrap_or(&cell.file).to_owned()];
         for (axis, value) in &cell.coordinates {
             if !self.varying.contains(axis.as_str()) {
                 continue;
@@ -190,4 +192,16 @@ impl CellLabels<'_> {
         }
         words.join(" ")
     }
+}
+
+/// With its last slash. Empty if the files share none.
+fn shared_folder<'a>(mut files: impl Iterator<Item = &'a str>) -> &'a str {
+    let above = |path: &'a str| path.trim_end_matches('/').trim_end_matches(|c| c != '/');
+    let mut folder = files.next().map_or("", above);
+    for file in files {
+        while !file.starts_with(folder) {
+            folder = above(folder);
+        }
+    }
+    folder
 }
