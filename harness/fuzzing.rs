@@ -6,6 +6,7 @@ use crate::engines::shell::{Call, bash, protect, syntax};
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::Text;
 use crate::test_files::config::Settings;
+use crate::test_files::discover::TestFile;
 use crate::test_files::parse::Test;
 use crate::test_files::substitute::Expander;
 
@@ -17,12 +18,13 @@ pub use crate::engines::matcher::fuzz as matcher;
 /// A whole test file: its keywords, conditions, prefixes, substitutions and shell syntax.
 pub fn test_file(data: &[u8]) {
     let settings = Settings::defaults();
+    let file = TestFile::new("test.cu".into(), "/nowhere/test.cu".into(), settings.clone());
     let test = match Test::parse(
         Text {
             name: "test.cu",
             bytes: data,
         },
-        &settings,
+        &file,
     ) {
         Ok(test) => test,
         Err(error) => return drop(error.to_string()),

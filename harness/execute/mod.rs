@@ -19,6 +19,7 @@ pub use failure::{Failure, FailureKind, quoting};
 pub use outcome::{Code, Matched, Outcome};
 pub use runner::Runner;
 pub use schedule::{Schedule, Ticket};
+pub use steps::agree::{Contribution, Party, compare as compare_results};
 pub use steps::device::run_job;
 pub use steps::script::ScriptRun;
 pub use steps::validate::{MODULE_FILE, refusing_command};

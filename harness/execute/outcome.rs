@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::names_hint::Candidate;
 use super::{Failure, FailureKind};
+use crate::engines::device::Readings;
 use crate::engines::inspect::FunctionFigures;
 use crate::engines::matcher;
 use crate::ground::obstacle::{self, Obstacle};
@@ -81,6 +82,10 @@ pub struct Outcome {
     /// What each kernel of a validated module uses.
     pub figures: Vec<FunctionFigures>,
     pub hint_candidates: Vec<Candidate>,
+    /// What the launches left, until the cases that need it take it.
+    pub readings: Option<Arc<Readings>>,
+    /// The name and the bytes of a `.npy` file for each buffer, where the test's files are kept.
+    pub buffer_files: Vec<(String, Vec<u8>)>,
     pub elapsed: Duration,
 }
 

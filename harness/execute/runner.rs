@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::compile::{Bytes, Compiler};
+use super::steps::agree::Contribution;
 use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
 use crate::engines::inspect::{AssemblyOptions, Validation};
 use crate::engines::shell::Executed;
 use crate::ground::memo::Memo;
+use crate::ground::test_name::TestName;
 use crate::plan::{Case, CaseJob, Fate, PlannedFile, Request, Stage};
 use crate::test_files::Subject;
 use crate::test_files::lint::Survey;
@@ -21,7 +23,7 @@ const COMPILING_AND_MATCHING: [FailureKind; 3] = [FailureKind::Command, FailureK
 pub struct Runner {
     pub request: Request,
     /// The device steps so far, where the run saves a bundle.
-    pub bundled: Mutex<Vec<device::Step>>,
+    pub bundled: Mutex<device::Bundle>,
 }
 
 /// Work that the cases of one file do only once.
@@ -51,6 +53,8 @@ impl Shared {
 pub(super) struct Leavings {
     /// It holds the products of the attempt that counted.
     pub compiler: Arc<Compiler>,
+    /// The case's name, and what it gives an AGREE.
+    pub contribution: Option<(TestName, Contribution)>,
 }
 
 /// All that a step is given besides its work.
@@ -135,18 +139,14 @@ impl Runner {
                 outcome.code = Code::FlakyPass;
             }
         }
-        (
-            Outcome {
-                elapsed: start.elapsed(),
-                ..outcome
-            },
-            Leavings { compiler },
-        )
+        outcome.elapsed = start.elapsed();
+        let contribution = Some((case.name.clone(), Contribution::take_from(&mut outcome)));
+        (outcome, Leavings { compiler, contribution })
     }
 }
 
 impl Attempt<'_> {
-    fn run(&self) -> Outcome {
+    pub fn run(&self) -> Outcome {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.run_and_judge()));
         outcome.unwrap_or_else(|_| {
             let failure = FailureKind::Malformed.saying("warpcheck itself failed on this test; please report it");

@@ -3,7 +3,7 @@
 use super::llvm_names;
 
 /// The steps after matching. Each name is a feature in its own step, and nowhere else.
-pub const STEPS: [&str; 4] = ["inspect", "validate", "emulate", "device"];
+pub const STEPS: [&str; 5] = ["inspect", "validate", "emulate", "device", "agree"];
 
 pub const OF_MACHINE: [&str; 7] = [
     "false",

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Fate, PlannedFile, Request, ValidateWork, Work};
+use super::{Case, Fate, PlannedFile, Request, ValidateWork, Work};
 use crate::engines::inspect::{Tools, Validator};
 use crate::ground::memo::Memo;
 use crate::ground::obstacle::{self, Obstacle};
@@ -15,9 +15,13 @@ use crate::test_files::Subject;
 pub fn settle(request: &Request, planned: &mut PlannedFile) {
     let Some(test) = &planned.test else { return };
     let subject = Subject::new(&planned.file, test, &request.overrides);
-    for case in &mut planned.cases {
+    settle_cases(request, &subject, &mut planned.cases);
+}
+
+fn settle_cases(request: &Request, subject: &Subject, cases: &mut [Case]) {
+    for case in cases {
         let Fate::Run(job) = &mut case.fate else { continue };
-        match check(request, &subject, &mut job.work) {
+        match check(request, subject, &mut job.work) {
             Ok(()) => {}
             Err(Obstacle::Unsupported(reason)) => case.fate = Fate::Skip(reason),
             Err(Obstacle::Broken(cause)) => case.fate = Fate::malformed(obstacle::broken(&cause)),
@@ -28,6 +32,10 @@ pub fn settle(request: &Request, planned: &mut PlannedFile) {
 fn check(request: &Request, subject: &Subject, work: &mut Work) -> Result<(), Obstacle> {
     match work {
         Work::Script | Work::Check(_) | Work::Emulate(_) => Ok(()),
+        Work::Agree(work) => {
+            settle_cases(request, subject, &mut work.sources);
+            Ok(())
+        }
         Work::Validate(work) => check_validator(subject, work),
         Work::Device(work) => match request.check_device(work.api, work.build.architecture.as_deref()) {
             Err(Obstacle::Unsupported(reason)) if request.saves_bundle => {

@@ -10,6 +10,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
 use crate::test_files::discover::TestFile;
 
+#[derive(Clone)]
 pub struct Case {
     pub name: TestName,
     pub cell: Arc<Cell>,
@@ -26,8 +27,11 @@ pub enum Stage {
     Validate,
     Emulate,
     Device,
+    /// Across all cells of the file.
+    Agree,
 }
 
+#[derive(Clone)]
 pub enum Fate {
     Run(CaseJob),
     Skip(String),
@@ -36,6 +40,7 @@ pub enum Fate {
 }
 
 /// Work, with the terms on which it is judged.
+#[derive(Clone)]
 pub struct CaseJob {
     pub work: Work,
     /// XFAIL expects a command or a pattern to fail.
@@ -46,6 +51,7 @@ pub struct CaseJob {
     pub retries: u32,
 }
 
+#[derive(Clone)]
 pub enum Work {
     /// Its commands name the scratch folder, so [`super::RunScript`] resolves them once that exists.
     Script,
@@ -53,9 +59,17 @@ pub enum Work {
     Validate(ValidateWork),
     Emulate(EmulateWork),
     Device(DeviceWork),
+    Agree(AgreeWork),
+}
+
+#[derive(Clone)]
+pub struct AgreeWork {
+    /// Copies of the cases whose results are compared, so that it can run those that a filter or a shard left out.
+    pub sources: Vec<Case>,
 }
 
 /// Compiling, matching and inspecting one cell.
+#[derive(Clone)]
 pub struct CheckWork {
     pub build: Arc<Build>,
     pub whole_matrix: WholeMatrix,
@@ -64,17 +78,20 @@ pub struct CheckWork {
 /// For a test with waivers, every cell that might need one. `None` if this machine cannot tell.
 pub type WholeMatrix = Option<Arc<[Arc<Build>]>>;
 
+#[derive(Clone)]
 pub struct EmulateWork {
     pub build: Arc<Build>,
     pub whole_matrix: WholeMatrix,
     pub instruction_limit: u64,
 }
 
+#[derive(Clone)]
 pub struct ValidateWork {
     pub build: Arc<Build>,
     pub validator: Validator,
 }
 
+#[derive(Clone)]
 pub struct DeviceWork {
     pub build: Arc<Build>,
     pub api: Api,
@@ -118,6 +135,14 @@ impl Case {
     }
 }
 
+impl AgreeWork {
+    /// The sources that a bundle holds, or lacks.
+    pub fn bundled_sources(&self) -> impl Iterator<Item = &Case> {
+        let sources = self.sources.iter();
+        sources.filter(|source| source.stage != Stage::Emulate && !source.is_skipped())
+    }
+}
+
 impl Stage {
     pub fn name(self) -> Option<&'static str> {
         match self {
@@ -125,6 +150,7 @@ impl Stage {
             Self::Validate => Some("validate"),
             Self::Emulate => Some("emulate"),
             Self::Device => Some("device"),
+            Self::Agree => Some("agree"),
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Cell {
     pub values: Values,
     /// What the keywords of a MATRIX test say here.
     pub directives: Arc<CellDirectives>,
+    /// It stands for all cells of its file, so it has no place in the matrix.
+    is_across_cells: bool,
     /// The first probe that was broken when a condition asked it. No condition of the cell can be trusted after that.
     broken_probe: OnceLock<String>,
 }
@@ -32,7 +34,15 @@ impl Cell {
             programs,
             values,
             directives: Arc::default(),
+            is_across_cells: false,
             broken_probe: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn across_cells(programs: Arc<Programs>) -> Self {
+        Self {
+            is_across_cells: true,
+            ..Self::of_script(String::new(), programs, Values::new())
         }
     }
 
@@ -49,6 +59,7 @@ impl Cell {
             programs,
             values,
             directives,
+            is_across_cells: false,
             broken_probe: OnceLock::new(),
         }
     }
@@ -93,7 +104,7 @@ impl Cell {
         if let Some(backend) = &self.backend {
             coordinates.push(("backend".to_owned(), backend.name.clone()));
         }
-        if self.toolchain().bindir.is_some() {
+        if self.toolchain().bindir.is_some() && !self.is_across_cells {
             let label = self.toolchain().label();
             let value = match label.strip_prefix("llvm") {
                 Some(version) if version.parse::<u32>().is_ok() => version,

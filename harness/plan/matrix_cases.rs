@@ -7,7 +7,7 @@ use super::build::{missing_compiler, needed_products};
 use super::templates::{TemplateError, Templates};
 use super::{
     Build, Case, CaseJob, Cell, CellFeatures, CheckWork, DeviceWork, EmulateWork, Fate, FileCases, Programs, Request,
-    Stage, ValidateWork, WholeMatrix, Work, contradiction, toolkits,
+    Stage, ValidateWork, WholeMatrix, Work, agree_case, contradiction, toolkits,
 };
 use crate::engines::toolchain::Toolchain;
 use crate::ground::coordinates::Values;
@@ -95,6 +95,7 @@ pub fn plan(
     if !planned.cases.is_empty() {
         skip_lines_with_no_cell(subject, &mut planned);
     }
+    planned.cases.extend(agree_case::plan(request, subject, &planned.cases));
     Ok(planned)
 }
 

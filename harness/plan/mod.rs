@@ -3,6 +3,7 @@
 //!
 //! Uses `test_files`, `engines` and `ground`. It asks probes, and never sees what a test's own commands print.
 
+mod agree_case;
 mod assembling;
 mod availability;
 mod build;
@@ -31,7 +32,9 @@ use bstr::ByteSlice;
 
 pub use build::{Build, BuildAction, Product, needed_products};
 pub use callable::{check_tools, could_call};
-pub use case::{Case, CaseJob, CheckWork, DeviceWork, EmulateWork, Fate, Stage, ValidateWork, WholeMatrix, Work};
+pub use case::{
+    AgreeWork, Case, CaseJob, CheckWork, DeviceWork, EmulateWork, Fate, Stage, ValidateWork, WholeMatrix, Work,
+};
 pub use cell::Cell;
 pub use features::CellFeatures;
 pub use managers::Managers;
@@ -196,7 +199,7 @@ fn cases_of(
             name: &file.name,
             bytes,
         },
-        &file.settings,
+        file,
     )?;
     let subject = Subject::new(file, &test, &request.overrides);
     let cases = match &test.matrix {

@@ -36,6 +36,14 @@ impl Machine {
         Self { project, env }
     }
 
+    pub fn writing(files: &[(&str, &str)]) -> Self {
+        let machine = Self::with(&[]);
+        for (name, text) in files {
+            machine.project.write(name, text);
+        }
+        machine
+    }
+
     pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.env.push((name, value.into()));
         self

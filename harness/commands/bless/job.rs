@@ -140,7 +140,7 @@ impl BlessJob<'_> {
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Test, Refusal> {
-        let test = Test::parse(self.text(bytes), &self.planned.file.settings);
+        let test = Test::parse(self.text(bytes), &self.planned.file);
         test.map_err(|error| Refusal::Unverified(Box::new(error)))
     }
 

@@ -14,7 +14,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files::unwritable;
 use crate::ground::memo::lock;
 use crate::ground::test_name::TestName;
-use crate::plan::{Case, Fate, Stage};
+use crate::plan::{Case, CaseJob, Fate, Stage, Work};
 use crate::report::Run;
 
 pub struct BundleFile {
@@ -36,6 +36,8 @@ impl BundleFile {
         // One that cannot be read cannot be replayed either.
         let Ok(old) = Bundle::read(path) else { return Ok(this) };
         this.earlier.extend(old.steps.iter().map(|step| step.name.clone()));
+        this.earlier
+            .extend(old.agreements.iter().map(|agreement| agreement.name.clone()));
         this.earlier.extend(old.missing.iter().map(|step| step.name.clone()));
         if !old.is_stale {
             this.write(&Bundle { is_stale: true, ..old })?;
@@ -61,9 +63,15 @@ impl BundleFile {
 
     /// Saves the steps of `batch`, and the names of those that it lacks. Returns what to say.
     pub fn save(&self, batch: &Batch, run: &Run, is_rerun: bool) -> Result<String, Diagnostic> {
-        let mut steps = std::mem::take(&mut *lock(&batch.runner.bundled));
+        let Bundle {
+            mut steps,
+            mut agreements,
+            ..
+        } = std::mem::take(&mut *lock(&batch.runner.bundled));
+        agreements.sort_by(|left, right| left.name.cmp(&right.name));
         steps.sort_by(|left, right| left.name.cmp(&right.name));
-        let saved: HashSet<_> = steps.iter().map(|step| step.name.as_str()).collect();
+        let mut saved: HashSet<_> = steps.iter().map(|step| step.name.as_str()).collect();
+        saved.extend(agreements.iter().map(|agreement| agreement.name.as_str()));
         let mut missing = Vec::new();
         for (case, record) in batch.schedule.plan.cases().zip(&run.records) {
             if belongs_in_bundle(case) && !saved.contains(case.name.as_str()) {
@@ -81,7 +89,11 @@ impl BundleFile {
                 .cases()
                 .flat_map(|case| with_prefixes(&case.name))
                 .collect();
-            for name in self.earlier.iter().filter(|name| !planned.contains(name.as_str())) {
+            for name in self
+                .earlier
+                .iter()
+                .filter(|name| !planned.contains(name.as_str()) && !saved.contains(name.as_str()))
+            {
                 missing.push(Missing {
                     name: name.clone(),
                     reason: "`--failed` left it out".into(),
@@ -94,6 +106,7 @@ impl BundleFile {
         }
         self.write(&Bundle {
             steps,
+            agreements,
             missing,
             is_stale: false,
         })?;
@@ -109,7 +122,14 @@ impl BundleFile {
 fn belongs_in_bundle(case: &Case) -> bool {
     match (case.stage, &case.fate) {
         (_, Fate::Skip(_)) | (Stage::Validate | Stage::Emulate, _) => false,
-        (Stage::Device, _) => true,
+        (
+            _,
+            Fate::Run(CaseJob {
+                work: Work::Agree(work),
+                ..
+            }),
+        ) => work.bundled_sources().next().is_some(),
+        (Stage::Device | Stage::Agree, _) => true,
         // A malformed test or cell stands for the device steps that it would have had.
         (Stage::Main, fate) => matches!(fate, Fate::Malformed(_)),
     }

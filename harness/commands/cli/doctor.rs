@@ -172,7 +172,7 @@ impl<'a> Checkup<'a> {
                             .insert(format!("{}: {}", work.validator.name(), path.display()));
                     }
                 }
-                Work::Emulate(_) => {}
+                Work::Emulate(_) | Work::Agree(_) => {}
                 Work::Device(work) => {
                     if let Ok(device) = request.devices.probe(work.api) {
                         self.later_steps.insert(format!("{}: {device}", work.api));

@@ -104,7 +104,7 @@ fn faults_in(request: &Request, file: &TestFile) -> Result<Vec<Diagnostic>, Diag
         name: &file.name,
         bytes: &bytes,
     };
-    let test = Test::parse(source, &file.settings)?;
+    let test = Test::parse(source, file)?;
     let subject = Subject::new(file, &test, &request.overrides);
     let mut faults = lint::malformed_checks(&subject, source);
     faults.extend(Survey::new(&subject, &bytes).diagnostics(source, &[], &faults.iter().collect::<Vec<_>>()));

@@ -12,7 +12,7 @@ use crate::engines::toolchain;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process;
-use crate::plan::{self, Case, DeviceChoice, Plan, PlannedFile, Request, Toolchains};
+use crate::plan::{self, Case, DeviceChoice, Plan, PlannedFile, Request, Stage, Toolchains};
 use crate::test_files::Overrides;
 use crate::test_files::discover::{self, TestFile};
 
@@ -168,7 +168,10 @@ impl SharedOptions {
             add("--in", root.to_string_lossy().into_owned());
         }
         let is_in_name = |value: &str| cell.name.split('-').any(|part| part == value);
-        if let Some(spec) = &cell.toolchain().spec
+        if case.stage == Stage::Agree {
+            self.llvm.iter().for_each(|spec| add("--llvm", spec.clone()));
+            self.axis.iter().for_each(|values| add("--axis", values.clone()));
+        } else if let Some(spec) = &cell.toolchain().spec
             && !is_in_name(&format!("llvm{spec}"))
         {
             add("--llvm", spec.clone());

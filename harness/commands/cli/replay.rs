@@ -2,7 +2,7 @@
 //!
 //! May depend on `execute`, `report` and the device engine, and reads no test file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use std::time::Instant;
 use regex::Regex;
 
 use super::options::SharedOptions;
-use crate::engines::device::{Bundle, Missing, Step};
-use crate::execute::{self, FailureKind, Outcome};
+use crate::engines::device::{Agreement, Bundle, Missing, Step};
+use crate::execute::{self, Contribution, FailureKind, Outcome, Party};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process;
 use crate::ground::test_name::TestName;
@@ -60,7 +60,10 @@ struct Selected {
 }
 
 enum BundleEntry {
-    Present(Step),
+    Present(Arc<Step>),
+    /// With each of its steps that the bundle holds, whether or not that is selected.
+    Agreement(Agreement, Vec<Option<Arc<Step>>>),
+
     Missing(Missing),
 }
 
@@ -109,7 +112,17 @@ impl ReplayCommand {
             let stale = error(&"the bundle is stale: a later `run --bundle` set out to replace it, and did not");
             return Err(stale.help("make it again, or replay the earlier steps with --allow-stale"));
         }
-        let present = bundle.steps.into_iter().map(BundleEntry::Present);
+        let steps: Vec<_> = bundle.steps.into_iter().map(Arc::new).collect();
+        let by_name: HashMap<_, _> = steps.iter().map(|step| (&step.name, step)).collect();
+        let agreements = bundle.agreements.into_iter().map(|agreement| {
+            let own = agreement
+                .steps
+                .iter()
+                .map(|(name, _)| by_name.get(name).copied().cloned());
+            let own = own.collect();
+            BundleEntry::Agreement(agreement, own)
+        });
+        let present = steps.iter().cloned().map(BundleEntry::Present).chain(agreements);
         let missing = bundle.missing.into_iter().map(BundleEntry::Missing);
         let mut files = BTreeMap::<String, Vec<BundleEntry>>::new();
         for entry in present.chain(missing) {
@@ -159,6 +172,7 @@ impl BundleEntry {
     fn name(&self) -> &str {
         match self {
             Self::Present(step) => &step.name,
+            Self::Agreement(agreement, _) => &agreement.name,
             Self::Missing(step) => &step.name,
         }
     }
@@ -166,28 +180,72 @@ impl BundleEntry {
     fn step(&self) -> Option<&Step> {
         match self {
             Self::Present(step) => Some(step),
-            Self::Missing(_) => None,
+            Self::Agreement(..) | Self::Missing(_) => None,
         }
     }
 
     fn replay(&self, request: &Request) -> Outcome {
-        let step = match self {
-            Self::Present(step) => step,
+        match self {
+            Self::Present(step) => Outcome {
+                readings: None,
+                ..replay_step(step, request)
+            },
+            Self::Agreement(agreement, steps) => replay_agreement(agreement, steps, request),
             Self::Missing(Missing { reason, .. }) => {
                 let error = Diagnostic::new(format!("the bundle lacks this step: {reason}"));
-                return Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[]);
+                Outcome::failed([FailureKind::Malformed.with(error)]).judged(&[])
             }
-        };
-        let outcome = match request.check_device(step.job.api, None) {
-            Ok(()) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults())),
-            Err(obstacle) => Outcome::blocked(obstacle),
-        };
-        outcome.judged(if step.expect_failure {
-            &[FailureKind::Finding]
-        } else {
-            &[]
-        })
+        }
     }
+}
+
+fn replay_step(step: &Step, request: &Request) -> Outcome {
+    let outcome = match request.check_device(step.job.api, None) {
+        Ok(()) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults())),
+        Err(obstacle) => Outcome::blocked(obstacle),
+    };
+    judged(outcome, step.expect_failure)
+}
+
+/// Equal jobs run once, so a step that is selected too costs nothing more.
+fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<Step>>], request: &Request) -> Outcome {
+    let mut parties = Vec::new();
+    let mut skip_reasons = Vec::new();
+    for ((name, emulated), step) in agreement.steps.iter().zip(steps) {
+        let name = TestName::parse(name);
+        let party = |name, contribution| Party {
+            name,
+            coordinates: step.as_ref().map(|step| step.coordinates.clone()).unwrap_or_default(),
+            script: step.as_ref().map(|step| step.job.script.clone()).unwrap_or_default(),
+            contribution,
+        };
+        let Some(step) = step else {
+            parties.push(party(
+                name,
+                Contribution::Failed("the bundle lacks this step".to_owned()),
+            ));
+            continue;
+        };
+        if let Some(readings) = emulated {
+            let name = TestName::new(name.file(), name.cell(), "emulate");
+            parties.push(party(name, Contribution::Result(Arc::clone(readings))));
+        }
+        let contribution = Contribution::take_from(&mut replay_step(step, request));
+        if let Contribution::Skipped(reason) = &contribution {
+            skip_reasons.push(reason.clone());
+        }
+        parties.push(party(name, contribution));
+    }
+    // The emulator's results alone were compared when the bundle was made.
+    if skip_reasons.len() == steps.len() {
+        return Outcome::skipped(skip_reasons.pop().unwrap_or_default());
+    }
+    let (outcome, _) = execute::compare_results(&parties);
+    judged(outcome, agreement.expect_failure)
+}
+
+fn judged(outcome: Outcome, expects_failure: bool) -> Outcome {
+    outcome.judged(if expects_failure { &[FailureKind::Finding] } else { &[] })
 }
 
 impl Roster for Selected {

@@ -77,6 +77,9 @@ impl<'a> TestFolder<'a> {
         self.write("CACHEDIR.TAG", "", PLAIN)?;
         let source = std::fs::read(&subject.file.path)?;
         self.write(Path::new("source").with_extension(subject.language), source, PLAIN)?;
+        for (name, bytes) in &outcome.buffer_files {
+            self.write(name, bytes, PLAIN)?;
+        }
         self.keep_streams(steps)?;
         self.keep_script(subject, case, &outcome.commands)
     }

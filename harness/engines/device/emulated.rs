@@ -1,10 +1,11 @@
 //! Plays a script in the emulator. It is safe Rust, so it needs no worker and no guards.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::playback::{self, EarlyEnd, Executor};
-use super::script::{Buffer, Call, Program, ScriptFailure};
-use super::{Job, Outcome};
+use super::script::{Buffer, Call, Placement, Program, ScriptFailure};
+use super::{Job, Outcome, Ran, Readings};
 use crate::engines::emulator::{Emulator, KernelLaunch, Stop, Terms};
 use crate::ground::obstacle::Obstacle;
 
@@ -13,15 +14,26 @@ struct EmulatedDevice<'a> {
     addresses: Vec<u64>,
 }
 
-pub fn emulate(job: &Job, terms: Terms) -> Outcome {
+pub fn emulate(job: &Job, terms: Terms) -> Ran {
     let mut failures = Vec::new();
     let mut printed = String::new();
-    match play(job, terms, &mut failures, &mut printed) {
-        Err(EarlyEnd::Fault(faults)) => failures.extend(faults),
-        Err(EarlyEnd::TimedOut) => return Outcome::TimedOut,
+    let (readings, end) = match play(job, terms, &mut failures, &mut printed) {
+        Ok(readings) => (Some(Arc::new(readings)), None),
+        Err(end) => (None, Some(end)),
+    };
+    Ran {
+        readings,
+        ..outcome(job, end, failures, &printed).into()
+    }
+}
+
+fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, printed: &str) -> Outcome {
+    match end {
+        Some(EarlyEnd::Fault(faults)) => failures.extend(faults),
+        Some(EarlyEnd::TimedOut) => return Outcome::TimedOut,
         _ if !failures.is_empty() => {}
-        Err(EarlyEnd::Blocked(obstacle)) => return Outcome::Blocked(obstacle),
-        Ok(()) => return Outcome::Passed,
+        Some(EarlyEnd::Blocked(obstacle)) => return Outcome::Blocked(obstacle),
+        None => return Outcome::Passed,
     }
     if let Some(first) = failures.first_mut()
         && !printed.is_empty()
@@ -31,14 +43,19 @@ pub fn emulate(job: &Job, terms: Terms) -> Outcome {
     Outcome::Failed(failures.into_iter().map(|failure| job.script.locate(failure)).collect())
 }
 
-fn play(job: &Job, terms: Terms, mismatches: &mut Vec<ScriptFailure>, printed: &mut String) -> Result<(), EarlyEnd> {
+fn play(
+    job: &Job,
+    terms: Terms,
+    mismatches: &mut Vec<ScriptFailure>,
+    printed: &mut String,
+) -> Result<Readings, EarlyEnd> {
     let program = Program::parse(&job.script.source.directives)?;
     let calls = program.bind(&job.kernels)?;
     let mut device = EmulatedDevice {
         emulator: Emulator::load(&job.module, terms)?,
         addresses: Vec::new(),
     };
-    let ended = playback::play(&mut device, &program, calls, mismatches);
+    let ended = playback::play(&mut device, &program, calls, job.script.keeps_buffers, mismatches);
     printed.push_str(device.emulator.printed().trim());
     ended
 }
@@ -55,6 +72,15 @@ impl From<Stop> for EarlyEnd {
 
 impl Executor for EmulatedDevice<'_> {
     fn allocate(&mut self, buffer: &Buffer, contents: &[u8]) -> Result<(), EarlyEnd> {
+        if buffer.placement == Placement::Variable {
+            let (address, size) = self.emulator.variable(&buffer.name).unzip();
+            buffer.check_variable(size)?;
+            self.addresses.extend(address);
+            if let Some(address) = address.filter(|_| !contents.is_empty()) {
+                self.emulator.write(address, contents);
+            }
+            return Ok(());
+        }
         let is_written = buffer.initial.is_some();
         let address = self
             .emulator

@@ -1,13 +1,14 @@
 //! Plays one script against a driver, inside a worker.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::driver::{Driver, DriverError};
 use super::guard::{GUARD_BYTES, Guards};
 use super::playback::{self, EarlyEnd, Executor};
-use super::script::{Buffer, Call, Program, ScriptFailure};
+use super::script::{Buffer, Call, Placement, Program, ScriptFailure};
 use super::worker::{Progress, WorkerRequest, WorkerVerdict};
-use super::{Api, narrow};
+use super::{Api, Readings, narrow};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
 
@@ -42,9 +43,9 @@ pub fn execute(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, repor
         }
         Err(EarlyEnd::Blocked(broken @ Obstacle::Broken(_))) => WorkerVerdict::Blocked(broken),
         Err(EarlyEnd::TimedOut) => WorkerVerdict::TimedOut,
-        _ if !mismatches.is_empty() => WorkerVerdict::Differs(mismatches),
+        ended if !mismatches.is_empty() => WorkerVerdict::Differs(mismatches, ended.ok().map(Arc::new)),
         Err(EarlyEnd::Blocked(unsupported)) => WorkerVerdict::Blocked(unsupported),
-        Ok(()) => WorkerVerdict::Passed,
+        Ok(readings) => WorkerVerdict::Passed(Arc::new(readings)),
     }
 }
 
@@ -54,7 +55,7 @@ fn play(
     request: &WorkerRequest,
     report: &dyn Fn(Progress),
     mismatches: &mut Vec<ScriptFailure>,
-) -> Result<(), EarlyEnd> {
+) -> Result<Readings, EarlyEnd> {
     if let Err(error) = driver.prepare() {
         let cause = format!("cannot use the device: {error}");
         return Err(EarlyEnd::Blocked(Obstacle::Broken(cause)));
@@ -69,7 +70,7 @@ fn play(
         buffers: &program.buffers,
         guards: Vec::new(),
     };
-    playback::play(&mut device, &program, calls, mismatches)
+    playback::play(&mut device, &program, calls, request.keeps_buffers, mismatches)
 }
 
 fn load(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, report: &dyn Fn(Progress)) -> Result<(), EarlyEnd> {
@@ -98,8 +99,8 @@ struct GuardedDevice<'a> {
     driver: &'a mut dyn Driver,
     report: &'a dyn Fn(Progress),
     buffers: &'a [Buffer],
-    /// For each buffer allocated so far.
-    guards: Vec<Guards>,
+    /// For each buffer allocated so far. A variable has none.
+    guards: Vec<Option<Guards>>,
 }
 
 impl GuardedDevice<'_> {
@@ -112,10 +113,18 @@ impl GuardedDevice<'_> {
 
 impl Executor for GuardedDevice<'_> {
     fn allocate(&mut self, buffer: &Buffer, contents: &[u8]) -> Result<(), EarlyEnd> {
+        if buffer.placement == Placement::Variable {
+            self.guards.push(None);
+            let size = self.driver.adopt_variable(&buffer.name, contents);
+            let size = size.map_err(failed(&format!("cannot reach `{}`", buffer.name)))?;
+            return Ok(buffer.check_variable(size)?);
+        }
         let guards = Guards::new(self.guards.len(), buffer.element);
         let whole = [&guards.before, contents, &guards.after].concat();
-        self.guards.push(guards);
-        let allocated = self.driver.allocate(&whole, GUARD_BYTES, buffer.mapped);
+        self.guards.push(Some(guards));
+        let allocated = self
+            .driver
+            .allocate(&whole, GUARD_BYTES, buffer.placement == Placement::Mapped);
         allocated.map_err(failed(&format!("cannot allocate `{}`", buffer.name)))
     }
 
@@ -131,13 +140,18 @@ impl Executor for GuardedDevice<'_> {
             .map_err(failed(&format!("`{kernel}` failed")))?;
         let mut faults = Vec::new();
         for (index, buffer) in self.buffers.iter().enumerate().take(self.guards.len()) {
+            if self.guards[index].is_none() {
+                continue;
+            }
             let end = GUARD_BYTES + buffer.size();
             let found = Guards {
                 before: self.read_whole(index, 0..GUARD_BYTES)?,
                 after: self.read_whole(index, end..end + GUARD_BYTES)?,
             };
-            let breaches = self.guards[index].breaches(&found, buffer, kernel);
-            faults.extend(breaches.into_iter().map(ScriptFailure::from));
+            let breaches = self.guards[index]
+                .iter()
+                .flat_map(|own| own.breaches(&found, buffer, kernel));
+            faults.extend(breaches.map(ScriptFailure::from));
         }
         if !faults.is_empty() {
             return Err(EarlyEnd::Fault(faults));
@@ -146,6 +160,7 @@ impl Executor for GuardedDevice<'_> {
     }
 
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd> {
-        self.read_whole(buffer, GUARD_BYTES + bytes.start..GUARD_BYTES + bytes.end)
+        let guard = if self.guards[buffer].is_some() { GUARD_BYTES } else { 0 };
+        self.read_whole(buffer, guard + bytes.start..guard + bytes.end)
     }
 }

@@ -1,11 +1,12 @@
 //! Loads modules and launches kernels on a device.
 //!
-//! `script` reads BUFFER, LAUNCH and EXPECT. `Devices` hands a job to a `worker` process, where `execute` plays the
+//! `script` reads the directives. `Devices` hands a job to a `worker` process, where `execute` plays the
 //! script against a `driver`. `emulated` plays it in the emulator, and `playback` is what the two share.
-//! A `Bundle` carries jobs to another machine.
+//! `agreement` compares what several runs left. A `Bundle` carries jobs to another machine.
 //!
 //! May depend on `ground` and on other engines. Knows nothing of tests, cells or reports.
 
+mod agreement;
 mod bundle;
 mod description;
 mod driver;
@@ -20,12 +21,15 @@ mod slots;
 mod worker;
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use bundle::{Bundle, Missing, Step};
+pub use agreement::{Consensus, Witness, consensus};
+pub use bundle::{Agreement, Bundle, Missing, Step};
 pub use description::Description;
 pub use emulated::emulate;
+pub use playback::Readings;
 pub use pool::Devices;
 pub use script::{Keyword, Script};
 pub use worker::serve_if_worker;
@@ -65,6 +69,18 @@ pub struct Ran {
     pub outcome: Outcome,
     /// Says how the job's runs differed, if it ran more than once and they did.
     pub unsteadiness: Option<String>,
+    /// `None` unless the script was played to its end.
+    pub readings: Option<Arc<Readings>>,
+}
+
+impl From<Outcome> for Ran {
+    fn from(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            unsteadiness: None,
+            readings: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,19 +2,33 @@
 
 use std::ops::Range;
 
-use super::script::{Action, Buffer, Call, Evaluator, Expect, Program, ScriptFailure, differences, poison};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::script::{
+    Action, Agree, Buffer, Call, Evaluator, Expect, Placement, Program, ScriptFailure, differences, poison,
+};
 use crate::ground::diagnostic::{Diagnostic, Span};
 use crate::ground::obstacle::Obstacle;
 
 /// What holds a script's buffers and runs its kernels. The module is loaded already.
 pub trait Executor {
-    /// Makes the next buffer.
+    /// Makes the next buffer. `contents` is empty for a variable that keeps the module's values.
     fn allocate(&mut self, buffer: &Buffer, contents: &[u8]) -> Result<(), EarlyEnd>;
 
     /// Launches a kernel and waits for it.
     fn launch(&mut self, directive: usize, call: &Call) -> Result<(), EarlyEnd>;
 
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd>;
+}
+
+/// What a script that was played to its end has read back.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Readings {
+    /// For each AGREE, the elements that it covers.
+    pub agreed: Vec<ByteBuf>,
+    /// Each buffer at the end, if the script keeps them.
+    pub buffers: Vec<ByteBuf>,
 }
 
 /// Why a script ended early.
@@ -51,7 +65,7 @@ struct Playback<'a> {
     executor: &'a mut dyn Executor,
     program: &'a Program,
     evaluator: Evaluator,
-    /// For each directive, what it expects. Empty unless it is an EXPECT.
+    /// For each directive, what it expects. Empty unless it is an EXPECT without `new`.
     expected: Vec<Vec<u8>>,
     /// For each buffer allocated so far. `None` for one that has an initial value.
     poisons: Vec<Option<Vec<u8>>>,
@@ -62,8 +76,9 @@ pub fn play(
     executor: &mut dyn Executor,
     program: &Program,
     calls: Vec<Call>,
+    keeps_buffers: bool,
     mismatches: &mut Vec<ScriptFailure>,
-) -> Result<(), EarlyEnd> {
+) -> Result<Readings, EarlyEnd> {
     let mut playback = Playback {
         executor,
         program,
@@ -76,6 +91,7 @@ pub fn play(
         playback.expected.push(expected);
     }
     let mut calls = calls.into_iter();
+    let mut readings = Readings::default();
     for (directive, action) in program.actions.iter().enumerate() {
         match action {
             &Action::Allocate(buffer) => playback.allocate(directive, buffer)?,
@@ -85,15 +101,26 @@ pub fn play(
                 launched.map_err(|end| end.at(directive, &launch.span))?;
             }
             Action::Expect(expect) => mismatches.extend(playback.check(directive, expect)?),
+            Action::Agree(agree) => {
+                let bytes = playback.read(agree.buffer, &agree.indices)?;
+                playback.require_written(directive, agree, &bytes)?;
+                readings.agreed.push(bytes.into());
+            }
         }
     }
-    Ok(())
+    if keeps_buffers {
+        for index in 0..program.buffers.len() {
+            readings.buffers.push(playback.read_whole(index)?.into());
+        }
+    }
+    Ok(readings)
 }
 
 impl Playback<'_> {
     fn allocate(&mut self, directive: usize, index: usize) -> Result<(), EarlyEnd> {
         let buffer = &self.program.buffers[index];
-        let poison = buffer.initial.is_none().then(|| self.poison(index));
+        let is_poisoned = buffer.initial.is_none() && buffer.placement != Placement::Variable;
+        let poison = is_poisoned.then(|| self.poison(index));
         let contents = poison.as_deref().unwrap_or(self.evaluator.initial(index));
         let allocated = self.executor.allocate(buffer, contents);
         self.poisons.push(poison);
@@ -118,22 +145,76 @@ impl Playback<'_> {
             }
             let slots = bytes.chunks_mut(size).skip(expect.indices.start);
             for (at, slot) in slots.take(expect.indices.len()).enumerate() {
-                let bits = expect.tolerance.poison_against(element, element.read(expected, at));
+                let bits = if expected.is_empty() {
+                    // It is compared with another buffer, which may be unwritten too.
+                    poison(element) ^ (index as u64 + 1)
+                } else {
+                    expect.tolerance.poison_against(element, element.read(expected, at))
+                };
                 slot.copy_from_slice(&bits.to_le_bytes()[..size]);
             }
         }
         bytes
     }
 
+    fn read(&mut self, buffer: usize, indices: &Range<usize>) -> Result<Vec<u8>, EarlyEnd> {
+        self.executor
+            .read(buffer, self.program.buffers[buffer].bytes_of(indices))
+    }
+
+    fn read_whole(&mut self, buffer: usize) -> Result<Vec<u8>, EarlyEnd> {
+        self.read(buffer, &(0..self.program.buffers[buffer].length))
+    }
+
     fn check(&mut self, directive: usize, expect: &Expect) -> Result<Option<ScriptFailure>, EarlyEnd> {
+        if let Some(doubt) = self.ambiguous_element(directive, expect)? {
+            return Ok(Some(doubt));
+        }
         let buffer = &self.program.buffers[expect.buffer];
-        let start = expect.indices.start * buffer.element.size();
-        let end = expect.indices.end * buffer.element.size();
-        let actual = self.executor.read(expect.buffer, start..end)?;
+        let mut expected = std::mem::take(&mut self.expected[directive]);
+        if expected.is_empty() {
+            for other in expect.new_buffers() {
+                let contents = self.read_whole(other)?;
+                self.evaluator.current.insert(other, contents);
+            }
+            match self.evaluator.expected(buffer.element, expect) {
+                Ok(computed) => expected = computed,
+                Err(mistake) => return Ok(Some(mistake.in_directive(directive))),
+            }
+        }
+        let actual = self.read(expect.buffer, &expect.indices)?;
         let poison = self.poisons[expect.buffer].as_deref();
         let before = poison.unwrap_or(self.evaluator.initial(expect.buffer));
-        let expected = &self.expected[directive];
-        let mismatch = differences(buffer, expect, [expected, &actual, &before[start..end]]);
+        let before = before.get(buffer.bytes_of(&expect.indices)).unwrap_or_default();
+        let mismatch = differences(buffer, expect, [&expected, &actual, before]);
         Ok(mismatch.map(|diagnostic| ScriptFailure::at(directive, &expect.span, diagnostic)))
+    }
+
+    /// The first bare element of another buffer that a launch has changed.
+    fn ambiguous_element(&mut self, directive: usize, expect: &Expect) -> Result<Option<ScriptFailure>, EarlyEnd> {
+        let mut unchanged = Vec::new();
+        for (other, span) in expect.bare_elements() {
+            if unchanged.contains(&other) || self.read_whole(other)? == self.evaluator.initial(other) {
+                unchanged.push(other);
+                continue;
+            }
+            let name = &self.program.buffers[other].name;
+            let doubt = Diagnostic::new(format!("a launch has changed `{name}`, so this could mean two values"))
+                .help(format!("write `old({name}[...])` for what its BUFFER line gave"))
+                .help(format!("write `new({name}[...])` for what the launches left"));
+            return Ok(Some(ScriptFailure::at(directive, &span, doubt)));
+        }
+        Ok(None)
+    }
+
+    /// Cells that write nothing would all agree.
+    fn require_written(&self, directive: usize, agree: &Agree, found: &[u8]) -> Result<(), ScriptFailure> {
+        let buffer = &self.program.buffers[agree.buffer];
+        let poison = self.poisons[agree.buffer].as_deref();
+        if poison.is_none_or(|poison| poison[buffer.bytes_of(&agree.indices)] != *found) {
+            return Ok(());
+        }
+        let unwritten = Diagnostic::new(format!("no kernel wrote these elements of `{}`", buffer.name));
+        Err(ScriptFailure::at(directive, &agree.span, unwritten))
     }
 }

@@ -61,23 +61,28 @@ impl Devices {
     /// Waiting for a turn, and starting a worker, do not count against `timeout`.
     pub fn run(&self, job: &Job, timeout: Duration) -> Ran {
         if let Err(obstacle) = self.probe(job.api) {
-            return Ran {
-                outcome: Outcome::Blocked(obstacle),
-                unsteadiness: None,
-            };
+            return Outcome::Blocked(obstacle).into();
         }
         let request = Arc::new(WorkerRequest::from(job));
         let run = || self.run_in_turn(job.api, &request, timeout);
         let (verdict, unsteadiness) = self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run);
+        let readings = match &verdict {
+            WorkerVerdict::Passed(readings) | WorkerVerdict::Differs(_, Some(readings)) => Some(Arc::clone(readings)),
+            _ => None,
+        };
         let outcome = match verdict {
-            WorkerVerdict::Passed => Outcome::Passed,
+            WorkerVerdict::Passed(_) => Outcome::Passed,
             WorkerVerdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
             WorkerVerdict::TimedOut => Outcome::TimedOut,
-            WorkerVerdict::Differs(findings) | WorkerVerdict::Fault(findings) => {
+            WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) => {
                 Outcome::Failed(findings.into_iter().map(|finding| job.script.locate(finding)).collect())
             }
         };
-        Ran { outcome, unsteadiness }
+        Ran {
+            outcome,
+            unsteadiness,
+            readings,
+        }
     }
 
     fn run_in_turn(&self, api: Api, request: &WorkerRequest, timeout: Duration) -> (WorkerVerdict, Option<String>) {
@@ -117,10 +122,11 @@ fn confirm(
     request: &WorkerRequest,
     timeout: Duration,
 ) -> (WorkerVerdict, Option<String>) {
+    let mut verdict = first.clone();
     for passes in 0..CONFIRMATIONS {
         *worker = None;
-        let verdict = run_in(worker, api, request, timeout);
-        if !matches!(verdict, WorkerVerdict::Passed) {
+        verdict = run_in(worker, api, request, timeout);
+        if !matches!(verdict, WorkerVerdict::Passed(_)) {
             let note = "the result varies: the same launches also passed, in another fresh worker";
             return (verdict, (passes > 0).then(|| note.to_owned()));
         }
@@ -130,7 +136,7 @@ fn confirm(
          ({}). One of those may write out of bounds, or this one may read memory that it never wrote",
         first.headline()
     );
-    (WorkerVerdict::Passed, Some(note))
+    (verdict, Some(note))
 }
 
 /// Starts a worker if there is none, and leaves none if the job may have harmed it.
@@ -144,7 +150,7 @@ fn run_in(worker: &mut Option<Worker>, api: Api, request: &WorkerRequest, timeou
         },
     };
     let verdict = running.run(request, timeout);
-    if !verdict.is_failure() || matches!(verdict, WorkerVerdict::Differs(_)) {
+    if !verdict.is_failure() || matches!(verdict, WorkerVerdict::Differs(..)) {
         *worker = Some(running);
     }
     verdict

@@ -22,7 +22,7 @@ mod types;
 use std::time::Instant;
 
 pub use self::fault::RULE_NAMES;
-use self::memory::Memory;
+use self::memory::{Memory, Space};
 use self::program::Program;
 use crate::ground::diagnostic::Diagnostic;
 
@@ -88,6 +88,18 @@ impl<'a> Emulator<'a> {
         is_written: bool,
     ) -> Result<u64, Stop> {
         self.memory.add_buffer(name, element_bytes, contents, is_written)
+    }
+
+    /// The address and the size of a variable in global or constant memory.
+    pub fn variable(&self, name: &str) -> Option<(u64, usize)> {
+        let mut variables = self.program.variables.iter();
+        let found = variables.find(|it| it.name == name && matches!(it.space, Space::Global | Space::Constant))?;
+        Some((found.address, found.size?))
+    }
+
+    /// Fills the buffer or variable that starts at `address`.
+    pub fn write(&mut self, address: u64, contents: &[u8]) {
+        self.memory.storage_at(address).fill(contents);
     }
 
     pub fn launch(&mut self, launch: &KernelLaunch) -> Result<(), Stop> {

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::module;
-use crate::engines::device::{self, Devices, Job};
+use crate::engines::device::{self, Devices, Job, Ran, Script};
 use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
 use crate::execute::{Failure, FailureKind, Outcome};
 use crate::ground::memo::lock;
-use crate::plan::DeviceWork;
+use crate::plan::{Build, DeviceWork};
 
 /// The device's own limit where the test has none.
 const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -20,7 +20,7 @@ pub(super) fn run(attempt: &Attempt, work: &DeviceWork) -> Outcome {
     };
     let request = &attempt.runner.request;
     if request.saves_bundle {
-        lock(&attempt.runner.bundled).push(device::Step {
+        lock(&attempt.runner.bundled).steps.push(device::Step {
             name: attempt.case.name.to_string(),
             coordinates: attempt.case.cell.coordinates(),
             job: job.clone(),
@@ -44,22 +44,35 @@ fn job_of(attempt: &Attempt, work: &DeviceWork) -> Result<Job, Failure> {
         api: work.api,
         module: bytes.to_vec(),
         kernels,
-        script: work.build.directives.script.clone(),
+        script: script_of(attempt, &work.build),
     })
 }
 
 /// An outcome that is yet to be judged.
 pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outcome {
     let timeout = timeout.unwrap_or(NO_LIMIT);
-    let ran = devices.run(job, timeout);
-    Outcome {
-        unsteadiness: ran.unsteadiness,
-        ..outcome_of(ran.outcome, "device", timeout)
-    }
+    outcome_of(devices.run(job, timeout), &job.script, "device", timeout)
+}
+
+pub(super) fn script_of(attempt: &Attempt, build: &Build) -> Script {
+    let keeps_files = attempt.shared.kept_scratch.is_some();
+    build.directives.script.keeping_buffers(keeps_files)
 }
 
 /// `runner` is what ran the kernels.
-pub(super) fn outcome_of(outcome: device::Outcome, runner: &str, timeout: Duration) -> Outcome {
+pub(super) fn outcome_of(ran: Ran, script: &Script, runner: &str, timeout: Duration) -> Outcome {
+    let kept = ran.readings.iter().filter(|readings| !readings.buffers.is_empty());
+    Outcome {
+        unsteadiness: ran.unsteadiness,
+        buffer_files: kept
+            .flat_map(|readings| script.buffer_files(&readings.buffers))
+            .collect(),
+        readings: ran.readings,
+        ..verdict_of(ran.outcome, runner, timeout)
+    }
+}
+
+fn verdict_of(outcome: device::Outcome, runner: &str, timeout: Duration) -> Outcome {
     match outcome {
         device::Outcome::Passed => Outcome::default(),
         device::Outcome::Blocked(obstacle) => Outcome::blocked(obstacle),

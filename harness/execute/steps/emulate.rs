@@ -14,7 +14,7 @@ use crate::ground::diagnostic::Text;
 use crate::plan::{Build, EmulateWork};
 
 struct Emulation<'b> {
-    outcome: device::Outcome,
+    ran: device::Ran,
     used_waivers: Vec<&'b Waiver>,
 }
 
@@ -22,17 +22,18 @@ pub(super) fn run(attempt: &Attempt, work: &EmulateWork) -> Outcome {
     let build = &work.build;
     let emulated = module::for_later_step(attempt, build)
         .and_then(|(compiler, _)| emulate(attempt, &compiler, build, work.instruction_limit, attempt.deadline));
-    let Emulation { outcome, used_waivers } = match emulated {
+    let Emulation { ran, used_waivers } = match emulated {
         Ok(emulation) => emulation,
         Err(failure) => return module::outcome_without(attempt, build, failure),
     };
-    let has_passed = outcome == device::Outcome::Passed;
-    let mut outcome = super::device::outcome_of(outcome, "emulator", attempt.job.timeout.unwrap_or_default());
+    let has_passed = ran.outcome == device::Outcome::Passed;
+    let timeout = attempt.job.timeout.unwrap_or_default();
+    let mut outcome = super::device::outcome_of(ran, &build.directives.script, "emulator", timeout);
     if has_passed {
         let is_needed = |waiver: &Waiver| !is_for_emulator(waiver) || used_waivers.contains(&waiver);
         let is_needed_in = |other: &Build, waiver: &Waiver, compiler: &Compiler, deadline| {
             let needs =
-                |there: Emulation| there.outcome != device::Outcome::Passed || there.used_waivers.contains(&waiver);
+                |there: Emulation| there.ran.outcome != device::Outcome::Passed || there.used_waivers.contains(&waiver);
             other.is_emulated && emulate(attempt, compiler, other, work.instruction_limit, deadline).map_or(true, needs)
         };
         let source = Text {
@@ -72,7 +73,7 @@ fn emulate<'b>(
         api: Api::Cuda,
         module: ptx,
         kernels: module::kernels(compiler, build, deadline)?,
-        script: build.directives.script.clone(),
+        script: super::device::script_of(attempt, build),
     };
     let used_waivers = RefCell::new(Vec::new());
     let is_waived = |rule: &str, subject: &str| {
@@ -88,7 +89,7 @@ fn emulate<'b>(
         is_waived: &is_waived,
     };
     Ok(Emulation {
-        outcome: device::emulate(&job, terms),
+        ran: device::emulate(&job, terms),
         used_waivers: used_waivers.into_inner(),
     })
 }

@@ -1,5 +1,6 @@
 //! One file for each kind of work. A step returns an outcome that is yet to be judged.
 
+pub mod agree;
 mod check;
 pub mod device;
 mod emulate;
@@ -19,5 +20,6 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
         Work::Validate(work) => validate::run(attempt, work),
         Work::Emulate(work) => emulate::run(attempt, work),
         Work::Device(work) => device::run(attempt, work),
+        Work::Agree(work) => agree::run(attempt, work),
     }
 }

@@ -237,7 +237,7 @@ fn calls_on_other_files(subject: &Subject, path: PathBuf) -> Option<Vec<MatcherC
         name: "",
         bytes: &bytes,
     };
-    let test = Test::parse(text, &file.settings).ok()?;
+    let test = Test::parse(text, &file).ok()?;
     let mut calls = Calls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
     calls.retain(|call| call.check_file != file.path);
     Some(calls)

@@ -39,6 +39,15 @@ pub fn fits(subject: &Subject, keyword: Keyword, text: &str, is_likely: bool) ->
         Keyword::Budget => Budget::parse(text).is_ok(),
         Keyword::Buffer => words.next().is_some_and(|second| second.contains('[')),
         Keyword::Launch => text.contains("<<<") && (is_likely || !is_prose()),
+        Keyword::Agree => {
+            let names_buffer = words.next().is_none_or(|second| second == "within");
+            names_buffer
+                && subject
+                    .test
+                    .matrix
+                    .as_ref()
+                    .is_some_and(|matrix| matrix.has_buffer(first))
+        }
         Keyword::Expect => {
             let target = text.split_once('=').map_or("", |(target, _)| target);
             target.split_whitespace().count() == 1 && (is_likely || subject.test.matrix.is_some())

@@ -1,5 +1,7 @@
 //! What the keywords of a MATRIX test say in one cell, with their limits applied and the test's own axes filled in.
 
+use std::path::Path;
+
 use super::keywords::Keyword;
 use super::matrix::KeywordLine;
 use crate::engines::device;
@@ -20,7 +22,12 @@ pub struct CellDirectives {
 
 impl CellDirectives {
     /// `fill` puts in the values of the test's own axes.
-    pub(super) fn parse(file: Text, lines: &[&KeywordLine], fill: &dyn Fn(&str) -> String) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(
+        file: Text,
+        folder: &Path,
+        lines: &[&KeywordLine],
+        fill: &dyn Fn(&str) -> String,
+    ) -> Result<Self, Diagnostic> {
         let mut directives = Self::default();
         let mut script = Vec::new();
         for line in lines {
@@ -29,6 +36,7 @@ impl CellDirectives {
                 Keyword::Buffer => script.push((device::Keyword::Buffer, span.clone())),
                 Keyword::Launch => script.push((device::Keyword::Launch, span.clone())),
                 Keyword::Expect => script.push((device::Keyword::Expect, span.clone())),
+                Keyword::Agree => script.push((device::Keyword::Agree, span.clone())),
                 keyword => {
                     let text = fill(&String::from_utf8_lossy(&file.bytes[span.clone()]));
                     let added = directives.add(keyword, &text, span);
@@ -36,7 +44,7 @@ impl CellDirectives {
                 }
             }
         }
-        directives.script = device::Script::parse_filled(file, &script, fill)?;
+        directives.script = device::Script::parse_filled(file, folder, &script, fill)?;
         Ok(directives)
     }
 

@@ -19,6 +19,7 @@ pub enum Keyword {
     Buffer,
     Launch,
     Expect,
+    Agree,
 }
 
 impl Keyword {
@@ -32,7 +33,7 @@ impl Keyword {
         Self::AllowRetries,
     ];
 
-    pub const OURS: [Self; 10] = [
+    pub const OURS: [Self; 11] = [
         Self::Matrix,
         Self::Axis,
         Self::Flags,
@@ -43,6 +44,7 @@ impl Keyword {
         Self::Buffer,
         Self::Launch,
         Self::Expect,
+        Self::Agree,
     ];
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -72,6 +74,7 @@ impl Keyword {
             Self::Buffer => "BUFFER",
             Self::Launch => "LAUNCH",
             Self::Expect => "EXPECT",
+            Self::Agree => "AGREE",
         }
     }
 

@@ -1,5 +1,6 @@
 //! The directives of a MATRIX test, as they stand for all of its cells.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -23,6 +24,9 @@ const MACHINE_CODE: &str = "SASS";
 #[derive(Default)]
 pub struct MatrixTest {
     name: String,
+    /// Where the paths in its directives start.
+    folder: PathBuf,
+
     pub source: Vec<u8>,
     pub targets: Vec<Target>,
     pub axes: Vec<TestAxis>,
@@ -42,9 +46,15 @@ pub struct KeywordLine {
 }
 
 impl MatrixTest {
-    pub(super) fn parse(file: Text, table: &DirectiveTable, settings: &Settings) -> Result<Self, Diagnostic> {
+    pub(super) fn parse(
+        file: Text,
+        folder: &Path,
+        table: &DirectiveTable,
+        settings: &Settings,
+    ) -> Result<Self, Diagnostic> {
         let mut test = Self {
             name: file.name.to_owned(),
+            folder: folder.to_owned(),
             source: file.bytes.to_vec(),
             ..Self::default()
         };
@@ -101,6 +111,13 @@ impl MatrixTest {
         Ok(())
     }
 
+    /// Whether a BUFFER line declares what `target` names, as in `y` or `y[0..8]`.
+    pub fn has_buffer(&self, target: &str) -> bool {
+        let name = target.split('[').next().map(str::as_bytes);
+        let mut buffers = self.lines.iter().filter(|line| line.keyword == Keyword::Buffer);
+        buffers.any(|line| self.source[line.text.clone()].fields().next() == name)
+    }
+
     pub fn text(&self) -> Text<'_> {
         Text {
             name: &self.name,
@@ -148,7 +165,7 @@ impl MatrixTest {
         }
         self.resolved.get((holding, named.clone()), || {
             let fill = |text: &str| axes::filled(text, &self.axes, &named);
-            CellDirectives::parse(self.text(), &lines, &fill).map(Arc::new)
+            CellDirectives::parse(self.text(), &self.folder, &lines, &fill).map(Arc::new)
         })
     }
 

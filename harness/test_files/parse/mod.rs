@@ -18,7 +18,6 @@ use std::sync::Arc;
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::ground::spelling::distance;
-use crate::test_files::config::Settings;
 use crate::test_files::discover::TestFile;
 use keywords::Keyword;
 use lit::LitDirectives;
@@ -53,12 +52,15 @@ pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
 }
 
 impl Test {
-    pub fn parse(file: Text, settings: &Settings) -> Result<Self, Diagnostic> {
+    pub fn parse(file: Text, place: &TestFile) -> Result<Self, Diagnostic> {
+        let settings = &place.settings;
+        let path = place.original.as_ref().unwrap_or(&place.path);
+        let folder = path.parent().unwrap_or(path);
         let table = DirectiveTable::scan(file);
         let mut lit = LitDirectives::parse(file, &table)?;
         let matrix = match (table.first(Keyword::Run), table.first(Keyword::Matrix)) {
             (Some(_), None) => None,
-            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, &table, settings)?)),
+            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, folder, &table, settings)?)),
             (Some(run), Some(matrix)) => {
                 return Err(Diagnostic::new("a test has either RUN lines or MATRIX lines, not both")
                     .at(file, run.text.clone(), "")

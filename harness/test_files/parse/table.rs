@@ -240,7 +240,9 @@ fn our_entry(file: Text, keyword: Keyword, name: Span) -> TableEntry {
 /// The other keywords take no remark: they use all of their text, or refuse it.
 fn remark_start(keyword: Keyword, text: &[u8]) -> Option<usize> {
     match keyword {
-        Keyword::Axis | Keyword::Exports | Keyword::Buffer | Keyword::Launch | Keyword::Expect => text.find("//"),
+        Keyword::Axis | Keyword::Exports | Keyword::Buffer | Keyword::Launch | Keyword::Expect | Keyword::Agree => {
+            text.find("//")
+        }
         // FLAGS is split as a shell would split it, so a `#` in quotes or inside a word is a part of a flag.
         Keyword::Flags => {
             let words = shlex::bytes::split(text)?;

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -21,10 +20,12 @@ const MAX_EXPANDED_BYTES: u64 = 4 * MAX_BYTES;
 const NOT_COMPILED: &str = "the test was malformed or did not compile";
 
 const APIS: [(&str, Api); 2] = [("cuda", Api::Cuda), ("opencl", Api::OpenCl)];
-const KEYWORDS: [(&str, Keyword); 3] = [
+const KEYWORDS: [(&str, Keyword); 4] = [
     ("BUFFER", Keyword::Buffer),
     ("LAUNCH", Keyword::Launch),
     ("EXPECT", Keyword::Expect),
+    // Only within format 3.
+    ("AGREE", Keyword::Agree),
 ];
 const KINDS: [(&str, ParameterKind); 7] = [
     ("pointer", ParameterKind::Pointer),
@@ -132,7 +133,7 @@ pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
     Ok(Bundle {
         steps,
         missing,
-        is_stale: false,
+        ..Bundle::default()
     })
 }
 
@@ -220,20 +221,19 @@ impl StoredScript {
             source.directives.push(ScriptDirective {
                 keyword: meaning(&KEYWORDS, &keyword)?,
                 text,
+                file: None,
             });
             source.lines.push(DirectiveLine {
                 number: number as usize,
                 lead,
             });
         }
-        Ok(Script {
-            source: Arc::new(source),
-        })
+        Ok(source.into())
     }
 }
 
 /// The distinct items, and for each item its place among them.
-fn distinct<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<usize>) {
+pub fn distinct<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<usize>) {
     let mut kept = Vec::new();
     let mut place_of = HashMap::new();
     let mut places = Vec::new();

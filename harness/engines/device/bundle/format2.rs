@@ -8,29 +8,32 @@ use super::{Bundle, BundleError, Missing, format1};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contents {
+pub struct Contents {
     steps: format1::Contents,
     /// Each one's name, and why it is missing.
     missing: Vec<(String, String)>,
     stale: bool,
 }
 
-pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
+/// Format 3 holds this part in this form.
+pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
     let missing = bundle
         .missing
         .iter()
         .map(|step| (step.name.clone(), step.reason.clone()))
         .collect();
-    let contents = Contents {
+    Ok(Contents {
         steps: format1::store(bundle)?,
         missing,
         stale: bundle.is_stale,
-    };
-    Ok(rmp_serde::to_vec_named(&contents).map_err(std::io::Error::other)?)
+    })
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let contents: Contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
+    restore(rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?)
+}
+
+pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
     let mut bundle = format1::restore(contents.steps)?;
     for (name, reason) in contents.missing {
         bundle.missing.push(Missing { name, reason });

@@ -4,27 +4,30 @@
 
 mod format1;
 mod format2;
+mod format3;
 #[cfg(test)]
 mod tests;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
 
-use super::Job;
+use super::{Job, Readings};
 use crate::ground::coordinates::Values;
 
 const MAGIC: &[u8] = b"warpcheck bundle";
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// Of the file, and of its contents once they are decompressed.
 const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 1 << 30 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Bundle {
     pub steps: Vec<Step>,
+    pub agreements: Vec<Agreement>,
     pub missing: Vec<Missing>,
     /// A later run began to replace it and did not finish, so its steps may be out of date.
     pub is_stale: bool,
@@ -43,6 +46,15 @@ pub struct Step {
     /// The cell's axes with their values, for reports.
     pub coordinates: Values,
     pub job: Job,
+    pub expect_failure: bool,
+}
+
+/// A file's `::agree` test.
+#[derive(Clone, Debug)]
+pub struct Agreement {
+    pub name: String,
+    /// The names of the steps that it compares, each with what the emulator left in the same cell.
+    pub steps: Vec<(String, Option<Arc<Readings>>)>,
     pub expect_failure: bool,
 }
 
@@ -69,7 +81,7 @@ impl Bundle {
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>, BundleError> {
-        pack(&format2::encode(self)?)
+        pack(&format3::encode(self)?)
     }
 
     pub fn read(path: &Path) -> Result<Self, BundleError> {
@@ -94,9 +106,10 @@ fn unpack(mut file: impl Read) -> Result<Bundle, BundleError> {
     let (&[format, checksum], _) = after_magic.as_chunks() else {
         return Err(BundleError::Damaged("it ends within its header".to_owned()));
     };
-    let decode = match u32::from_le_bytes(format) {
-        1 => format1::decode,
-        2 => format2::decode,
+    let decode: fn(&[u8]) -> _ = match u32::from_le_bytes(format) {
+        1 => |bytes| format1::decode(bytes).map(from_before_format3),
+        2 => |bytes| format2::decode(bytes).map(from_before_format3),
+        3 => format3::decode,
         other => return Err(BundleError::UnknownFormat(other)),
     };
     let compressed = read_within_limit(file)?;
@@ -106,6 +119,14 @@ fn unpack(mut file: impl Read) -> Result<Bundle, BundleError> {
         ));
     }
     decode(&read_within_limit(ZlibDecoder::new(&compressed[..]))?)
+}
+
+/// In those formats a bare element of a buffer is always its initial value.
+fn from_before_format3(mut bundle: Bundle) -> Bundle {
+    for step in &mut bundle.steps {
+        step.job.script = step.job.script.with_old_spelt_out();
+    }
+    bundle
 }
 
 fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
@@ -121,7 +142,10 @@ fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
 #[cfg(any(fuzzing, test))]
 pub fn fuzz(data: &[u8]) {
     let _ = unpack(data);
-    let Ok(bundle) = format2::decode(data).or_else(|_| format1::decode(data)) else {
+    let Ok(bundle) = format3::decode(data)
+        .or_else(|_| format2::decode(data))
+        .or_else(|_| format1::decode(data))
+    else {
         return;
     };
     for Step { job, .. } in bundle.steps {

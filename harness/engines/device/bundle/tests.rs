@@ -35,6 +35,11 @@ fn sample() -> Bundle {
             name: "d".to_owned(),
             reason: "why".to_owned(),
         }],
+        agreements: vec![Agreement {
+            name: "a.cu::agree".to_owned(),
+            steps: vec![("a".to_owned(), Some(Arc::default())), ("b".to_owned(), None)],
+            expect_failure: true,
+        }],
         is_stale: true,
     }
 }
@@ -53,13 +58,13 @@ fn equal_modules_are_stored_once() {
         steps,
         ..Bundle::default()
     };
-    let contents = format2::encode(&bundle).unwrap();
+    let contents = format3::encode(&bundle).unwrap();
     assert!(contents.len() < 2 * module.len());
 }
 
 #[test]
 fn every_cut_and_every_flipped_bit_is_refused() {
-    let file = pack(&format2::encode(&sample()).unwrap()).unwrap();
+    let file = pack(&format3::encode(&sample()).unwrap()).unwrap();
     assert!(unpack(&file[..]).is_ok());
     assert!(unpack(&[&file[..], b"\n"].concat()[..]).is_err());
     for at in 0..file.len() {
@@ -74,13 +79,22 @@ fn every_cut_and_every_flipped_bit_is_refused() {
 
 #[test]
 fn contents_with_a_good_checksum_are_still_checked() {
-    let contents = format2::encode(&sample()).unwrap();
+    let contents = format3::encode(&sample()).unwrap();
     for at in 0..contents.len() {
-        assert!(format2::decode(&contents[..at]).is_err());
+        assert!(format3::decode(&contents[..at]).is_err());
         for byte in [0x09, 0xc6, 0xdd] {
             let mut changed = contents.clone();
             changed[at] = byte;
             fuzz(&changed);
         }
     }
+}
+
+#[test]
+fn an_earlier_format_keeps_the_meaning_of_a_bare_element() {
+    let text = "BUFFER: x u8[4] = i\nBUFFER: y u8[4] = i\nLAUNCH: k<<<1, 4>>>(x, y)\nEXPECT: y = x[x[i]] + y[i]";
+    let mut bundle = sample();
+    bundle.steps[0].job.script = Script::from_lines("a.cu", text).unwrap();
+    let script = &from_before_format3(bundle).steps[0].job.script;
+    assert_eq!(script.source.directives[3].text, "y = old(x[old(x[i])]) + y[i]");
 }

@@ -28,7 +28,7 @@ functions!(Functions from "libcuda.so.1" {
     fn cuCtxSynchronize() -> CuResult;
     fn cuModuleLoadDataEx(*mut Handle, *const c_char, c_uint, *const c_int, *mut *mut c_void) -> CuResult;
     fn cuModuleGetFunction(*mut Handle, Handle, *const c_char) -> CuResult;
-    fn cuModuleUnload(Handle) -> CuResult;
+        fn cuModuleUnload(Handle) -> CuResult;
     fn cuFuncSetAttribute(Handle, c_int, c_int) -> CuResult;
     fn cuMemAlloc_v2(*mut u64, usize) -> CuResult;
     fn cuMemFree_v2(u64) -> CuResult;
@@ -42,6 +42,11 @@ functions!(Functions from "libcuda.so.1" {
     ) -> CuResult;
 });
 
+functions!(VariableFunctions from "libcuda.so.1" {
+    fn cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char) -> CuResult;
+});
+
+const ERROR_NOT_FOUND: CuResult = 500;
 const ERROR_UNSUPPORTED_PTX_VERSION: CuResult = 222;
 const ATTRIBUTE_COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
 const CTX_MAP_HOST: c_uint = 8;
@@ -83,6 +88,7 @@ struct CudaAllocation {
     /// Null unless the memory is mapped from the host.
     host: *mut u8,
     size: usize,
+    /// 0 for a variable, which the module owns.
     guard: usize,
 }
 
@@ -260,6 +266,31 @@ impl Driver for Cuda {
         Ok(())
     }
 
+    fn adopt_variable(&mut self, name: &str, contents: &[u8]) -> Result<Option<usize>, DriverError> {
+        let missing = |obstacle: Obstacle| DriverError::refused("dlsym", obstacle.reason().to_owned());
+        let get_global = VariableFunctions::load().map_err(missing)?.cuModuleGetGlobal_v2;
+        let symbol = c_string(name)?;
+        let mut address = 0;
+        let mut size = 0;
+        // SAFETY: the module is loaded, the name ends in NUL, and the copy has the variable's own size.
+        unsafe {
+            match get_global(&mut address, &mut size, self.module, symbol.as_ptr()) {
+                ERROR_NOT_FOUND => return Ok(None),
+                code => self.api.check("cuModuleGetGlobal", code)?,
+            }
+            if contents.len() == size {
+                call!(self.api, cuMemcpyHtoD_v2(address, contents.as_ptr(), size))?;
+            }
+        }
+        self.buffers.push(CudaAllocation {
+            address,
+            host: null_mut(),
+            size,
+            guard: 0,
+        });
+        Ok(Some(size))
+    }
+
     fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
         let arguments = call.cuda_arguments(|buffer| self.address(buffer));
         let mut values = arguments.map_err(DriverError::Unsupported)?;
@@ -325,7 +356,7 @@ impl Driver for Cuda {
         let module = std::mem::replace(&mut self.module, null_mut());
         // SAFETY: each handle is live, and is forgotten as it is freed.
         unsafe {
-            for CudaAllocation { address, host, .. } in self.buffers.drain(..) {
+            for CudaAllocation { address, host, .. } in self.buffers.drain(..).filter(|buffer| buffer.guard > 0) {
                 if host.is_null() {
                     call!(self.api, cuMemFree_v2(address))?;
                 } else {

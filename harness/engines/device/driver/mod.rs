@@ -66,6 +66,10 @@ pub trait Driver {
     /// Makes the next buffer, filled with `contents`. Kernels see it as starting `guard` bytes in.
     fn allocate(&mut self, contents: &[u8], guard: usize, mapped: bool) -> Result<(), DriverError>;
 
+    /// Takes a variable of the module as the next buffer, and gives it `contents` if those have its size. Returns that
+    /// size, or `None` if there is no such variable.
+    fn adopt_variable(&mut self, name: &str, contents: &[u8]) -> Result<Option<usize>, DriverError>;
+
     /// Launches a kernel and waits for it.
     fn launch(&mut self, call: &Call) -> Result<(), DriverError>;
 

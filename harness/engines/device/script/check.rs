@@ -1,7 +1,6 @@
 //! The passes over a whole script: parsing it, binding its launches to kernels, and computing its values.
 
-use super::expression::Term;
-use super::{Action, Buffer, Call, Evaluator, Program, ScriptDirective, ScriptFailure, directives, signature};
+use super::{Action, Buffer, Call, Evaluator, Program, ScriptDirective, ScriptFailure, Values, directives, signature};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::kernel::Kernel;
 
@@ -33,30 +32,29 @@ impl Program {
             let values = match action {
                 &Action::Allocate(buffer) if !used[buffer] => {
                     let Buffer { name, span, .. } = &self.buffers[buffer];
-                    let unused = Diagnostic::new(format!("no LAUNCH is given `{name}`"));
+                    let unused = Diagnostic::new(format!("no LAUNCH is given `{name}`")).help(directives::IF_VARIABLE);
                     return Err(ScriptFailure::at(index, span, unused));
                 }
                 &Action::Allocate(buffer) => self.buffers[buffer].initial.as_ref(),
                 Action::Expect(expect) => Some(&expect.values),
-                Action::Launch(_) => None,
+                Action::Launch(_) | Action::Agree(_) => None,
             };
-            for expression in values.into_iter().flatten() {
-                expression.visit(&mut |term| {
-                    if let &Term::Initial(buffer, _) = term {
-                        used[buffer] = true;
-                    }
-                });
+            for (buffer, ..) in values.into_iter().flat_map(Values::reads) {
+                used[buffer] = true;
             }
         }
         Ok(())
     }
 
-    /// Computes the values of one directive, after all those above it. Returns what an EXPECT wants to see.
+    /// Computes the values of one directive, after all those above it. Returns what an EXPECT wants to see, if that
+    /// is known before any launch.
     pub fn evaluate(&self, directive: usize, evaluator: &mut Evaluator) -> Result<Vec<u8>, ScriptFailure> {
         let evaluated = match &self.actions[directive] {
             &Action::Allocate(buffer) => evaluator.declare(&self.buffers[buffer]).map(|()| Vec::new()),
-            Action::Expect(expect) => evaluator.expected(self.buffers[expect.buffer].element, expect),
-            Action::Launch(_) => Ok(Vec::new()),
+            Action::Expect(expect) if expect.new_buffers().is_empty() => {
+                evaluator.expected(self.buffers[expect.buffer].element, expect)
+            }
+            _ => Ok(Vec::new()),
         };
         evaluated.map_err(|mistake| mistake.in_directive(directive))
     }

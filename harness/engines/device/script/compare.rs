@@ -6,7 +6,7 @@ use super::element::{Element, Number};
 use super::{Buffer, Expect};
 use crate::ground::diagnostic::Diagnostic;
 
-const SHOWN_DIFFERENCES: usize = 8;
+pub const SHOWN_DIFFERENCES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tolerance {
@@ -39,6 +39,20 @@ impl Tolerance {
             Self::Absolute(bound) => distance <= bound,
             Self::Relative(bound) => distance <= bound * element.decode(expected).real().abs(),
         }
+    }
+
+    /// For two results, of which neither is the right one.
+    pub fn accepts_pair(self, element: Element, one: u64, other: u64) -> bool {
+        let is_unwritten = |bits| element.is_float() && bits == poison(element);
+        if one == other || is_unwritten(one) || is_unwritten(other) {
+            return one == other;
+        }
+        self.accepts(element, one, other) || self.accepts(element, other, one)
+    }
+
+    pub fn accepts_any_pair(self, element: Element) -> bool {
+        let [least, greatest] = extremes(element);
+        self.accepts_pair(element, least, greatest)
     }
 
     /// Whether no finite result could fail against `expected`.
@@ -97,7 +111,7 @@ fn ulps_apart(element: Element, left: u64, right: u64) -> u64 {
     rank(left).abs_diff(rank(right))
 }
 
-/// Compares the elements that `expect` covers. `before` holds them as they were before any launch.
+/// Compares the elements that `expect` covers. `before` holds them as they were before any launch, if known.
 pub fn differences(buffer: &Buffer, expect: &Expect, [expected, actual, before]: [&[u8]; 3]) -> Option<Diagnostic> {
     if expected == actual {
         return None;
@@ -116,7 +130,8 @@ pub fn differences(buffer: &Buffer, expect: &Expect, [expected, actual, before]:
         count += 1;
         if count <= SHOWN_DIFFERENCES {
             let index = expect.indices.start + at;
-            let remark = remark(buffer, expect.tolerance, wanted, found, element.read(before, at));
+            let is_unchanged = !before.is_empty() && found == element.read(before, at);
+            let remark = remark(buffer, expect.tolerance, wanted, found, is_unchanged);
             let wanted = element.show(wanted);
             let found = element.show(found);
             let _ = writeln!(table, "{name}[{index}]: expected {wanted}, actual {found}{remark}");
@@ -135,8 +150,8 @@ pub fn differences(buffer: &Buffer, expect: &Expect, [expected, actual, before]:
 }
 
 /// What to add to the line of a wrong element: that it never changed, or how far off it is.
-fn remark(buffer: &Buffer, tolerance: Tolerance, wanted: u64, found: u64, before: u64) -> String {
-    if found == before {
+fn remark(buffer: &Buffer, tolerance: Tolerance, wanted: u64, found: u64, is_unchanged: bool) -> String {
+    if is_unchanged {
         return match buffer.initial {
             None => ", which is poison: never written".to_owned(),
             Some(_) => ", its initial value".to_owned(),

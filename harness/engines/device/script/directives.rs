@@ -1,18 +1,30 @@
-//! The grammar of BUFFER, LAUNCH and EXPECT.
+//! The grammar of BUFFER, LAUNCH, EXPECT and AGREE.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::compare::Tolerance;
 use super::cursor::{Mistake, ScriptCursor};
 use super::element::{Element, Number};
 use super::evaluate::Evaluator;
-use super::expression::{Expression, Term, is_reserved};
-use super::{Action, Argument, Buffer, Expect, Given, Keyword, Launch, Program, ScriptDirective, Values};
+use super::expression::{Expression, Moment, Term, is_reserved};
+use super::{
+    Action, Agree, Argument, Buffer, Expect, Given, Keyword, Launch, Placement, Program, ScriptDirective, Values,
+    input_file,
+};
 
 const MAX_BUFFERS: usize = 256;
 const MAX_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 256 << 20 };
 const MAX_EXPECTED_BYTES: usize = 4 * MAX_BYTES;
 const MAX_STRUCT_NESTING: usize = 16;
+
+const PLACEMENTS: [(&str, Placement); 3] = [
+    ("device", Placement::Device),
+    ("mapped", Placement::Mapped),
+    ("variable", Placement::Variable),
+];
+
+const ONLY_IN_BUFFER: &str = "only a BUFFER's values may use `random`";
+pub const IF_VARIABLE: &str = "if it is a variable of the module, write `variable` after its length";
 
 /// Builds a program a directive at a time.
 #[derive(Default)]
@@ -29,9 +41,10 @@ impl Reader {
     pub fn read(&mut self, directive: &ScriptDirective) -> Result<(), Mistake> {
         let cursor = &mut ScriptCursor::new(&directive.text);
         let (action, example) = match directive.keyword {
-            Keyword::Buffer => (self.buffer(cursor), "BUFFER: x f32[1000] mapped = 2 * i"),
+            Keyword::Buffer => (self.buffer(cursor, directive), "BUFFER: x f32[1000] mapped = 2 * i"),
             Keyword::Launch => (self.launch(cursor), "LAUNCH: scale<<<4, 256>>>(2.5, x)"),
-            Keyword::Expect => (self.expect(cursor), "EXPECT: x = 5 * i within 1 ulp"),
+            Keyword::Expect => (self.expect(cursor, directive), "EXPECT: x = 5 * i within 1 ulp"),
+            Keyword::Agree => (self.agree(cursor), "AGREE: x within 1 ulp"),
         };
         let whole = |action| {
             if cursor.peek().is_empty() {
@@ -48,7 +61,7 @@ impl Reader {
         Ok(())
     }
 
-    fn buffer(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
+    fn buffer(&mut self, cursor: &mut ScriptCursor, directive: &ScriptDirective) -> Result<Action, Mistake> {
         let (name, span) = cursor.word("the buffer's name")?;
         if is_reserved(name) || self.program.buffers.iter().any(|buffer| buffer.name == name) {
             return Err(Mistake::new(span, format!("the name `{name}` is taken")));
@@ -70,27 +83,39 @@ impl Reader {
             );
             return Err(Mistake::new(cursor.since(type_span.start), message));
         }
-        let mapped = !cursor.eat("device") && cursor.eat("mapped");
+        let placement = PLACEMENTS.into_iter().find(|(word, _)| cursor.eat(word));
         let initial = match cursor.peek() {
             "" => None,
-            "=" => Some(self.values(cursor, length)?),
-            _ => return Err(cursor.expected(if mapped { "`=`" } else { "`mapped` or `=`" })),
+            "=" => Some(self.values(cursor, directive, length)?),
+            _ if placement.is_some() => return Err(cursor.expected("`=`")),
+            _ => return Err(cursor.expected("`mapped`, `variable` or `=`")),
         };
+        let mut reads = initial.iter().flat_map(Values::reads);
+        if let Some((.., span)) = reads.find(|(_, moment, _)| *moment == Moment::New) {
+            return Err(Mistake::new(span, "only an EXPECT may use `new`"));
+        }
+        drop(reads);
         self.program.buffers.push(Buffer {
             name: name.to_owned(),
             span,
             element,
             length,
-            mapped,
+            placement: placement.map_or(Placement::Device, |(_, placement)| placement),
+
             initial,
         });
         self.launched.push(false);
         Ok(Action::Allocate(self.launched.len() - 1))
     }
 
-    /// Reads `=` and then one expression, or a list of exactly `length`.
-    fn values(&self, cursor: &mut ScriptCursor, length: usize) -> Result<Values, Mistake> {
+    /// Reads `=` and then a file, one expression, or a list of exactly `length`.
+    fn values(&self, cursor: &mut ScriptCursor, directive: &ScriptDirective, length: usize) -> Result<Values, Mistake> {
         cursor.expect("=")?;
+        if let Some(file) = &directive.file
+            && let Some((_, span)) = input_file::take_path(cursor)?
+        {
+            return Ok(Values::File(file.clone(), span));
+        }
         let start = cursor.position();
         let closer = if cursor.eat("[") {
             Some("]")
@@ -110,7 +135,7 @@ impl Reader {
             let message = format!("the list's length is {}, and it must be {length}", values.len());
             return Err(Mistake::new(cursor.since(start), message));
         }
-        Ok(values)
+        Ok(Values::Expressions(values))
     }
 
     fn launch(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
@@ -118,9 +143,9 @@ impl Reader {
             return Err(cursor.expected("a kernel's name and `<<<`"));
         };
         cursor.expect("<<<")?;
-        let grid = self.dimensions(cursor)?;
+        let (grid, of_grid) = self.dimensions(cursor)?;
         cursor.expect(",")?;
-        let block = self.dimensions(cursor)?;
+        let (block, of_block) = self.dimensions(cursor)?;
         let shared = if cursor.eat(",") {
             self.count(cursor, "a size in bytes", 0..=u32::MAX)?
         } else {
@@ -135,22 +160,28 @@ impl Reader {
             self.arguments(cursor, ")", 0)?
         };
         let arguments_span = cursor.since(start);
+        for (launched, buffer) in self.launched.iter_mut().zip(&self.program.buffers) {
+            *launched |= buffer.placement == Placement::Variable;
+        }
         Ok(Action::Launch(Launch {
             kernel: kernel.to_owned(),
             span,
             grid,
             block,
+            dimensions: of_grid.max(of_block),
             shared,
             arguments,
             arguments_span,
         }))
     }
 
-    fn dimensions(&mut self, cursor: &mut ScriptCursor) -> Result<[u32; 3], Mistake> {
+    /// Also returns how many are written.
+    fn dimensions(&mut self, cursor: &mut ScriptCursor) -> Result<([u32; 3], u32), Mistake> {
         // `(n + 255) / 256` starts as `(4, 2)` does.
         let is_one = Expression::parse(&mut cursor.clone(), &[], false).is_ok();
         let is_tuple = cursor.eat("dim3") || (!is_one && cursor.peek() == "(");
         let mut sizes = [1; 3];
+        let mut written = 0;
         if is_tuple {
             cursor.expect("(")?;
         }
@@ -159,11 +190,12 @@ impl Reader {
                 break;
             }
             *size = self.count(cursor, "a dimension", 1..=u32::MAX)?;
+            written += 1;
         }
         if is_tuple {
             cursor.expect(")")?;
         }
-        Ok(sizes)
+        Ok((sizes, written))
     }
 
     fn arguments(&mut self, cursor: &mut ScriptCursor, closer: &str, nesting: usize) -> Result<Vec<Argument>, Mistake> {
@@ -188,6 +220,9 @@ impl Reader {
         if let Some(buffer) = buffer
             && ahead.peek() != "("
         {
+            if self.program.buffers[buffer].placement == Placement::Variable {
+                return Err(Mistake::new(span, "a variable of the module is not passed to a kernel"));
+            }
             cursor.take();
             self.launched[buffer] = true;
             Ok(Given::Buffer(buffer))
@@ -215,7 +250,61 @@ impl Reader {
         }
     }
 
-    fn expect(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
+    fn expect(&mut self, cursor: &mut ScriptCursor, directive: &ScriptDirective) -> Result<Action, Mistake> {
+        let start = cursor.position();
+        let (buffer, indices) = self.checked_elements(cursor)?;
+        let values = self.values(cursor, directive, indices.len())?;
+        for part in values.parts() {
+            let refuse = |message| Err(Mistake::new(part.span.clone(), message));
+            match &part.term {
+                Term::Random(..) => return refuse(ONLY_IN_BUFFER),
+                Term::Element(read, Moment::New, _) if !self.launched[*read] => {
+                    return refuse("no LAUNCH above is given this buffer, so it has no new values");
+                }
+                _ => {}
+            }
+        }
+        if let Values::Expressions(expressions) = &values
+            && let [Expression { span, term }] = &expressions[..]
+            && let Term::Element(read, Moment::New, index) = term
+            && matches!(index.term, Term::Variable(0))
+            && *read == buffer
+        {
+            return Err(Mistake::new(
+                span.clone(),
+                "a buffer equals itself, so this checks nothing",
+            ));
+        }
+        let tolerance = self.tolerance(cursor, self.program.buffers[buffer].element)?;
+        Ok(Action::Expect(Expect {
+            buffer,
+            span: cursor.since(start),
+            indices,
+            values,
+            tolerance,
+        }))
+    }
+
+    fn agree(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
+        let start = cursor.position();
+        let (buffer, indices) = self.checked_elements(cursor)?;
+        let element = self.program.buffers[buffer].element;
+        let tolerance = self.tolerance(cursor, element)?;
+        let span = cursor.since(start);
+        if tolerance.accepts_any_pair(element) {
+            let message = format!("every {element} is within this bound, so this checks nothing");
+            return Err(Mistake::new(span, message));
+        }
+        Ok(Action::Agree(Agree {
+            buffer,
+            span,
+            indices,
+            tolerance,
+        }))
+    }
+
+    /// Reads `NAME`, `NAME[3]` or `NAME[8..16]`.
+    fn checked_elements(&mut self, cursor: &mut ScriptCursor) -> Result<(usize, Range<usize>), Mistake> {
         let (name, span) = cursor.word("a buffer's name")?;
         let buffer = Buffer::find(&self.program.buffers, name, span.clone())?;
         if !self.launched[buffer] {
@@ -223,7 +312,9 @@ impl Reader {
                 span,
                 format!("no LAUNCH above is given `{name}`, so this checks nothing"),
             )
-            .help("an EXPECT checks what the launches above it leave behind"));
+            .help(format!(
+                "this checks what the launches above it leave behind; {IF_VARIABLE}"
+            )));
         }
         let Buffer { element, length, .. } = self.program.buffers[buffer];
         let (mut first, mut end) = (0, length as u32);
@@ -240,27 +331,18 @@ impl Reader {
         self.expected_bytes += indices.len() * element.size();
         if self.expected_bytes > MAX_EXPECTED_BYTES {
             let message = format!(
-                "a test's EXPECT lines may cover at most {} MiB in all",
+                "a test's EXPECT and AGREE lines may cover at most {} MiB in all",
                 MAX_EXPECTED_BYTES >> 20
             );
             return Err(Mistake::new(cursor.since(span.start), message));
         }
-        let values = self.values(cursor, indices.len())?;
-        let tolerance = if cursor.eat("within") {
-            self.tolerance(cursor, element)?
-        } else {
-            Tolerance::Exact
-        };
-        Ok(Action::Expect(Expect {
-            buffer,
-            span: cursor.since(span.start),
-            indices,
-            values,
-            tolerance,
-        }))
+        Ok((buffer, indices))
     }
 
     fn tolerance(&mut self, cursor: &mut ScriptCursor, element: Element) -> Result<Tolerance, Mistake> {
+        if !cursor.eat("within") {
+            return Ok(Tolerance::Exact);
+        }
         let (expression, number) = self.constant(cursor)?;
         let refuse = |message: &str| Err(Mistake::new(expression.span.clone(), message));
         let bound = number.real();
@@ -282,7 +364,10 @@ impl Reader {
 
     fn constant(&mut self, cursor: &mut ScriptCursor) -> Result<(Expression, Number), Mistake> {
         let expression = Expression::parse(cursor, &self.program.buffers, false)?;
-        if expression.any(&mut |term| matches!(term, Term::Initial(..))) {
+        if expression.any(&mut |term| matches!(term, Term::Random(..))) {
+            return Err(Mistake::new(expression.span, ONLY_IN_BUFFER));
+        }
+        if expression.any(&mut |term| matches!(term, Term::Element(..))) {
             return Err(Mistake::new(
                 expression.span,
                 "only the values after `=` may read a buffer",

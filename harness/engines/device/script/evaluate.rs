@@ -1,12 +1,13 @@
 //! Computes expressions and the contents of buffers, within a budget.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::cursor::Mistake;
 use super::element::{Element, Number};
-use super::expression::{Expression, Term};
+use super::expression::{Expression, Moment, Term};
 use super::operators::{self, Undefined};
-use super::{Buffer, Expect, Values};
+use super::{Buffer, Expect, Values, npy, poison, random};
 use crate::ground::diagnostic::Span;
 
 /// The terms that one script may evaluate.
@@ -16,13 +17,21 @@ const BUDGET: u64 = if cfg!(fuzzing) { 100_000 } else { 500_000_000 };
 pub struct Evaluator {
     /// The initial contents of each buffer declared so far. Empty for one that has none.
     initial: Vec<(Element, Vec<u8>)>,
+    /// What the launches left in the buffers that the EXPECT in hand reads with `new`.
+    pub current: HashMap<usize, Vec<u8>>,
+    /// Of the buffer in hand, for `random`.
+    seed: u64,
+    is_real: bool,
     variables: Vec<i128>,
+
     spent: u64,
 }
 
 impl Evaluator {
     /// Computes and keeps the contents of the next buffer.
     pub fn declare(&mut self, buffer: &Buffer) -> Result<(), Mistake> {
+        self.seed = buffer.name.bytes().map(u64::from).fold(0, random::mix);
+        self.is_real = buffer.element.is_float();
         let bytes = match &buffer.initial {
             Some(values) => self.fill(buffer.element, 0..buffer.length, values)?,
             None => Vec::new(),
@@ -48,12 +57,19 @@ impl Evaluator {
 
     /// The bytes of the elements `indices` of a buffer.
     fn fill(&mut self, element: Element, indices: Range<usize>, values: &Values) -> Result<Vec<u8>, Mistake> {
+        match values {
+            Values::Expressions(expressions) => self.compute(element, indices, expressions),
+            Values::File(file, span) => from_file(element, indices.len(), file, span),
+        }
+    }
+
+    fn compute(&mut self, element: Element, indices: Range<usize>, values: &[Expression]) -> Result<Vec<u8>, Mistake> {
         let first = indices.start;
         let count = indices.len();
-        if let [only] = &values[..] {
+        if let [only] = values {
             // An expression that does not read `i` is computed once.
-            if count > 1 && !only.any(&mut |term| matches!(term, Term::Variable(0))) {
-                return Ok(self.fill(element, first..first + 1, values)?.repeat(count));
+            if count > 1 && !only.any(&mut |term| matches!(term, Term::Variable(0) | Term::Random(..))) {
+                return Ok(self.compute(element, first..first + 1, values)?.repeat(count));
             }
             self.afford(count as u128, only)?;
         }
@@ -98,7 +114,8 @@ impl Evaluator {
         let computed = match &expression.term {
             Term::Number(number) => Ok(*number),
             Term::Variable(variable) => Ok(Number::Integer(self.variables[*variable])),
-            Term::Initial(buffer, index) => Ok(self.element(*buffer, index)?),
+            Term::Element(buffer, moment, index) => Ok(self.element(*buffer, *moment, index)?),
+            Term::Random(number, bounds) => Ok(self.random(*number, bounds, &expression.span)?),
             Term::Cast(element, operand) => Ok(self.cast(*element, operand)?),
             Term::Unary(operator, operand) => operator(self.value(operand)?),
             Term::Binary(operator, operands) => operator(self.value(&operands[0])?, self.value(&operands[1])?),
@@ -134,17 +151,34 @@ impl Evaluator {
         Ok(element.decode(element.wrap(number)))
     }
 
-    fn element(&mut self, buffer: usize, index: &Expression) -> Result<Number, Mistake> {
+    fn element(&mut self, buffer: usize, moment: Moment, index: &Expression) -> Result<Number, Mistake> {
         let at = self.integer(index)?;
-        let (element, bytes) = &self.initial[buffer];
+        let (element, initial) = &self.initial[buffer];
+        let is_new = moment == Moment::New;
+        let bytes = if is_new { &self.current[&buffer] } else { initial };
         let length = bytes.len() / element.size();
-        match usize::try_from(at) {
-            Ok(at) if at < length => Ok(element.decode(element.read(bytes, at))),
-            _ => Err(Mistake::new(
-                index.span.clone(),
-                format!("index {at} is outside a buffer of {length} elements"),
-            )),
+        let refuse = |message| Err(Mistake::new(index.span.clone(), message));
+        let Some(at) = usize::try_from(at).ok().filter(|&at| at < length) else {
+            return refuse(format!("index {at} is outside a buffer of {length} elements"));
+        };
+        let bits = element.read(bytes, at);
+        if is_new && element.is_float() && bits == poison(*element) {
+            return refuse(format!("`new` reads element {at}, which no kernel wrote"));
         }
+        Ok(element.decode(bits))
+    }
+
+    fn random(&mut self, number: u64, [least, most]: &[Expression; 2], span: &Span) -> Result<Number, Mistake> {
+        let least = self.value(least)?;
+        let most = self.value(most)?;
+        let variables = self.variables.iter().map(|&variable| variable as u64);
+        let bits = variables.fold(random::mix(self.seed, number), random::mix);
+        random::between(least, most, self.is_real, bits).ok_or_else(|| {
+            Mistake::new(
+                span.clone(),
+                format!("no random value can be drawn from {least} to {most}"),
+            )
+        })
     }
 
     fn sum(&mut self, [start, end, summand]: &[Expression; 3]) -> Result<Number, Mistake> {
@@ -160,6 +194,21 @@ impl Evaluator {
         }
         Ok(total)
     }
+}
+
+fn from_file(element: Element, length: usize, file: &[u8], span: &Span) -> Result<Vec<u8>, Mistake> {
+    let unusable = |cause| Mistake::new(span.clone(), format!("this is no `.npy` file for the buffer: {cause}"));
+    let (stored, bytes) = npy::read(file, length).map_err(unusable)?;
+    if stored == element {
+        return Ok(bytes);
+    }
+    let mut converted = Vec::with_capacity(length * element.size());
+    for at in 0..length {
+        let number = stored.decode(stored.read(&bytes, at));
+        let misfit = || Mistake::new(span.clone(), format!("{number} does not fit in {element}, at i = {at}"));
+        element.append(&mut converted, element.encode(number).ok_or_else(misfit)?);
+    }
+    Ok(converted)
 }
 
 fn undefined(expression: &Expression, why: Undefined) -> Mistake {

@@ -18,6 +18,8 @@ const CONSTANTS: [(&str, Number); 5] = [
     ("false", Number::Integer(0)),
 ];
 
+const MOMENTS: [(&str, Moment); 2] = [("old", Moment::Old), ("new", Moment::New)];
+
 #[derive(Debug)]
 pub struct Expression {
     pub span: Span,
@@ -29,8 +31,10 @@ pub enum Term {
     Number(Number),
     /// Counted from the outermost, which is `i` where there is an index.
     Variable(usize),
-    /// An element of a buffer as its BUFFER line sets it.
-    Initial(usize, Box<Expression>),
+    /// An element of a buffer.
+    Element(usize, Moment, Box<Expression>),
+    /// Its number within the expression, and its bounds.
+    Random(u64, Box<[Expression; 2]>),
     Cast(Element, Box<Expression>),
     Unary(Unary, Box<Expression>),
     Binary(Binary, Box<[Expression; 2]>),
@@ -39,6 +43,16 @@ pub enum Term {
     Choice(Box<[Expression; 3]>),
     /// The start, the end and the summand, which sees one more variable.
     Sum(Box<[Expression; 3]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// As the BUFFER line sets it.
+    Old,
+    /// As the launches above left it.
+    New,
+    /// The old value, and an error where another could be meant.
+    Unsaid,
 }
 
 impl Expression {
@@ -51,6 +65,7 @@ impl Expression {
             variables,
             nesting: 0,
             terms: 0,
+            randoms: 0,
         };
         parser.choice()
     }
@@ -60,9 +75,9 @@ impl Expression {
         wanted(&self.term) || self.operands().iter().any(|operand| operand.any(wanted))
     }
 
-    /// Calls `visitor` on every term, at any depth.
-    pub fn visit(&self, visitor: &mut impl FnMut(&Term)) {
-        visitor(&self.term);
+    /// Calls `visitor` on it and on every part, at any depth.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
+        visitor(self);
         for operand in self.operands() {
             operand.visit(visitor);
         }
@@ -71,8 +86,8 @@ impl Expression {
     fn operands(&self) -> &[Self] {
         match &self.term {
             Term::Number(_) | Term::Variable(_) => &[],
-            Term::Initial(_, one) | Term::Cast(_, one) | Term::Unary(_, one) => std::slice::from_ref(one),
-            Term::Binary(_, two) | Term::And(two) | Term::Or(two) => &two[..],
+            Term::Element(_, _, one) | Term::Cast(_, one) | Term::Unary(_, one) => std::slice::from_ref(one),
+            Term::Binary(_, two) | Term::Random(_, two) | Term::And(two) | Term::Or(two) => &two[..],
             Term::Choice(three) | Term::Sum(three) => &three[..],
         }
     }
@@ -97,6 +112,7 @@ struct ExpressionParser<'p, 't> {
     variables: Vec<&'t str>,
     nesting: usize,
     terms: usize,
+    randoms: u64,
 }
 
 impl ExpressionParser<'_, '_> {
@@ -180,7 +196,7 @@ impl ExpressionParser<'_, '_> {
             if self.cursor.eat("(") {
                 self.call(name, span)?
             } else if self.cursor.eat("[") {
-                self.element(name, span)?
+                self.element(name, span, Moment::Unsaid)?
             } else {
                 self.name(name, span)?
             }
@@ -197,11 +213,25 @@ impl ExpressionParser<'_, '_> {
             Ok(Term::Binary(function, Box::new([self.until(",")?, self.until(")")?])))
         } else if name == "sum" {
             self.sum()
+        } else if name == "random" {
+            self.randoms += 1;
+            Ok(Term::Random(
+                self.randoms,
+                Box::new([self.until(",")?, self.until(")")?]),
+            ))
+        } else if let Some(moment) = find(&MOMENTS, name) {
+            let (buffer, span) = self.cursor.word("a buffer's name")?;
+            self.cursor.expect("[")?;
+            let element = self.element(buffer, span, moment)?;
+            self.cursor.expect(")").map(|()| element)
+        } else if name == "file" {
+            Err(Mistake::new(span, "`file(...)` must be all that stands after `=`"))
         } else {
             let known = names(&UNARY_FUNCTIONS)
                 .chain(names(&BINARY_FUNCTIONS))
                 .chain(names(&Element::NAMED));
-            Err(Mistake::new(span, format!("there is no function `{name}`")).suggest(name, known.chain(["sum"])))
+            Err(Mistake::new(span, format!("there is no function `{name}`"))
+                .suggest(name, known.chain(["sum", "random", "old", "new", "file"])))
         }
     }
 
@@ -220,13 +250,13 @@ impl ExpressionParser<'_, '_> {
         Ok(Term::Sum(Box::new([start, end, summand])))
     }
 
-    fn element(&mut self, name: &str, span: Span) -> Result<Term, Mistake> {
+    fn element(&mut self, name: &str, span: Span, moment: Moment) -> Result<Term, Mistake> {
         let buffer = Buffer::find(self.buffers, name, span.clone())?;
-        if self.buffers[buffer].initial.is_none() {
-            let help = format!("`{name}[...]` is the value that the BUFFER line gives, never what a kernel wrote");
+        if self.buffers[buffer].initial.is_none() && moment != Moment::New {
+            let help = format!("in an EXPECT, `new({name}[...])` is what the launches left there");
             return Err(Mistake::new(span, format!("`{name}` has no initial value to read")).help(help));
         }
-        Ok(Term::Initial(buffer, Box::new(self.until("]")?)))
+        Ok(Term::Element(buffer, moment, Box::new(self.until("]")?)))
     }
 
     fn name(&self, name: &str, span: Span) -> Result<Term, Mistake> {

@@ -1,4 +1,4 @@
-//! A test's BUFFER, LAUNCH and EXPECT lines: parsed, checked and evaluated. Touches no device.
+//! A test's BUFFER, LAUNCH, EXPECT and AGREE lines: parsed, checked and evaluated. Touches no device.
 
 mod check;
 mod compare;
@@ -7,20 +7,25 @@ mod directives;
 mod element;
 mod evaluate;
 mod expression;
+mod input_file;
+mod npy;
 mod operators;
 mod program;
+mod random;
 mod signature;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-pub use compare::{differences, poison};
+pub use compare::{SHOWN_DIFFERENCES, differences, poison};
 pub use element::Element;
 pub use evaluate::Evaluator;
-pub use program::{Action, Argument, Buffer, Expect, Given, Launch, Program, Values};
+pub use program::{Action, Agree, Argument, Buffer, Expect, Given, Launch, Placement, Program, Values};
 pub use signature::{Call, POINTER_SIZE, Passed};
 
 use crate::ground::diagnostic::{Diagnostic, Excerpt, Span, Text};
@@ -33,6 +38,7 @@ pub enum Keyword {
     Buffer,
     Launch,
     Expect,
+    Agree,
 }
 
 /// What a directive says, wherever it stands.
@@ -40,6 +46,8 @@ pub enum Keyword {
 pub struct ScriptDirective {
     pub keyword: Keyword,
     pub text: String,
+    /// The bytes of the file that the text names.
+    pub file: Option<Arc<ByteBuf>>,
 }
 
 /// Where a directive stands.
@@ -62,6 +70,8 @@ pub struct Source {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Script {
     pub(super) source: Arc<Source>,
+    /// Every buffer is read back at the end.
+    pub(super) keeps_buffers: bool,
 }
 
 /// A failure that points into directives and not into a file, so that tests with equal scripts can share it.
@@ -119,39 +129,94 @@ impl Source {
             source.directives.push(ScriptDirective {
                 keyword: *keyword,
                 text,
+                file: None,
             });
             source.lines.push(DirectiveLine { number, lead });
         }
         source
+    }
+
+    fn load_files(&mut self, folder: &Path) -> Result<(), ScriptFailure> {
+        for (index, directive) in self.directives.iter_mut().enumerate() {
+            let file = input_file::load(&directive.text, folder).map_err(|mistake| mistake.in_directive(index))?;
+            directive.file = file.map(|bytes| Arc::new(bytes.into()));
+        }
+        Ok(())
+    }
+}
+
+impl From<Source> for Script {
+    fn from(source: Source) -> Self {
+        Self {
+            source: Arc::new(source),
+            keeps_buffers: false,
+        }
     }
 }
 
 impl Script {
     #[cfg(any(fuzzing, test))]
     pub fn parse(file: Text, directives: &[(Keyword, Span)]) -> Result<Self, Diagnostic> {
-        Self::parse_filled(file, directives, &str::to_owned)
+        Self::parse_filled(file, Path::new(""), directives, &str::to_owned)
     }
 
     /// Each span covers the text after a directive's colon, which is passed through `fill`. Every value is computed, so
     /// that a mistake in one shows even on a machine with no device.
     pub fn parse_filled(
         file: Text,
+        folder: &Path,
         directives: &[(Keyword, Span)],
         fill: &dyn Fn(&str) -> String,
     ) -> Result<Self, Diagnostic> {
-        let script = Self {
-            source: Arc::new(Source::read(file, directives, fill)),
-        };
-        let checked = Program::parse(&script.source.directives).and_then(|program| program.check_values());
+        let mut source = Source::read(file, directives, fill);
+        let checked = source
+            .load_files(folder)
+            .and_then(|()| Program::parse(&source.directives)?.check_values());
+        let script = Self::from(source);
         checked.map_err(|finding| script.locate(finding))?;
         Ok(script)
     }
 
     pub fn launches(&self) -> bool {
-        self.source
-            .directives
-            .iter()
-            .any(|directive| directive.keyword == Keyword::Launch)
+        self.has(Keyword::Launch)
+    }
+
+    pub fn has(&self, keyword: Keyword) -> bool {
+        let mut directives = self.source.directives.iter();
+        directives.any(|directive| directive.keyword == keyword)
+    }
+
+    pub fn keeping_buffers(&self, keeps_buffers: bool) -> Self {
+        Self {
+            keeps_buffers,
+            ..self.clone()
+        }
+    }
+
+    /// The name and the bytes of a `.npy` file for each of `buffers`, which are this script's.
+    pub fn buffer_files(&self, buffers: &[ByteBuf]) -> Vec<(String, Vec<u8>)> {
+        let program = Program::parse(&self.source.directives).unwrap_or_default();
+        let file = |(buffer, bytes): (&Buffer, &ByteBuf)| {
+            let file = npy::write(buffer.element, bytes).expect("a vector takes any write");
+            (format!("{}.npy", buffer.name), file)
+        };
+        program.buffers.iter().zip(buffers).map(file).collect()
+    }
+
+    /// The same script with `old` around each bare element of a buffer in an EXPECT.
+    pub(super) fn with_old_spelt_out(&self) -> Self {
+        let mut source = Source::clone(&self.source);
+        let program = Program::parse(&source.directives).unwrap_or_default();
+        for (action, directive) in program.actions.iter().zip(&mut source.directives) {
+            let Action::Expect(expect) = action else { continue };
+            let edges = |(_, span): (usize, Span)| [(span.start, "old("), (span.end, ")")];
+            let mut insertions: Vec<_> = expect.bare_elements().into_iter().flat_map(edges).collect();
+            insertions.sort();
+            for (at, text) in insertions.into_iter().rev() {
+                directive.text.insert_str(at, text);
+            }
+        }
+        source.into()
     }
 
     /// Checks that each launch names one of `kernels` and gives it what it takes.
@@ -188,6 +253,7 @@ pub fn fuzz(data: &[u8]) {
             let keyword = match first {
                 b'B' => Keyword::Buffer,
                 b'L' => Keyword::Launch,
+                b'A' => Keyword::Agree,
                 _ => Keyword::Expect,
             };
             directives.push((keyword, start + 1..start + line.len()));

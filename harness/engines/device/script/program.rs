@@ -1,12 +1,16 @@
 //! A script once it is parsed: plain data, with spans into the text of each directive.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
+
+use serde_bytes::ByteBuf;
 
 use super::compare::Tolerance;
 use super::cursor::Mistake;
 use super::element::{Element, Number};
-use super::expression::Expression;
-use crate::ground::diagnostic::Span;
+use super::expression::{Expression, Moment, Term};
+use crate::ground::diagnostic::{Diagnostic, Span};
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -20,10 +24,45 @@ pub enum Action {
     Allocate(usize),
     Launch(Launch),
     Expect(Expect),
+    Agree(Agree),
 }
 
-/// A single expression that gives every element, or a list with one expression for each element.
-pub type Values = Vec<Expression>;
+#[derive(Debug)]
+pub enum Values {
+    /// A single one that gives every element, or one for each element.
+    Expressions(Vec<Expression>),
+    /// A `.npy` file, and the span of its path.
+    File(Arc<ByteBuf>, Span),
+}
+
+impl Values {
+    /// Every expression, at any depth.
+    pub(super) fn parts(&self) -> Vec<&Expression> {
+        let mut parts = Vec::new();
+        if let Self::Expressions(expressions) = self {
+            expressions
+                .iter()
+                .for_each(|whole| whole.visit(&mut |part| parts.push(part)));
+        }
+        parts
+    }
+
+    /// Each buffer that is read, with the moment and the span of that read.
+    pub(super) fn reads(&self) -> impl Iterator<Item = (usize, Moment, Span)> {
+        self.parts().into_iter().filter_map(|part| match part.term {
+            Term::Element(buffer, moment, _) => Some((buffer, moment, part.span.clone())),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Device,
+    Mapped,
+    /// It is the module's own variable of that name.
+    Variable,
+}
 
 #[derive(Debug)]
 pub struct Buffer {
@@ -31,7 +70,7 @@ pub struct Buffer {
     pub span: Span,
     pub element: Element,
     pub length: usize,
-    pub mapped: bool,
+    pub placement: Placement,
     pub initial: Option<Values>,
 }
 
@@ -47,6 +86,25 @@ impl Buffer {
     pub fn size(&self) -> usize {
         self.length * self.element.size()
     }
+
+    /// `size` is that of the module's variable of this name, if it has one.
+    pub fn check_variable(&self, size: Option<usize>) -> Result<(), Diagnostic> {
+        let name = &self.name;
+        match size {
+            Some(size) if size == self.size() => Ok(()),
+            Some(size) => Err(Diagnostic::new(format!(
+                "the module's `{name}` has {size} bytes, and this buffer has {}",
+                self.size()
+            ))),
+            None => Err(Diagnostic::new(format!(
+                "the module has no global or constant variable `{name}`"
+            ))),
+        }
+    }
+
+    pub fn bytes_of(&self, indices: &Range<usize>) -> Range<usize> {
+        indices.start * self.element.size()..indices.end * self.element.size()
+    }
 }
 
 #[derive(Debug)]
@@ -56,6 +114,9 @@ pub struct Launch {
     /// In blocks, which OpenCL calls work-groups.
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    /// How many sizes the grid or the block is written with, whichever has more.
+    pub dimensions: u32,
+
     /// Bytes of dynamic shared memory.
     pub shared: u32,
     pub arguments: Vec<Argument>,
@@ -85,5 +146,28 @@ pub struct Expect {
     pub span: Span,
     pub indices: Range<usize>,
     pub values: Values,
+    pub tolerance: Tolerance,
+}
+
+impl Expect {
+    /// The other buffers whose elements it reads without `old` or `new`, each with the span of that.
+    pub fn bare_elements(&self) -> Vec<(usize, Span)> {
+        let reads = self.values.reads();
+        let bare = reads.filter(|(buffer, moment, _)| *moment == Moment::Unsaid && *buffer != self.buffer);
+        bare.map(|(buffer, _, span)| (buffer, span)).collect()
+    }
+
+    /// The buffers that it reads with `new`. If there are any, its values are not known in advance.
+    pub fn new_buffers(&self) -> BTreeSet<usize> {
+        let new = self.values.reads().filter(|(_, moment, _)| *moment == Moment::New);
+        new.map(|(buffer, ..)| buffer).collect()
+    }
+}
+
+#[derive(Debug)]
+pub struct Agree {
+    pub buffer: usize,
+    pub span: Span,
+    pub indices: Range<usize>,
     pub tolerance: Tolerance,
 }

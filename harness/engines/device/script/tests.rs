@@ -11,6 +11,7 @@ impl Script {
             ("BUFFER:", Keyword::Buffer),
             ("LAUNCH:", Keyword::Launch),
             ("EXPECT:", Keyword::Expect),
+            ("AGREE:", Keyword::Agree),
         ];
         let file = Text {
             name,
@@ -219,4 +220,21 @@ proptest! {
     ) {
         fuzz(format!("Bx i64[3] = i\nLP<<<1, 1>>>(x)\nEx = {values}").as_bytes());
     }
+}
+
+#[test]
+fn random_values_are_fixed_and_fill_their_range() {
+    assert_eq!(random::mix(0, 0), 0xe220_a839_7b1d_cdaf);
+    let dice = contents("u8[600] = random(1, 6)");
+    for face in 1..=6 {
+        let count = dice.iter().filter(|&&value| value == Integer(face)).count();
+        assert!((70..130).contains(&count), "{count} of {face}");
+    }
+    assert_eq!(dice[..8], [1, 1, 6, 6, 1, 5, 3, 2].map(Integer));
+    let reals = contents("f32[100] = random(-1, 1) - random(-1, 1)");
+    assert!(
+        reals
+            .iter()
+            .all(|value| value.real().fract() != 0.0 && value.real().abs() <= 2.0)
+    );
 }

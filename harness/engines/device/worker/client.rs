@@ -120,7 +120,7 @@ impl Worker {
                 Some(Reply::Opened(_)) | None => break self.unfinished(last),
             }
         };
-        if let WorkerVerdict::Differs(findings) | WorkerVerdict::Fault(findings) = &mut verdict
+        if let WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) = &mut verdict
             && let Some(finding) = findings.first_mut()
             && let Some(printed) = self.printed()
         {

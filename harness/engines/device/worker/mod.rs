@@ -4,13 +4,15 @@
 mod client;
 mod server;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use client::Worker;
 pub use server::serve_if_worker;
 
 use super::script::{ScriptDirective, ScriptFailure};
-use super::{Description, Job};
+use super::{Description, Job, Readings};
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::Kernel;
 use crate::ground::obstacle::Obstacle;
@@ -25,6 +27,7 @@ pub struct WorkerRequest {
     pub module: Vec<u8>,
     pub kernels: Vec<Kernel>,
     pub directives: Vec<ScriptDirective>,
+    pub keeps_buffers: bool,
 }
 
 impl From<&Job> for WorkerRequest {
@@ -34,16 +37,18 @@ impl From<&Job> for WorkerRequest {
             module: job.module.clone(),
             kernels: job.kernels.clone(),
             directives,
+            keeps_buffers: job.script.keeps_buffers,
         }
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum WorkerVerdict {
-    Passed,
+    Passed(Arc<Readings>),
+
     Blocked(Obstacle),
     /// Wrong results, from a worker that is still sound.
-    Differs(Vec<ScriptFailure>),
+    Differs(Vec<ScriptFailure>, Option<Arc<Readings>>),
     /// Anything after which the driver's state or the worker's memory is in doubt.
     Fault(Vec<ScriptFailure>),
     TimedOut,
@@ -51,14 +56,16 @@ pub enum WorkerVerdict {
 
 impl WorkerVerdict {
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Self::Passed | Self::Blocked(Obstacle::Unsupported(_)))
+        !matches!(self, Self::Passed(_) | Self::Blocked(Obstacle::Unsupported(_)))
     }
 
     pub fn headline(&self) -> &str {
         match self {
-            Self::Passed => "it passed",
+            Self::Passed(_) => "it passed",
             Self::Blocked(obstacle) => obstacle.reason(),
-            Self::Differs(findings) | Self::Fault(findings) => findings.first().map_or("", |it| &it.diagnostic.title),
+            Self::Differs(findings, _) | Self::Fault(findings) => {
+                findings.first().map_or("", |it| &it.diagnostic.title)
+            }
             Self::TimedOut => "it ran out of time",
         }
     }

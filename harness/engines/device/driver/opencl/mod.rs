@@ -201,6 +201,11 @@ impl Driver for OpenCl {
         Ok(())
     }
 
+    fn adopt_variable(&mut self, _: &str, _: &[u8]) -> Result<Option<usize>, DriverError> {
+        let reason = "OpenCL gives the host no access to a program's variables";
+        Err(DriverError::Unsupported(reason.to_owned()))
+    }
+
     fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
         if call.launch.shared > 0 {
             return Err(DriverError::Misuse(
@@ -227,10 +232,7 @@ impl Driver for OpenCl {
         }
         let local = call.launch.block.map(|size| size as usize);
         let global = [0, 1, 2].map(|axis| call.launch.grid[axis] as usize * local[axis]);
-        let dimensions = global
-            .iter()
-            .rposition(|&size| size > 1)
-            .map_or(1, |axis| axis as u32 + 1);
+
         let mut event = null_mut();
         // SAFETY: both sizes have three entries. What the kernel does is not safe at all, which is why this process
         // is a worker.
@@ -239,7 +241,7 @@ impl Driver for OpenCl {
             let code = enqueue(
                 self.queue,
                 kernel,
-                dimensions,
+                call.launch.dimensions,
                 null(),
                 global.as_ptr(),
                 local.as_ptr(),

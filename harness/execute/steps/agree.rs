@@ -1,0 +1,183 @@
+//! A file's AGREE lines, over every result of its cells.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::engines::device::{self, Agreement, Consensus, Readings, Script, Witness};
+use crate::execute::compile::command_line;
+use crate::execute::runner::Attempt;
+use crate::execute::{Code, FailureKind, Outcome};
+use crate::ground::coordinates::Values;
+use crate::ground::diagnostic::Diagnostic;
+use crate::ground::memo::lock;
+use crate::ground::test_name::TestName;
+use crate::plan::{AgreeWork, Case, Fate, Stage, Work};
+
+/// What one step gives to the comparison.
+#[derive(Clone)]
+pub enum Contribution {
+    Result(Arc<Readings>),
+    Skipped(String),
+    /// It should have had a result, and this is why it has none.
+    Failed(String),
+}
+
+/// A step that is to take part.
+pub struct Party {
+    pub name: TestName,
+    pub coordinates: Values,
+    pub script: Script,
+    pub contribution: Contribution,
+}
+
+impl Contribution {
+    /// `outcome` has been judged.
+    pub fn take_from(outcome: &mut Outcome) -> Self {
+        if let Some(readings) = outcome.readings.take() {
+            return Self::Result(readings);
+        }
+        let cause = outcome.failures.first().map(|failure| failure.diagnostic.title.clone());
+        let cause = cause.or(outcome.skip_reason.clone()).unwrap_or_default();
+        if outcome.code == Code::Unsupported && !outcome.is_cut_off {
+            Self::Skipped(cause)
+        } else {
+            Self::Failed(cause)
+        }
+    }
+}
+
+pub(super) fn run(attempt: &Attempt, work: &AgreeWork) -> Outcome {
+    let mut buffer_files = Vec::new();
+    let party = |source: &Case| Party {
+        name: source.name.clone(),
+        coordinates: source.cell.coordinates(),
+        script: source.cell.directives.script.clone(),
+        contribution: contribution_of(attempt, source, &mut buffer_files),
+    };
+    let parties: Vec<_> = work.sources.iter().map(party).collect();
+    if attempt.runner.request.saves_bundle {
+        save(attempt, work, &parties);
+    }
+    let (outcome, parted) = compare(&parties);
+    let shown = work
+        .sources
+        .iter()
+        .filter(|source| parted.is_empty() || parted.contains(&source.name));
+    let mut commands: Vec<_> = shown.filter_map(compile_command).collect();
+    commands.dedup();
+    Outcome {
+        commands,
+        buffer_files,
+        ..outcome
+    }
+}
+
+/// Runs the step, unless it is in the run itself.
+fn contribution_of(attempt: &Attempt, source: &Case, buffer_files: &mut Vec<(String, Vec<u8>)>) -> Contribution {
+    let job = match &source.fate {
+        Fate::Run(job) => job,
+        Fate::Skip(reason) => return Contribution::Skipped(reason.clone()),
+        Fate::Malformed(error) => return Contribution::Failed(error.title.clone()),
+    };
+    let mut finished = attempt.needed.iter().flat_map(|leavings| &leavings.contribution);
+    if let Some((_, contribution)) = finished.find(|(name, _)| *name == source.name) {
+        return contribution.clone();
+    }
+    let own = Attempt {
+        case: source,
+        job,
+        needed: &[],
+        deadline: job.timeout.map(|limit| Instant::now() + limit),
+        ..*attempt
+    };
+    let mut outcome = own.run();
+    for (name, bytes) in outcome.buffer_files.drain(..) {
+        buffer_files.push((format!("{}-{}-{name}", source.name.cell(), source.name.step()), bytes));
+    }
+    Contribution::take_from(&mut outcome)
+}
+
+fn compile_command(source: &Case) -> Option<String> {
+    match &source.job()?.work {
+        Work::Emulate(work) => Some(command_line(work.build.module())),
+        Work::Device(work) => Some(command_line(work.build.module())),
+        _ => None,
+    }
+}
+
+/// An outcome that is yet to be judged, and a step from each group if the results part.
+pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
+    let mut witnesses = Vec::new();
+    let mut failed = Vec::new();
+    let mut outcome = Outcome::default();
+    let mut skips = BTreeMap::<&str, usize>::new();
+    for party in parties {
+        match &party.contribution {
+            Contribution::Result(readings) => witnesses.push(Witness {
+                name: party.name.clone(),
+                coordinates: party.coordinates.clone(),
+                script: party.script.clone(),
+                readings: Arc::clone(readings),
+            }),
+            Contribution::Skipped(reason) => *skips.entry(reason).or_default() += 1,
+            Contribution::Failed(cause) => failed.push((&party.name, cause)),
+        }
+    }
+    let scripts: Vec<_> = parties.iter().map(|party| party.script.clone()).collect();
+    let Consensus {
+        disagreements,
+        parted,
+        uncompared,
+    } = match device::consensus(&witnesses, &scripts) {
+        Ok(consensus) => consensus,
+        Err(error) => return (Outcome::failed([FailureKind::Malformed.with(error)]), Vec::new()),
+    };
+    outcome.notes.push(format!("{} results were compared", witnesses.len()));
+    for (reason, count) in &skips {
+        outcome.notes.push(format!("{count} left out: {reason}"));
+    }
+    outcome
+        .failures
+        .extend(disagreements.into_iter().map(|error| FailureKind::Finding.with(error)));
+    if let Some((name, cause)) = failed.first() {
+        let error = Diagnostic::new(format!("{} of the steps to compare gave no result", failed.len()));
+        outcome
+            .failures
+            .push(FailureKind::Broken.with(error.note(format!("{name}: {cause}"))));
+    }
+    if outcome.failures.is_empty() && (uncompared.is_some() || witnesses.len() < 2) {
+        let subject = uncompared.map(|buffer| format!(" for {buffer}")).unwrap_or_default();
+        let cause: String = skips.keys().map(|reason| format!("; {reason}")).collect();
+        outcome.skip_reason = Some(format!("there are fewer than two results{subject}{cause}"));
+    }
+    (outcome, parted)
+}
+
+/// A replay compares the devices' results with each other, and with what the emulator left here.
+fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
+    let mut steps = Vec::new();
+    for source in work.bundled_sources() {
+        let emulated = TestName::new(
+            source.name.file(),
+            source.name.cell(),
+            Stage::Emulate.name().unwrap_or_default(),
+        );
+        let readings = match parties
+            .iter()
+            .find(|party| party.name == emulated)
+            .map(|party| &party.contribution)
+        {
+            Some(Contribution::Result(readings)) => Some(Arc::clone(readings)),
+            _ => None,
+        };
+        steps.push((source.name.to_string(), readings));
+    }
+    if !steps.is_empty() {
+        lock(&attempt.runner.bundled).agreements.push(Agreement {
+            name: attempt.case.name.to_string(),
+            steps,
+            expect_failure: attempt.job.expects_finding,
+        });
+    }
+}
