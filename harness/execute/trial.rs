@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::compile::Compiler;
 use super::runner::Shared;
-use super::{Outcome, Runner};
+use super::{Contribution, Outcome, Runner};
 use crate::ground::process::Interposer;
 use crate::plan::{Case, PlannedFile};
 
@@ -18,6 +18,7 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// The outcome keeps its readings.
     pub fn run(self, runner: &Runner, file: &PlannedFile, case: &Case) -> Outcome {
         let own = Shared {
             compiler: Arc::new(Compiler::through(self.interposer)),
@@ -25,7 +26,10 @@ impl Trial {
             judged_line: self.judged_line,
             ..Shared::default()
         };
-        let (outcome, _) = runner.run(file, case, &own, &[]);
+        let (mut outcome, leavings) = runner.run(file, case, &own, &[]);
+        if let Some((_, Contribution::Result(readings))) = leavings.contribution {
+            outcome.readings = Some(readings);
+        }
         outcome
     }
 }

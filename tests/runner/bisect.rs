@@ -179,3 +179,84 @@ fn what_no_pass_causes_is_said_to_be_so() {
     }
     assert!(!project.path("warpcheck-bisect").exists());
 }
+
+/// The product overflows for half of the inputs, and a compiler may cancel it against the division if it is signed.
+const HALVE: &str = "// MATRIX: nvptx arch=sm_80 opt=O0,O1,O2\n// BUFFER: x i32[64] = random(0, 2000000000)\n\
+    // LAUNCH: halve<<<1, 64>>>(x)\n// AGREE: x\n\
+    extern \"C\" __global__ void halve(int *x) { x[threadIdx.x] = x[threadIdx.x] * 2 / 2; }";
+
+#[test]
+fn a_disagreement_is_traced_in_an_optimised_cell_even_if_most_cells_are_with_it() {
+    let unsigned = HALVE.replace("i32", "u32").replace("int *", "unsigned *");
+    let project = Project::new(&[("signed.cu", HALVE), ("unsigned.cu", &unsigned)]);
+    project
+        .warpcheck("bisect signed.cu::agree --llvm 19 --device none")
+        .exits(0)
+        .says("bisecting signed.cu::llvm19-new-sm_80-O2::emulate")
+        .says("against signed.cu::llvm19-new-sm_80-O0::emulate")
+        .says("on function `halve`")
+        .says("-  %div = sdiv i32");
+    project
+        .warpcheck("bisect unsigned.cu::agree --llvm 19 --device none")
+        .exits(2)
+        .says("passes, so there is nothing to bisect");
+}
+
+#[test]
+fn a_disagreement_that_the_source_makes_blames_no_pass() {
+    let text = HALVE
+        .replace("x[threadIdx.x] * 2 / 2", "__clang_major__")
+        .replace("O0,O1,", "");
+    bisect("t.cu", &text, "t.cu --llvm 19 --llvm 22 --device none")
+        .exits(1)
+        .says("FAIL: t.cu::agree")
+        .says("with no optional pass");
+}
+
+#[test]
+fn a_finding_and_a_refusal_are_traced_to_their_passes() {
+    let dropped = format!(
+        "; MATRIX: nvptx arch=sm_80 opt=O2\n; EXPORTS: k, helper\n{STORE_IR}\
+        define linkonce_odr void @helper() {{\n  ret void\n}}\n"
+    );
+    bisect("t.ll", &dropped, "t.ll --llvm 19")
+        .exits(0)
+        .says("`helper`")
+        .says("is GlobalOptPass, on the whole module")
+        .says("-define linkonce_odr void @helper");
+
+    let label_twice = "// MATRIX: nvptx arch=sm_80 opt=O2\n// CHECK: define\n\
+        __global__ void k() { for (int i = 0; i < 2; i++) asm volatile(\"again: pmevent 1;\"); }";
+    bisect("t.cu", label_twice, "t.cu --llvm 19")
+        .exits(0)
+        .says("ptxas refuses the module")
+        .says("is LoopFullUnrollPass");
+}
+
+#[test]
+fn a_wrong_result_of_a_device_is_bisected_and_not_reduced() {
+    let text = "// MATRIX: spirv opt=O2\n// BUFFER: x i32[4] = 2147483647\n// LAUNCH: k<<<1, 4>>>(x)\n// EXPECT: x = 0\n\
+        kernel void k(global int *x) { int v = x[get_global_id(0)]; x[get_global_id(0)] = v + 1 > v; }";
+    let project = Project::new(&[("t.cl", text)]);
+    let name = "t.cl::llvm22-new-spirv64-O2::device";
+    project
+        .warpcheck(&format!("bisect {name}"))
+        .exits(0)
+        .says("the first pass with which it fails");
+    project
+        .warpcheck(&format!("repro {name} --reduce"))
+        .exits(2)
+        .says("runs only PTX");
+}
+
+#[test]
+fn passes_that_cannot_be_counted_are_refused() {
+    let nvcc = "// MATRIX: nvcc arch=sm_80\n// CHECK-PTX: no.such.instruction\n__global__ void k() {}";
+    bisect("t.cu", nvcc, "t.cu").exits(2).says("only LLVM's passes");
+
+    let both_sides = "// RUN: clang -x cuda -nocudainc -nocudalib --cuda-gpu-arch=sm_70 --cuda-gpu-arch=sm_80 \
+        --cuda-device-only -O2 -S -emit-llvm %s\n// RUN: false\n__attribute__((device)) void f() {}";
+    bisect("t.cu", both_sides, "t.cu --llvm 19")
+        .exits(2)
+        .says("runs 2 compilers");
+}

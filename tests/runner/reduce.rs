@@ -75,3 +75,18 @@ fn a_kernel_that_is_at_fault_itself_is_not_reduced() {
         .says("cannot keep this kernel free of undefined behaviour")
         .says("[out-of-bounds]");
 }
+
+#[test]
+fn a_disagreement_is_reduced_to_the_overflow() {
+    let test = "; MATRIX: nvptx arch=sm_80 opt=O0,O1\n; BUFFER: x i32[1] = 2000000000\n; LAUNCH: k<<<1, 1>>>(x)\n\
+        ; AGREE: x\n\
+        define ptx_kernel void @k(ptr %x) {\n  %v = load i32, ptr %x\n  %twice = mul nsw i32 %v, 2\n  \
+        %half = sdiv i32 %twice, 2\n  %noise = xor i32 %half, 85\n  store i32 %noise, ptr %x\n  ret void\n}\n";
+    let project = Project::new(&[("t.ll", test)]);
+    project
+        .warpcheck("repro t.ll::agree --llvm 19 --device none --reduce --keep kept")
+        .exits(1)
+        .says("reduced the IR");
+    let reduced = project.read("kept/reduced.ll");
+    assert!(reduced.contains("mul nsw") && !reduced.contains("xor"), "{reduced}");
+}

@@ -29,7 +29,12 @@ struct Exhibits<'a> {
 pub fn symptom(bisection: &Bisection, coloured: bool) -> String {
     let mut failure = bisection.symptom.failure.clone();
     failure.diagnostic = bisection.suspect.file.file.with_openable_paths(failure.diagnostic);
-    format!("{}\n\n", failure.render(coloured))
+    let mut text = format!("{}\n\n", failure.render(coloured));
+    if let Some(reference) = &bisection.reference {
+        let (own, other) = (&bisection.suspect.case.name, &reference.case.name);
+        let _ = writeln!(text, "bisecting {own}\n  against {other}");
+    }
+    text
 }
 
 /// Writes files to `folder` only if a pass is named.

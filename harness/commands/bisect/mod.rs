@@ -5,6 +5,7 @@
 
 pub mod account;
 mod change;
+mod disagreement;
 pub mod ir_input;
 mod limiter;
 mod passes;
@@ -17,16 +18,19 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
+use tempfile::TempDir;
+
 pub use limiter::{CompilerCall, Cut};
 pub use search::Sighting;
 pub use symptom::{Symptom, stable_message};
 
-use crate::execute::{Outcome, Runner, Trial};
+use crate::execute::{FailureKind, Outcome, Runner, Trial};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::folders;
-use crate::plan::{Case, PlannedFile};
+use crate::plan::{Case, PlannedFile, Work};
 use crate::test_files::parse;
 use change::PassChange;
+use disagreement::CellResult;
 use ir_input::StandIn;
 use limiter::Limiter;
 use passes::PassRun;
@@ -44,6 +48,8 @@ pub struct Suspect<'a> {
 pub struct Bisection<'a> {
     pub suspect: Suspect<'a>,
     pub symptom: Arc<Symptom>,
+    /// For a disagreement: the result that each trial's is compared with.
+    reference: Option<CellResult<'a>>,
     /// IR that the compilers read in the place of the test's own code.
     stand_in: Option<Arc<StandIn>>,
     /// The RUN line that failed.
@@ -68,6 +74,26 @@ pub enum Blame {
 impl<'a> Bisection<'a> {
     /// `failed` is what came of the case when it ran as usual.
     pub fn new(suspect: Suspect<'a>, failed: &Outcome) -> Result<Self, Diagnostic> {
+        let has_finding = failed
+            .failures
+            .iter()
+            .any(|failure| failure.kind == FailureKind::Finding);
+        if has_finding && let Some(Work::Agree(work)) = suspect.case.job().map(|job| &job.work) {
+            let (result, reference) = disagreement::choose_pair(suspect, &work.sources)?;
+            let one_cell = Suspect {
+                case: result.case,
+                ..suspect
+            };
+            return Self::of_one_case(one_cell, &reference.judge(&result), Some(reference));
+        }
+        Self::of_one_case(suspect, failed, None)
+    }
+
+    fn of_one_case(
+        suspect: Suspect<'a>,
+        failed: &Outcome,
+        reference: Option<CellResult<'a>>,
+    ) -> Result<Self, Diagnostic> {
         let Suspect { file, case, .. } = suspect;
         let test = Text {
             name: &file.file.name,
@@ -80,6 +106,7 @@ impl<'a> Bisection<'a> {
         let mut bisection = Self {
             suspect,
             symptom: Arc::new(symptom),
+            reference,
             stand_in: None,
             judged_line: is_script.then_some(failed.commands.len()),
             calls: Vec::new(),
@@ -99,6 +126,11 @@ impl<'a> Bisection<'a> {
     /// The same search, on other code. Also returns what comes of the test with every pass.
     pub fn on_other_code(&self, stand_in: &Arc<StandIn>) -> Result<(Self, Outcome), Diagnostic> {
         let mut other = self.with_case_and_code(self.suspect.case, stand_in);
+        // Other code has other results, so its reference is what it computes with no optional pass.
+        if self.reference.is_some() {
+            let case = self.suspect.case;
+            other.reference = CellResult::of(case, &self.unoptimised(case, stand_in)?);
+        }
         let (outcome, calls) = other.trial(None, &[])?;
         other.calls = calls;
         Ok((other, outcome))
@@ -116,6 +148,7 @@ impl<'a> Bisection<'a> {
     {
         Bisection {
             suspect: Suspect { case, ..self.suspect },
+            reference: None,
             stand_in: Some(Arc::clone(stand_in)),
             ..self.clone()
         }
@@ -214,9 +247,7 @@ impl<'a> Bisection<'a> {
     }
 
     fn trial(&self, cut: Option<Cut>, options: &[String]) -> Result<(Outcome, Vec<CompilerCall>), Diagnostic> {
-        let scratch = folders::scratch();
-        let scratch = scratch.map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))?;
-        Ok(self.trial_in(scratch.path(), cut, options))
+        Ok(self.trial_in(scratch()?.path(), cut, options))
     }
 
     fn trial_in(&self, scratch: &Path, cut: Option<Cut>, options: &[String]) -> (Outcome, Vec<CompilerCall>) {
@@ -228,8 +259,18 @@ impl<'a> Bisection<'a> {
             judged_line: self.judged_line,
         };
         self.trials.set(self.trials.get() + 1);
-        (trial.run(runner, file, case), limiter.take_calls())
+        let mut outcome = trial.run(runner, file, case);
+        if let Some(reference) = &self.reference
+            && let Some(result) = CellResult::of(case, &outcome)
+        {
+            outcome = reference.judge(&result);
+        }
+        (outcome, limiter.take_calls())
     }
+}
+
+fn scratch() -> Result<TempDir, Diagnostic> {
+    folders::scratch().map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
 }
 
 pub fn headline(outcome: &Outcome) -> String {

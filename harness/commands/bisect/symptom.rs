@@ -85,7 +85,7 @@ impl Symptom {
 
     /// Whether a launch ran to its end, whatever its results were.
     pub fn ran_through(&self, outcome: &Outcome) -> bool {
-        let is_fault = |failure: &Failure| !self.is_at(failure, "EXPECT");
+        let is_fault = |failure: &Failure| !self.is_wrong_result(failure);
         outcome.skip_reason.is_none() && !outcome.failures.iter().any(is_fault)
     }
 
@@ -94,7 +94,7 @@ impl Symptom {
         match failure.kind {
             FailureKind::Mismatch | FailureKind::Dead => false,
             FailureKind::Finding if self.stage == Stage::Main => false,
-            FailureKind::Finding => !self.is_at(failure, "BUDGET") && !self.is_at(failure, "EXPECT"),
+            FailureKind::Finding => !self.is_at(failure, "BUDGET") && !self.is_wrong_result(failure),
             _ => true,
         }
     }
@@ -102,6 +102,10 @@ impl Symptom {
     fn directive_of<'a>(&self, failure: &'a Failure) -> Option<&'a Excerpt> {
         let first = failure.diagnostic.excerpts.first()?;
         (first.file == self.test_name).then_some(first)
+    }
+
+    fn is_wrong_result(&self, failure: &Failure) -> bool {
+        self.is_at(failure, "EXPECT") || self.is_at(failure, "AGREE")
     }
 
     fn is_at(&self, failure: &Failure, keyword: &str) -> bool {
@@ -116,7 +120,7 @@ impl Symptom {
     fn identity<'a>(&self, failure: &'a Failure) -> FailureIdentity<'a> {
         let mut words = Vec::new();
         // How many elements are wrong, and so the grammar of the message, is no part of a wrong result.
-        if !self.is_at(failure, "EXPECT") {
+        if !self.is_wrong_result(failure) {
             let steady = failure
                 .diagnostic
                 .title

@@ -89,7 +89,8 @@ fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnosti
         let names = all.cases().map(|case| case.name.as_str());
         return Err(no_such_test(&test.name, names));
     }
-    if !name.cell().is_empty() && name.step().is_empty() {
+    let is_a_cell = !name.cell().is_empty() && plans[0].cases().all(|case| case.stage == Stage::Main);
+    if is_a_cell {
         for step in [Stage::Validate, Stage::Emulate, Stage::Device] {
             let later = TestName::new(name.file(), name.cell(), step.name().unwrap_or_default());
             plans.push(plan(&Selection::exactly(later.as_str()))?);

@@ -41,7 +41,7 @@ pub fn reduce(suspect: Suspect, outcome: &Outcome, folder: &TestFolder) -> Resul
     write_kept(folder, FULL, &unreduced.ir, PLAIN)?;
 
     let mut reduction = Reduction::new(&of_source, unreduced)?;
-    let programs = &suspect.case.cell.programs;
+    let programs = &of_source.suspect.case.cell.programs;
     let reduced = referee::reduce_while(programs, &folder.path, |ir| reduction.accepts(ir))?;
     let script = reduction.script_for(reduced.clone())?;
     write_kept(folder, COMPILING_SCRIPT, script.as_bytes(), EXECUTABLE)?;
