@@ -260,3 +260,36 @@ fn passes_that_cannot_be_counted_are_refused() {
         .exits(2)
         .says("runs 2 compilers");
 }
+
+#[test]
+fn a_pass_that_crashes_or_deletes_its_loop_is_named_all_the_same() {
+    let crash = format!("; RUN: opt -passes=sroa,trigger-crash-function,dce -S %s{PRODUCT_IR}");
+    bisect("t.ll", &crash, "t.ll --llvm 19")
+        .exits(0)
+        .says("is TriggerCrashFunctionPass")
+        .says("LLVM shows no code after this pass");
+
+    let idle = "; RUN: opt -passes=loop-deletion -S %s | grep icmp\n\
+        define void @\"a,b\"() {\n  br label %loop\nloop:\n  %i = phi i32 [ 0, %0 ], [ %next, %loop ]\n  \
+        %next = add i32 %i, 1\n  %again = icmp ult i32 %next, 9\n  br i1 %again, label %loop, label %end\n\
+        end:\n  ret void\n}\n";
+    bisect("t.ll", idle, "t.ll --llvm 19")
+        .exits(0)
+        .says("is LoopDeletionPass, on a loop of function `a,b`")
+        .says("-  %again = icmp");
+}
+
+#[test]
+fn an_expected_failure_is_bisected_only_if_there_is_no_other() {
+    let head = "; MATRIX: nvptx arch=sm_70,sm_80 opt=O2\n; XFAIL: sm_70\n; CHECK: alloca";
+    let project = Project::new(&[("t.ll", &format!("{head}{PRODUCT_IR}"))]);
+    project
+        .warpcheck("bisect t.ll --llvm 19")
+        .exits(0)
+        .says("FAIL: t.ll::llvm19-new-sm_80-O2");
+    project
+        .warpcheck("bisect t.ll --llvm 19 --axis arch=sm_70")
+        .exits(0)
+        .says("XFAIL: t.ll::llvm19-new-sm_70-O2")
+        .says("is SROAPass");
+}

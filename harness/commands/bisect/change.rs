@@ -26,7 +26,10 @@ struct Dumps {
 /// LLVM's options for dumps that cover all that `pass` may change, and as little else as can be.
 pub fn dump_options(pass: &PassRun) -> Vec<String> {
     let mut options = vec!["-print-before-all".to_owned(), "-print-after-all".to_owned()];
-    if let PassUnit::Function(name) | PassUnit::PartOf(name) = &pass.unit {
+    // The filter is a list, split at commas.
+    if let PassUnit::Function(name) | PassUnit::PartOf(name) = &pass.unit
+        && !name.contains(',')
+    {
         options.push(format!("-filter-print-funcs={name}"));
     }
     // A loop pass changes code around its loop, and may delete the loop.
@@ -38,31 +41,33 @@ pub fn dump_options(pass: &PassRun) -> Vec<String> {
 
 impl PassChange {
     /// From two calls with [`dump_options`], of which one stopped before `pass` and one after it.
-    pub fn between(without: &CompilerCall, with: &CompilerCall, pass: &PassRun) -> Option<Self> {
+    pub fn of_dumps(without: &CompilerCall, with: &CompilerCall, pass: &PassRun) -> Option<Self> {
         let dumps = Dumps::of(&with.messages, pass.number);
         // The legacy manager dumps its "before" ahead of the line, and dumps after a pass that it skipped too.
-        let before = dumps.before.or_else(|| Dumps::of(&without.messages, pass.number).after);
-        if let (Some(before), Some(after)) = (before, dumps.after)
-            && before != after
-        {
-            let is_machine_code = after.contains("# Machine code for function");
-            let language = if is_machine_code { MACHINE_IR } else { IR };
-            return Some(Self {
-                before,
-                after,
-                language,
-            });
-        }
-        // A pass that deletes its function or its loop leaves no dump.
+        let before = dumps
+            .before
+            .or_else(|| Dumps::of(&without.messages, pass.number).after)?;
+        let after = dumps.after?;
+        let is_machine_code = after.contains("# Machine code for function");
+        let language = if is_machine_code { MACHINE_IR } else { IR };
+        Self::new(before, after, language)
+    }
+
+    /// From two calls with no options for dumps, which would also filter the output.
+    pub fn of_outputs(without: &CompilerCall, with: &CompilerCall) -> Option<Self> {
         let before = without.stdout.to_str().ok()?;
         let after = with.stdout.to_str().ok()?;
-        if before == after || after.is_empty() {
+        Self::new(before.to_owned(), after.to_owned(), OUTPUT)
+    }
+
+    fn new(before: String, after: String, language: (&'static str, &'static str)) -> Option<Self> {
+        if before == after || after.trim().is_empty() {
             return None;
         }
         Some(Self {
-            before: before.to_owned(),
-            after: after.to_owned(),
-            language: OUTPUT,
+            before,
+            after,
+            language,
         })
     }
 }
@@ -89,7 +94,6 @@ impl Dumps {
                 }
             }
         }
-        dumps.after.take_if(|dump| dump.trim().is_empty());
         dumps
     }
 }

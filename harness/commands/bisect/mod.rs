@@ -237,13 +237,21 @@ impl<'a> Bisection<'a> {
     /// `None` if LLVM shows no change, as when the pass crashes.
     fn change(&self, cut: Cut) -> Result<Option<PassChange>, Diagnostic> {
         let pass = self.pass(cut);
-        let options = change::dump_options(pass);
-        let (_, without) = self.trial(Some(cut.before()), &options)?;
-        let (_, with) = self.trial(Some(cut), &options)?;
-        match (without.get(cut.call), with.get(cut.call)) {
-            (Some(without), Some(with)) => Ok(PassChange::between(without, with, pass)),
-            _ => Ok(None),
+        if let Some((without, with)) = self.calls_around(cut, &change::dump_options(pass))?
+            && let Some(change) = PassChange::of_dumps(&without, &with, pass)
+        {
+            return Ok(Some(change));
         }
+        // A pass that deletes its function or its loop leaves no dump.
+        let calls = self.calls_around(cut, &[])?;
+        Ok(calls.and_then(|(without, with)| PassChange::of_outputs(&without, &with)))
+    }
+
+    /// The call that `cut` is in, without its last pass and with it.
+    fn calls_around(&self, cut: Cut, options: &[String]) -> Result<Option<(CompilerCall, CompilerCall)>, Diagnostic> {
+        let (_, without) = self.trial(Some(cut.before()), options)?;
+        let (_, with) = self.trial(Some(cut), options)?;
+        Ok(without.into_iter().zip(with).nth(cut.call))
     }
 
     fn trial(&self, cut: Option<Cut>, options: &[String]) -> Result<(Outcome, Vec<CompilerCall>), Diagnostic> {

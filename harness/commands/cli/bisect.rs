@@ -33,8 +33,8 @@ pub struct BisectCommand {
     options: SharedOptions,
 }
 
-struct FailedTest {
-    schedule: Schedule,
+struct FailedTest<'a> {
+    schedule: &'a Schedule,
     ticket: Ticket,
     outcome: Outcome,
 }
@@ -52,7 +52,8 @@ impl BisectCommand {
         self.options
             .check_tools(&last.options.tool, &runner.request, &plans[0])?;
 
-        let failed = first_failure(&runner, plans, &test.name)?;
+        let schedules: Vec<_> = plans.into_iter().map(Schedule::new).collect();
+        let failed = first_failure(&runner, &schedules, &test.name)?;
         let suspect = Suspect {
             runner: &runner,
             file: failed.schedule.file(failed.ticket),
@@ -99,23 +100,32 @@ fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnosti
     Ok(plans)
 }
 
-fn first_failure(runner: &Runner, plans: Vec<Plan>, name: &str) -> Result<FailedTest, Diagnostic> {
+/// A failure that XFAIL expects is taken only if there is no other.
+fn first_failure<'a>(runner: &Runner, schedules: &'a [Schedule], name: &str) -> Result<FailedTest<'a>, Diagnostic> {
+    let mut expected = None;
     let mut has_passed = false;
     let mut skip_reason = None;
-    for plan in plans {
-        let schedule = Schedule::new(plan);
+    for schedule in schedules {
         for ticket in schedule.order() {
             let outcome = schedule.run(runner, ticket);
-            if !outcome.failures.is_empty() {
-                return Ok(FailedTest {
-                    schedule,
-                    ticket,
-                    outcome,
-                });
+            if outcome.failures.is_empty() {
+                has_passed |= outcome.code != Code::Unsupported;
+                skip_reason = skip_reason.or(outcome.skip_reason);
+                continue;
             }
-            has_passed |= outcome.code != Code::Unsupported;
-            skip_reason = skip_reason.or(outcome.skip_reason);
+            let failed = FailedTest {
+                schedule,
+                ticket,
+                outcome,
+            };
+            if failed.outcome.code.is_failure() {
+                return Ok(failed);
+            }
+            expected.get_or_insert(failed);
         }
+    }
+    if let Some(failed) = expected {
+        return Ok(failed);
     }
     match skip_reason {
         Some(reason) if !has_passed => {
