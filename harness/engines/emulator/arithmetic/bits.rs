@@ -21,8 +21,16 @@ pub fn formula(opcode: &str, modifiers: &mut Modifiers) -> Option<Formula> {
         "shr" => Formula::new(ty, &[ty, U32], bitwise(1, move |[a, b, ..]| shift_right(ty, a, b))),
         "shf" => Formula::uniform(ty, 3, funnel_shift(modifiers)?),
         "prmt" => Formula::uniform(ty, 3, permutation(modifiers)),
-        "bfe" => Formula::new(ty, &[ty, U32, U32], bitwise(1, move |sources| extract(ty, sources))),
-        "bfi" => Formula::new(ty, &[ty, ty, U32, U32], bitwise(2, insert)),
+        "bfe" => Formula::new(
+            ty,
+            &[ty, U32, U32],
+            Operation::new(Spread::Steered(1, 0xff), move |sources| extract(ty, sources)),
+        ),
+        "bfi" => Formula::new(
+            ty,
+            &[ty, ty, U32, U32],
+            Operation::new(Spread::Steered(2, 0xff), insert),
+        ),
         "popc" => Formula::new(U32, &[ty], whole(|[a, ..]| a.count_ones().into())),
         "clz" => Formula::new(
             U32,
@@ -89,7 +97,9 @@ fn amount_limit(modifiers: &mut Modifiers) -> Option<fn(u64) -> u32> {
 fn funnel_shift(modifiers: &mut Modifiers) -> Option<Operation> {
     let is_left = modifiers.take_any(&["l", "r"])? == "l";
     let limit = amount_limit(modifiers)?;
-    Some(bitwise(2, move |[low, high, amount, _]| {
+    let wraps = limit(32) == 0;
+    let spread = Spread::Steered(2, if wraps { 31 } else { !0 });
+    Some(Operation::new(spread, move |[low, high, amount, _]| {
         let both = high << 32 | low;
         if is_left {
             both << limit(amount) >> 32
@@ -110,7 +120,7 @@ fn permutation(modifiers: &mut Modifiers) -> Operation {
         "rc16" => Some([0x1010, 0x3232, 0x1010, 0x3232]),
         _ => None,
     });
-    bitwise(2, move |[a, b, c, _]| {
+    Operation::new(Spread::Steered(2, 0xffff), move |[a, b, c, _]| {
         let selector = presets.map_or(c, |presets| presets[c as usize % 4]);
         let bytes = (b << 32 | a).to_le_bytes();
         let mut result = 0;

@@ -47,6 +47,9 @@ pub enum Spread {
     Product,
     /// A bit of the result depends on one bit of each source at most, but on all of those from this index on.
     Bitwise(usize),
+    /// As `Bitwise`, but only the bits of this mask count in the later sources.
+    Steered(usize, u64),
+
     /// The first two sources are compared for equality.
     Equality,
 }

@@ -29,7 +29,7 @@ pub fn of_results(
     lanes: LaneSet,
 ) -> Lanes {
     let mut results = match operation.spread {
-        Spread::Bitwise(data) => by_trial(operation, values, &undefined[..data], lanes),
+        Spread::Bitwise(data) | Spread::Steered(data, _) => by_trial(operation, values, &undefined[..data], lanes),
         _ => [0; WARP_SIZE],
     };
     for lane in lanes::each(lanes) {
@@ -53,6 +53,7 @@ fn by_rule(spread: Spread, values: [u64; MOST_SOURCES], undefined: [u64; MOST_SO
         Spread::Product if (0..2).any(|factor| values[factor] | undefined[factor] == 0) => upwards(union(2)),
         Spread::Upwards | Spread::Product => upwards(union(0)),
         Spread::Bitwise(data) => all_if(union(data)),
+        Spread::Steered(data, mask) => all_if(union(data) & mask),
         Spread::Equality if (values[0] ^ values[1]) & !union(0) != 0 => 0,
         Spread::Equality => all_if(union(0)),
     }
