@@ -25,15 +25,17 @@ pub fn plan(request: &Request, subject: Subject, cases: &[Case]) -> Option<Case>
         .cloned()
         .collect();
     let needs = sources.iter().map(|source| source.name.clone()).collect();
+    let doubted = taking_part.iter().filter(|case| features(case).expects_failure());
+    let doubted: Vec<_> = doubted.map(|case| case.name.clone()).collect();
     let fate = match features(first).unsupported() {
         Some(reason) if taking_part.is_empty() => Fate::Skip(reason),
         _ => Fate::Run(CaseJob {
-            expects_finding: taking_part.iter().any(|case| features(case).expects_failure()),
+            expects_finding: !doubted.is_empty(),
             ..CaseJob::new(
                 request,
                 features(first),
                 Stage::Agree,
-                Work::Agree(AgreeWork { sources }),
+                Work::Agree(AgreeWork { sources, doubted }),
             )
         }),
     };

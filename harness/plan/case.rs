@@ -66,6 +66,8 @@ pub enum Work {
 pub struct AgreeWork {
     /// Copies of the cases whose results are compared, so that it can run those that a filter or a shard left out.
     pub sources: Vec<Case>,
+    /// Those that an XFAIL covers. The others must still agree with each other.
+    pub doubted: Vec<TestName>,
 }
 
 /// Compiling, matching and inspecting one cell.

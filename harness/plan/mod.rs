@@ -26,6 +26,7 @@ mod templates;
 mod toolkits;
 mod unchecked;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -179,6 +180,19 @@ impl PlannedFile {
             return None;
         }
         Some(reason)
+    }
+
+    /// The test, and the files of values that it names.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let sources = self
+            .cases
+            .iter()
+            .flat_map(|case| match case.job().map(|job| &job.work) {
+                Some(Work::Agree(work)) => &work.sources[..],
+                _ => std::slice::from_ref(case),
+            });
+        let values = sources.flat_map(|case| case.cell.directives.script.inputs());
+        values.chain([&self.file.path]).map(PathBuf::as_path)
     }
 
     /// `None` for a malformed file.

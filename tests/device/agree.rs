@@ -68,6 +68,28 @@ fn every_pair_must_be_within_the_bound() {
 }
 
 #[test]
+fn the_stricter_of_two_bounds_holds() {
+    for values in ["1,50", "50,1"] {
+        storing(values, "y within {v} abs").run("run").gives(AGREE, "FAIL");
+    }
+}
+
+#[test]
+fn results_that_are_all_nan_are_no_agreement() {
+    storing("nan", "y")
+        .run("run --llvm 19 --llvm 22")
+        .gives(AGREE, "FAIL")
+        .says("all NaN");
+}
+
+#[test]
+fn an_xfail_excuses_only_its_own_cells() {
+    let doubting = |cells: &str| with(&format!("// XFAIL: agree && {cells}\n{OVERFLOW}"));
+    doubting("O2").run("run --llvm 19 --llvm 22").gives(AGREE, "XFAIL");
+    doubting("llvm22").run("run --llvm 19 --llvm 22").gives(AGREE, "FAIL");
+}
+
+#[test]
 fn a_step_with_no_result_is_no_agreement() {
     let sound = OVERFLOW.replace("int value", "unsigned value");
     let racing = with(&sound.replace("y[threadIdx.x] =", "y[0] = value;\n  y[threadIdx.x] ="));

@@ -30,7 +30,9 @@ fn comparing(second: &str, expect: &str) -> Machine {
 
 #[test]
 fn a_changed_buffer_is_read_as_old_or_as_new() {
-    let bare = comparing("idle", "a[i]").run("run").gives(STEP, "FAIL");
+    let bare = comparing("idle", "a[i]\n// XFAIL: emulate")
+        .run("run")
+        .gives(STEP, "UNRESOLVED");
     bare.says("`old(a[...])`").says("`new(a[...])`");
     comparing("idle", "old(a[i])").run("run").gives(STEP, "PASS");
     comparing("idle", "new(a[i])").run("run").gives(STEP, "FAIL");
@@ -111,4 +113,31 @@ fn a_modules_variables_are_set_and_checked() {
     run("BUFFER: total i32[1]", "EXPECT: total = 12")
         .exits(1)
         .says("write `variable`");
+}
+
+#[test]
+fn a_kept_buffer_that_the_test_reads_is_not_replaced() {
+    let machine = comparing("twice", "2 * x[i]");
+    machine.run(&format!("repro {STEP} --keep gold")).exits(0);
+    let wrong = comparing("idle", "file(\"gold/b.npy\")");
+    machine.project.write("t.cu", wrong.project.read("t.cu"));
+    machine
+        .run(&format!("repro {STEP} --keep gold"))
+        .exits(2)
+        .says("would replace the test's input");
+    machine.run("run t.cu").gives(STEP, "FAIL");
+}
+
+#[test]
+fn a_shape_that_overflows_is_refused() {
+    let header = "{'descr': '<i4', 'fortran_order': False, 'shape': (9223372036854775810, 2), }\n";
+    let machine = comparing("idle", "file(\"b.npy\")");
+    let parts: [&[u8]; 4] = [
+        b"\x93NUMPY\x01\x00",
+        &[header.len() as u8, 0],
+        header.as_bytes(),
+        &[0; 16],
+    ];
+    machine.project.write("b.npy", parts.concat());
+    machine.run("run").exits(1).says("larger than any buffer");
 }

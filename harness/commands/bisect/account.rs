@@ -72,7 +72,7 @@ fn of_pass(bisection: &Bisection, cut: Cut, folder: &Path) -> Result<String, Dia
         text += "it also fails with no optional pass, but not with the passes before this one\n";
     }
 
-    let kept = KeptFolder::open(folder, [bisection.suspect.file.file.path.as_path()].into_iter())?;
+    let kept = KeptFolder::open(folder, bisection.suspect.file.inputs())?;
     let exhibits = Exhibits {
         kept: &kept,
         shown: folder,

@@ -236,11 +236,11 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<Step>>], request:
         }
         parties.push(party(name, contribution));
     }
-    // The emulator's results alone were compared when the bundle was made.
-    if skip_reasons.len() == steps.len() {
+    let (outcome, _) = execute::compare_results(&parties);
+    // The emulator's results alone say nothing of a device.
+    if outcome.failures.is_empty() && skip_reasons.len() == steps.len() {
         return Outcome::skipped(skip_reasons.pop().unwrap_or_default());
     }
-    let (outcome, _) = execute::compare_results(&parties);
     judged(outcome, agreement.expect_failure)
 }
 

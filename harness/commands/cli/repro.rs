@@ -54,7 +54,7 @@ impl ReproCommand {
         self.options.check_tools(&last.options.tool, &request, &plan)?;
 
         let shown = self.kept_path(&test);
-        let kept = KeptFolder::open(&shown, [test.path.as_path()].into_iter())?;
+        let kept = KeptFolder::open(&shown, plan.files.iter().flat_map(|file| file.inputs()))?;
         let folder = TestFolder::new(&kept, kept.root.clone());
         let batch = Batch::new(options, request, plan);
         let ticket = batch.schedule.order()[0];

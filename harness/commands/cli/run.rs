@@ -155,7 +155,7 @@ impl RunCommand {
         let Some(folder) = &self.keep else {
             return Ok(None);
         };
-        let tests = plan.files.iter().map(|planned| planned.file.path.as_path());
+        let tests = plan.files.iter().flat_map(|planned| planned.inputs());
         KeptFolder::open(folder, tests).map(Some)
     }
 

@@ -50,7 +50,8 @@ enum KeptContents {
 }
 
 impl KeptFolder {
-    /// Makes `folder`, or removes from it what an earlier run wrote. `tests` are about to run, and must stay.
+    /// Makes `folder`, or removes from it what an earlier run wrote. `tests` are about to run or to be read by one,
+    /// and must stay.
     pub fn open<'a>(folder: &Path, tests: impl Iterator<Item = &'a Path>) -> Result<Arc<Self>, Diagnostic> {
         let opened = Self::open_and_clear(folder, tests);
         let kept = Arc::new(opened.map_err(|cause| unwritable(folder, &cause))?);
@@ -79,8 +80,10 @@ impl KeptFolder {
         let unchanged = unchanged_entries(&root, &file)?;
         let tests: HashSet<_> = tests.filter_map(|test| test.canonicalize().ok()).collect();
         if let Some(test) = unchanged.iter().find(|path| tests.contains(*path)) {
+            let is_values = test.extension().is_some_and(|extension| extension == "npy");
+            let noun = if is_values { "test's input" } else { "test" };
             return Err(io::Error::other(format!(
-                "that would replace the test {}",
+                "that would replace the {noun} {}",
                 test.display()
             )));
         }

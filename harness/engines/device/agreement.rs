@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::script::{Action, Agree, Buffer, Program, SHOWN_DIFFERENCES, ScriptFailure, poison};
+use super::script::{Action, Agree, Buffer, Program, SHOWN_DIFFERENCES, ScriptFailure, Tolerance, poison};
 use super::{Readings, Script};
 use crate::ground::coordinates::{self, Values};
 use crate::ground::diagnostic::Diagnostic;
@@ -26,7 +26,7 @@ pub struct Consensus {
     pub disagreements: Vec<Diagnostic>,
     /// Of the first disagreement, a witness of each group.
     pub parted: Vec<TestName>,
-    /// What fewer than two witnesses have a result for, such as "`y`".
+    /// What fewer than two witnesses have a result for, such as "`y` as f32[0..4] in line 5".
     pub uncompared: Option<String>,
 }
 
@@ -46,7 +46,7 @@ pub fn consensus(witnesses: &[Witness], wanted: &[Script]) -> Result<Consensus, 
     let programs: Vec<_> = witnesses.iter().map(|it| parse(&it.script)).collect::<Result<_, _>>()?;
     // An axis may change a buffer's type or length, and only like is compared with like.
     let key = |script: &Script, directive: usize, agree: &Agree, buffer: &Buffer| {
-        let shape = format!("{}{:?}", buffer.element, agree.indices);
+        let shape = format!("{}[{:?}]", buffer.element, agree.indices);
         (script.source.lines[directive].number, buffer.name.clone(), shape)
     };
     let mut questions = BTreeMap::<_, Vec<Testimony>>::new();
@@ -71,9 +71,11 @@ pub fn consensus(witnesses: &[Witness], wanted: &[Script]) -> Result<Consensus, 
         }
     }
     let mut consensus = Consensus::default();
-    for ((_, name, _), testimonies) in questions {
+    for ((line, name, shape), testimonies) in questions {
         if testimonies.len() < 2 {
-            consensus.uncompared.get_or_insert(format!("`{name}`"));
+            consensus
+                .uncompared
+                .get_or_insert(format!("`{name}` as {shape} in line {line}"));
         }
         let groups = groups(&testimonies);
         if groups.len() < 2 {
@@ -100,7 +102,9 @@ fn groups<'a>(testimonies: &[Testimony<'a>]) -> Vec<Vec<Testimony<'a>>> {
     let mut groups: Vec<Vec<Testimony>> = Vec::new();
     for &testimony in testimonies {
         let takes = |group: &&mut Vec<Testimony>| {
-            group.iter().any(|member| member.bytes == testimony.bytes)
+            group
+                .iter()
+                .any(|member| member.bytes == testimony.bytes && member.agree.tolerance == testimony.agree.tolerance)
                 || group.iter().all(|member| testimony.agrees_with(member))
         };
         match groups.iter_mut().find(takes) {
@@ -117,12 +121,14 @@ impl Testimony<'_> {
     }
 
     fn agrees_at(&self, other: &Self, at: usize) -> bool {
-        let tolerance = self.agree.tolerance;
-        tolerance.accepts_pair(self.buffer.element, self.bits(at), other.bits(at))
+        // An axis may give each cell its own bound.
+        let bounds = [self.agree.tolerance, other.agree.tolerance];
+        let accepts = |bound: &Tolerance| bound.accepts_pair(self.buffer.element, self.bits(at), other.bits(at));
+        bounds.iter().all(accepts)
     }
 
     fn agrees_with(&self, other: &Self) -> bool {
-        (0..self.agree.indices.len()).all(|at| self.agrees_at(other, at))
+        self.bytes == other.bytes || (0..self.agree.indices.len()).all(|at| self.agrees_at(other, at))
     }
 
     fn show(&self, at: usize) -> String {
@@ -168,12 +174,19 @@ fn describe(groups: &[Vec<Testimony>]) -> Diagnostic {
     if differing.len() > SHOWN_DIFFERENCES {
         let _ = write!(table, "and {} more", differing.len() - SHOWN_DIFFERENCES);
     }
+    let has_one_bound = speakers
+        .iter()
+        .all(|speaker| speaker.agree.tolerance == agree.tolerance);
     let title = format!(
         "the results disagree on {} of {} elements of `{}`{}",
         differing.len(),
         agree.indices.len(),
         buffer.name,
-        agree.tolerance
+        if has_one_bound {
+            agree.tolerance
+        } else {
+            Tolerance::Exact
+        }
     );
     let diagnostic = Diagnostic::new(title)
         .note(describe_groups(groups, &speakers))

@@ -40,7 +40,7 @@ fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, p
     {
         first.diagnostic.notes.push(format!("the kernels printed:\n{printed}"));
     }
-    Outcome::Failed(failures.into_iter().map(|failure| job.script.locate(failure)).collect())
+    Outcome::of_failures(&job.script, failures)
 }
 
 fn play(

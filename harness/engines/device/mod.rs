@@ -34,6 +34,7 @@ pub use pool::Devices;
 pub use script::{Keyword, Script};
 pub use worker::serve_if_worker;
 
+use self::script::ScriptFailure;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::kernel::Kernel;
 use crate::ground::obstacle::Obstacle;
@@ -88,7 +89,17 @@ pub enum Outcome {
     Passed,
     Blocked(Obstacle),
     Failed(Vec<Diagnostic>),
+    Malformed(Diagnostic),
     TimedOut,
+}
+
+impl Outcome {
+    fn of_failures(script: &Script, failures: Vec<ScriptFailure>) -> Self {
+        match failures.iter().find(|failure| failure.is_mistake) {
+            Some(mistake) => Self::Malformed(script.locate(mistake.clone())),
+            None => Self::Failed(failures.into_iter().map(|failure| script.locate(failure)).collect()),
+        }
+    }
 }
 
 /// Feeds the directive parser, or the bundle reader when the first byte is not ASCII.

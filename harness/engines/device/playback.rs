@@ -202,19 +202,30 @@ impl Playback<'_> {
             let doubt = Diagnostic::new(format!("a launch has changed `{name}`, so this could mean two values"))
                 .help(format!("write `old({name}[...])` for what its BUFFER line gave"))
                 .help(format!("write `new({name}[...])` for what the launches left"));
-            return Ok(Some(ScriptFailure::at(directive, &span, doubt)));
+            return Ok(Some(ScriptFailure {
+                is_mistake: true,
+                ..ScriptFailure::at(directive, &span, doubt)
+            }));
         }
         Ok(None)
     }
 
-    /// Cells that write nothing would all agree.
+    /// Cells that write nothing would all agree. So would those that compute with poison or a guard, which are NaNs.
     fn require_written(&self, directive: usize, agree: &Agree, found: &[u8]) -> Result<(), ScriptFailure> {
         let buffer = &self.program.buffers[agree.buffer];
+        let Buffer { name, element, .. } = buffer;
         let poison = self.poisons[agree.buffer].as_deref();
-        if poison.is_none_or(|poison| poison[buffer.bytes_of(&agree.indices)] != *found) {
+        let is_nan = |at| element.decode(element.read(found, at)).real().is_nan();
+        let unwritten = if poison.is_some_and(|poison| poison[buffer.bytes_of(&agree.indices)] == *found) {
+            Diagnostic::new(format!("no kernel wrote these elements of `{name}`"))
+        } else if (0..agree.indices.len()).all(is_nan) {
+            Diagnostic::new(format!(
+                "these elements of `{name}` are all NaN, so there is nothing to compare"
+            ))
+            .note("a read out of bounds, or of a buffer with no values, gives a NaN")
+        } else {
             return Ok(());
-        }
-        let unwritten = Diagnostic::new(format!("no kernel wrote these elements of `{}`", buffer.name));
+        };
         Err(ScriptFailure::at(directive, &agree.span, unwritten))
     }
 }

@@ -75,7 +75,7 @@ impl Devices {
             WorkerVerdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
             WorkerVerdict::TimedOut => Outcome::TimedOut,
             WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) => {
-                Outcome::Failed(findings.into_iter().map(|finding| job.script.locate(finding)).collect())
+                Outcome::of_failures(&job.script, findings)
             }
         };
         Ran {

@@ -55,11 +55,23 @@ pub(super) fn run(attempt: &Attempt, work: &AgreeWork) -> Outcome {
         script: source.cell.directives.script.clone(),
         contribution: contribution_of(attempt, source, &mut buffer_files),
     };
-    let parties: Vec<_> = work.sources.iter().map(party).collect();
+    let mut parties: Vec<_> = work.sources.iter().map(party).collect();
     if attempt.runner.request.saves_bundle {
         save(attempt, work, &parties);
     }
-    let (outcome, parted) = compare(&parties);
+    let (mut outcome, mut parted) = compare(&parties);
+    if !work.doubted.is_empty() {
+        parties.retain(|party| !work.doubted.contains(&party.name));
+        let (mut among_trusted, trusted_parted) = compare(&parties);
+        if !trusted_parted.is_empty() {
+            among_trusted
+                .failures
+                .iter_mut()
+                .for_each(|failure| failure.kind = FailureKind::Broken);
+            among_trusted.notes.push("XFAIL covers none of these cells".to_owned());
+            (outcome, parted) = (among_trusted, trusted_parted);
+        }
+    }
     let shown = work
         .sources
         .iter()
@@ -133,7 +145,7 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
         Ok(consensus) => consensus,
         Err(error) => return (Outcome::failed([FailureKind::Malformed.with(error)]), Vec::new()),
     };
-    outcome.notes.push(format!("{} results were compared", witnesses.len()));
+    outcome.notes.push(format!("results compared: {}", witnesses.len()));
     for (reason, count) in &skips {
         outcome.notes.push(format!("{count} left out: {reason}"));
     }

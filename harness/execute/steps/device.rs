@@ -79,6 +79,7 @@ fn verdict_of(outcome: device::Outcome, runner: &str, timeout: Duration) -> Outc
         device::Outcome::Failed(faults) => {
             Outcome::failed(faults.into_iter().map(|fault| FailureKind::Finding.with(fault)))
         }
+        device::Outcome::Malformed(error) => Outcome::failed([FailureKind::Malformed.with(error)]),
         device::Outcome::TimedOut => {
             let title = format!("the {runner} did not finish within {} s", timeout.as_secs());
             Outcome::failed([FailureKind::Timeout.saying(title)])

@@ -99,10 +99,14 @@ impl Comparison {
         let is_one_sided = |verdict: &&VerdictChange| verdict.codes().both().contains(&&None);
         let one_sided = self.verdicts.iter().filter(is_one_sided).count();
         let still_failing = self.count_of(VerdictKind::StillFailing);
+        let is_across =
+            |verdict: &&VerdictChange| verdict.is_of_whole_file() && verdict.kind() == VerdictKind::StillFailing;
+        let across = self.verdicts.iter().filter(is_across).count();
         let changed = self.verdicts.len() - one_sided - still_failing;
         let mut text = format!("{changed} changed, of {} compared", self.counts.compared);
         let others = [
-            (still_failing, "failing on both sides"),
+            (still_failing - across, "failing on both sides"),
+            (across, "failing across the sides, which may disagree"),
             (self.counts.skipped_on_both_sides, "skipped on both sides"),
             (one_sided, "on one side only"),
             (self.counts.left_out, &format!("without the axis `{}`", self.axis)),

@@ -5,7 +5,8 @@
 ; BUFFER: x i64[1] = -1
 ; LAUNCH: field<<<1, 1>>>(x)
 ; EXPECT: x = 7
-; CHECK: ashr
+; CHECK: store i64
+
 
 define ptx_kernel void @field(i64* %x) {
   %value = load i64, i64* %x

@@ -1,7 +1,7 @@
 //! `file("PATH")`: the one value of a directive that comes from outside its text.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::cursor::{Mistake, ScriptCursor};
 use crate::ground::diagnostic::Span;
@@ -24,8 +24,8 @@ pub fn take_path<'a>(cursor: &mut ScriptCursor<'a>) -> Result<Option<(&'a str, S
     Ok(Some(path))
 }
 
-/// The bytes of the file that a directive names after its `=`, if it does.
-pub fn load(directive: &str, folder: &Path) -> Result<Option<Vec<u8>>, Mistake> {
+/// The path and the bytes of the file that a directive names after its `=`, if it does.
+pub fn load(directive: &str, folder: &Path) -> Result<Option<(PathBuf, Vec<u8>)>, Mistake> {
     let mut cursor = ScriptCursor::new(directive);
     while !matches!(cursor.take().0, "=" | "") {}
     let Some((path, span)) = take_path(&mut cursor)? else {
@@ -34,7 +34,9 @@ pub fn load(directive: &str, folder: &Path) -> Result<Option<Vec<u8>>, Mistake> 
     let unreadable = |cause| {
         Mistake::new(span, format!("cannot read `{path}`: {cause}")).help("the path starts from the test's folder")
     };
-    read(&folder.join(path)).map(Some).map_err(unreadable)
+    let whole = folder.join(path);
+    let bytes = read(&whole).map_err(unreadable)?;
+    Ok(Some((whole, bytes)))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

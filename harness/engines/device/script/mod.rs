@@ -16,13 +16,13 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-pub use compare::{SHOWN_DIFFERENCES, differences, poison};
+pub use compare::{SHOWN_DIFFERENCES, Tolerance, differences, poison};
 pub use element::Element;
 pub use evaluate::Evaluator;
 pub use program::{Action, Agree, Argument, Buffer, Expect, Given, Launch, Placement, Program, Values};
@@ -64,6 +64,9 @@ pub struct Source {
     pub directives: Vec<ScriptDirective>,
     /// One for each directive.
     pub lines: Vec<DirectiveLine>,
+    /// The files that the directives were given here.
+    #[serde(skip)]
+    pub inputs: Vec<PathBuf>,
 }
 
 /// What to do with a module once it is loaded. The default is nothing.
@@ -80,6 +83,8 @@ pub struct ScriptFailure {
     pub diagnostic: Box<Diagnostic>,
     /// A directive's index, and a part of its text.
     pub place: Option<(usize, Span)>,
+    /// The launches showed that the directive is malformed.
+    pub is_mistake: bool,
 }
 
 impl ScriptFailure {
@@ -87,6 +92,7 @@ impl ScriptFailure {
         Self {
             diagnostic: Box::new(diagnostic),
             place: Some((directive, span.clone())),
+            is_mistake: false,
         }
     }
 }
@@ -96,6 +102,7 @@ impl From<Diagnostic> for ScriptFailure {
         Self {
             diagnostic: Box::new(diagnostic),
             place: None,
+            is_mistake: false,
         }
     }
 }
@@ -139,7 +146,10 @@ impl Source {
     fn load_files(&mut self, folder: &Path) -> Result<(), ScriptFailure> {
         for (index, directive) in self.directives.iter_mut().enumerate() {
             let file = input_file::load(&directive.text, folder).map_err(|mistake| mistake.in_directive(index))?;
-            directive.file = file.map(|bytes| Arc::new(bytes.into()));
+            if let Some((path, bytes)) = file {
+                self.inputs.push(path);
+                directive.file = Some(Arc::new(bytes.into()));
+            }
         }
         Ok(())
     }
@@ -186,6 +196,10 @@ impl Script {
         directives.any(|directive| directive.keyword == keyword)
     }
 
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.source.inputs
+    }
+
     pub fn keeping_buffers(&self, keeps_buffers: bool) -> Self {
         Self {
             keeps_buffers,
@@ -226,7 +240,12 @@ impl Script {
     }
 
     /// Adds this script's own source line to a finding.
-    pub(super) fn locate(&self, ScriptFailure { mut diagnostic, place }: ScriptFailure) -> Diagnostic {
+    pub(super) fn locate(
+        &self,
+        ScriptFailure {
+            mut diagnostic, place, ..
+        }: ScriptFailure,
+    ) -> Diagnostic {
         if let Some((directive, span)) = place {
             let DirectiveLine { number, lead } = &self.source.lines[directive];
             let line = format!("{lead}{}", self.source.directives[directive].text);

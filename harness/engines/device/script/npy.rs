@@ -2,6 +2,7 @@
 
 use std::io;
 
+use bstr::ByteSlice;
 use half::f16;
 use npyz::{DType, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
 
@@ -9,6 +10,7 @@ use super::element::Element;
 
 /// The elements of a file, in C's order and as little-endian bytes.
 pub fn read(file: &[u8], length: usize) -> io::Result<(Element, Vec<u8>)> {
+    check_shape(file)?;
     let file = NpyFile::new(file)?;
     if file.len() != length as u64 {
         let cause = format!("it has {} elements, and it must have {length}", file.len());
@@ -38,11 +40,24 @@ pub fn read(file: &[u8], length: usize) -> io::Result<(Element, Vec<u8>)> {
     })
 }
 
+/// The reader multiplies the sides unchecked.
+fn check_shape(file: &[u8]) -> io::Result<()> {
+    let after_key = file.split_once_str("shape").unwrap_or_default().1;
+    let sides = after_key.split_once_str(")").unwrap_or_default().0;
+    let sides = sides.split(|byte| !byte.is_ascii_digit());
+    let sides = sides.filter_map(|digits| digits.to_str().ok()?.parse::<f64>().ok());
+    if sides.map(|side| side.max(1.0)).product::<f64>() > f64::from(u32::MAX) {
+        return Err(io::Error::other("its shape is larger than any buffer"));
+    }
+    Ok(())
+}
+
 fn bytes<T: npyz::Deserialize, const N: usize>(
     file: NpyFile<&[u8]>,
     to_bytes: fn(T) -> [u8; N],
 ) -> io::Result<Vec<u8>> {
-    let values = file.into_vec::<T>()?;
+    let values = file.into_vec::<T>();
+    let values = values.map_err(|cause| io::Error::other(format!("its data is damaged or cut short ({cause})")))?;
     Ok(values.into_iter().flat_map(to_bytes).collect())
 }
 

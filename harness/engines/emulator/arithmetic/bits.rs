@@ -94,13 +94,18 @@ fn amount_limit(modifiers: &mut Modifiers) -> Option<fn(u64) -> u32> {
     }
 }
 
+/// A register that was never written is tried with all 64 bits set.
+fn joined(high: u64, low: u64) -> u64 {
+    high << 32 | low & low_bits(32)
+}
+
 fn funnel_shift(modifiers: &mut Modifiers) -> Option<Operation> {
     let is_left = modifiers.take_any(&["l", "r"])? == "l";
     let limit = amount_limit(modifiers)?;
     let wraps = limit(32) == 0;
     let spread = Spread::Steered(2, if wraps { 31 } else { !0 });
     Some(Operation::new(spread, move |[low, high, amount, _]| {
-        let both = high << 32 | low;
+        let both = joined(high, low);
         if is_left {
             both << limit(amount) >> 32
         } else {
@@ -122,7 +127,7 @@ fn permutation(modifiers: &mut Modifiers) -> Operation {
     });
     Operation::new(Spread::Steered(2, 0xffff), move |[a, b, c, _]| {
         let selector = presets.map_or(c, |presets| presets[c as usize % 4]);
-        let bytes = (b << 32 | a).to_le_bytes();
+        let bytes = joined(b, a).to_le_bytes();
         let mut result = 0;
         for place in 0..4 {
             let choice = selector >> (4 * place);

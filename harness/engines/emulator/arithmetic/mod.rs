@@ -43,7 +43,7 @@ pub enum Spread {
     FromHalf(u32),
     /// To the same bit and those above it, as a carry does.
     Upwards,
-    /// As `Upwards`, but a zero among the first two sources hides the other.
+    /// As `Upwards`, but each of the first two sources moves up by the low zeros of the other.
     Product,
     /// A bit of the result depends on one bit of each source at most, but on all of those from this index on.
     Bitwise(usize),

@@ -45,13 +45,15 @@ fn by_rule(spread: Spread, values: [u64; MOST_SOURCES], undefined: [u64; MOST_SO
     let all_if = |bits: u64| if bits == 0 { 0 } else { !0 };
     let upwards = |bits: u64| bits | bits.wrapping_neg();
     let half = |index: u32, width: u32| all_if(union(0) >> (width * index) & low_bits(width));
+    let low_zeros = |factor: usize| (values[factor] | undefined[factor]).trailing_zeros();
+    let scaled = |factor: usize, by: usize| undefined[factor].unbounded_shl(low_zeros(by));
     match spread {
         Spread::Everywhere => all_if(union(0)),
         Spread::Halves(width) => half(1, width) << width | half(0, width) & low_bits(width),
         Spread::FromHalf(index) => half(index, 16),
         Spread::Pair(width) => all_if(undefined[0]) << width | all_if(undefined[1]) & low_bits(width),
-        Spread::Product if (0..2).any(|factor| values[factor] | undefined[factor] == 0) => upwards(union(2)),
-        Spread::Upwards | Spread::Product => upwards(union(0)),
+        Spread::Product => upwards(scaled(0, 1) | scaled(1, 0) | union(2)),
+        Spread::Upwards => upwards(union(0)),
         Spread::Bitwise(data) => all_if(union(data)),
         Spread::Steered(data, mask) => all_if(union(data) & mask),
         Spread::Equality if (values[0] ^ values[1]) & !union(0) != 0 => 0,
