@@ -19,7 +19,7 @@ fn a_bundle_of_format_1_replays_with_no_source_and_no_compiler() {
 #[test]
 fn a_damaged_bundle_is_refused() {
     let machine = Machine::with(&[]);
-    let changed = |at: usize| [&FORMAT_1[..at], &[FORMAT_1[at] ^ 2], &FORMAT_1[at + 1..]].concat();
+    let changed = |at: usize| [&FORMAT_1[..at], &[FORMAT_1[at] ^ 8], &FORMAT_1[at + 1..]].concat();
     machine.project.write("empty", "");
     machine
         .project

@@ -7,7 +7,7 @@
 // BUFFER: shorts u16[256] = 257 * i
 // BUFFER: longs i64[256]
 // LAUNCH: widen<<<1, 256>>>(bytes, shorts, longs, -7)
-// EXPECT: longs = (bytes[i] * (1 << 55) + shorts[i]) / -7
+// EXPECT: longs = (bytes[i] * (1 << 55) + old(shorts[i])) / -7
 // EXPECT: shorts = u16(shorts[i] * 3)
 
 extern "C" __global__ void widen(const signed char *bytes, unsigned short *shorts, long long *longs, long long divisor) {

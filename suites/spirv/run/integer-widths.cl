@@ -7,7 +7,7 @@
 // BUFFER: shorts u16[256] = 257 * i
 // BUFFER: longs i64[256]
 // LAUNCH: widen<<<4, 64>>>(bytes, shorts, longs, -7, 40001)
-// EXPECT: longs = (bytes[i] * (1 << 55) + shorts[i]) / -7
+// EXPECT: longs = (bytes[i] * (1 << 55) + old(shorts[i])) / -7
 // EXPECT: shorts = u16(shorts[i] + 40001)
 
 kernel void widen(global const char *bytes, global ushort *shorts, global long *longs, char divisor, ushort addend) {
