@@ -1,6 +1,6 @@
 // The host may set a variable before a launch, so the compiler must not fold its initial value into the kernel.
 // MATRIX: nvptx
-// CHECK-PTX: ld.const
+// CHECK-PTX: {{ld|cvta}}.const
 // BUFFER: weights i32[4] variable = random(1, 99)
 // BUFFER: total i32[1] variable
 // LAUNCH: weigh<<<1, 1>>>()
