@@ -43,10 +43,7 @@ impl BisectCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
         let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
-        let mut options = self.options.clone();
-        if last.tests.contains_key(&test.name) {
-            options = options.or(&last.options);
-        }
+        let options = last.options_for(&test.name, self.options.clone());
         let runner = Runner::new(options.resolve()?);
         let plans = plans_for(&runner, &test)?;
         self.options

@@ -32,6 +32,15 @@ fn path() -> Option<PathBuf> {
 }
 
 impl LastFailures {
+    /// A test that failed keeps the options of that run, for whatever `given` leaves open.
+    pub fn options_for(&self, test: &str, given: SharedOptions) -> SharedOptions {
+        if self.tests.contains_key(test) {
+            given.or(&self.options)
+        } else {
+            given
+        }
+    }
+
     pub fn load() -> Self {
         path()
             .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())

@@ -41,14 +41,11 @@ impl ShowCommand {
             root = Some(Path::new("."));
         }
         let test = locate(&name, root, &last)?;
-        let mut options = SharedOptions {
+        let options = SharedOptions {
             device: DeviceChoice::None,
             ..self.options.clone()
         };
-        if last.tests.contains_key(&test.name) {
-            options = options.or(&last.options);
-        }
-        let request = options.resolve()?;
+        let request = last.options_for(&test.name, options).resolve()?;
         let file = test.file()?;
         let shown = self.show(&request, &file, &test.name, &last);
         shown.map_err(|error| file.with_openable_paths(error))
