@@ -293,3 +293,23 @@ fn an_expected_failure_is_bisected_only_if_there_is_no_other() {
         .says("XFAIL: t.ll::llvm19-new-sm_70-O2")
         .says("is SROAPass");
 }
+
+#[test]
+fn a_test_that_compares_two_compilations_is_traced_to_the_pass_that_only_one_runs() {
+    let head =
+        "; RUN: opt -passes=sroa,instcombine -S %s > %t.1\n; RUN: opt -passes=sroa -S %s > %t.2\n; RUN: diff %t.2 %t.1";
+    let ran = bisect("t.ll", &format!("{head}{PRODUCT_IR}"), "t.ll --llvm 19");
+    ran.exits(0).says("with which it fails is InstCombine");
+}
+
+#[test]
+fn a_reference_that_is_outnumbered_is_doubted() {
+    let text = "// MATRIX: nvptx arch=sm_80 pm=new\n// BUFFER: x u64[1]\n// LAUNCH: k<<<1, 1>>>(x)\n// AGREE: x
+extern \"C\" __global__ void k(unsigned long long *x) {
+  unsigned turns = 129;
+  *x = __builtin_rotateright64(1ull << 40, turns);
+}";
+    let ran = bisect("t.cu", text, "t.cu::agree --llvm 14 --llvm 19 --device none");
+    ran.says("3 side with the first and 1 with the second")
+        .says("may be the wrong one");
+}

@@ -14,6 +14,7 @@ use crate::commands::repro::{KeptFolder, unwritable};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files::PLAIN;
 use crate::ground::process::quote;
+use crate::plan::Stage;
 
 const SHOWN_DIFF_LINES: usize = 80;
 const DIFF_TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -32,7 +33,15 @@ pub fn symptom(bisection: &Bisection, coloured: bool) -> String {
     let mut text = format!("{}\n\n", failure.render(coloured));
     if let Some(reference) = &bisection.reference {
         let (own, other) = (&bisection.suspect.case.name, &reference.case.name);
-        let _ = writeln!(text, "bisecting {own}\n  against {other}");
+        let _ = writeln!(text, "bisecting {own}\n    against {other}");
+        let [with_reference, with_own] = reference.sides;
+        let _ = writeln!(
+            text,
+            "of all results, {with_own} side with the first and {with_reference} with the second"
+        );
+        if with_reference < with_own {
+            text += "so the second may be the wrong one, with a fault that optimisation only hides\n";
+        }
     }
     text
 }
@@ -70,6 +79,10 @@ fn of_pass(bisection: &Bisection, cut: Cut, folder: &Path) -> Result<String, Dia
         text += "the compilers after it ran all of their passes, which the test needs\n";
     } else if bisection.fails_with_no_pass.get() {
         text += "it also fails with no optional pass, but not with the passes before this one\n";
+    }
+
+    if bisection.suspect.case.stage != Stage::Main {
+        text += "the pass may be sound, and only expose undefined behaviour or a fault in code generation\n";
     }
 
     let kept = KeptFolder::open(folder, bisection.suspect.file.inputs())?;

@@ -15,13 +15,19 @@ use crate::plan::{Case, Stage};
 pub struct CellResult<'a> {
     pub case: &'a Case,
     readings: Arc<Readings>,
+    /// For a reference: how many of all results side with it, and how many with the result that is bisected.
+    pub sides: [usize; 2],
 }
 
 impl<'a> CellResult<'a> {
     /// `None` unless the launches ran to their end.
     pub fn of(case: &'a Case, outcome: &Outcome) -> Option<Self> {
         let readings = outcome.readings.clone()?;
-        Some(Self { case, readings })
+        Some(Self {
+            case,
+            readings,
+            sides: [0; 2],
+        })
     }
 
     /// The disagreements of `other` with this result, as failures.
@@ -58,6 +64,14 @@ pub fn choose_pair<'a>(whole: Suspect, sources: &'a [Case]) -> Result<(CellResul
     for case in sources {
         results.extend(result_of(whole, case, None)?);
     }
+    let pair = |suspect: &CellResult<'a>, reference: &CellResult<'a>| {
+        let siding_with = |own: &CellResult| results.iter().filter(|other| !other.disagrees_with(own)).count();
+        let reference = CellResult {
+            sides: [reference, suspect].map(siding_with),
+            ..reference.clone()
+        };
+        (suspect.clone(), reference)
+    };
     let mut fallback = None;
     for suspect in likeliest_first(&results) {
         let mut opponents: Vec<_> = results.iter().filter(|other| other.disagrees_with(suspect)).collect();
@@ -68,11 +82,11 @@ pub fn choose_pair<'a>(whole: Suspect, sources: &'a [Case]) -> Result<(CellResul
         if let Some(unoptimised) = result_of(whole, suspect.case, Some(Cut::START))?
             && let Some(&reference) = opponents.iter().find(|other| !other.disagrees_with(&unoptimised))
         {
-            return Ok((suspect.clone(), reference.clone()));
+            return Ok(pair(suspect, reference));
         }
     }
     match fallback {
-        Some((suspect, reference)) => Ok((suspect.clone(), reference.clone())),
+        Some((suspect, reference)) => Ok(pair(suspect, reference)),
         None => Err(Diagnostic::new(format!(
             "no cell of {} that LLVM compiles disagrees with another, and only LLVM's passes can be bisected",
             whole.file.file.name

@@ -157,7 +157,9 @@ impl<'a> Bisection<'a> {
     pub fn search(&self) -> Result<Blame, Diagnostic> {
         let all_calls = 0..self.calls.len();
         let blame = self.search_among(&self.cuts(all_calls.clone(), false))?;
-        if matches!(blame, Blame::Pass(_)) {
+        if let Blame::Pass(cut) = blame
+            && self.holds_with_later_calls_whole(cut)?
+        {
             return Ok(blame);
         }
         // A check may need the passes of llc to hold at all, and be broken by one of opt's.
@@ -168,6 +170,18 @@ impl<'a> Bisection<'a> {
             }
         }
         Ok(blame)
+    }
+
+    /// Where a test compares two compilations, limiting the later one is enough to make it fail.
+    fn holds_with_later_calls_whole(&self, cut: Cut) -> Result<bool, Diagnostic> {
+        if cut.call + 1 == self.calls.len() {
+            return Ok(true);
+        }
+        let sparing = Cut {
+            spares_later_calls: true,
+            ..cut
+        };
+        Ok(self.sighting(sparing)? != Sighting::Absent)
     }
 
     /// From none of the passes of these calls to all of them, one more at a time.

@@ -11,9 +11,10 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::Command;
 use crate::plan::{Build, Case, CaseJob, EmulateWork, Fate, Stage, Work};
 
-/// What llvm-reduce leaves in the place of what it removes.
-static HOLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)[ (\[<](?:undef|poison|unreachable)\b").expect("a valid pattern"));
+/// What llvm-reduce leaves in the place of what it removes. It also shrinks a stack slot to no bytes.
+static HOLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)[ (\[<](?:undef|poison|unreachable)\b|= alloca .*, i\d+ 0\b").expect("a valid pattern")
+});
 
 /// The limits that are tried for the emulator. The lowest that will do stops an endless loop soonest.
 const INSTRUCTION_LIMITS: [u64; 5] = [10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
