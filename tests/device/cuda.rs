@@ -56,15 +56,9 @@ fn without_a_gpu_the_suite_compiles_and_its_device_steps_are_skips() {
         .run("run --llvm 19 --axis pm=new --axis opt=O2 --axis arch=sm_80")
         .exits(0);
     for (name, code) in &report.codes {
-        assert_eq!(
-            code,
-            if name.ends_with("::device") {
-                "UNSUPPORTED"
-            } else {
-                "PASS"
-            },
-            "{name}"
-        );
+        // One emulated cell has nothing to agree with.
+        let needs_device = name.ends_with("::device") || name.ends_with("::agree");
+        assert_eq!(code, if needs_device { "UNSUPPORTED" } else { "PASS" }, "{name}");
     }
     assert!(machine.transcript().matches("no CUDA device").count() >= 24);
     machine
