@@ -37,6 +37,9 @@ pub(super) struct Shared {
     pub is_waiver_stale: Memo<usize, bool>,
     /// The folder that a RUN test works in, where it is to stay.
     pub kept_scratch: Option<PathBuf>,
+    /// Every buffer is read back after the launches, to be kept as a file.
+    pub keeps_buffers: bool,
+
     /// A RUN test ends with this line, counted from 1, and only that line is judged.
     pub judged_line: Option<usize>,
 }
@@ -84,6 +87,8 @@ impl Runner {
         let own = Shared {
             compiler,
             kept_scratch: Some(scratch),
+            keeps_buffers: true,
+
             ..Shared::default()
         };
         let (outcome, _) = self.run(file, case, &own, &[]);

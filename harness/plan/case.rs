@@ -128,6 +128,15 @@ impl Case {
         }
     }
 
+    /// The build whose script it plays, on a device or in the emulator.
+    pub fn played_build(&self) -> Option<&Arc<Build>> {
+        match &self.job()?.work {
+            Work::Emulate(work) => Some(&work.build),
+            Work::Device(work) => Some(&work.build),
+            _ => None,
+        }
+    }
+
     pub fn is_skipped(&self) -> bool {
         matches!(self.fate, Fate::Skip(_))
     }

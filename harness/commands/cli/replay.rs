@@ -63,7 +63,6 @@ enum BundleEntry {
     Present(Arc<Step>),
     /// With each of its steps that the bundle holds, whether or not that is selected.
     Agreement(Agreement, Vec<Option<Arc<Step>>>),
-
     Missing(Missing),
 }
 

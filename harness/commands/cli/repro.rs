@@ -8,6 +8,7 @@ use super::batch::Batch;
 use super::last_failures::LastFailures;
 use super::locate::{LocatedTest, locate};
 use super::options::SharedOptions;
+use super::targets::no_such_test;
 use crate::commands::bisect::Suspect;
 use crate::commands::reduce;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
@@ -84,13 +85,15 @@ fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
     let name = &test.name;
     let files = vec![test.file()?];
     let plan = Plan::new(request, files.clone(), &Selection::exactly(name), 1)?;
-    let title = match plan.matched {
-        1 => return Ok(plan),
-        0 => format!("there is no test {name}"),
-        _ => format!("name one cell of {name}"),
-    };
+    if plan.matched == 1 {
+        return Ok(plan);
+    }
     let all = Plan::new(request, files, &Selection::default(), 1)?;
-    Err(Diagnostic::new(title).suggest(name, all.cases().map(|case| case.name.as_str())))
+    let names = all.cases().map(|case| case.name.as_str());
+    if plan.matched == 0 {
+        return Err(no_such_test(name, names));
+    }
+    Err(Diagnostic::new(format!("name one cell of {name}")).suggest(name, names))
 }
 
 /// Returns the file of the reduced IR. The test is planned again, as its many trials may fork their compilers.

@@ -36,7 +36,8 @@ impl Definedness {
             may_fork: bisection.suspect.runner.request.may_fork,
             ..Command::new(opt).args(["-passes=lint", "-disable-output"])
         });
-        let emulation = match launched_build(case) {
+        let launched = case.played_build().filter(|build| build.directives.script.launches());
+        let emulation = match launched {
             Some(build) => Some(clean_emulation(bisection, build, unreduced)?),
             None => None,
         };
@@ -85,15 +86,6 @@ fn complaints_about(ir: &[u8], linter: Option<&Command>) -> Result<usize, Diagno
     let said = finish(linter, ir)?.stderr;
     let is_complaint = |line: &&[u8]| line.starts_with(b"Undefined ");
     Ok(said.lines().filter(is_complaint).count())
-}
-
-fn launched_build(case: &Case) -> Option<&Arc<Build>> {
-    let build = match &case.job()?.work {
-        Work::Emulate(work) => &work.build,
-        Work::Device(work) => &work.build,
-        _ => return None,
-    };
-    build.directives.script.launches().then_some(build)
 }
 
 /// A case that emulates the launches, which the unreduced kernel gets through with no optional pass.

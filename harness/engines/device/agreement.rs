@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::script::{Action, Agree, Buffer, Program, SHOWN_DIFFERENCES, ScriptFailure, Tolerance, poison};
+use super::script::{Action, Agree, Buffer, Program, SHOWN_DIFFERENCES, ScriptFailure, Tolerance, is_float_poison};
 use super::{Readings, Script};
 use crate::ground::coordinates::{self, Values};
 use crate::ground::diagnostic::Diagnostic;
@@ -12,13 +12,13 @@ use crate::ground::test_name::TestName;
 
 const SHOWN_GROUPS: usize = 6;
 
-/// One run that was played to its end.
-#[derive(Clone)]
+/// One run that is to take part.
 pub struct Witness {
     pub name: TestName,
     pub coordinates: Values,
     pub script: Script,
-    pub readings: Arc<Readings>,
+    /// `None` unless it was played to its end.
+    pub readings: Option<Arc<Readings>>,
 }
 
 #[derive(Default)]
@@ -40,28 +40,24 @@ struct Testimony<'a> {
     bytes: &'a [u8],
 }
 
-/// `wanted` are the scripts of all cells that are to take part, whether or not they gave a result.
-pub fn consensus(witnesses: &[Witness], wanted: &[Script]) -> Result<Consensus, Diagnostic> {
-    let parse = |script: &Script| Program::parse(&script.source.directives).map_err(|failure| script.locate(failure));
-    let programs: Vec<_> = witnesses.iter().map(|it| parse(&it.script)).collect::<Result<_, _>>()?;
-    // An axis may change a buffer's type or length, and only like is compared with like.
-    let key = |script: &Script, directive: usize, agree: &Agree, buffer: &Buffer| {
-        let shape = format!("{}[{:?}]", buffer.element, agree.indices);
-        (script.source.lines[directive].number, buffer.name.clone(), shape)
-    };
-    let mut questions = BTreeMap::<_, Vec<Testimony>>::new();
-    for script in wanted {
-        for (directive, agree, buffer) in agree_lines(&parse(script)?) {
-            questions.entry(key(script, directive, agree, buffer)).or_default();
-        }
+pub fn consensus(witnesses: &[Witness]) -> Result<Consensus, Diagnostic> {
+    let mut programs = Vec::new();
+    for Witness { script, .. } in witnesses {
+        programs.push(Program::parse(&script.source.directives).map_err(|failure| script.locate(failure))?);
     }
+    let mut questions = BTreeMap::<_, Vec<Testimony>>::new();
     for (witness, program) in witnesses.iter().zip(&programs) {
-        for ((directive, agree, buffer), bytes) in agree_lines(program).zip(&witness.readings.agreed) {
+        let mut agreed = witness.readings.iter().flat_map(|readings| &readings.agreed);
+        for (directive, agree, buffer) in agree_lines(program) {
+            let line = witness.script.source.lines[directive].number;
+            // An axis may change a buffer's type or length, and only like is compared with like.
+            let shape = format!("{}[{:?}]", buffer.element, agree.indices);
+            let testimonies = questions.entry((line, &buffer.name, shape)).or_default();
+            let Some(bytes) = agreed.next() else { continue };
             if bytes.len() != buffer.bytes_of(&agree.indices).len() {
                 return Err(Diagnostic::new(format!("the result of {} is damaged", witness.name)));
             }
-            let testimonies = questions.entry(key(&witness.script, directive, agree, buffer));
-            testimonies.or_default().push(Testimony {
+            testimonies.push(Testimony {
                 witness,
                 directive,
                 agree,
@@ -133,7 +129,7 @@ impl Testimony<'_> {
 
     fn show(&self, at: usize) -> String {
         let element = self.buffer.element;
-        if element.is_float() && self.bits(at) == poison(element) {
+        if is_float_poison(element, self.bits(at)) {
             return "never written".to_owned();
         }
         element.show(self.bits(at))

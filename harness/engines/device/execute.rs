@@ -103,12 +103,9 @@ struct GuardedDevice<'a> {
     guards: Vec<Option<Guards>>,
 }
 
-impl GuardedDevice<'_> {
-    /// `bytes` counts from the start of the first guard.
-    fn read_whole(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd> {
-        let read = self.driver.read(buffer, bytes);
-        read.map_err(failed("cannot read a buffer back"))
-    }
+/// `bytes` counts from the start of the first guard.
+fn read_back(driver: &mut dyn Driver, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd> {
+    driver.read(buffer, bytes).map_err(failed("cannot read a buffer back"))
 }
 
 impl Executor for GuardedDevice<'_> {
@@ -139,19 +136,15 @@ impl Executor for GuardedDevice<'_> {
             .launch(call)
             .map_err(failed(&format!("`{kernel}` failed")))?;
         let mut faults = Vec::new();
-        for (index, buffer) in self.buffers.iter().enumerate().take(self.guards.len()) {
-            if self.guards[index].is_none() {
-                continue;
-            }
+        for (index, (buffer, guards)) in self.buffers.iter().zip(&self.guards).enumerate() {
+            let Some(guards) = guards else { continue };
             let end = GUARD_BYTES + buffer.size();
             let found = Guards {
-                before: self.read_whole(index, 0..GUARD_BYTES)?,
-                after: self.read_whole(index, end..end + GUARD_BYTES)?,
+                before: read_back(self.driver, index, 0..GUARD_BYTES)?,
+                after: read_back(self.driver, index, end..end + GUARD_BYTES)?,
             };
-            let breaches = self.guards[index]
-                .iter()
-                .flat_map(|own| own.breaches(&found, buffer, kernel));
-            faults.extend(breaches.map(ScriptFailure::from));
+            let breaches = guards.breaches(&found, buffer, kernel);
+            faults.extend(breaches.into_iter().map(ScriptFailure::from));
         }
         if !faults.is_empty() {
             return Err(EarlyEnd::Fault(faults));
@@ -161,6 +154,6 @@ impl Executor for GuardedDevice<'_> {
 
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd> {
         let guard = if self.guards[buffer].is_some() { GUARD_BYTES } else { 0 };
-        self.read_whole(buffer, guard + bytes.start..guard + bytes.end)
+        read_back(self.driver, buffer, guard + bytes.start..guard + bytes.end)
     }
 }

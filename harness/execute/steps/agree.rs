@@ -12,7 +12,7 @@ use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::memo::lock;
 use crate::ground::test_name::TestName;
-use crate::plan::{AgreeWork, Case, Fate, Stage, Work};
+use crate::plan::{AgreeWork, Case, Fate, Stage};
 
 /// What one step gives to the comparison.
 #[derive(Clone)]
@@ -76,7 +76,8 @@ pub(super) fn run(attempt: &Attempt, work: &AgreeWork) -> Outcome {
         .sources
         .iter()
         .filter(|source| parted.is_empty() || parted.contains(&source.name));
-    let mut commands: Vec<_> = shown.filter_map(compile_command).collect();
+    let builds = shown.filter_map(Case::played_build);
+    let mut commands: Vec<_> = builds.map(|build| command_line(build.module())).collect();
     commands.dedup();
     Outcome {
         commands,
@@ -110,14 +111,6 @@ fn contribution_of(attempt: &Attempt, source: &Case, buffer_files: &mut Vec<(Str
     Contribution::take_from(&mut outcome)
 }
 
-fn compile_command(source: &Case) -> Option<String> {
-    match &source.job()?.work {
-        Work::Emulate(work) => Some(command_line(work.build.module())),
-        Work::Device(work) => Some(command_line(work.build.module())),
-        _ => None,
-    }
-}
-
 /// An outcome that is yet to be judged, and a step from each group if the results part.
 pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
     let mut witnesses = Vec::new();
@@ -125,27 +118,29 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
     let mut outcome = Outcome::default();
     let mut skips = BTreeMap::<&str, usize>::new();
     for party in parties {
+        let mut readings = None;
         match &party.contribution {
-            Contribution::Result(readings) => witnesses.push(Witness {
-                name: party.name.clone(),
-                coordinates: party.coordinates.clone(),
-                script: party.script.clone(),
-                readings: Arc::clone(readings),
-            }),
+            Contribution::Result(result) => readings = Some(Arc::clone(result)),
             Contribution::Skipped(reason) => *skips.entry(reason).or_default() += 1,
             Contribution::Failed(cause) => failed.push((&party.name, cause)),
         }
+        witnesses.push(Witness {
+            name: party.name.clone(),
+            coordinates: party.coordinates.clone(),
+            script: party.script.clone(),
+            readings,
+        });
     }
-    let scripts: Vec<_> = parties.iter().map(|party| party.script.clone()).collect();
+    let results = witnesses.iter().filter(|witness| witness.readings.is_some()).count();
     let Consensus {
         disagreements,
         parted,
         uncompared,
-    } = match device::consensus(&witnesses, &scripts) {
+    } = match device::consensus(&witnesses) {
         Ok(consensus) => consensus,
         Err(error) => return (Outcome::failed([FailureKind::Malformed.with(error)]), Vec::new()),
     };
-    outcome.notes.push(format!("results compared: {}", witnesses.len()));
+    outcome.notes.push(format!("results compared: {results}"));
     for (reason, count) in &skips {
         outcome.notes.push(format!("{count} left out: {reason}"));
     }
@@ -158,7 +153,7 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
             .failures
             .push(FailureKind::Broken.with(error.note(format!("{name}: {cause}"))));
     }
-    if outcome.failures.is_empty() && (uncompared.is_some() || witnesses.len() < 2) {
+    if outcome.failures.is_empty() && (uncompared.is_some() || results < 2) {
         let subject = uncompared.map(|buffer| format!(" for {buffer}")).unwrap_or_default();
         let cause: String = skips.keys().map(|reason| format!("; {reason}")).collect();
         outcome.skip_reason = Some(format!("there are fewer than two results{subject}{cause}"));

@@ -55,8 +55,7 @@ pub fn run_job(devices: &Devices, job: &Job, timeout: Option<Duration>) -> Outco
 }
 
 pub(super) fn script_of(attempt: &Attempt, build: &Build) -> Script {
-    let keeps_files = attempt.shared.kept_scratch.is_some();
-    build.directives.script.keeping_buffers(keeps_files)
+    build.directives.script.keeping_buffers(attempt.shared.keeps_buffers)
 }
 
 /// `runner` is what ran the kernels.

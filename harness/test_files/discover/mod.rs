@@ -47,9 +47,14 @@ impl TestFile {
         }
     }
 
+    /// The test itself, and never bless's copy of it.
+    pub fn real_path(&self) -> &Path {
+        self.original.as_ref().unwrap_or(&self.path)
+    }
+
     /// The way to the file from the working folder. Its name starts from its suite, and so may not open.
     pub fn openable_path(&self) -> String {
-        let path = self.original.as_ref().unwrap_or(&self.path);
+        let path = self.real_path();
         match working_folder() {
             Ok(here) => relative(path, &here).to_string_lossy().into_owned(),
             Err(_) => path.to_string_lossy().into_owned(),
@@ -68,7 +73,7 @@ impl TestFile {
 
     /// What `%S` stands for.
     pub fn folder(&self) -> &Path {
-        let path = self.original.as_ref().unwrap_or(&self.path);
+        let path = self.real_path();
         path.parent().unwrap_or(Path::new("/"))
     }
 }

@@ -54,7 +54,7 @@ pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
 impl Test {
     pub fn parse(file: Text, place: &TestFile) -> Result<Self, Diagnostic> {
         let settings = &place.settings;
-        let path = place.original.as_ref().unwrap_or(&place.path);
+        let path = place.real_path();
         let folder = path.parent().unwrap_or(path);
         let table = DirectiveTable::scan(file);
         let mut lit = LitDirectives::parse(file, &table)?;

@@ -43,8 +43,7 @@ impl Tolerance {
 
     /// For two results, of which neither is the right one.
     pub fn accepts_pair(self, element: Element, one: u64, other: u64) -> bool {
-        let is_unwritten = |bits| element.is_float() && bits == poison(element);
-        if one == other || is_unwritten(one) || is_unwritten(other) {
+        if one == other || is_float_poison(element, one) || is_float_poison(element, other) {
             return one == other;
         }
         self.accepts(element, one, other) || self.accepts(element, other, one)
@@ -92,6 +91,11 @@ impl fmt::Display for Tolerance {
 /// Bytes of `0xa5`. For a float they are the payload of a NaN, since as a number they would be near zero.
 pub fn poison(element: Element) -> u64 {
     (0xa5a5_a5a5_a5a5_a5a5 & element.mask()) | element.infinity().unwrap_or(0)
+}
+
+/// An integer's poison may be a true result too, so only a float's shows that no kernel wrote it.
+pub fn is_float_poison(element: Element, bits: u64) -> bool {
+    element.is_float() && bits == poison(element)
 }
 
 /// The least and the greatest finite value.

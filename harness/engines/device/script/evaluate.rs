@@ -7,7 +7,7 @@ use super::cursor::Mistake;
 use super::element::{Element, Number};
 use super::expression::{Expression, Moment, Term};
 use super::operators::{self, Undefined};
-use super::{Buffer, Expect, Values, npy, poison, random};
+use super::{Buffer, Expect, Values, is_float_poison, npy, random};
 use crate::ground::diagnostic::Span;
 
 /// The terms that one script may evaluate.
@@ -162,7 +162,7 @@ impl Evaluator {
             return refuse(format!("index {at} is outside a buffer of {length} elements"));
         };
         let bits = element.read(bytes, at);
-        if is_new && element.is_float() && bits == poison(*element) {
+        if is_new && is_float_poison(*element, bits) {
             return refuse(format!("`new` reads element {at}, which no kernel wrote"));
         }
         Ok(element.decode(bits))

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-pub use compare::{SHOWN_DIFFERENCES, Tolerance, differences, poison};
+pub use compare::{SHOWN_DIFFERENCES, Tolerance, differences, is_float_poison, poison};
 pub use element::Element;
 pub use evaluate::Evaluator;
 pub use program::{Action, Agree, Argument, Buffer, Expect, Given, Launch, Placement, Program, Values};
