@@ -17,8 +17,10 @@ const CRASH_SIGNS: [&str; 3] = ["PLEASE submit a bug report", "Stack dump:", "fa
 pub enum FailureKind {
     /// The test, its config or this machine is at fault, and nothing is known about the compiler.
     Malformed,
-    /// A check that checks nothing or cannot be read. XFAIL never excuses it.
+    /// A check that checks nothing. XFAIL never excuses it.
     Dead,
+    /// A pattern that FileCheck refuses, where dead checks are looked for. XFAIL excuses it only once it is set aside.
+    Unreadable,
     /// A tool did not start, or made garbage. XFAIL never excuses it.
     Broken,
     /// A cell's compiler refused its command line.
@@ -36,6 +38,8 @@ pub struct Failure {
     pub diagnostic: Diagnostic,
     /// Kept apart, since the other cells of the file may yet prove it wrong.
     pub hint: Option<Box<NamesHint>>,
+    /// It is a dead check that `lint --accept` recorded.
+    pub is_accepted: bool,
 }
 
 impl FailureKind {
@@ -44,6 +48,7 @@ impl FailureKind {
             kind: self,
             diagnostic,
             hint: None,
+            is_accepted: false,
         }
     }
 

@@ -12,6 +12,7 @@ mod review;
 mod runner;
 mod schedule;
 mod steps;
+mod tolerance;
 mod trial;
 mod usage;
 

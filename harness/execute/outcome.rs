@@ -67,6 +67,8 @@ pub struct Matched {
 pub struct Outcome {
     pub code: Code,
     pub failures: Vec<Failure>,
+    /// Dead checks that do not fail the test: the accepted ones, and under `counts_dead_checks` all.
+    pub tolerated: Vec<Failure>,
     pub skip_reason: Option<String>,
     /// It could have run, and another test's failure or an interruption kept it from that.
     pub is_cut_off: bool,

@@ -6,13 +6,13 @@ use super::names_hint::{self, Candidate};
 use super::runner::Attempt;
 use super::{FailureKind, Matched, Outcome, evidence};
 use crate::ground::diagnostic::{Diagnostic, Text};
-use crate::test_files::lint::Survey;
+use crate::test_files::lint::{self, Survey};
 use crate::test_files::{Subject, parse};
 
 pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
     let subject = &attempt.subject;
     let has_mismatch = outcome.matched.iter().any(|call| !call.failures.is_empty());
-    if subject.allows_dead_checks() && !has_mismatch {
+    if !subject.looks_for_dead_checks() && !has_mismatch {
         return;
     }
     let bytes = match source_of(subject) {
@@ -23,7 +23,7 @@ pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
         name: &subject.file.name,
         bytes: &bytes,
     };
-    if !subject.allows_dead_checks() {
+    if subject.looks_for_dead_checks() {
         find_empty_passes(subject, source, outcome);
         find_dead_checks(attempt, source, outcome);
     }
@@ -68,9 +68,7 @@ fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
             }
         }
     }
-    outcome
-        .failures
-        .extend(errors.into_iter().map(|error| FailureKind::Dead.with(error)));
+    outcome.add_dead(subject, errors);
 }
 
 fn find_dead_checks(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
@@ -85,9 +83,12 @@ fn find_dead_checks(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
     let reported = outcome
         .failures
         .iter()
-        .filter(|failure| failure.kind == FailureKind::Dead);
+        .chain(&outcome.tolerated)
+        .filter(|failure| matches!(failure.kind, FailureKind::Dead | FailureKind::Unreadable));
     let reported: Vec<_> = reported.map(|failure| &failure.diagnostic).collect();
-    let dead = survey.diagnostics(source, &outputs, &reported);
+    let dead = survey.dead_checks(source, &outputs, &reported);
+    let failing = outcome.set_aside(&attempt.subject, dead, |check| check.diagnostic(source));
+    let dead = lint::grouped(source, &failing);
     outcome
         .failures
         .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));

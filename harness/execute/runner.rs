@@ -170,6 +170,7 @@ impl Attempt<'_> {
         }
         let mut excused = Vec::new();
         if self.job.expects_failure {
+            outcome.excuse_tolerated_mistakes(&self.subject);
             excused.extend(COMPILING_AND_MATCHING);
             if !usage::counts_under_xfail(&self.subject) {
                 excused.push(FailureKind::Usage);

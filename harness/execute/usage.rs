@@ -32,5 +32,5 @@ pub fn lacks_an_input(messages: &[u8]) -> bool {
 
 /// Whether a refused option is the test's own mistake. `XFAIL: llvm14` may well be there for one that LLVM 14 lacks.
 pub fn counts_under_xfail(subject: &Subject) -> bool {
-    !subject.allows_dead_checks() && subject.test.lit.xfail.iter().any(|clause| clause.text == "*")
+    subject.looks_for_dead_checks() && subject.test.lit.xfail.iter().any(|clause| clause.text == "*")
 }

@@ -19,6 +19,8 @@ pub struct Overrides {
     pub tools: BTreeMap<String, PathBuf>,
     pub any_names: bool,
     pub allow_dead_checks: bool,
+    /// Every dead check is looked for and set aside. The verdicts are those of `allow_dead_checks`.
+    pub counts_dead_checks: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +52,11 @@ impl<'a> Subject<'a> {
     }
 
     pub fn allows_dead_checks(&self) -> bool {
-        self.overrides.allow_dead_checks || self.settings().allow_dead_checks
+        self.overrides.allow_dead_checks || self.overrides.counts_dead_checks || self.settings().allow_dead_checks
+    }
+
+    pub fn looks_for_dead_checks(&self) -> bool {
+        self.overrides.counts_dead_checks || !self.allows_dead_checks()
     }
 
     pub fn param(&self, name: &str) -> Option<&'a String> {

@@ -37,7 +37,11 @@ impl Symptom {
             FailureKind::Command | FailureKind::Crash | FailureKind::Mismatch | FailureKind::Finding => true,
             // A compiler that is stopped gives no account of its passes.
             FailureKind::Timeout => stage != Stage::Main,
-            FailureKind::Malformed | FailureKind::Dead | FailureKind::Broken | FailureKind::Usage => false,
+            FailureKind::Malformed
+            | FailureKind::Dead
+            | FailureKind::Unreadable
+            | FailureKind::Broken
+            | FailureKind::Usage => false,
         };
         let failure = outcome.failures.iter().find(is_the_compilers)?;
         let mut pattern = None;
@@ -92,7 +96,7 @@ impl Symptom {
     /// Whether the step's other checks went unevaluated after this failure.
     fn ends_the_step(&self, failure: &Failure) -> bool {
         match failure.kind {
-            FailureKind::Mismatch | FailureKind::Dead => false,
+            FailureKind::Mismatch | FailureKind::Dead | FailureKind::Unreadable => false,
             FailureKind::Finding if self.stage == Stage::Main => false,
             FailureKind::Finding => !self.is_at(failure, "BUDGET") && !self.is_wrong_result(failure),
             _ => true,

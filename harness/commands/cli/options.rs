@@ -76,6 +76,7 @@ impl SharedOptions {
                 tools: tools.collect::<Result<_, _>>()?,
                 any_names: self.any_names,
                 allow_dead_checks: self.allow_dead_checks,
+                counts_dead_checks: false,
             },
             device: self.device,
             devices: Devices::new(self.device_jobs.map_or(1, usize::from)),

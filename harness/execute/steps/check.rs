@@ -74,11 +74,9 @@ impl CellCheck<'_> {
             }
             outputs.push((product.name.as_str(), output));
         }
-        if !self.attempt.subject.allows_dead_checks() {
+        if self.attempt.subject.looks_for_dead_checks() {
             let dead = evidence::wrong_output::find(self.source, &self.outcome.matched, &outputs);
-            self.outcome
-                .failures
-                .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
+            self.outcome.add_dead(&self.attempt.subject, dead);
         }
         if build.directives.script.launches() {
             let kernels = module::kernels(self.attempt.compiler, build, self.attempt.deadline)?;
@@ -156,14 +154,12 @@ impl CellCheck<'_> {
         }
         let mut read = module::read(build, bytes, attempt.deadline)?;
         let mut findings = module::examine(attempt, build, &mut read, bytes)?;
-        if !attempt.subject.allows_dead_checks() {
+        if attempt.subject.looks_for_dead_checks() {
             let mut dead = waivers::stale_in_inspection(attempt, work, &findings, self.source);
             if only_forbids {
                 dead.extend(evidence::no_code::find(self.source, build, &read));
             }
-            self.outcome
-                .failures
-                .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
+            self.outcome.add_dead(&self.attempt.subject, dead);
         }
 
         findings.retain(|finding| {

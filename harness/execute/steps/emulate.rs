@@ -9,7 +9,7 @@ use crate::engines::emulator::{self, Terms};
 use crate::engines::inspect::Waiver;
 use crate::execute::compile::{Compiler, command_line};
 use crate::execute::runner::Attempt;
-use crate::execute::{Failure, FailureKind, Outcome};
+use crate::execute::{Failure, Outcome};
 use crate::ground::diagnostic::Text;
 use crate::plan::{Build, EmulateWork};
 
@@ -29,7 +29,7 @@ pub(super) fn run(attempt: &Attempt, work: &EmulateWork) -> Outcome {
     let has_passed = ran.outcome == device::Outcome::Passed;
     let timeout = attempt.job.timeout.unwrap_or_default();
     let mut outcome = super::device::outcome_of(ran, &build.directives.script, "emulator", timeout);
-    if has_passed {
+    if has_passed && attempt.subject.looks_for_dead_checks() {
         let is_needed = |waiver: &Waiver| !is_for_emulator(waiver) || used_waivers.contains(&waiver);
         let is_needed_in = |other: &Build, waiver: &Waiver, compiler: &Compiler, deadline| {
             let needs =
@@ -41,9 +41,7 @@ pub(super) fn run(attempt: &Attempt, work: &EmulateWork) -> Outcome {
             bytes: &build.matrix.source,
         };
         let stale = waivers::stale(attempt, build, &work.whole_matrix, source, &is_needed, &is_needed_in);
-        outcome
-            .failures
-            .extend(stale.into_iter().map(|error| FailureKind::Dead.with(error)));
+        outcome.add_dead(&attempt.subject, stale);
     }
     Outcome {
         commands: vec![command_line(build.module())],

@@ -12,7 +12,7 @@ const SHOWN_OF_A_KIND: usize = 3;
 const LISTED_LINES: usize = 10;
 
 /// `findings` are in the order of the file, and so are the messages.
-pub fn diagnostics(source: Text, findings: &[&DeadCheck]) -> Vec<Diagnostic> {
+pub fn grouped(source: Text, findings: &[&DeadCheck]) -> Vec<Diagnostic> {
     let mut faults_by_kind = HashMap::<_, HashSet<_>>::new();
     for finding in findings {
         let faults = faults_by_kind.entry(discriminant(&finding.fault)).or_default();

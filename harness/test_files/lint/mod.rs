@@ -34,6 +34,8 @@ mod variables;
 mod versions;
 mod vocabulary;
 
+pub use finding::DeadCheck;
+pub use grouping::grouped;
 pub use lines::comment_marker;
 
 use std::collections::HashSet;
@@ -43,7 +45,6 @@ use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
 use crate::test_files::parse::table::DirectiveTable;
 use calls::Calls;
-use finding::DeadCheck;
 use vocabulary::Vocabulary;
 
 /// The most doubtful lines that are looked up in a test's outputs, each of which takes a search.
@@ -100,8 +101,13 @@ impl Survey {
         self.0.is_empty()
     }
 
-    /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
+    /// The messages for [`Self::dead_checks`].
     pub fn diagnostics(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
+        grouped(source, &self.dead_checks(source, outputs, reported))
+    }
+
+    /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
+    pub fn dead_checks(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<&DeadCheck> {
         let mut searches = 0;
         let mut dead = Vec::new();
         for finding in &self.0 {
@@ -115,10 +121,12 @@ impl Survey {
             }
             dead.push(finding);
         }
-        let mut shown = grouping::diagnostics(source, &dead);
-        let line = |diagnostic: &Diagnostic| diagnostic.excerpts.first().map(|excerpt| excerpt.line);
-        shown.retain(|new| !reported.iter().any(|old| line(old) == line(new)));
-        shown
+        let places = reported.iter().filter_map(|error| error.excerpts.first());
+        let reported_lines: HashSet<_> = places.map(|excerpt| excerpt.line).collect();
+        if !reported_lines.is_empty() {
+            dead.retain(|finding| !reported_lines.contains(&source.line_number(finding.span.start)));
+        }
+        dead
     }
 }
 

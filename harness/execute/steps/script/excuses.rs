@@ -29,7 +29,7 @@ pub fn by_xfail(log: &[Executed], hosted: &Hosted, subject: &Subject) -> Option<
         .with_reports(log)
         .into_iter()
         .find(|(command, _)| !command.accepted)?;
-    let is_reported = report.is_some_and(|report| report.failures.iter().any(|it| it.kind == FailureKind::Dead));
+    let is_reported = report.is_some_and(|report| report.failures.iter().any(|it| it.kind == FailureKind::Unreadable));
     if is_reported || !is_mistaken_check(report) && !is_mistaken_call(command, is_unconditional) {
         return None;
     }

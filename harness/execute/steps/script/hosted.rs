@@ -101,9 +101,9 @@ impl<'a> Hosted<'a> {
             // An input that is empty, or a prefix that is yet to get its checks, may be what XFAIL is there for.
             is_malformed || run.status == 2 && !check_file.exists()
         };
-        let is_dead = is_malformed && !self.subject.allows_dead_checks();
+        let is_dead = is_malformed && self.subject.looks_for_dead_checks();
         let kind = if is_dead {
-            FailureKind::Dead
+            FailureKind::Unreadable
         } else {
             FailureKind::Mismatch
         };

@@ -117,7 +117,7 @@ pub fn failures_in(log: &[Executed], hosted: &Hosted) -> Vec<Failure> {
             failures.extend(
                 reported
                     .iter()
-                    .filter(|failure| failure.kind == FailureKind::Dead)
+                    .filter(|failure| failure.kind == FailureKind::Unreadable)
                     .cloned(),
             );
         }

@@ -113,7 +113,7 @@ impl ScriptRun<'_> {
                 .push(bash::source(line, |word| self.path_of_tool(&word.text, &search_path)));
             outcome.notes.extend(unheeded::switched_off(directive, line));
             for failure in self.run_line(&mut shell, directive, line) {
-                outcome.failures.push(self.located(failure, directive));
+                outcome.add(&self.subject, self.located(failure, directive));
             }
             let log = std::mem::take(&mut shell.log);
             if let Some(transcript) = &mut self.transcript {
@@ -142,7 +142,7 @@ impl ScriptRun<'_> {
         if let Some(trouble) = trouble_in(&shell.log, &shell.host, self.subject.file) {
             return vec![trouble];
         }
-        let wants_evidence = !self.only_records && !self.subject.allows_dead_checks();
+        let wants_evidence = !self.only_records && self.subject.looks_for_dead_checks();
         let mut failures = match result {
             Err(error) => vec![shell_failure(&error, &program_of(&shell.running))],
             Ok(true) if wants_evidence => {
