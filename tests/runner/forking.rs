@@ -290,3 +290,31 @@ fn a_test_can_write_over_a_tool_that_it_has_run() {
         project.warpcheck("run").exits(0);
     }
 }
+
+/// Runs three tests with different names for lit, and counts those whose second command was spawned.
+fn spawns_among_named_tests(project: &Project) -> usize {
+    for name in ["a", "bbb", "cc"] {
+        let config = format!("[environment]\nLIT_CURRENT_TESTCASE = \"{name}\"");
+        project.write(&format!("{name}/warpcheck.toml"), config);
+        let first = format!("RUN: llvm-tool 1 | grep -x 'value {}'", name.len());
+        let second = "RUN: llvm-tool forked || echo spawned >> %S/../log";
+        project.write(&format!("{name}/t.test"), format!("{first}\n{second}"));
+    }
+    project
+        .warpcheck("run a bbb cc -j1 --tool llvm-tool=./llvm-tool")
+        .exits(0);
+    project.read("log").lines().count()
+}
+
+#[test]
+fn tests_share_a_tool_and_each_sees_its_own_name() {
+    let headers = "#include <stdlib.h>\n#include <string.h>\n";
+    let length = "strlen(getenv(\"LIT_CURRENT_TESTCASE\"))";
+    let reads_late = tool_with_library(&format!("{headers}int value(void) {{ return {length}; }}"));
+    assert_eq!(spawns_among_named_tests(&reads_late), 1);
+    let reads_early = tool_with_library(&format!(
+        "{headers}int kept;\nint value(void) {{ return kept; }}\n\
+        __attribute__((constructor)) void start(void) {{ kept = {length}; }}"
+    ));
+    assert_eq!(spawns_among_named_tests(&reads_early), 3);
+}

@@ -199,6 +199,7 @@ impl<H: Host> Shell<H> {
                 stdin: redirections.stdin.take().map_or(piped, Input::File),
                 stdout,
                 stderr,
+                outlives_reader: false,
             });
         }
         process::run_pipeline(stages, self.deadline)

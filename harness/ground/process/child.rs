@@ -45,13 +45,14 @@ impl Child {
     }
 
     fn spawn(command: &Command, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Self> {
+        let own_name = command.own_name().to_owned();
         let mut expression = duct::cmd(command.program.as_os_str(), &command.args)
             .stdin_file(stdin)
             .stdout_file(stdout)
             .stderr_file(stderr)
             .unchecked()
-            .before_spawn(|command| {
-                command.process_group(0);
+            .before_spawn(move |command| {
+                command.arg0(&own_name).process_group(0);
                 Ok(())
             });
         if let Some(folder) = &command.folder {

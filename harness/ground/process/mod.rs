@@ -30,6 +30,8 @@ pub type Environment = BTreeMap<OsString, OsString>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Command {
     pub program: PathBuf,
+    /// The child's `argv[0]`, when that is not `program`.
+    pub called_as: Option<OsString>,
     pub args: Vec<OsString>,
     /// `None` for this process's own working folder.
     pub folder: Option<PathBuf>,
@@ -74,6 +76,7 @@ impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         Self {
             program: program.into(),
+            called_as: None,
             args: Vec::new(),
             folder: None,
             env: None,
@@ -86,6 +89,11 @@ impl Command {
         self
     }
 
+    /// The child's `argv[0]`.
+    fn own_name(&self) -> &OsStr {
+        self.called_as.as_deref().unwrap_or(self.program.as_os_str())
+    }
+
     /// Runs the command on `stdin` and captures both of its outputs.
     pub fn output(&self, stdin: &[u8], deadline: Option<Instant>) -> Result<Finished, Error> {
         let stage = PipelineStage {
@@ -93,6 +101,7 @@ impl Command {
             stdin: Input::Bytes(stdin),
             stdout: Output::Capture,
             stderr: Output::Capture,
+            outlives_reader: false,
         };
         Ok(run_pipeline(vec![stage], deadline)?.swap_remove(0))
     }

@@ -35,6 +35,8 @@ pub struct PipelineStage<'a> {
     pub stdin: Input<'a>,
     pub stdout: Output,
     pub stderr: Output,
+    /// Once the next stage has ended, what this one still sends it is captured. Otherwise that raises SIGPIPE.
+    pub outlives_reader: bool,
 }
 
 /// Our ends of the children's streams.
@@ -47,6 +49,8 @@ struct Plumbing<'a> {
     captured: Vec<Vec<u8>>,
     files: Vec<File>,
     for_next: Option<PipeReader>,
+    /// Pipes between stages that become drains when their reader ends. Each has its index in `captured`.
+    held_open: Vec<(PipeReader, usize)>,
 }
 
 /// Returns one result for each stage. On an error every process is killed.
@@ -55,7 +59,9 @@ pub fn run_pipeline(stages: Vec<PipelineStage>, deadline: Option<Instant>) -> Re
     let mut children = Vec::new();
     for stage in stages {
         let stdin = plumbing.input(stage.stdin)?;
-        let (stdout, stderr) = match (plumbing.output(stage.stdout)?, plumbing.output(stage.stderr)?) {
+        let stdout = plumbing.output(stage.stdout, stage.outlives_reader)?;
+        let stderr = plumbing.output(stage.stderr, stage.outlives_reader)?;
+        let (stdout, stderr) = match (stdout, stderr) {
             (Some(stdout), Some(stderr)) => (stdout, stderr),
             (Some(both), None) | (None, Some(both)) => (both.try_clone()?, both),
             (None, None) => return Err(io::Error::other("each output is sent to the other").into()),
@@ -69,6 +75,9 @@ pub fn run_pipeline(stages: Vec<PipelineStage>, deadline: Option<Instant>) -> Re
         plumbing.transfer()?;
         for &index in &running {
             statuses[index] = children[index].try_wait()?;
+            if statuses[index].is_some() {
+                plumbing.take_over_input(index)?;
+            }
         }
         running.retain(|&index| statuses[index].is_none());
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -101,7 +110,7 @@ impl<'a> Plumbing<'a> {
         Ok(reader.into())
     }
 
-    fn output(&mut self, output: Output) -> io::Result<Option<OwnedFd>> {
+    fn output(&mut self, output: Output, outlives_reader: bool) -> io::Result<Option<OwnedFd>> {
         self.captured.push(Vec::new());
         let theirs = match output {
             Output::Other => return Ok(None),
@@ -111,6 +120,9 @@ impl<'a> Plumbing<'a> {
             }
             Output::Next => {
                 let (reader, writer) = io::pipe()?;
+                if outlives_reader {
+                    self.held_open.push((reader.try_clone()?, self.captured.len() - 1));
+                }
                 self.for_next = Some(reader);
                 writer.into()
             }
@@ -122,6 +134,15 @@ impl<'a> Plumbing<'a> {
             }
         };
         Ok(Some(theirs))
+    }
+
+    /// Reads on in place of a stage that has ended.
+    fn take_over_input(&mut self, ended: usize) -> io::Result<()> {
+        for (pipe, index) in self.held_open.extract_if(.., |(_, index)| *index / 2 + 1 == ended) {
+            rustix::io::ioctl_fionbio(&pipe, true)?;
+            self.drains.push((pipe, index));
+        }
+        Ok(())
     }
 
     /// Sleeps until a pipe is ready, a child ends or a tick passes.
@@ -170,5 +191,50 @@ impl<'a> Plumbing<'a> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Status;
+    use super::*;
+
+    fn into_head(writer: &Command, outlives_reader: bool) -> Result<Vec<Finished>, Error> {
+        let stage = |command, stdin, stdout| PipelineStage {
+            command,
+            stdin,
+            stdout,
+            stderr: Output::Capture,
+            outlives_reader,
+        };
+        let head = Command::new("head").args(["-1"]);
+        let stages = vec![
+            stage(writer, Input::Bytes(b""), Output::Next),
+            stage(&head, Input::Previous, Output::Capture),
+        ];
+        run_pipeline(stages, None)
+    }
+
+    #[test]
+    fn a_writer_can_outlive_its_reader() {
+        let long = Command::new("seq").args(["200000"]);
+        let killed = into_head(&long, false).unwrap();
+        assert_eq!(killed[0].status, Status::Signalled(libc::SIGPIPE));
+        let drained = into_head(&long, true).unwrap();
+        assert_eq!(drained[0].status, Status::Exited(0));
+        assert_eq!(drained[1].stdout, b"1\n");
+        assert!(matches!(
+            into_head(&Command::new("yes"), true),
+            Err(Error::TooMuchOutput)
+        ));
+    }
+
+    #[test]
+    fn a_command_can_be_called_by_another_name() {
+        let command = Command {
+            called_as: Some("other".into()),
+            ..Command::new("/bin/sh").args(["-c", "echo $0"])
+        };
+        assert_eq!(command.output(b"", None).unwrap().stdout, b"other\n");
     }
 }

@@ -13,6 +13,7 @@ mod tool;
 #[path = "preload/lib.rs"]
 mod preload;
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
@@ -40,8 +41,8 @@ const SPAWNED_FIRST: usize = 2;
 const PIN_AFTER: usize = 24;
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
-/// A program's file as it is now, with the environment that it is loaded in.
-type ToolKey = (PathBuf, Identity, Arc<Environment>);
+/// A program's file as it is now, with the name and the environment that it is loaded with.
+type ToolKey = (PathBuf, Identity, OsString, Arc<Environment>);
 
 #[derive(Default)]
 struct Tool {
@@ -75,10 +76,12 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
     if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
         return None;
     }
+    let env = shared_environment(command.env.as_ref()?);
     let key = (
         command.program.clone(),
         libraries::identity(&command.program),
-        command.env.clone()?,
+        command.own_name().to_owned(),
+        Arc::clone(&env),
     );
     let current = TOOLS.get(key, Arc::default);
     let tool = Arc::clone(&lock(&current));
@@ -86,7 +89,7 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
     if uses < SPAWNED_FIRST {
         return None;
     }
-    let loaded = tool.loaded.get_or_init(|| Loaded::start(command)).as_ref()?;
+    let loaded = tool.loaded.get_or_init(|| Loaded::start(command, &env)).as_ref()?;
     if loaded.libraries.have_changed() {
         *lock(&current) = Arc::default();
         return None;
@@ -102,6 +105,14 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
     })
 }
 
+fn shared_environment(env: &Arc<Environment>) -> Arc<Environment> {
+    let mut shared = Arc::clone(env);
+    if env.contains_key(OsStr::new(protocol::TEST_VARIABLE)) {
+        Arc::make_mut(&mut shared).insert(protocol::TEST_VARIABLE.into(), OsString::new());
+    }
+    shared
+}
+
 impl Tool {
     /// Once pinned servers are wanted, the others are dropped as they come up.
     fn take_idle(&self, wants_pinned: bool) -> Option<Server> {
@@ -115,11 +126,11 @@ impl Tool {
 }
 
 impl Loaded {
-    fn start(command: &Command) -> Option<Self> {
+    fn start(command: &Command, env: &Environment) -> Option<Self> {
         if !tool::can_serve(&command.program) {
             return None;
         }
-        let mut env = Environment::clone(command.env.as_ref()?);
+        let mut env = env.clone();
         let libraries = Libraries::of(&command.program, &env, Instant::now() + ANSWER_LIMIT)?;
         env.extend(protocol::LOADER_VARIABLES.map(|(name, value)| (name.into(), value.into())));
         let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
@@ -127,6 +138,7 @@ impl Loaded {
         let (socket, theirs) = UnixStream::pair().ok()?;
         // Should the preload fail, the tool only prints its version.
         let version = Command {
+            called_as: command.called_as.clone(),
             folder: Some("/".into()),
             env: Some(Arc::new(env)),
             ..Command::new(&command.program).args(["--version"])
@@ -158,10 +170,8 @@ impl Fork {
             Some(folder) => folder.clone(),
             None => std::env::current_dir()?,
         };
-        let mut words = vec![folder.as_os_str(), command.program.as_os_str()];
-        words.extend(command.args.iter().map(|arg| arg.as_os_str()));
         let mut text = Vec::new();
-        for word in words {
+        for word in [folder.as_os_str()].into_iter().chain(tool::words(command)) {
             text.extend_from_slice(word.as_bytes());
             text.push(0);
         }

@@ -1,6 +1,6 @@
 //! Decides whether a fork can stand in for a command without anyone seeing a difference.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -8,6 +8,7 @@ use std::path::Path;
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustix::fs::FileType;
 
+use super::protocol::{LONGEST_COMMAND, TEST_VARIABLE};
 use crate::ground::process::{Command, base_name};
 
 /// Runtimes that start threads, map shadow memory or write files at exit.
@@ -25,9 +26,6 @@ const INSTRUMENTATION: [&str; 8] = [
 /// Variables that the loader, the allocator or a profiler reads before `main`.
 const STARTUP_VARIABLES: [&str; 4] = ["LD_", "GLIBC_TUNABLES", "MALLOC_", "LLVM_PROFILE_FILE"];
 
-/// Well under the kernel's limit on one argument, so that a fork never runs what a spawn would refuse.
-const LONGEST_COMMAND: usize = 100_000;
-
 pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
     has_llvm_name(&command.program)
         && command.program.is_absolute()
@@ -36,9 +34,16 @@ pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
         && is_pipe(stderr)
 }
 
+/// What differs between the commands of a loaded tool: the test's name, and then the whole of `argv`.
+pub fn words(command: &Command) -> impl Iterator<Item = &OsStr> {
+    let test = command.env.as_ref().and_then(|env| env.get(OsStr::new(TEST_VARIABLE)));
+    let first = [test.map_or(OsStr::new(""), OsString::as_os_str), command.own_name()];
+    first.into_iter().chain(command.args.iter().map(OsString::as_os_str))
+}
+
 fn has_ordinary_arguments(command: &Command) -> bool {
-    let length: usize = command.args.iter().map(|arg| arg.len() + 1).sum();
-    length < LONGEST_COMMAND && !command.args.iter().any(|arg| arg.as_bytes().contains(&0))
+    let length: usize = words(command).map(|word| word.len() + 1).sum();
+    length < LONGEST_COMMAND && !words(command).any(|word| word.as_bytes().contains(&0))
 }
 
 fn has_ordinary_environment(command: &Command) -> bool {

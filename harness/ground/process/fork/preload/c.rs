@@ -8,6 +8,7 @@ pub const MSG_NOSIGNAL: c_int = 0x4000;
 pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
+pub const PROT_NONE: c_int = 0;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
 pub const PROT_EXEC: c_int = 4;
@@ -106,4 +107,20 @@ unsafe extern "C" {
     pub fn mremap(from: *mut c_void, length: usize, new_length: usize, flags: c_int, ...) -> *mut c_void;
     pub fn mprotect(at: *mut c_void, length: usize, protection: c_int) -> c_int;
     pub fn madvise(at: *mut c_void, length: usize, advice: c_int) -> c_int;
+}
+
+/// Fresh memory, which is zero.
+pub fn map(length: usize, sharing: c_int) -> Option<*mut c_void> {
+    // SAFETY: a new anonymous mapping touches no existing memory.
+    let memory = unsafe {
+        mmap(
+            core::ptr::null_mut(),
+            length,
+            PROT_READ | PROT_WRITE,
+            sharing | MAP_ANONYMOUS,
+            -1,
+            0,
+        )
+    };
+    (memory as isize != -1).then_some(memory)
 }

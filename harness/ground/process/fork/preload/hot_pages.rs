@@ -64,7 +64,7 @@ pub unsafe fn prepare() {
     unsafe {
         if c::getpagesize() as usize == PAGE {
             c::dl_iterate_phdr(visit, null_mut());
-            USAGE = map(size_of::<PageUsage>(), c::MAP_SHARED).map(|memory| &*memory.cast());
+            USAGE = c::map(size_of::<PageUsage>(), c::MAP_SHARED).map(|memory| &*memory.cast());
         }
     }
 }
@@ -104,7 +104,7 @@ pub unsafe fn pin() {
             if pages.swap(0, Relaxed) < least {
                 continue;
             }
-            let Some(room) = map(2 * HUGE, c::MAP_PRIVATE) else {
+            let Some(room) = c::map(2 * HUGE, c::MAP_PRIVATE) else {
                 return;
             };
             let copy = room.byte_add(room.cast::<u8>().align_offset(HUGE));
@@ -125,19 +125,4 @@ pub unsafe fn pin() {
 fn chunks() -> &'static [Chunk] {
     // SAFETY: only `prepare` writes these, before anything reads them.
     unsafe { core::slice::from_raw_parts((&raw const CHUNKS).cast(), CHUNK_COUNT) }
-}
-
-fn map(length: usize, sharing: c_int) -> Option<*mut c_void> {
-    // SAFETY: a new anonymous mapping touches no existing memory.
-    let memory = unsafe {
-        c::mmap(
-            null_mut(),
-            length,
-            c::PROT_READ | c::PROT_WRITE,
-            sharing | c::MAP_ANONYMOUS,
-            -1,
-            0,
-        )
-    };
-    (memory as isize != -1).then_some(memory)
 }

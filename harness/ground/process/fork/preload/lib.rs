@@ -6,17 +6,19 @@
 //! A fork runs the program's constructors, `main` and every exit handler itself. Only loading and the libraries'
 //! constructors are shared, and `trial` makes sure that those would have done the same for any command.
 //!
-//! Standard input is a socket. A request is a [`protocol::Header`] with three descriptors attached, then a folder
-//! and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait status.
+//! Standard input is a socket. A request is a [`protocol::Header`] with three descriptors attached, then a folder,
+//! the test's name and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait
+//! status.
 
 #![no_std]
 
 mod c;
+mod environment;
 mod hot_pages;
 mod protocol;
 mod trial;
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use protocol::Header;
@@ -41,31 +43,10 @@ fn on_panic(_: &core::panic::PanicInfo) -> ! {
 unsafe extern "C" fn before_constructors(_: c_int, args: *mut *mut c_char, env: *mut *mut c_char) {
     // SAFETY: the loader passes the process's own arguments and environment, and no other code has run.
     unsafe {
-        hide_loader_variables(env);
+        environment::prepare(env);
         if !trial::passes(args) {
             c::_exit(CANNOT_START);
         }
-    }
-}
-
-/// glibc has yet to set up `environ`, so the list is edited in place.
-unsafe fn hide_loader_variables(env: *mut *mut c_char) {
-    // SAFETY: the list holds C strings, and ends in a null pointer.
-    unsafe {
-        let mut from = env;
-        let mut to = env;
-        while !(*from).is_null() {
-            let name = CStr::from_ptr(*from).to_bytes().split(|&byte| byte == b'=').next();
-            if !protocol::LOADER_VARIABLES
-                .iter()
-                .any(|(hidden, _)| name == Some(hidden.as_bytes()))
-            {
-                *to = *from;
-                to = to.add(1);
-            }
-            from = from.add(1);
-        }
-        *to = null_mut();
     }
 }
 
@@ -141,7 +122,7 @@ extern "C" fn note_hot_pages(_: c_int, _: *mut c_void) {
 }
 
 unsafe fn become_command() -> (c_int, *mut *mut c_char) {
-    // SAFETY: the block has room for the argument pointers and the text, which holds `count + 1` strings.
+    // SAFETY: the block has room for the argument pointers and the text, which holds `count + 2` strings.
     unsafe {
         c::setpgid(0, 0);
         let (Header { count, length }, descriptors) = receive();
@@ -157,6 +138,8 @@ unsafe fn become_command() -> (c_int, *mut *mut c_char) {
         if !has_folder {
             c::_exit(CANNOT_START);
         }
+        text = text.add(c::strlen(text) + 1);
+        environment::set_test_name(text);
         for index in 0..count {
             text = text.add(c::strlen(text) + 1);
             *args.add(index) = text;

@@ -9,6 +9,12 @@ pub const LOADER_VARIABLES: [(&str, &str); 2] = [
     ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
 ];
 
+/// lit sets this for each test. A tool is loaded with it empty, and each request brings the value.
+pub const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+
+/// Well under the kernel's limit on one argument, so that a fork never runs what a spawn would refuse.
+pub const LONGEST_COMMAND: usize = 100_000;
+
 /// The first answer of a tool that is loaded and may be forked.
 pub const READY: i32 = 0x7763_6b21;
 

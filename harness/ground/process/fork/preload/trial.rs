@@ -130,7 +130,7 @@ pub unsafe fn passes(args: *mut *mut c_char) -> bool {
             IS_RUNNING = true;
             // Reading the argument now crashes.
             *args.add(1) = core::ptr::dangling_mut();
-            return confine();
+            return crate::environment::forbid_test_name() && confine();
         }
         let mut status = 0;
         pid > 0 && c::waitpid(pid, &raw mut status, 0) == pid && status == PASSED << 8

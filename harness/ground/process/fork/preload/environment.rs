@@ -1,0 +1,65 @@
+//! Turns the environment that a tool was loaded in into that of a command.
+
+use core::ffi::{CStr, c_char};
+use core::ptr::null_mut;
+
+use crate::c;
+use crate::protocol::{LOADER_VARIABLES, LONGEST_COMMAND, TEST_VARIABLE};
+
+/// Where the value of [`TEST_VARIABLE`] is, at the start of a page. Null if the variable is not set.
+static mut TEST_VALUE: *mut c_char = null_mut();
+
+/// glibc has yet to set up `environ`, so the list is edited in place.
+pub unsafe fn prepare(env: *mut *mut c_char) {
+    // SAFETY: the list holds C strings, and ends in a null pointer.
+    unsafe {
+        let mut from = env;
+        let mut to = env;
+        while !(*from).is_null() {
+            let name = CStr::from_ptr(*from).to_bytes().split(|&byte| byte == b'=').next();
+            if name == Some(TEST_VARIABLE.as_bytes()) {
+                *from = make_room_for_test(*from);
+            }
+            if !LOADER_VARIABLES
+                .iter()
+                .any(|(hidden, _)| name == Some(hidden.as_bytes()))
+            {
+                *to = *from;
+                to = to.add(1);
+            }
+            from = from.add(1);
+        }
+        *to = null_mut();
+    }
+}
+
+/// Copies `NAME=` to the end of a page, so that the value has pages of its own.
+unsafe fn make_room_for_test(entry: *const c_char) -> *mut c_char {
+    let page = c::getpagesize() as usize;
+    let length = TEST_VARIABLE.len() + 1;
+    let Some(room) = c::map(page + LONGEST_COMMAND, c::MAP_PRIVATE) else {
+        c::_exit(crate::CANNOT_START)
+    };
+    // SAFETY: the entry starts with that many bytes, and a page is longer.
+    unsafe {
+        TEST_VALUE = room.byte_add(page).cast();
+        let copy = TEST_VALUE.sub(length);
+        copy.copy_from_nonoverlapping(entry, length);
+        copy
+    }
+}
+
+/// From here on, reading the test's name crashes.
+pub unsafe fn forbid_test_name() -> bool {
+    // SAFETY: the pages hold nothing else.
+    unsafe { TEST_VALUE.is_null() || c::mprotect(TEST_VALUE.cast(), LONGEST_COMMAND, c::PROT_NONE) == 0 }
+}
+
+pub unsafe fn set_test_name(name: *const c_char) {
+    // SAFETY: the runner sends no name that is longer than the room.
+    unsafe {
+        if !TEST_VALUE.is_null() {
+            TEST_VALUE.copy_from_nonoverlapping(name, c::strlen(name));
+        }
+    }
+}
