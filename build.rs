@@ -1,4 +1,4 @@
-//! Builds the small library that turns an LLVM tool into a fork server. The binary embeds it, and installs as one file.
+//! Builds the small library that turns a tool into a fork server. The binary embeds it, and installs as one file.
 
 use std::env;
 use std::process::Command;

@@ -92,7 +92,7 @@ impl Build {
                 name: name.to_owned(),
                 matching,
                 given: given.clone(),
-                actions: actions(templates, name, request.may_fork)?,
+                actions: actions(templates, name, request.may_fork, &subject.settings().never_fork)?,
             });
         }
         let assembling = Assembling::of(templates)?;
@@ -140,11 +140,17 @@ pub fn needed_products<'a>(matrix: &MatrixTest, backend: &'a Backend, cell: &Cel
     products
 }
 
-fn actions(templates: Templates, product: &str, may_fork: bool) -> Result<Vec<BuildAction>, TemplateError> {
+fn actions(
+    templates: Templates,
+    product: &str,
+    may_fork: bool,
+    never_fork: &[String],
+) -> Result<Vec<BuildAction>, TemplateError> {
     let mut actions = Vec::new();
     for step in steps(templates, product)? {
         let command = templates.command(&step.run)?;
         let names = |placeholder| step.run.iter().any(|word| word.contains(placeholder));
+        let may_fork = may_fork && !command.is_one_of(never_fork);
         actions.push(BuildAction {
             makes: step.makes.clone(),
             format: step.format,

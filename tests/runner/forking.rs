@@ -66,8 +66,8 @@ fn outputs_and_statuses_are_the_same() {
 }
 
 /// Clang calls this as its assembler, and it notes what can be seen of clang's process.
-const SPY: &str = "#!/bin/sh\ncd \"$(dirname \"$0\")\"\ncat /proc/$PPID/cmdline > command-line\n\
-    { env | grep -v ^OLDPWD= | sort; ls /proc/$PPID/fd; grep -E '^(Sig(Blk|Ign)|Umask)' /proc/$PPID/status; } > state";
+const SPY: &str = "#!/bin/sh\ncd \"$(dirname \"$0\")\"\ncat /proc/$PPID/maps > maps\n\
+    { env | grep -v ^OLDPWD= | sort; ls /proc/$PPID/fd; cat /proc/$PPID/cmdline /proc/$PPID/environ; grep -E '^(Sig(Blk|Ign)|Umask)' /proc/$PPID/status; } > state";
 const SPIED_ON: &str = "; RUN: %clang -c -x assembler /dev/null -fno-integrated-as -B %S\n";
 
 fn spy_on(project: &Project, script: &str, flags: &str, variable: Option<(&str, &str)>) {
@@ -84,11 +84,11 @@ fn spy_on(project: &Project, script: &str, flags: &str, variable: Option<(&str, 
         .exits(0);
 }
 
-/// A fork keeps the command line that its server was started with, which only /proc shows.
+/// A fork has the preloaded library, which only /proc shows.
 fn is_forked(script: &str, flags: &str, variable: Option<(&str, &str)>) -> bool {
     let project = Project::new(&[]);
     spy_on(&project, script, flags, variable);
-    project.read("command-line").ends_with("clang\0--version\0")
+    project.read("maps").contains("memfd:warpcheck")
 }
 
 #[test]
@@ -143,18 +143,22 @@ fn a_fork_that_crashes_or_hangs_fails_alone() {
         .gives("after.ll", "PASS");
 }
 
+/// Enough data for a program to be worth loading.
+const BALLAST: &str = "\n#ifndef SMALL\nchar ballast[3 << 20] = {1};\n#endif\n";
+
 /// Builds `source` in the project. The suffix of `name` says which language it is.
 fn build(project: &Project, name: &str, source: &str, flags: &str) {
-    project.write(name, source);
+    let ballast = if name.starts_with("tool.") { BALLAST } else { "" };
+    project.write(name, format!("{source}{ballast}"));
     let compiler = if name.ends_with(".cc") { "clang++-19" } else { "cc" };
     let line = format!("{compiler} {name} {flags}");
     project.finish(project.command("sh").args(["-c", &line])).exits(0);
 }
 
-/// Calls `llvm-tool` often enough for it to be loaded, and then runs `script`.
+/// Calls `polyc` often enough for it to be loaded, and then runs `script`.
 fn assert_forking_gives(project: &Project, first_flags: &str, script: &str, code: &str) {
     let warm: String = (1..=3)
-        .map(|number| format!("RUN: %S/llvm-tool {first_flags} {number}\n"))
+        .map(|number| format!("RUN: %S/polyc {first_flags} {number}\n"))
         .collect();
     project.write("t.test", format!("{warm}{script}"));
     for flag in ["", "--no-fork"] {
@@ -162,15 +166,15 @@ fn assert_forking_gives(project: &Project, first_flags: &str, script: &str, code
     }
 }
 
-/// Only a fork has its server's command line in /proc.
+/// Given `forked`, it succeeds only as a fork.
 const FAILS_IF_SPAWNED: &str = r#"
     #include <stdio.h>
     #include <string.h>
     int value(void);
     int main(int count, char **args) {
-      char line[4096] = "";
-      fread(line, 1, sizeof line - 1, fopen("/proc/self/cmdline", "r"));
-      if (!strcmp(args[1], "forked")) return strcmp(line + strlen(line) + 1, "--version") != 0;
+      static char maps[1 << 16];
+      fread(maps, 1, sizeof maps - 1, fopen("/proc/self/maps", "r"));
+      if (!strcmp(args[1], "forked")) return !strstr(maps, "memfd:warpcheck");
       return printf("value %d\n", value()) < 0;
     }"#;
 
@@ -181,7 +185,7 @@ fn tool_with_library(library: &str) -> Project {
         &project,
         "tool.c",
         FAILS_IF_SPAWNED,
-        "-Llib -lvalue -Wl,-rpath,$PWD/first:$PWD/lib -o llvm-tool",
+        "-Llib -lvalue -Wl,-rpath,$PWD/first:$PWD/lib -o polyc",
     );
     project
 }
@@ -191,11 +195,11 @@ fn exit_handlers_from_before_main_run() {
     let project = Project::new(&[]);
     let aborts = "#include <cstdlib>\nstruct S { bool dirty; ~S() { if (dirty) abort(); } } s;\n\
         int main(int, char **args) { s.dirty = args[1][0] == 'x'; }";
-    build(&project, "tool.cc", aborts, "-o llvm-tool");
-    assert_forking_gives(&project, "", "RUN: %S/llvm-tool x", "FAIL");
+    build(&project, "tool.cc", aborts, "-o polyc");
+    assert_forking_gives(&project, "", "RUN: %S/polyc x", "FAIL");
     let flushes = "#include <iostream>\nint main() { std::ios::sync_with_stdio(false); std::cout << \"ld.local\\n\"; }";
-    build(&project, "tool.cc", flushes, "-o llvm-tool");
-    assert_forking_gives(&project, "", "RUN: %S/llvm-tool x | not grep ld.local", "FAIL");
+    build(&project, "tool.cc", flushes, "-o polyc");
+    assert_forking_gives(&project, "", "RUN: %S/polyc x | not grep ld.local", "FAIL");
 }
 
 #[test]
@@ -209,10 +213,10 @@ fn a_fork_has_no_target_that_its_command_did_not_initialise() {
         &project,
         "tool.c",
         source,
-        "$(ldd \"$(realpath \"$(command -v llc-19)\")\" | grep -o '/[^ ]*libLLVM[^ ]*') -o llvm-tool",
+        "$(ldd \"$(realpath \"$(command -v llc-19)\")\" | grep -o '/[^ ]*libLLVM[^ ]*') -o polyc",
     );
-    assert_forking_gives(&project, "--all", "RUN: %S/llvm-tool --all x", "PASS");
-    assert_forking_gives(&project, "--all", "RUN: %S/llvm-tool x", "FAIL");
+    assert_forking_gives(&project, "--all", "RUN: %S/polyc --all x", "PASS");
+    assert_forking_gives(&project, "--all", "RUN: %S/polyc x", "FAIL");
 }
 
 #[test]
@@ -221,11 +225,11 @@ fn the_programs_constructors_see_each_command() {
         __attribute__((constructor)) void start(int count, char **args) { printf(\"%s in %s\\n\", args[1], getcwd(0, 0)); }\n\
         int main() {}";
     let project = Project::new(&[]);
-    build(&project, "tool.c", source, "-o llvm-tool");
+    build(&project, "tool.c", source, "-o polyc");
     assert_forking_gives(
         &project,
         "",
-        "RUN: cd %S\nRUN: %S/llvm-tool x | grep 'x in .*/work$'",
+        "RUN: cd %S\nRUN: %S/polyc x | grep 'x in .*/work$'",
         "PASS",
     );
 }
@@ -234,11 +238,12 @@ fn the_programs_constructors_see_each_command() {
 fn a_library_whose_constructor_looks_outside_is_not_forked() {
     let with_constructor = |body: &str| {
         tool_with_library(&format!(
-            "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nlong kept;\nint value(void) {{ return 1; }}\n\
+            "#include <pthread.h>\n#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n\
+            #include <unistd.h>\nlong kept;\nint value(void) {{ return 1; }}\nvoid *idle(void *_) {{ pause(); }}\n\
             __attribute__((constructor)) void start(int count, char **args) {{ {body}; }}"
         ))
     };
-    let script = "RUN: %S/llvm-tool 1\nRUN: %S/llvm-tool 2\nRUN: %S/llvm-tool forked";
+    let script = "RUN: %S/polyc 1\nRUN: %S/polyc 2\nRUN: %S/polyc forked";
     let is_forked = |body| {
         let project = with_constructor(body);
         project.write("t.test", script);
@@ -250,6 +255,10 @@ fn a_library_whose_constructor_looks_outside_is_not_forked() {
         "fputs(\"hello\", stderr)",
         "kept = args[1][0]",
         "kept = (long)args",
+        "kept = time(0)",
+        "kept = getpid()",
+        "signal(SIGINT, SIG_IGN)",
+        "pthread_t thread; pthread_create(&thread, 0, idle, 0)",
     ] {
         assert!(!is_forked(body), "{body}");
     }
@@ -270,13 +279,13 @@ fn a_library_that_is_replaced_or_shadowed_is_noticed() {
             "int value(void) { return 2; }",
             "-shared -fPIC -o new.so",
         );
-        let before = "RUN: %S/llvm-tool 1\nRUN: %S/llvm-tool 2\nRUN: %S/llvm-tool forked";
+        let before = "RUN: %S/polyc 1\nRUN: %S/polyc 2\nRUN: %S/polyc forked";
         let after: String = (3..7)
-            .map(|number| format!("RUN: %S/llvm-tool {number} | grep 'value 2'\n"))
+            .map(|number| format!("RUN: %S/polyc {number} | grep 'value 2'\n"))
             .collect();
         project.write(
             "t.test",
-            format!("{before}\nRUN: {change}\n{after}RUN: %S/llvm-tool forked again"),
+            format!("{before}\nRUN: {change}\n{after}RUN: %S/polyc forked again"),
         );
         project.warpcheck("run t.test").exits(0);
     }
@@ -284,7 +293,7 @@ fn a_library_that_is_replaced_or_shadowed_is_noticed() {
 
 #[test]
 fn a_test_can_write_over_a_tool_that_it_has_run() {
-    for tool in ["%T/llvm-tool", "%S/llvm-tool"] {
+    for tool in ["%T/polyc", "%S/polyc"] {
         let calls: String = (0..4).map(|number| format!("RUN: {tool} {number}\n")).collect();
         let project = Project::new(&[("t.test", &format!("RUN: cp /bin/true {tool}\n{calls}").repeat(2))]);
         project.warpcheck("run").exits(0);
@@ -296,13 +305,11 @@ fn spawns_among_named_tests(project: &Project) -> usize {
     for name in ["a", "bbb", "cc"] {
         let config = format!("[environment]\nLIT_CURRENT_TESTCASE = \"{name}\"");
         project.write(&format!("{name}/warpcheck.toml"), config);
-        let first = format!("RUN: llvm-tool 1 | grep -x 'value {}'", name.len());
-        let second = "RUN: llvm-tool forked || echo spawned >> %S/../log";
+        let first = format!("RUN: polyc 1 | grep -x 'value {}'", name.len());
+        let second = "RUN: polyc forked || echo spawned >> %S/../log";
         project.write(&format!("{name}/t.test"), format!("{first}\n{second}"));
     }
-    project
-        .warpcheck("run a bbb cc -j1 --tool llvm-tool=./llvm-tool")
-        .exits(0);
+    project.warpcheck("run a bbb cc -j1 --tool polyc=./polyc").exits(0);
     project.read("log").lines().count()
 }
 
@@ -317,4 +324,127 @@ fn tests_share_a_tool_and_each_sees_its_own_name() {
         __attribute__((constructor)) void start(void) {{ kept = {length}; }}"
     ));
     assert_eq!(spawns_among_named_tests(&reads_early), 3);
+}
+
+/// Adds a line to `log` each time it runs: its argument, and how it was started.
+const LOGS_ITSELF: &str = r#"
+    #include <stdio.h>
+    #include <string.h>
+    int main(int count, char **args) {
+      static char maps[1 << 16];
+      fread(maps, 1, sizeof maps - 1, fopen("/proc/self/maps", "r"));
+      fprintf(fopen(LOG, "a"), "%s %s\n", args[1], strstr(maps, "memfd:warpcheck") ? "forked" : "spawned");
+    }"#;
+
+fn logging_tool(flags: &str) -> Project {
+    let project = Project::new(&[("t.test", "RUN: %S/polyc 1\nRUN: %S/polyc 2\nRUN: %S/polyc 3\n")]);
+    build(&project, "library.c", "", "-shared -Wl,-z,initfirst -o libfirst.so");
+    let flags = format!(r#"-DLOG="\"$PWD/log\"" -o polyc {flags}"#);
+    build(&project, "tool.c", LOGS_ITSELF, &flags);
+    project
+}
+
+fn log_of(project: &Project) -> String {
+    project.warpcheck("run t.test").exits(0);
+    project.read("log")
+}
+
+const ALL_SPAWNED: &str = "1 spawned\n2 spawned\n3 spawned\n";
+
+#[test]
+fn a_tool_is_judged_without_being_run() {
+    for flags in ["", "-no-pie"] {
+        assert_eq!(log_of(&logging_tool(flags)), "1 spawned\n2 spawned\n3 forked\n");
+    }
+    let own_loader = "$(readelf -p .interp /bin/sh | grep -o '/.*')";
+    for flags in [
+        "-DSMALL",
+        "-static",
+        "-static-pie",
+        "&& chmod u+s polyc",
+        "&& chmod g+s polyc",
+        "&& objcopy --add-section .go.buildinfo=t.test polyc",
+        "-Wl,--no-as-needed $PWD/libfirst.so",
+        "-Wl,--audit,$PWD/libfirst.so",
+        &format!("-Wl,--dynamic-linker,$PWD/loader && cp {own_loader} loader"),
+    ] {
+        assert_eq!(log_of(&logging_tool(flags)), ALL_SPAWNED, "{flags}");
+    }
+}
+
+#[test]
+fn a_setting_exempts_a_tool() {
+    let project = logging_tool("");
+    project.write("warpcheck.toml", "never_fork = [\"polyc\"]");
+    assert_eq!(log_of(&project), ALL_SPAWNED);
+    project.write("warpcheck.toml", "never_fork = [\"bin/polyc\"]");
+    let refused = project.warpcheck("run t.test").exits(2);
+    refused
+        .says("no program's file is named `bin/polyc`")
+        .says("warpcheck.toml:1");
+}
+
+#[test]
+fn only_the_last_tools_stay_loaded() {
+    let project = logging_tool("&& for n in $(seq 13); do ln polyc polyc$n; done");
+    let calls = |tool| (1..=3).map(move |number| format!("RUN: %S/polyc{tool} {number}\n"));
+    let script: String = (1..=13).flat_map(calls).collect();
+    project.write("t.test", format!("{script}RUN: %S/polyc1 old\nRUN: %S/polyc2 new"));
+    assert!(log_of(&project).ends_with("3 forked\nold spawned\nnew forked\n"));
+}
+
+#[test]
+fn a_fork_sees_of_itself_what_a_spawn_would() {
+    let source = r#"
+        #include <elf.h>
+        #include <errno.h>
+        #include <fstream>
+        #include <iostream>
+        #include <pthread.h>
+        #include <sys/auxv.h>
+        #include <thread>
+        #include <unistd.h>
+        thread_local int local = 7;
+        int main(int count, char **args) {
+          char program[4096] = "";
+          readlink("/proc/self/exe", program, sizeof program - 1);
+          std::cout << args[0] << program << program_invocation_name << (char *)getauxval(AT_EXECFN) << errno;
+          for (auto file : {"/proc/self/cmdline", "/proc/self/environ", "/proc/self/comm"})
+            std::cout << std::ifstream(file).rdbuf();
+          char **next = args + count + 1;
+          while (*next) std::cout << *next++;
+          for (auto *entry = (Elf64_auxv_t *)(next + 1); entry->a_type; entry++) std::cout << entry->a_type;
+          local++;
+          std::thread([] { std::cout << local; }).join();
+          pthread_atfork([] { std::cout << "handler"; }, 0, 0);
+          if (!fork()) _exit(0);
+        }"#;
+    let script: String = (0..4)
+        .map(|number| format!("RUN: %S/link {number} >> %S/log\n"))
+        .collect();
+    let project = Project::new(&[("t.test", &script)]);
+    build(&project, "tool.cc", source, "-o polyc && ln -s polyc link");
+    let seen = |flag| {
+        project.write("log", "");
+        project.warpcheck(&format!("run t.test {flag}")).exits(0);
+        project.read("log")
+    };
+    assert_eq!(seen(""), seen("--no-fork"));
+}
+
+#[test]
+fn a_tool_in_rust_is_forked_and_gets_its_arguments() {
+    let source = r#"
+        #[used] static mut BALLAST: [u8; 3 << 20] = [1; 3 << 20];
+        fn main() {
+            std::hint::black_box(&raw mut BALLAST);
+            let is_forked = std::fs::read_to_string("/proc/self/maps").unwrap().contains("memfd:warpcheck");
+            println!("{} {is_forked}", std::env::args().nth(1).unwrap());
+        }"#;
+    let script = "RUN: %S/polyc 1\nRUN: %S/polyc 2\nRUN: %S/polyc 3 | grep -x '3 true'";
+    let project = Project::new(&[("polyc.rs", source), ("t.test", script)]);
+    let mut rustc = std::process::Command::new("rustc");
+    rustc.arg(project.path("polyc.rs")).arg("-o").arg(project.path("polyc"));
+    assert!(rustc.status().unwrap().success());
+    project.warpcheck("run t.test").exits(0);
 }

@@ -42,6 +42,8 @@ pub struct Shell<H> {
     pub pipefail: bool,
     pub deadline: Option<Instant>,
     pub may_fork: bool,
+    /// File names of programs that are spawned even so.
+    pub never_fork: Vec<String>,
     /// Runs each command by itself, so that the log holds what went into and came out of every one.
     pub keeps_streams: bool,
     /// Is asked only where streams are kept.
@@ -106,6 +108,7 @@ impl<H: Host> Shell<H> {
             pipefail: true,
             deadline: None,
             may_fork: false,
+            never_fork: Vec::new(),
             keeps_streams: false,
             interposer: None,
             log: Vec::new(),

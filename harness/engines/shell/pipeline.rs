@@ -166,7 +166,8 @@ impl<H: Host> Shell<H> {
         }
         // Forks share an address layout, so a command that is run again gets a process of its own.
         let is_repeat = !self.seen.insert(command.clone());
-        let may_fork = self.may_fork && !is_repeat && Arc::ptr_eq(env, &self.env);
+        let is_exempt = command.is_one_of(&self.never_fork);
+        let may_fork = self.may_fork && !is_exempt && !is_repeat && Arc::ptr_eq(env, &self.env);
         Ok(Command {
             folder: Some(self.folder.clone()),
             env: Some(Arc::clone(env)),

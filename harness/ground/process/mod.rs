@@ -1,6 +1,6 @@
 //! Starts every child process, and sees to it that none outlives its test or the run.
 //!
-//! `pipeline` runs commands to their end, `child` is one process, and `fork` is the fast way to start an LLVM tool.
+//! `pipeline` runs commands to their end, `child` is one process, and `fork` is the fast way to start a large tool.
 
 mod child;
 #[cfg(target_os = "linux")]
@@ -87,6 +87,12 @@ impl Command {
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         self.args.extend(args.into_iter().map(Into::into));
         self
+    }
+
+    /// Whether one of `names` is the name of the program's file, or that by which it is called.
+    pub fn is_one_of(&self, names: &[String]) -> bool {
+        let paths = [self.program.as_path(), Path::new(self.own_name())];
+        names.iter().any(|name| paths.iter().any(|path| path.ends_with(name)))
     }
 
     /// The child's `argv[0]`.

@@ -70,6 +70,8 @@ pub struct Settings {
     pub pass_environment: Vec<String>,
     pub params: BTreeMap<String, String>,
     pub tools: BTreeMap<String, PathBuf>,
+    /// File names of programs that are always spawned.
+    pub never_fork: Vec<String>,
     pub timeout: u64,
     /// Instructions of warps in one emulated launch, or 0 for no limit.
     pub emulate_limit: u64,

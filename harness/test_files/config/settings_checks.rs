@@ -47,13 +47,14 @@ pub fn check(new: &SettingsFile, file: Text, settings: &mut Settings) -> Result<
 
 fn malformed_words(new: &SettingsFile, file: Text) -> Vec<Diagnostic> {
     type Rule = fn(&str) -> Option<Diagnostic>;
-    let lists: [(&[Spanned<String>], Rule); 6] = [
+    let lists: [(&[Spanned<String>], Rule); 7] = [
         (new.suffixes.as_deref().unwrap_or_default(), malformed_suffix),
         (new.script_suffixes.as_deref().unwrap_or_default(), malformed_suffix),
         (new.excludes.as_deref().unwrap_or_default(), malformed_exclude),
         (&new.features, malformed_feature),
         (&new.known_features, malformed_feature),
         (&new.pass_environment, malformed_variable),
+        (&new.never_fork, malformed_program),
     ];
     let mut mistakes = Vec::new();
     for (words, rule) in lists {
@@ -80,6 +81,14 @@ pub fn malformed_suffix(suffix: &str) -> Option<Diagnostic> {
         return Some(error);
     }
     Some(error.help(format!("did you mean `{ending}`?")))
+}
+
+fn malformed_program(name: &str) -> Option<Diagnostic> {
+    if !name.is_empty() && !name.contains(['*', '?', '/']) {
+        return None;
+    }
+    let error = Diagnostic::new(format!("no program's file is named `{name}`"));
+    Some(error.note("`never_fork` takes whole file names, and not patterns or paths"))
 }
 
 fn malformed_exclude(name: &str) -> Option<Diagnostic> {

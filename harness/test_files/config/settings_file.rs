@@ -35,6 +35,7 @@ pub struct SettingsFile {
     pub pass_environment: SpannedWords,
     pub params: BTreeMap<Spanned<String>, String>,
     pub tools: BTreeMap<Spanned<String>, PathBuf>,
+    pub never_fork: SpannedWords,
     timeout: Option<u64>,
     emulate_limit: Option<u64>,
     retries: Option<u32>,
@@ -108,6 +109,7 @@ impl SettingsFile {
             settings.environment.insert(name.get_ref().clone(), value);
         }
         settings.pass_environment.extend(plain(&self.pass_environment));
+        settings.never_fork.extend(plain(&self.never_fork));
     }
 
     fn apply_to_scripts(&self, settings: &mut Settings, folder: &Path) {

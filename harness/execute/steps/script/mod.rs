@@ -103,6 +103,7 @@ impl ScriptRun<'_> {
         shell.pipefail = self.subject.settings().pipefail;
         shell.deadline = self.deadline;
         shell.may_fork = self.may_fork && !could_see_a_fork(lines, self.scratch);
+        shell.never_fork.clone_from(&self.subject.settings().never_fork);
         shell.keeps_streams = self.transcript.is_some();
         shell.interposer = steering.interposer;
 

@@ -1,11 +1,14 @@
-//! Loads each LLVM tool once and forks it for each command, since loading takes longer than most tests' work.
+//! Loads each large tool once and forks it for each command, since loading takes longer than most tests' work.
 //!
-//! `tool` says which commands may be forked, `preload` is the library that serves them, and `libraries` tells when a
-//! loaded tool is out of date. Whenever anything here gives `None`, the command is spawned plainly.
+//! `tool` says which commands may be forked and `binary` which programs. `preload` is the library that serves them,
+//! `libraries` tells when a loaded tool is out of date, and `shelf` bounds how many there are. Whenever anything here
+//! gives `None`, the command is spawned plainly.
 
+mod binary;
 mod libraries;
 #[path = "preload/protocol.rs"]
 mod protocol;
+mod shelf;
 mod tool;
 
 // Only `build.rs` compiles this. Naming it here lets rustfmt find it.
@@ -21,31 +24,27 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::net::{RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use self::libraries::{Identity, Libraries};
+use self::libraries::{Libraries, Listing};
+use self::shelf::Shelf;
 use super::{Child, Command, Environment, Status};
-use crate::ground::memo::{Memo, lock};
+use crate::ground::memo::lock;
 
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
-/// Starting a server costs about two spawns, so the first commands of a tool are spawned.
-const SPAWNED_FIRST: usize = 2;
 /// After this many commands there are likely enough to come to pay for copying the tool's hot code.
 const PIN_AFTER: usize = 24;
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 
-/// A program's file as it is now, with the name and the environment that it is loaded with.
-type ToolKey = (PathBuf, Identity, OsString, Arc<Environment>);
-
-#[derive(Default)]
 struct Tool {
+    /// How many commands are spawned before it is loaded.
+    spawned_first: usize,
     uses: AtomicUsize,
     loaded: OnceLock<Option<Loaded>>,
     idle: Mutex<Vec<Server>>,
@@ -72,7 +71,7 @@ pub struct Fork {
 
 /// A server that is ready to fork for `command`.
 pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
-    static TOOLS: LazyLock<Memo<ToolKey, Arc<Mutex<Arc<Tool>>>>> = LazyLock::new(Memo::default);
+    static SHELF: LazyLock<Mutex<Shelf>> = LazyLock::new(Mutex::default);
     if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
         return None;
     }
@@ -83,17 +82,19 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
         command.own_name().to_owned(),
         Arc::clone(&env),
     );
-    let current = TOOLS.get(key, Arc::default);
-    let tool = Arc::clone(&lock(&current));
+    let tool = lock(&SHELF).get(&key);
     let uses = tool.uses.fetch_add(1, Ordering::Relaxed);
-    if uses < SPAWNED_FIRST {
+    if uses < tool.spawned_first {
         return None;
     }
     let loaded = tool.loaded.get_or_init(|| Loaded::start(command, &env)).as_ref()?;
     if loaded.libraries.have_changed() {
-        *lock(&current) = Arc::default();
+        lock(&SHELF).forget(&key);
         return None;
     }
+    // Unloading waits for a process, so it comes after the lock is released.
+    let unloaded = lock(&SHELF).keep_loaded(key);
+    drop(unloaded);
     let is_pinned = uses >= PIN_AFTER;
     let server = match tool.take_idle(is_pinned) {
         Some(server) => server,
@@ -114,6 +115,15 @@ fn shared_environment(env: &Arc<Environment>) -> Arc<Environment> {
 }
 
 impl Tool {
+    fn new(spawned_first: usize) -> Arc<Self> {
+        Arc::new(Self {
+            spawned_first,
+            uses: AtomicUsize::new(0),
+            loaded: OnceLock::new(),
+            idle: Mutex::default(),
+        })
+    }
+
     /// Once pinned servers are wanted, the others are dropped as they come up.
     fn take_idle(&self, wants_pinned: bool) -> Option<Server> {
         loop {
@@ -127,16 +137,18 @@ impl Tool {
 
 impl Loaded {
     fn start(command: &Command, env: &Environment) -> Option<Self> {
-        if !tool::can_serve(&command.program) {
-            return None;
-        }
-        let mut env = env.clone();
-        let libraries = Libraries::of(&command.program, &env, Instant::now() + ANSWER_LIMIT)?;
-        env.extend(protocol::LOADER_VARIABLES.map(|(name, value)| (name.into(), value.into())));
+        let loader = binary::obedient_loader(&command.program)?;
         let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         library.write_all(PRELOAD).ok()?;
+        let listing = Listing::of(&loader, &command.program, env, library.try_clone().ok()?)?;
+        if !binary::is_worth_loading(&command.program, &listing.loaded) {
+            return None;
+        }
+        let libraries = Libraries::watch(&listing);
+        let mut env = env.clone();
+        env.extend(protocol::LOADER_VARIABLES.map(|(name, value)| (name.into(), value.into())));
         let (socket, theirs) = UnixStream::pair().ok()?;
-        // Should the preload fail, the tool only prints its version.
+        // The tool never gets as far as this argument. The trial needs one, to see whether a library reads it.
         let version = Command {
             called_as: command.called_as.clone(),
             folder: Some("/".into()),

@@ -3,32 +3,17 @@
 use std::ffi::{OsStr, OsString};
 use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
-use object::{Object, ObjectSection, ObjectSymbol};
 use rustix::fs::FileType;
 
 use super::protocol::{LONGEST_COMMAND, TEST_VARIABLE};
-use crate::ground::process::{Command, base_name};
-
-/// Runtimes that start threads, map shadow memory or write files at exit.
-const INSTRUMENTATION: [&str; 8] = [
-    "__asan_",
-    "__hwasan_",
-    "__lsan_",
-    "__msan_",
-    "__tsan_",
-    "__ubsan_",
-    "__memprof_",
-    "__gcov_",
-];
+use crate::ground::process::Command;
 
 /// Variables that the loader, the allocator or a profiler reads before `main`.
 const STARTUP_VARIABLES: [&str; 4] = ["LD_", "GLIBC_TUNABLES", "MALLOC_", "LLVM_PROFILE_FILE"];
 
 pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
-    has_llvm_name(&command.program)
-        && command.program.is_absolute()
+    command.program.is_absolute()
         && has_ordinary_arguments(command)
         && has_ordinary_environment(command)
         && is_pipe(stderr)
@@ -63,40 +48,4 @@ fn disturbs_startup(name: &OsStr, value: &OsStr) -> bool {
 /// A server's constructors saw a pipe as their standard error, so each fork must have one too.
 fn is_pipe(stderr: BorrowedFd) -> bool {
     rustix::fs::fstat(stderr).is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)
-}
-
-fn has_llvm_name(program: &Path) -> bool {
-    let name = program.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let name = base_name(name);
-    matches!(name, "clang" | "llc" | "opt") || name.starts_with("llvm-")
-}
-
-/// Whether the program starts through glibc, and has no runtime that a fork would disturb.
-pub fn can_serve(program: &Path) -> bool {
-    let Ok(program) = program.canonicalize() else {
-        return false;
-    };
-    // A link named clang may lead to ccache.
-    if !has_llvm_name(&program) {
-        return false;
-    }
-    let Ok(file) = std::fs::File::open(program) else {
-        return false;
-    };
-    let cache = object::ReadCache::new(file);
-    let Ok(binary) = object::File::parse(&cache) else {
-        return false;
-    };
-    let mut starts_through_glibc = false;
-    for symbol in binary.dynamic_symbols() {
-        let name = symbol.name().unwrap_or_default();
-        if INSTRUMENTATION.iter().any(|start| name.starts_with(start)) && !symbol.is_weak() {
-            return false;
-        }
-        starts_through_glibc |= symbol.is_undefined() && name == "__libc_start_main";
-    }
-    let is_profiled = binary
-        .sections()
-        .any(|section| section.name().is_ok_and(|name| name.starts_with("__llvm_prf")));
-    starts_through_glibc && !is_profiled
 }

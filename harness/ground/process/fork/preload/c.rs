@@ -83,6 +83,9 @@ unsafe extern "C" {
     pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
     pub fn send(socket: c_int, buffer: *const c_void, length: usize, flags: c_int) -> isize;
     pub fn strlen(text: *const c_char) -> usize;
+    pub fn stpcpy(to: *mut c_char, from: *const c_char) -> *mut c_char;
+    pub fn sbrk(increment: isize) -> *mut c_void;
+    pub safe fn getauxval(kind: usize) -> usize;
     pub fn malloc(size: usize) -> *mut c_void;
     pub fn free(memory: *mut c_void);
     pub fn mallopt(option: c_int, value: c_int) -> c_int;

@@ -9,6 +9,10 @@ use crate::protocol::{LOADER_VARIABLES, LONGEST_COMMAND, TEST_VARIABLE};
 /// Where the value of [`TEST_VARIABLE`] is, at the start of a page. Null if the variable is not set.
 static mut TEST_VALUE: *mut c_char = null_mut();
 
+/// The two lists that the kernel put after the arguments.
+static mut VARIABLES: *mut *mut c_char = null_mut();
+static mut AUXILIARY: *mut *mut c_char = null_mut();
+
 /// glibc has yet to set up `environ`, so the list is edited in place.
 pub unsafe fn prepare(env: *mut *mut c_char) {
     // SAFETY: the list holds C strings, and ends in a null pointer.
@@ -30,7 +34,29 @@ pub unsafe fn prepare(env: *mut *mut c_char) {
             from = from.add(1);
         }
         *to = null_mut();
+        VARIABLES = env;
+        AUXILIARY = from.add(1);
     }
+}
+
+pub unsafe fn variables() -> &'static [*mut c_char] {
+    // SAFETY: the list ends in a null pointer.
+    unsafe { core::slice::from_raw_parts(VARIABLES, length_before_null(VARIABLES, 1)) }
+}
+
+/// With the entry that ends it.
+pub unsafe fn auxiliary_vector() -> &'static [*mut c_char] {
+    // SAFETY: the list is of pairs, and the last starts with zero.
+    unsafe { core::slice::from_raw_parts(AUXILIARY, length_before_null(AUXILIARY, 2) + 2) }
+}
+
+unsafe fn length_before_null(list: *const *mut c_char, step: usize) -> usize {
+    let mut length = 0;
+    // SAFETY: the caller's list has such an end.
+    while !unsafe { *list.add(length) }.is_null() {
+        length += step;
+    }
+    length
 }
 
 /// Copies `NAME=` to the end of a page, so that the value has pages of its own.

@@ -1,4 +1,4 @@
-//! Preloaded into an LLVM tool, this stops it where its own code begins, and forks it there for each command.
+//! Preloaded into a tool, this stops it where its own code begins, and forks it there for each command.
 //!
 //! `build.rs` compiles it apart from the rest, with no standard library. It is all calls into glibc, in a process
 //! that has one thread.
@@ -13,6 +13,7 @@
 #![no_std]
 
 mod c;
+mod command_line;
 mod environment;
 mod hot_pages;
 mod protocol;
@@ -21,6 +22,7 @@ mod trial;
 use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 
+use command_line::MemoryMap;
 use protocol::Header;
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
@@ -75,6 +77,9 @@ unsafe extern "C" fn __libc_start_main(
 unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
     // SAFETY: each call gets pointers that are valid for it, and no other thread exists.
     unsafe {
+        let Some(map) = MemoryMap::own() else {
+            c::_exit(CANNOT_START)
+        };
         prepare();
         answer(protocol::READY);
         // The first process only makes servers, so that it is never busy when another is wanted.
@@ -95,7 +100,7 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
         loop {
             let mut status = 0;
             match c::_Fork() {
-                0 => return become_command(),
+                0 => return become_command(map),
                 pid if pid < 0 || c::waitpid(pid, &raw mut status, 0) != pid => c::_exit(1),
                 _ => answer(status),
             }
@@ -121,30 +126,24 @@ extern "C" fn note_hot_pages(_: c_int, _: *mut c_void) {
     unsafe { hot_pages::record() }
 }
 
-unsafe fn become_command() -> (c_int, *mut *mut c_char) {
-    // SAFETY: the block has room for the argument pointers and the text, which holds `count + 2` strings.
+unsafe fn become_command(map: MemoryMap) -> (c_int, *mut *mut c_char) {
+    // SAFETY: the block has room for the text, which holds `count + 2` strings.
     unsafe {
         c::setpgid(0, 0);
         let (Header { count, length }, descriptors) = receive();
-        let count = count as usize;
         let length = length as usize;
-        let args = c::malloc((count + 1) * size_of::<usize>() + length).cast::<*mut c_char>();
-        let mut text = args.wrapping_add(count + 1).cast::<c_char>();
-        if args.is_null() || c::recv(SOCKET, text.cast(), length, c::MSG_WAITALL) != length.cast_signed() {
+        let folder = c::malloc(length).cast::<c_char>();
+        if folder.is_null() || c::recv(SOCKET, folder.cast(), length, c::MSG_WAITALL) != length.cast_signed() {
             c::_exit(CANNOT_START);
         }
-        let has_folder = c::chdir(text) == 0;
-        answer(if has_folder { -c::getpid() } else { -1 });
-        if !has_folder {
-            c::_exit(CANNOT_START);
-        }
-        text = text.add(c::strlen(text) + 1);
-        environment::set_test_name(text);
-        for index in 0..count {
-            text = text.add(c::strlen(text) + 1);
-            *args.add(index) = text;
-        }
-        *args.add(count) = null_mut();
+        let test_name = folder.add(c::strlen(folder) + 1);
+        environment::set_test_name(test_name);
+        let args = command_line::adopt(map, test_name.add(c::strlen(test_name) + 1), count as usize);
+        let (Some(args), 0) = (args, c::chdir(folder)) else {
+            answer(-1);
+            c::_exit(CANNOT_START)
+        };
+        answer(-c::getpid());
         take_streams(descriptors);
         (count as c_int, args)
     }

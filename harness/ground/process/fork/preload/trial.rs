@@ -1,15 +1,13 @@
 //! Runs the constructors of the tool's libraries once in a throwaway process, to see whether every fork may inherit
 //! what they did.
 //!
-//! They may compute and allocate. A constructor that makes any other system call, or that looks at the arguments,
-//! could act otherwise for a real command, and then the tool is never forked.
+//! They may compute and allocate. A constructor that makes any other system call, or that looks at the arguments, the
+//! test's name or the clock, could act otherwise for a real command, and then the tool is never forked.
 
 use core::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::c;
-
-/// What the trial exits with if it gets through them all.
-const PASSED: c_int = 90;
 
 /// glibc keeps the pointer for itself. LLVM's libraries never read it, but copy it from the stack as padding.
 const NOT_SEARCHED: [&[u8]; 5] = [b"libc.so", b"ld-linux", b"libLLVM", b"libclang", b"libMLIR"];
@@ -44,7 +42,8 @@ const STDERR: u32 = 2;
 const ALLOW: u32 = 0x7fff_0000;
 const KILL: u32 = 0x8000_0000;
 
-static mut IS_RUNNING: bool = false;
+/// In the trial's own process, where to note that it got through. An exit status could be the tool's own.
+static mut VERDICT: Option<&AtomicBool> = None;
 
 /// An instruction of classic BPF.
 #[repr(C)]
@@ -125,15 +124,33 @@ pub unsafe fn passes(args: *mut *mut c_char) -> bool {
         }
         // The allocator asks for random bytes once, and that is none of the tool's doing.
         c::free(core::hint::black_box(c::malloc(1)));
+        let Some(shared) = c::map(1, c::MAP_SHARED) else {
+            return false;
+        };
+        let has_passed = &*shared.cast::<AtomicBool>();
         let pid = c::_Fork();
         if pid == 0 {
-            IS_RUNNING = true;
+            VERDICT = Some(has_passed);
+            forbid_clock();
             // Reading the argument now crashes.
             *args.add(1) = core::ptr::dangling_mut();
             return crate::environment::forbid_test_name() && confine();
         }
         let mut status = 0;
-        pid > 0 && c::waitpid(pid, &raw mut status, 0) == pid && status == PASSED << 8
+        pid > 0 && c::waitpid(pid, &raw mut status, 0) == pid && has_passed.load(Relaxed)
+    }
+}
+
+/// The clock is read with no system call, by code that the kernel maps into each process. Calling that now crashes.
+unsafe fn forbid_clock() {
+    const AT_SYSINFO_EHDR: usize = 33;
+    let code = c::getauxval(AT_SYSINFO_EHDR) as *mut c_void;
+    // It can be changed only as a whole, so each likely length is tried.
+    for pages in 1..16 {
+        // SAFETY: the code stays readable, and a shorter length comes before one that reaches past it.
+        if unsafe { c::mprotect(code, pages * c::getpagesize() as usize, c::PROT_READ) } == 0 {
+            return;
+        }
     }
 }
 
@@ -173,9 +190,10 @@ unsafe fn confine() -> bool {
 pub unsafe fn end_if_running(args: *mut *mut c_char) {
     // SAFETY: there is one thread, and `keeps_arguments` only compares the pointer.
     unsafe {
-        if IS_RUNNING {
+        if let Some(has_passed) = VERDICT {
             let is_kept = c::dl_iterate_phdr(keeps_arguments, args.cast()) != 0;
-            c::_exit(if is_kept { 1 } else { PASSED });
+            has_passed.store(!is_kept, Relaxed);
+            c::_exit(0);
         }
     }
 }
