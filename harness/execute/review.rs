@@ -33,7 +33,7 @@ pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
 }
 
 /// The plan holds no text of a RUN test, so that a suite of any size fits in memory.
-fn source_of<'a>(subject: &Subject<'a>) -> Result<Cow<'a, [u8]>, Diagnostic> {
+pub(super) fn source_of<'a>(subject: &Subject<'a>) -> Result<Cow<'a, [u8]>, Diagnostic> {
     match &subject.test.matrix {
         Some(matrix) => Ok(Cow::Borrowed(&matrix.source)),
         None => parse::read(subject.file).map(Cow::Owned),

@@ -1,8 +1,12 @@
 //! Sets dead checks aside, so that they are counted and neither fail the test nor stop its script.
 
+use std::borrow::Cow;
+
+use super::review::source_of;
 use super::{Failure, FailureKind, Outcome, usage};
-use crate::ground::diagnostic::Diagnostic;
+use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
+use crate::test_files::lint::{Allowance, TestLines};
 
 impl Outcome {
     /// Moves to `tolerated` those of `dead` that are not to fail the test, and returns the others.
@@ -12,12 +16,36 @@ impl Outcome {
         dead: Vec<T>,
         describe: impl Fn(&T) -> Diagnostic,
     ) -> Vec<T> {
-        if !subject.overrides.counts_dead_checks {
+        if dead.is_empty() {
             return dead;
         }
-        let failures = dead.iter().map(|check| FailureKind::Dead.with(describe(check)));
-        self.tolerated.extend(failures);
-        Vec::new()
+        let tolerates_all = subject.overrides.counts_dead_checks;
+        let mut allowance = Allowance::of(subject.file);
+        let bytes = match allowance {
+            Some(_) => source_of(subject).unwrap_or_default(),
+            None if tolerates_all => Cow::default(),
+            None => return dead,
+        };
+        let lines = TestLines::new(Text {
+            name: &subject.file.name,
+            bytes: &bytes,
+        });
+        let mut is_accepted = |message: &Diagnostic| allowance.as_mut().is_some_and(|it| it.covers(lines.of(message)));
+        // The lines that were set aside before have used up their entries.
+        for earlier in &self.tolerated {
+            is_accepted(&earlier.diagnostic);
+        }
+        let mut failing = Vec::new();
+        for check in dead {
+            let mut failure = FailureKind::Dead.with(describe(&check));
+            failure.is_accepted = is_accepted(&failure.diagnostic);
+            if failure.is_accepted || tolerates_all {
+                self.tolerated.push(failure);
+            } else {
+                failing.push(check);
+            }
+        }
+        failing
     }
 
     /// Each fails the test, unless it is set aside.

@@ -71,6 +71,11 @@ impl Excerpt {
         }
     }
 
+    /// The line, or of a long one the part around the mark.
+    pub fn shown_text(&self) -> String {
+        format!("{}{}{}", self.before, self.marked, self.after)
+    }
+
     fn snippet(&self) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
         let marked = self.before.len()..self.before.len() + self.marked.len();
         let label = if self.label.is_empty() {
@@ -78,7 +83,7 @@ impl Excerpt {
         } else {
             Some(self.label.as_str())
         };
-        Snippet::source(format!("{}{}{}\n", self.before, self.marked, self.after))
+        Snippet::source(self.shown_text() + "\n")
             .path(self.file.as_str())
             .line_start(self.line)
             .annotation(AnnotationKind::Primary.span(marked).label(label))

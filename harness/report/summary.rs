@@ -1,6 +1,6 @@
 //! The closing lines of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use super::causes::group_failures;
@@ -85,6 +85,7 @@ pub fn summary(run: &Run, terminal: &Terminal) -> String {
     text += &full_list("Passed only on a retry", names_with_code(records, Code::FlakyPass));
     text += &unsteady_results(records);
     text += &failures(records, terminal);
+    text += &accepted_dead_checks(records);
     text + &closing_line(run, terminal)
 }
 
@@ -121,6 +122,22 @@ fn unsteady_results(records: &[Record]) -> String {
         Some(format!("{}: {note}", record.name))
     });
     full_list("Results that vary", lines)
+}
+
+/// A line counts once, however many cells and checks it is dead in.
+fn accepted_dead_checks(records: &[Record]) -> String {
+    let mut lines = HashSet::new();
+    for record in records {
+        for failure in record.outcome.tolerated.iter().filter(|failure| failure.is_accepted) {
+            let line = failure.diagnostic.excerpts.first().map(|excerpt| excerpt.line);
+            lines.insert((record.name.file(), line));
+        }
+    }
+    match lines.len() {
+        0 => String::new(),
+        1 => "\n1 accepted dead check\n".into(),
+        count => format!("\n{count} accepted dead checks\n"),
+    }
 }
 
 /// A line for each cause, or with `-v` for each test.

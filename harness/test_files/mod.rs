@@ -2,6 +2,7 @@
 //!
 //! Uses `engines` and `ground`. It knows nothing of toolchains, and starts no process.
 
+pub mod accepted;
 pub mod cells;
 pub mod config;
 pub mod discover;

@@ -1,21 +1,23 @@
-//! `warpcheck lint`: reads each test and reports its faults. Starts no compiler.
+//! `warpcheck lint`: reads each test and reports its faults. Starts no compiler, except under `--accept`.
 //!
-//! May depend on `test_files` and the terminal.
+//! May depend on `accept`, `findings`, `test_files` and the terminal.
 
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::findings::{self, Judgement};
 use super::options::SharedOptions;
 use super::targets::Targets;
-use super::warnings;
-use crate::ground::diagnostic::{Diagnostic, Text};
+use super::{accept, warnings};
+use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote_all;
 use crate::ground::workers;
-use crate::plan::Request;
+use crate::plan::DeviceChoice;
 use crate::report::terminal;
-use crate::test_files::Subject;
+use crate::test_files::Overrides;
+use crate::test_files::accepted::{self, AcceptedFile, AcceptedLine};
 use crate::test_files::discover::{self, Scrutiny, TestFile};
-use crate::test_files::lint::{self, Survey};
-use crate::test_files::parse::{self, Test};
 
 #[derive(clap::Args)]
 pub struct LintCommand {
@@ -24,7 +26,7 @@ pub struct LintCommand {
     /// A value for `${NAME}` in warpcheck.toml; repeatable
     #[arg(short = 'D', long, value_name = "NAME=VALUE")]
     param: Vec<String>,
-    /// The toolchains whose cells a test's name may have; repeatable
+    /// The toolchains for --accept, and whose cells a test's name may have; repeatable
     #[arg(
         long,
         value_name = "VERSION|[LABEL=]BINDIR",
@@ -32,49 +34,144 @@ pub struct LintCommand {
         value_delimiter = ','
     )]
     llvm: Vec<String>,
+    /// How many tests are read or run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", env = "WARPCHECK_JOBS")]
+    jobs: Option<NonZeroUsize>,
+    /// Run the tests, and record their dead checks in warpcheck.accepted, so that only new ones fail
+    #[arg(long)]
+    accept: bool,
+    /// With --accept: run nothing, and record only what the tests' text shows
+    #[arg(long, requires = "accept")]
+    no_run: bool,
+    /// With --accept: the program that the command NAME stands for; repeatable
+    #[arg(long, value_name = "NAME=PATH", requires = "accept")]
+    tool: Vec<String>,
+    /// With --accept: run the cells with these values; repeatable
+    #[arg(long, value_name = "NAME=V1,V2", requires = "accept")]
+    axis: Vec<String>,
+    /// With --accept: the time limit of each test; 0 for none [default: 300]
+    #[arg(long, value_name = "SECONDS", requires = "accept")]
+    timeout: Option<u64>,
 }
 
+/// The faults of each file in turn, and what the last line says besides.
+type Verdict = (Vec<Vec<Diagnostic>>, String);
+
 impl LintCommand {
-    pub fn main(self) -> Result<u8, Diagnostic> {
+    pub fn main(mut self) -> Result<u8, Diagnostic> {
+        if self.paths.is_empty() {
+            self.paths.push(".".into());
+        }
         let options = SharedOptions {
-            param: self.param,
+            param: self.param.clone(),
             ..SharedOptions::default()
         };
-        let request = options.resolve()?;
+        let overrides = options.resolve()?.overrides;
         let targets = Targets::new(&self.paths)?;
         let files = test_files(targets.paths.clone(), &options, Scrutiny::Thorough)?;
         // A name stands for its whole file here, and must still be a test's. Only that needs the toolchains.
         if targets.has_names() {
-            let with_toolchains = SharedOptions {
-                llvm: self.llvm,
-                ..options
-            };
-            targets.names(&with_toolchains.resolve()?, &files)?;
+            targets.names(&self.options_of_a_run().resolve()?, &files)?;
         }
-        let total = files.len();
-        let coloured = terminal::is_coloured(&std::io::stdout());
-        let mut faults = workers::map(files, workers::count(None), |file| {
-            let faults = faults_in(&request, &file).unwrap_or_else(|error| vec![error]);
-            Vec::from_iter(faults.into_iter().map(|fault| file.with_openable_paths(fault)))
-        });
-        faults.retain(|faults| !faults.is_empty());
-        let messages: String = faults
-            .iter()
-            .flatten()
-            .map(|fault| fault.render(coloured) + "\n\n")
-            .collect();
-        let summary = match faults.iter().map(Vec::len).sum() {
-            0 => format!("no faults in {}", counted(total, "file")),
-            count => format!(
-                "{} in {} of {}",
-                counted(count, "fault"),
-                faults.len(),
-                counted(total, "file")
-            ),
+        let given = Vec::from_iter(targets.paths.iter().filter_map(|path| discover::absolute(path).ok()));
+        let verdict = if self.accept {
+            self.accept(&overrides, &files, &given)?
+        } else {
+            self.judge(&overrides, &files, &given)?
         };
-        terminal::print(&format!("{messages}{summary}\n"));
-        Ok(u8::from(!faults.is_empty()))
+        Ok(report(&files, verdict))
     }
+
+    fn threads(&self) -> usize {
+        workers::count(self.jobs.map(usize::from))
+    }
+
+    /// No dead check needs a device to show.
+    fn options_of_a_run(&self) -> SharedOptions {
+        SharedOptions {
+            llvm: self.llvm.clone(),
+            param: self.param.clone(),
+            tool: self.tool.clone(),
+            axis: self.axis.clone(),
+            timeout: self.timeout,
+            device: DeviceChoice::None,
+            ..SharedOptions::default()
+        }
+    }
+
+    fn accept(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<Verdict, Diagnostic> {
+        let mut observed = HashMap::new();
+        if !self.no_run {
+            observed = accept::observe(self.options_of_a_run().resolve()?, files.to_vec(), self.threads())?;
+        }
+        let (faults, written) = accept::record(overrides, files, given, &observed, self.threads())?;
+        terminal::print(&written);
+        Ok((faults, String::new()))
+    }
+
+    fn judge(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<Verdict, Diagnostic> {
+        let judgements = workers::map(files.iter().collect(), self.threads(), |file| {
+            findings::judge(overrides, file).unwrap_or_else(|error| Judgement {
+                faults: vec![error],
+                ..Judgement::default()
+            })
+        });
+        let mut stale = Vec::new();
+        let mut records = BTreeMap::new();
+        for (file, judgement) in files.iter().zip(&judgements) {
+            for line in &judgement.stale {
+                stale.push(stale_entry(&file.openable_path(), line, "no longer has this dead line"));
+            }
+            if let Some(record) = AcceptedFile::above(&file.path)? {
+                records.insert(record.folder.clone(), record);
+            }
+        }
+        for record in records.values() {
+            for name in findings::gone_tests(record, given) {
+                let path = warnings::from_here(&record.folder.join(&name));
+                for line in &record.tests[&name] {
+                    stale.push(stale_entry(&path.to_string_lossy(), line, "is gone"));
+                }
+            }
+        }
+        for warning in &stale {
+            eprint!("{}", warnings::spell(warning));
+        }
+        let mut remark = String::new();
+        let accepted = judgements.iter().map(|judgement| judgement.accepted).sum();
+        if accepted > 0 {
+            remark += &format!("; {}", counted(accepted, "accepted dead check"));
+        }
+        if !stale.is_empty() {
+            remark += &format!("; {} stale, which `warpcheck lint --accept` drops", stale.len());
+        }
+        let faults = judgements.into_iter().map(|judgement| judgement.faults);
+        Ok((faults.collect(), remark))
+    }
+}
+
+fn stale_entry(test: &str, line: &AcceptedLine, cause: &str) -> Diagnostic {
+    let title = format!("an entry of {} is stale, as {test} {cause}", accepted::FILE_NAME);
+    Diagnostic::new(title).note(&line.text)
+}
+
+/// Returns the exit status.
+fn report(files: &[TestFile], (faults, remark): Verdict) -> u8 {
+    let coloured = terminal::is_coloured(&std::io::stdout());
+    let faulty_files = faults.iter().filter(|faults| !faults.is_empty()).count();
+    let mut messages = Vec::new();
+    for (file, faults) in files.iter().zip(faults) {
+        for fault in faults {
+            messages.push(file.with_openable_paths(fault).render(coloured) + "\n\n");
+        }
+    }
+    let total = counted(files.len(), "file");
+    let summary = match messages.len() {
+        0 => format!("no faults in {total}"),
+        count => format!("{} in {faulty_files} of {total}", counted(count, "fault")),
+    };
+    terminal::print(&format!("{}{summary}{remark}\n", messages.concat()));
+    u8::from(faulty_files > 0)
 }
 
 /// The tests at `paths`, of which there must be one.
@@ -96,17 +193,4 @@ pub(super) fn test_files(
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn faults_in(request: &Request, file: &TestFile) -> Result<Vec<Diagnostic>, Diagnostic> {
-    let bytes = parse::read(file)?;
-    let source = Text {
-        name: &file.name,
-        bytes: &bytes,
-    };
-    let test = Test::parse(source, file)?;
-    let subject = Subject::new(file, &test, &request.overrides);
-    let mut faults = lint::malformed_checks(&subject, source);
-    faults.extend(Survey::new(&subject, &bytes).diagnostics(source, &[], &faults.iter().collect::<Vec<_>>()));
-    Ok(faults)
 }

@@ -2,12 +2,14 @@
 //!
 //! May depend on everything; nothing depends on it.
 
+mod accept;
 mod batch;
 mod bisect;
 mod bless;
 mod bundle_file;
 mod compare;
 mod doctor;
+mod findings;
 mod import_lit;
 mod init;
 mod last_failures;

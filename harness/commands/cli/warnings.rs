@@ -65,7 +65,7 @@ pub fn of_unlisted_params(discovery: &Discovery, options: &SharedOptions) {
     }
 }
 
-fn from_here(path: &Path) -> PathBuf {
+pub fn from_here(path: &Path) -> PathBuf {
     match discover::working_folder() {
         Ok(here) => discover::relative(path, &here),
         Err(_) => path.to_owned(),

@@ -16,6 +16,7 @@ pub use passed_over::Scrutiny;
 use self::passed_over::PassedOver;
 use self::sniff::TextKind;
 use crate::ground::diagnostic::Diagnostic;
+use crate::test_files::accepted::{self, AcceptedFile};
 use crate::test_files::config::{self, Settings};
 
 const LIT_CONFIGS: [&str; 6] = [
@@ -115,11 +116,14 @@ pub fn discover(paths: &[PathBuf]) -> Result<Discovery, Diagnostic> {
         if is_folder {
             found.walk(&path, settings)?;
             found.searched.push(path);
-        } else {
+        } else if !path.ends_with(accepted::FILE_NAME) {
             found.add(path, settings);
         }
     }
     found.sort_and_name();
+    for file in &found.files {
+        AcceptedFile::above(&file.path)?;
+    }
     Ok(found)
 }
 
@@ -244,7 +248,7 @@ impl Discovery {
 
 fn is_excluded(path: &Path, settings: &Settings) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || settings.excludes.iter().any(|excluded| *excluded == name)
+    name.starts_with('.') || name == accepted::FILE_NAME || settings.excludes.iter().any(|excluded| *excluded == name)
 }
 
 fn unsearchable(error: &walkdir::Error) -> Diagnostic {

@@ -11,8 +11,9 @@
 //! | `axes`, `negatives`, `conditions`, `versions`, `variables` | a line that is read, and still checks nothing |
 //!
 //! `evidence`, `forms`, `rules` and `parked` tell those from prose and from lines that are off on purpose.
-//! Starts no process. May depend on `parse`, `shell`, `filecheck` and `matcher`.
+//! `allowance` knows those that were accepted. Starts no process. May depend on `parse`, `shell`, `filecheck` and `matcher`.
 
+mod allowance;
 mod axes;
 mod calls;
 mod cells;
@@ -34,6 +35,7 @@ mod variables;
 mod versions;
 mod vocabulary;
 
+pub use allowance::{Allowance, DeadLine, TestLines};
 pub use finding::DeadCheck;
 pub use grouping::grouped;
 pub use lines::comment_marker;
