@@ -170,10 +170,9 @@ fn validate_prefixes(options: &Options) -> Result<(), ParseErrorKind> {
 }
 
 fn require_prefixes(file: &[u8], directives: &[Directive], options: &Options) -> Result<(), ParseErrorKind> {
+    let used: FxHashSet<&str> = directives.iter().map(|directive| &*directive.prefix).collect();
     let mut unused = options.check_prefixes();
-    for directive in directives {
-        unused.retain(|prefix| **prefix != *directive.prefix);
-    }
+    unused.retain(|prefix| !used.contains(prefix));
     let may_be_unused = options.allow_unused_prefixes && !directives.is_empty();
     let implicit_is_enough = options.prefixes.is_empty() && !options.implicit_check_not.is_empty();
     if unused.is_empty() || may_be_unused || implicit_is_enough {
@@ -196,7 +195,7 @@ fn lookalikes(file: &[u8], prefix: &str, options: &Options) -> Vec<String> {
             stems.insert(stem);
         }
     }
-    let taken = [options.check_prefixes(), options.comments()].concat();
+    let taken: FxHashSet<_> = options.check_prefixes().into_iter().chain(options.comments()).collect();
     let is_close = |stem: &String| !taken.contains(&stem.as_str()) && spelling::distance(prefix, stem) <= 2;
     stems.into_iter().map(lossy).filter(is_close).collect()
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
@@ -10,6 +11,9 @@ use super::error::{ParseError, ParseErrorKind};
 use super::{Options, lossy, whitespace};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::Span;
+
+/// Up to this many prefixes are each sought by itself, which needs no automaton to be built.
+const FEW_PREFIXES: usize = 32;
 
 /// The kinds that are written as a suffix.
 const SUFFIXED: [Kind; 8] = [
@@ -144,6 +148,8 @@ struct Scanner<'a> {
     file: &'a [u8],
     options: &'a Options,
     prefixes: Vec<SoughtPrefix<'a>>,
+    /// Finds any of them, where there are many.
+    automaton: Option<AhoCorasick>,
     /// See [`Options::scan_families`].
     finds_families: bool,
     at: usize,
@@ -215,18 +221,31 @@ impl<'a> Scanner<'a> {
             if name.is_empty() {
                 continue;
             }
-            let finder = Finder::new(name);
             prefixes.push(SoughtPrefix {
                 name: name.into(),
                 is_comment,
-                next: finder.find(file),
-                finder,
+                finder: Finder::new(name),
+                next: None,
             });
+        }
+        let mut automaton = None;
+        if prefixes.len() > FEW_PREFIXES {
+            let names = prefixes.iter().map(|prefix| prefix.name.as_bytes());
+            automaton = AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(names)
+                .ok();
+        }
+        if automaton.is_none() {
+            for prefix in &mut prefixes {
+                prefix.next = prefix.finder.find(file);
+            }
         }
         Self {
             file,
             options,
             prefixes,
+            automaton,
             finds_families,
             at: 0,
             line: 1,
@@ -236,6 +255,10 @@ impl<'a> Scanner<'a> {
 
     /// The position and index of the longest of the prefixes that come first.
     fn next_prefix(&mut self) -> Option<(usize, usize)> {
+        if let Some(automaton) = &self.automaton {
+            let found = automaton.find(&self.file[self.at..])?;
+            return Some((self.at + found.start(), found.pattern().as_usize()));
+        }
         for prefix in self
             .prefixes
             .iter_mut()

@@ -104,6 +104,7 @@ impl Calls {
             self.is_open = true;
             return;
         };
+        let first_new = self.calls.len();
         for (_, command) in commands {
             let Ok(line) = syntax::parse(&command) else {
                 self.is_open |= command.contains("FileCheck");
@@ -117,6 +118,11 @@ impl Calls {
                     self.add_command(subject, command, index + 1 < pipeline.len(), has_fallback);
                 }
             }
+        }
+        // Asked once, as it reads the whole script.
+        let has_never_suffix = subject.test.has_never_suffix();
+        for call in &mut self.calls[first_new..] {
+            call.options.never &= has_never_suffix;
         }
     }
 
@@ -167,7 +173,7 @@ impl Calls {
         // A path, a version, a wrapper or a replaced tool leads to a program that knows no -NEVER.
         let is_replaced = subject.tool("FileCheck").is_some();
         let is_built_in = command.word(0) == "FileCheck" && !is_replaced || command.word(0) == "warpcheck";
-        options.never = is_built_in && subject.test.has_never_suffix();
+        options.never = is_built_in;
         let is_under_test = is_piped_on || command.is_negated() && check_file != subject.file.path;
         let may_fail =
             command.is_negated() || is_piped_on || has_fallback || is_computed || at > 0 && name(0) != "warpcheck";

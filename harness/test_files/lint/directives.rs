@@ -204,7 +204,7 @@ impl<'a> Judge<'a> {
     fn is_prefix_in_other_case(&self, stem: &str) -> bool {
         let first = stem.split('-').next().unwrap_or(stem);
         self.vocabulary
-            .prefixes
+            .prefixes_like(first)
             .iter()
             .any(|prefix| prefix.eq_ignore_ascii_case(first))
     }

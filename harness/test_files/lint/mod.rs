@@ -28,7 +28,9 @@ mod grouping;
 mod keywords;
 mod lines;
 mod negatives;
+mod neighbours;
 mod parked;
+mod prefix_lines;
 mod rules;
 mod stray;
 mod variables;
@@ -47,10 +49,13 @@ use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
 use crate::test_files::parse::table::DirectiveTable;
 use calls::Calls;
+use prefix_lines::PrefixLines;
 use vocabulary::Vocabulary;
 
 /// The most doubtful lines that are looked up in a test's outputs, each of which takes a search.
 const SEARCHED_LINES: usize = 200;
+/// The most prefixes without a directive for which the whole file is searched for a misspelling.
+const SEARCHED_PREFIXES: usize = 10;
 
 /// A test's text, and what of it is read.
 #[derive(Clone, Copy)]
@@ -187,16 +192,23 @@ pub fn malformed_checks(subject: &Subject, source: Text) -> Vec<Diagnostic> {
             errors.push(error.help("add a check, or run `warpcheck bless`"));
         }
     }
-    for options in matcher_options(subject) {
-        let Err(error) = Checks::parse(source.bytes, &options) else {
+    let calls = matcher_options(subject);
+    let lines = PrefixLines::new(source.bytes, &calls);
+    let mut seen = HashSet::new();
+    for options in &calls {
+        let Err(mut error) = Checks::parse(&lines.read_by(options), options) else {
             continue;
         };
         // As in a run, XFAIL excuses a prefix that has no directive.
         if error.span.is_none() && !subject.test.lit.xfail.is_empty() {
             continue;
         }
+        // Only the whole file gives the error's true place, and the words that look like a prefix.
+        if error.span.is_some() || seen.len() < SEARCHED_PREFIXES {
+            error = Checks::parse(source.bytes, options).err().unwrap_or(error);
+        }
         let error = error.diagnostic(source);
-        if !errors.contains(&error) {
+        if seen.insert((error.title.clone(), error.excerpts.clone())) {
             errors.push(error);
         }
     }

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::finding::{DeadCheck, Fault};
+use super::prefix_lines::PrefixLines;
 use crate::engines::matcher::{self, Options};
 use crate::ground::diagnostic::Span;
 use crate::ground::spelling::{distance, nearest};
@@ -28,19 +29,28 @@ struct VariableUse {
 pub fn findings(source: &[u8], calls: &[Options]) -> Vec<DeadCheck> {
     // Many calls may share one line.
     let mut by_start = BTreeMap::new();
+    let lines = PrefixLines::new(source, calls);
     for options in calls {
-        let mut defined = given_names(options);
-        let mut uses = Vec::new();
-        for directive in matcher::scan(source, options).flatten() {
-            if !directive.literal {
-                read_pattern(source, directive.pattern, &mut defined, &mut uses);
-            }
+        if in_call(&lines.read_by(options), options).is_empty() {
+            continue;
         }
-        for used in uses.into_iter().filter(|used| !defined.contains(&used.name)) {
-            by_start.insert(used.start, undefined(used, &defined));
+        for finding in in_call(source, options) {
+            by_start.insert(finding.span.start, finding);
         }
     }
     by_start.into_values().collect()
+}
+
+fn in_call(source: &[u8], options: &Options) -> Vec<DeadCheck> {
+    let mut defined = given_names(options);
+    let mut uses = Vec::new();
+    for directive in matcher::scan(source, options).flatten() {
+        if !directive.literal {
+            read_pattern(source, directive.pattern, &mut defined, &mut uses);
+        }
+    }
+    uses.retain(|used| !defined.contains(&used.name));
+    uses.into_iter().map(|used| undefined(used, &defined)).collect()
 }
 
 /// The variables that `-D` or an axis defines.

@@ -1,14 +1,19 @@
 //! The prefixes that something reads in a file, and what a word that is not among them may stand for.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::calls::Calls;
 use super::finding::Fault;
+use super::neighbours::Neighbours;
 use crate::engines::matcher::{Options, SUFFIXES};
 use crate::ground::spelling::{distance, nearest};
 use crate::test_files::Subject;
 use crate::test_files::parse::matrix::MatrixTest;
 use crate::test_files::parse::prefix::{rearranged, without_suffix};
+
+/// Up to this many prefixes are all compared with a word that nothing reads.
+const FEW_PREFIXES: usize = 48;
 
 #[derive(Default)]
 pub struct Vocabulary {
@@ -21,6 +26,7 @@ pub struct Vocabulary {
     pub is_open: bool,
     /// The file holds malformed directives on purpose.
     pub tests_the_matcher: bool,
+    neighbours: OnceCell<Neighbours>,
 }
 
 impl Vocabulary {
@@ -64,6 +70,7 @@ impl Vocabulary {
             with_never: Some(&with_never - &without_never),
             is_open: calls.is_open,
             tests_the_matcher: calls.calls.iter().any(|call| call.is_under_test),
+            neighbours: OnceCell::new(),
         }
     }
 
@@ -88,6 +95,18 @@ impl Vocabulary {
             .is_none_or(|prefixes| prefixes.contains(prefix))
     }
 
+    /// The prefixes that `word` is worth comparing with.
+    pub fn prefixes_like(&self, word: &str) -> BTreeSet<&String> {
+        if self.prefixes.len() <= FEW_PREFIXES {
+            return self.prefixes.iter().collect();
+        }
+        let neighbours = self.neighbours.get_or_init(|| Neighbours::new(&self.prefixes));
+        let mut similar = neighbours.of(without_suffix(word));
+        similar.extend(self.longest_prefix_of(word));
+        similar.extend(self.prefixes.get("CHECK"));
+        similar
+    }
+
     /// The directive nearest to `word`, and the number of edits to it.
     fn nearest(&self, word: &str) -> Option<(String, usize)> {
         let stem = without_suffix(word);
@@ -102,8 +121,8 @@ impl Vocabulary {
             vec![&word[stem.len()..]]
         };
         let spellings = self
-            .prefixes
-            .iter()
+            .prefixes_like(word)
+            .into_iter()
             .flat_map(|prefix| suffixes.iter().map(move |it| format!("{prefix}{it}")));
         let found = nearest(word, spellings)?;
         let edits = distance(word, &found);
@@ -116,7 +135,7 @@ impl Vocabulary {
         let is_read = |meant: &String| self.reads(meant.trim_end_matches("{LITERAL}"));
         // Beside `CHECK-1`, `CHECK-2` is a prefix and not a count.
         let is_sibling = self
-            .prefixes
+            .prefixes_like(word)
             .iter()
             .any(|prefix| without_digits(prefix) == without_digits(word));
         match rearranged(word).filter(is_read) {
@@ -150,7 +169,9 @@ impl Vocabulary {
             return (Fault::Misspelt(stem.into()), near);
         }
         let lengthened = self.prefixes.get(&format!("CHECK-{stem}"));
-        let prefix = extended.or(lengthened).or(nearest(stem, &self.prefixes));
+        let prefix = extended
+            .or(lengthened)
+            .or_else(|| nearest(stem, self.prefixes_like(stem)));
         let near = format!("{}{}", prefix.map_or("", String::as_str), &word[stem.len()..]);
         match subject.test.matrix {
             Some(_) => (Fault::NotAMatrixPrefix(stem.into()), near),
@@ -160,11 +181,8 @@ impl Vocabulary {
 
     /// The longest prefix that `word` extends with a `-`.
     fn longest_prefix_of(&self, word: &str) -> Option<&String> {
-        let is_extended = |prefix: &&String| word.strip_prefix(*prefix).is_some_and(|rest| rest.starts_with('-'));
-        self.prefixes
-            .iter()
-            .filter(is_extended)
-            .max_by_key(|prefix| prefix.len())
+        let mut dashes = word.rmatch_indices('-');
+        dashes.find_map(|(end, _)| self.prefixes.get(&word[..end]))
     }
 
     /// Whether `stem` looks like one of a family with the prefixes that are on.
@@ -173,7 +191,7 @@ impl Vocabulary {
         let is_kin = |known: &String| {
             family(known) == family(stem) || known.len() > 1 && stem.contains(known) || known.contains(stem)
         };
-        self.prefixes.iter().any(is_kin)
+        self.prefixes_like(stem).into_iter().any(is_kin)
     }
 }
 
