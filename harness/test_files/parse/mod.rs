@@ -9,6 +9,7 @@ pub mod limits;
 pub mod lit;
 pub mod matrix;
 pub mod prefix;
+mod rustc;
 pub mod table;
 pub mod target;
 
@@ -60,7 +61,10 @@ impl Test {
         let mut lit = LitDirectives::parse(file, &table)?;
         let matrix = match (table.first(Keyword::Run), table.first(Keyword::Matrix)) {
             (Some(_), None) => None,
-            (None, Some(_)) => Some(Arc::new(MatrixTest::parse(file, folder, &table, settings)?)),
+            (None, Some(_)) => {
+                rustc::refuse_directives(file, &table)?;
+                Some(Arc::new(MatrixTest::parse(file, folder, &table, settings)?))
+            }
             (Some(run), Some(matrix)) => {
                 return Err(Diagnostic::new("a test has either RUN lines or MATRIX lines, not both")
                     .at(file, run.text.clone(), "")
