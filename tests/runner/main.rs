@@ -30,6 +30,7 @@ mod selection;
 mod show;
 mod toolchains;
 mod toolkits;
+mod workflow;
 
 const PASS_MANAGER_NAMES: &str = include_str!("../cases/pass-manager-names.cu");
 
