@@ -1,10 +1,13 @@
 //! Dead checks, as `warpcheck lint` and `warpcheck run` report them.
 
+mod accept;
 #[path = "../common/mod.rs"]
 mod common;
 mod dropped;
 mod expectations;
+mod many_prefixes;
 mod parked;
+mod rustc;
 
 use common::Project;
 

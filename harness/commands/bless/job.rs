@@ -104,7 +104,7 @@ impl BlessJob<'_> {
         }
         let inputs = samples.iter().filter_map(|sample| sample.input.as_ref());
         let outputs: Vec<_> = inputs.map(|input| input.as_slice()).collect();
-        let findings = Survey::new(&subject, source).diagnostics(self.text(source), &outputs, &[]);
+        let findings = Survey::new(&subject, source).unaccepted(subject.file, self.text(source), &outputs);
         match findings.into_iter().next() {
             Some(dead) => Err(Refusal::Dead(Box::new(dead))),
             None => Ok(()),

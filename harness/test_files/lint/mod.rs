@@ -47,6 +47,7 @@ use std::collections::HashSet;
 use crate::engines::matcher::{self, Checks};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
+use crate::test_files::discover::TestFile;
 use crate::test_files::parse::table::DirectiveTable;
 use calls::Calls;
 use prefix_lines::PrefixLines;
@@ -108,9 +109,14 @@ impl Survey {
         self.0.is_empty()
     }
 
-    /// The messages for [`Self::dead_checks`].
-    pub fn diagnostics(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<Diagnostic> {
-        grouped(source, &self.dead_checks(source, outputs, reported))
+    /// The messages for the dead checks that are not accepted for `test`.
+    pub fn unaccepted(&self, test: &TestFile, source: Text, outputs: &[&[u8]]) -> Vec<Diagnostic> {
+        let mut dead = self.dead_checks(source, outputs, &[]);
+        if let Some(mut allowance) = Allowance::of(test) {
+            let lines = TestLines::new(source);
+            dead.retain(|check| !allowance.covers(lines.at(check.span.start)));
+        }
+        grouped(source, &dead)
     }
 
     /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
