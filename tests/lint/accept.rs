@@ -203,3 +203,16 @@ fn a_damaged_file_is_an_error_and_stays() {
         assert_eq!(project.read(FILE), text);
     }
 }
+
+#[test]
+fn an_entry_does_not_depend_on_the_output() {
+    let project = accepted(&[
+        (
+            "t.ll",
+            "; RUN: cat %S/Inputs/out | FileCheck %s --implicit-check-not='ld.local|st.local'\n; CHECK: ret\n",
+        ),
+        ("Inputs/out", "ld.local.u32 %r1, [x];\nret\n"),
+    ]);
+    project.write("Inputs/out", "mov\nld.local.b32 %r7, [x];\nret\n");
+    project.warpcheck("run").exits(0).says("1 accepted dead check");
+}

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem::Finder;
+use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
@@ -12,7 +12,7 @@ use super::{Options, lossy, whitespace};
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::Span;
 
-/// Up to this many prefixes are each sought by itself, which needs no automaton to be built.
+/// Up to this many prefixes are each sought by itself, which is quicker than looking up every word.
 const FEW_PREFIXES: usize = 32;
 
 /// The kinds that are written as a suffix.
@@ -144,12 +144,44 @@ struct SoughtPrefix<'a> {
     next: Option<usize>,
 }
 
+/// Finds any of many prefixes, at a cost that does not grow with their number.
+struct PrefixIndex {
+    by_name: FxHashMap<Vec<u8>, usize>,
+    longest: usize,
+}
+
+impl PrefixIndex {
+    fn if_many(prefixes: &[SoughtPrefix]) -> Option<Self> {
+        let is_word = |prefix: &SoughtPrefix| prefix.name.bytes().all(is_word_byte);
+        if prefixes.len() <= FEW_PREFIXES || !prefixes.iter().all(is_word) {
+            return None;
+        }
+        let mut by_name = FxHashMap::default();
+        for (index, prefix) in prefixes.iter().enumerate() {
+            by_name.entry(prefix.name.as_bytes().to_vec()).or_insert(index);
+        }
+        let longest = by_name.keys().map(Vec::len).max()?;
+        Some(Self { by_name, longest })
+    }
+
+    /// The first word from `start` on that opens with a prefix, and the index of the longest such prefix.
+    fn find(&self, file: &[u8], mut start: usize) -> Option<(usize, usize)> {
+        for word in file[start..].split(|&byte| !is_word_byte(byte)) {
+            let mut lengths = (1..=word.len().min(self.longest)).rev();
+            if let Some(&index) = lengths.find_map(|length| self.by_name.get(&word[..length])) {
+                return Some((start, index));
+            }
+            start += word.len() + 1;
+        }
+        None
+    }
+}
+
 struct Scanner<'a> {
     file: &'a [u8],
     options: &'a Options,
     prefixes: Vec<SoughtPrefix<'a>>,
-    /// Finds any of them, where there are many.
-    automaton: Option<AhoCorasick>,
+    index: Option<PrefixIndex>,
     /// See [`Options::scan_families`].
     finds_families: bool,
     at: usize,
@@ -228,15 +260,8 @@ impl<'a> Scanner<'a> {
                 next: None,
             });
         }
-        let mut automaton = None;
-        if prefixes.len() > FEW_PREFIXES {
-            let names = prefixes.iter().map(|prefix| prefix.name.as_bytes());
-            automaton = AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostLongest)
-                .build(names)
-                .ok();
-        }
-        if automaton.is_none() {
+        let index = PrefixIndex::if_many(&prefixes);
+        if index.is_none() {
             for prefix in &mut prefixes {
                 prefix.next = prefix.finder.find(file);
             }
@@ -245,7 +270,7 @@ impl<'a> Scanner<'a> {
             file,
             options,
             prefixes,
-            automaton,
+            index,
             finds_families,
             at: 0,
             line: 1,
@@ -255,9 +280,8 @@ impl<'a> Scanner<'a> {
 
     /// The position and index of the longest of the prefixes that come first.
     fn next_prefix(&mut self) -> Option<(usize, usize)> {
-        if let Some(automaton) = &self.automaton {
-            let found = automaton.find(&self.file[self.at..])?;
-            return Some((self.at + found.start(), found.pattern().as_usize()));
+        if let Some(index) = &self.index {
+            return index.find(self.file, self.at);
         }
         for prefix in self
             .prefixes

@@ -35,12 +35,17 @@ impl<'a> TestLines<'a> {
         }
     }
 
-    /// The line that `message` points at first, in whatever file. With none, its title stands in.
+    /// The line that `message` points at first, in whatever file. Where there is none, its words stand in.
     pub fn of(&self, message: &Diagnostic) -> DeadLine {
         let Some(excerpt) = message.excerpts.first() else {
             let text = plain(message.title.as_bytes());
             return DeadLine { number: 0, text };
         };
+        // An output such as `<input>` varies with the compiler, so the message must tell what is dead.
+        if excerpt.file.starts_with('<') && excerpt.file != self.source.name {
+            let text = plain(format!("{} {}", message.title, message.notes.join(" ")).as_bytes());
+            return DeadLine { number: 0, text };
+        }
         if excerpt.file != self.source.name {
             let text = plain(excerpt.shown_text().as_bytes());
             let number = excerpt.line;
