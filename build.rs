@@ -1,11 +1,36 @@
-//! Builds the small library that turns a tool into a fork server. The binary embeds it, and installs as one file.
+//! Builds what the binary embeds so that it installs as one file: the small library that turns a tool into a fork
+//! server, and the archive of the Python code that talks to lit.
 
 use std::env;
+use std::fs::File;
+use std::io::Write;
 use std::process::Command;
 
 const SOURCE_FOLDER: &str = "harness/ground/process/fork/preload";
+const PYTHON_FOLDER: &str = "harness/engines/lit/python";
 
 fn main() {
+    pack_python().expect("cargo's output folder is writable");
+    build_preload();
+}
+
+fn pack_python() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed={PYTHON_FOLDER}");
+    let path = format!("{}/python.zip", env::var("OUT_DIR").unwrap_or_default());
+    let mut archive = zip::ZipWriter::new(File::create(path)?);
+    for entry in walkdir::WalkDir::new(PYTHON_FOLDER).sort_by_file_name() {
+        let source = entry?.into_path();
+        if source.extension().is_some_and(|suffix| suffix == "py") {
+            let name = source.strip_prefix(PYTHON_FOLDER).unwrap_or(&source);
+            archive.start_file_from_path(name, zip::write::SimpleFileOptions::DEFAULT)?;
+            archive.write_all(&std::fs::read(&source)?)?;
+        }
+    }
+    archive.finish()?;
+    Ok(())
+}
+
+fn build_preload() {
     println!("cargo::rerun-if-changed={SOURCE_FOLDER}");
     let variable = |name| env::var(name).unwrap_or_default();
     let library = format!("{}/preload.so", variable("OUT_DIR"));

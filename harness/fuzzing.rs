@@ -37,6 +37,7 @@ pub fn test_file(data: &[u8]) {
         features: &["a", "b"],
         variable: &|name| Ok(name.to_owned()),
         overrides: &[],
+        found_by_name: &[],
     };
     expander
         .expand(&test.lit.script)

@@ -5,6 +5,7 @@ pub mod emulator;
 pub mod filecheck;
 pub mod functions;
 pub mod inspect;
+pub mod lit;
 pub mod matcher;
 pub mod rename;
 pub mod respelling;

@@ -6,6 +6,7 @@
 pub mod compile;
 mod evidence;
 mod failure;
+mod group;
 pub mod names_hint;
 mod outcome;
 mod review;
@@ -17,6 +18,7 @@ mod trial;
 mod usage;
 
 pub use failure::{Failure, FailureKind, quoting};
+pub use group::wait_for_turn;
 pub use outcome::{Code, Matched, Outcome};
 pub use runner::Runner;
 pub use schedule::{Schedule, Ticket};

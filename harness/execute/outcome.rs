@@ -88,6 +88,7 @@ pub struct Outcome {
     pub readings: Option<Arc<Readings>>,
     /// The name and the bytes of a `.npy` file for each buffer, where the test's files are kept.
     pub buffer_files: Vec<(String, Vec<u8>)>,
+    pub retries_used: u32,
     pub elapsed: Duration,
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::compile::{Bytes, Compiler};
+use super::group::wait_for_turn;
 use super::steps::agree::Contribution;
 use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
@@ -113,6 +114,10 @@ impl Runner {
         let Some(subject) = file.subject(&self.request) else {
             return Default::default();
         };
+        let _turn = match wait_for_turn(subject.settings()) {
+            Ok(turn) => turn,
+            Err(failure) => return (Outcome::failed([*failure]).judged(&[]), Leavings::default()),
+        };
         let attempt_with = |compiler: &Arc<Compiler>| {
             let deadline = job.timeout.map(|limit| Instant::now() + limit);
             Attempt {
@@ -138,8 +143,10 @@ impl Runner {
         };
         while retries > 0 && matches!(outcome.code, Code::Fail | Code::XFail) {
             retries -= 1;
+            let used = outcome.retries_used + 1;
             compiler = Arc::default();
             outcome = attempt_with(&compiler);
+            outcome.retries_used = used;
             if outcome.code == Code::Pass {
                 outcome.code = Code::FlakyPass;
             }

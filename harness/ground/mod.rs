@@ -16,6 +16,7 @@ pub mod llvm_names;
 pub mod memo;
 pub mod obstacle;
 pub mod process;
+pub mod slots;
 pub mod spelling;
 pub mod streams;
 pub mod test_name;

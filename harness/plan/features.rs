@@ -63,6 +63,9 @@ impl<'a> CellFeatures<'a> {
 
     /// Why the test's own conditions, or its folder's, rule it out.
     pub(super) fn unsupported(&self) -> Option<String> {
+        if let Some(reason) = self.ruled_out_by_lit_config() {
+            return Some(reason);
+        }
         let lit = &self.subject.test.lit;
         let mut missing = Vec::new();
         for clause in &lit.requires {
@@ -84,6 +87,36 @@ impl<'a> CellFeatures<'a> {
         }
         let clause = lit.unsupported.iter().find(|clause| clause.condition.holds(self))?;
         Some(format!("unsupported where {}", clause.text))
+    }
+
+    fn ruled_out_by_lit_config(&self) -> Option<String> {
+        let folder = self.subject.lit_folder()?;
+        if let Some(reason) = &folder.only_for_lit {
+            return Some(format!("only lit can run it, as {reason}; `warpcheck lit` hands it over"));
+        }
+        if folder.is_unsupported {
+            return Some("the lit config marks this folder unsupported".into());
+        }
+        let limits = &folder.limit_to_features;
+        if limits.is_empty() {
+            return None;
+        }
+        let mut others = self.subject.settings().features.clone();
+        others.retain(|feature| !limits.contains(feature));
+        let mut required = self.subject.test.lit.requires.iter();
+        if required.any(|clause| !clause.condition.holds(&ListedFeatures(&others))) {
+            return None;
+        }
+        Some(format!("the lit config runs only tests that require {}", limits.join(" or ")))
+    }
+
+    /// A RUN test under a lit config has that config's features, and none that we probe for, unless a sweep over
+    /// the pass managers needs them.
+    fn of_lit_config(&self) -> Option<ListedFeatures<'a>> {
+        if self.subject.lit_folder().is_none() || self.templates().is_some() {
+            return None;
+        }
+        Some(ListedFeatures(&self.subject.settings().features))
     }
 
     /// Whether XFAIL covers this step. A step after matching is covered only by a condition that names it.
@@ -120,6 +153,9 @@ impl Features for CellFeatures<'_> {
         if is_axis_value || features::is_configured(&self.subject, name) {
             return true;
         }
+        if self.of_lit_config().is_some() {
+            return false;
+        }
         if self.asking == Some(name) || self.is_of_unused_llvm(name) {
             return false;
         }
@@ -150,6 +186,9 @@ impl Features for CellFeatures<'_> {
     }
 
     fn has_match(&self, pattern: &regex::Regex) -> bool {
+        if let Some(features) = self.of_lit_config() {
+            return features.has_match(pattern);
+        }
         let listed = self.listed();
         let configured = &self.subject.settings().features;
         let of_toolchain = &self.cell.toolchain().facts().features;
@@ -163,5 +202,17 @@ impl Features for CellFeatures<'_> {
         }
         self.cell.note_broken_toolchain();
         false
+    }
+}
+
+struct ListedFeatures<'a>(&'a [String]);
+
+impl Features for ListedFeatures<'_> {
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|feature| feature == name)
+    }
+
+    fn has_match(&self, pattern: &regex::Regex) -> bool {
+        self.0.iter().any(|feature| pattern.is_match(feature))
     }
 }

@@ -57,6 +57,13 @@ impl Programs {
         self.replaced.contains_key(name)
     }
 
+    /// Whether the user has said which program `name` stands for, by itself or with its toolchain.
+    pub(super) fn decides(&self, name: &str) -> bool {
+        let is_of_family = llvm_names::is_project_tool(name) && self.toolchain.tool(name).is_some();
+        let is_the_toolchains = self.toolchain.bindir.is_some() && (llvm_names::is_llvm_tool(name) || is_of_family);
+        self.is_replaced(name) || is_the_toolchains
+    }
+
     /// Where the command `name` is.
     pub fn find(&self, name: &OsStr, search_path: &OsStr) -> Option<PathBuf> {
         let text = name.to_str().unwrap_or_default();
@@ -153,8 +160,11 @@ impl Programs {
 /// The variables that a test's commands see.
 pub fn environment(subject: &Subject, toolchain: &Toolchain) -> Result<Environment, String> {
     let settings = subject.settings();
-    let mut env = Environment::new();
-    for name in settings.pass_environment.iter().map(String::as_str).chain(["PATH"]) {
+    let mut env = match subject.lit_folder() {
+        Some(folder) => folder.environment.clone(),
+        None => Environment::from([("PATH".into(), toolchain::system_path())]),
+    };
+    for name in &settings.pass_environment {
         if let Some(value) = std::env::var_os(name) {
             env.insert(name.into(), value);
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::programs::{environment, param};
 use super::{Cell, CellFeatures, sweep};
-use crate::engines::shell::bash;
+use crate::engines::shell::{Dialect, bash};
 use crate::engines::shell::protect::protect;
 use crate::engines::shell::syntax::{self, Line, Simple};
 use crate::engines::toolchain::{self, ptxas};
@@ -38,6 +38,12 @@ impl<'a> RunScript<'a> {
     /// The variables that its commands see.
     pub fn environment(subject: &Subject, cell: &Cell) -> Result<Environment, String> {
         let mut env = environment(subject, cell.toolchain())?;
+        if subject.lit_folder().is_none_or(|folder| folder.names_the_test) {
+            env.insert("LIT_CURRENT_TESTCASE".into(), subject.file.name.clone().into());
+        }
+        if subject.is_as_in_lit() {
+            return Ok(env);
+        }
         let search_path = env.entry("PATH".into()).or_default();
         *search_path = cell.programs.with_stand_ins(search_path)?;
         if subject.any_names() {
@@ -46,9 +52,23 @@ impl<'a> RunScript<'a> {
         Ok(env)
     }
 
+    pub fn dialect(subject: &Subject) -> Dialect {
+        if subject.settings().shell == ShellKind::Bash {
+            return Dialect::Bash;
+        }
+        // A crash that passes is a false pass, which only lit's own verdicts call for.
+        match subject.lit_folder() {
+            Some(folder) if subject.is_as_in_lit() && !folder.not_minds_crash => Dialect::OldLit,
+            _ => Dialect::Lit,
+        }
+    }
+
     pub(super) fn unswept(features: CellFeatures<'a>, scratch: &Path) -> Result<Self, ExpandError<'a>> {
-        let commands = expand(features, scratch)?;
-        if may_use_bash(&features.subject) && commands.iter().any(|(_, command)| bash::is_needed_for(command)) {
+        Self::parse(&features.subject, expand(features, scratch)?)
+    }
+
+    pub(super) fn parse(subject: &Subject, commands: Vec<(&'a ScriptLine, String)>) -> Result<Self, ExpandError<'a>> {
+        if commands.iter().any(|(_, command)| needs_bash(subject, command)) {
             return Ok(Self::Bash(commands));
         }
         let mut lines = Vec::new();
@@ -72,14 +92,13 @@ impl<'a> RunScript<'a> {
     }
 }
 
-fn may_use_bash(subject: &Subject) -> bool {
-    let requires_shell = subject
-        .test
-        .lit
-        .requires
-        .iter()
-        .any(|clause| clause.condition.names().contains(&"shell"));
-    requires_shell || subject.settings().shell == ShellKind::Bash
+fn needs_bash(subject: &Subject, command: &str) -> bool {
+    if subject.settings().shell == ShellKind::Bash {
+        return bash::is_needed_for(command) || bash::means_something_else(command);
+    }
+    let mut required = subject.test.lit.requires.iter();
+    let requires_shell = required.any(|clause| clause.condition.names().contains(&"shell"));
+    requires_shell && subject.lit_folder().is_none() && bash::is_needed_for(command)
 }
 
 /// Each RUN line with its command.
@@ -96,6 +115,7 @@ pub(super) fn expand<'a>(
         features: &features,
         variable: &|name| variable(&subject, features.cell, name),
         overrides: &tool_overrides(&subject),
+        found_by_name: &subject.found_by_name(|name| features.cell.programs.decides(name)),
     };
     expander.expand(&subject.test.lit.script)
 }
@@ -103,6 +123,9 @@ pub(super) fn expand<'a>(
 /// LLVM's own configs let `-D llc="llc -verify-machineinstrs"` stand in for a tool.
 fn tool_overrides(subject: &Subject) -> Vec<Substitution> {
     let mut substitutions = Vec::new();
+    if subject.lit_folder().is_some() {
+        return substitutions;
+    }
     for (name, command) in &subject.overrides.params {
         if !llvm_names::is_llvm_tool(name) {
             continue;

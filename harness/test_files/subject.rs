@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::config::Settings;
+use super::config::{LitFolder, Settings};
 use super::discover::TestFile;
 use super::parse::Test;
 use super::parse::lit::ScriptLine;
 use super::substitute::{ExpandError, Expander};
+use crate::engines::filecheck;
 use crate::ground::condition::Features;
 
 /// What the command line sets over every `warpcheck.toml`.
@@ -47,7 +48,37 @@ impl<'a> Subject<'a> {
         &self.file.settings
     }
 
+    /// The lit config that decides how the test runs, if one does.
+    pub fn lit_folder(&self) -> Option<&'a LitFolder> {
+        self.settings().lit.as_deref()
+    }
+
+    /// Whether warpcheck stands in for lit, and so has nothing of its own in the test's language or environment.
+    pub fn is_as_in_lit(&self) -> bool {
+        self.file.exec_folder.is_some()
+    }
+
+    pub fn has_never_suffix(&self) -> bool {
+        self.test.has_never_suffix() && !self.is_as_in_lit()
+    }
+
+    /// Of the programs that a lit config names by their paths, LLVM's FileCheck and those that the user has replaced.
+    pub fn found_by_name(&self, is_replaced: impl Fn(&str) -> bool) -> Vec<&'a Path> {
+        if self.is_as_in_lit() {
+            return Vec::new();
+        }
+        let programs = self.lit_folder().into_iter().flat_map(|folder| &folder.programs);
+        let is_ours = |path: &&Path| {
+            let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+            is_replaced(name) || filecheck::is_llvms(path)
+        };
+        programs.map(PathBuf::as_path).filter(is_ours).collect()
+    }
+
     pub fn any_names(&self) -> bool {
+        if self.is_as_in_lit() {
+            return false;
+        }
         self.overrides.any_names || self.settings().any_names || self.test.any_names
     }
 
@@ -92,6 +123,7 @@ impl<'a> Subject<'a> {
             features,
             variable: &variable,
             overrides: &[],
+            found_by_name: &self.found_by_name(|name| self.tool(name).is_some()),
         };
         expander.expand(&self.test.lit.script)
     }

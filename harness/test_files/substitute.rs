@@ -24,6 +24,8 @@ pub struct Expander<'a> {
     pub variable: &'a dyn Fn(&str) -> Result<String, String>,
     /// Substitutions that come before the configured ones.
     pub overrides: &'a [Substitution],
+    /// Programs that a lit config names by their paths, and that are to be found by their names.
+    pub found_by_name: &'a [&'a Path],
 }
 
 /// What is wrong, and on which line.
@@ -43,9 +45,9 @@ impl Expander<'_> {
             let in_line = |cause| (cause, line);
             if line.kind == LineKind::Run {
                 let command = self.command(&line.text, &substitutions).map_err(in_line)?;
-                commands.push((line, command));
+                commands.push((line, self.with_bare_names(command)));
             } else {
-                define(line, &mut substitutions).map_err(in_line)?;
+                self.define(line, &mut substitutions).map_err(in_line)?;
             }
         }
         Ok(commands)
@@ -66,6 +68,23 @@ impl Expander<'_> {
         Err(format!("the substitutions still change this line after {limit} passes"))
     }
 
+    fn with_bare_names(&self, mut command: String) -> String {
+        let is_boundary = |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "|&;<>()'\"`".contains(c));
+        for program in self.found_by_name {
+            let path = program.to_string_lossy();
+            let folder_length = path.rfind('/').map_or(0, |slash| slash + 1);
+            let starts: Vec<_> = command.rmatch_indices(&*path).map(|(start, _)| start).collect();
+            for start in starts {
+                let before = command[..start].chars().next_back();
+                let after = command[start + path.len()..].chars().next();
+                if is_boundary(before) && is_boundary(after) {
+                    command.replace_range(start..start + folder_length, "");
+                }
+            }
+        }
+        command
+    }
+
     fn pass(&self, text: &str, substitutions: &[Cow<Substitution>]) -> Result<String, String> {
         let percent = protect("%");
         let mut line = String::new();
@@ -80,7 +99,7 @@ impl Expander<'_> {
     }
 
     fn replacement(&self, substitution: &Substitution) -> Result<String, String> {
-        // A DEFINE has no folder, and its text is the test's own.
+        // A DEFINE and a lit config have no folder, and know no `${name}`.
         let Some(folder) = &substitution.folder else {
             return Ok(substitution.replacement.clone());
         };
@@ -217,9 +236,8 @@ impl Expander<'_> {
             _ => None,
         }
     }
-}
 
-fn define(line: &ScriptLine, substitutions: &mut Vec<Cow<Substitution>>) -> Result<(), String> {
+fn define(&self, line: &ScriptLine, substitutions: &mut Vec<Cow<Substitution>>) -> Result<(), String> {
     let (name, value) = line.text.split_once('=').ok_or("a definition reads `%{name} = text`")?;
     let name = name.trim();
     let inner = name
@@ -239,12 +257,15 @@ fn define(line: &ScriptLine, substitutions: &mut Vec<Cow<Substitution>>) -> Resu
     let existing: Vec<_> = (0..substitutions.len())
         .filter(|&index| substitutions[index].pattern.text.contains(name))
         .collect();
+    let is_standard = self.braced(inner).is_some();
     match (line.kind, existing.as_slice()) {
-        (LineKind::Define, []) => substitutions.insert(0, Cow::Owned(new)),
+        (LineKind::Define, []) if !is_standard => substitutions.insert(0, Cow::Owned(new)),
         (LineKind::Define, _) => return Err(format!("{name} is already defined; use REDEFINE")),
         (_, &[index]) if substitutions[index].pattern.text == name => substitutions[index] = Cow::Owned(new),
+        (_, []) if is_standard => substitutions.push(Cow::Owned(new)),
         (_, []) => return Err(format!("{name} is not defined yet; use DEFINE")),
         _ => return Err(format!("{name} is part of another substitution's pattern")),
     }
     Ok(())
+}
 }

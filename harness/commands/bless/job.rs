@@ -115,10 +115,9 @@ impl BlessJob<'_> {
     fn confirm(&self, source: &[u8]) -> Result<(), Refusal> {
         let original = &self.planned.file;
         let copy = TestFile {
-            name: original.name.clone(),
             path: self.mirror.place(&original.path, source).map_err(Refusal::Io)?,
-            settings: original.settings.clone(),
             original: Some(original.path.clone()),
+            ..original.clone()
         };
         let plan = Plan::new(self.request, vec![copy], self.selection, 1);
         let plan = plan.map_err(|error| Refusal::Malformed(Box::new(error)))?;

@@ -78,7 +78,7 @@ impl BisectCommand {
 /// The tests that the name stands for. Never empty.
 fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnostic> {
     let name = TestName::parse(&test.name);
-    let files = vec![test.file()?];
+    let files = vec![test.file(&runner.request)?];
     let plan = |selection: &Selection| Plan::new(&runner.request, files.clone(), selection, 1);
 
     let mut plans = vec![plan(&Selection::exactly(&test.name))?];

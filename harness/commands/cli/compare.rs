@@ -54,7 +54,7 @@ pub struct CompareCommand {
     #[arg(short, long, value_name = "N", env = "WARPCHECK_JOBS")]
     jobs: Option<NonZeroUsize>,
     /// Leave out the tests whose names match, such as `::device$`
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = super::options::ignoring_case)]
     filter_out: Option<Regex>,
     #[command(flatten)]
     options: SharedOptions,
@@ -112,7 +112,7 @@ impl CompareCommand {
 
     fn plan(&self, request: &Request, contrast: &Contrast) -> Result<Plan, Diagnostic> {
         let targets = Targets::new(&self.paths)?;
-        let discovery = discover::discover(&targets.paths)?;
+        let discovery = discover::discover(&targets.paths, &request.overrides.params)?;
         warnings::of_unread_lit_config(&discovery);
         warnings::of_unlisted_params(&discovery, &self.options);
         warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, FromArgMatches};
 use libtest_mimic::{Arguments, Completion, Conclusion, Failed, Trial};
 
 use super::batch::Batch;
@@ -93,9 +92,7 @@ impl Suite {
     }
 
     fn options(&self) -> Result<SharedOptions, Diagnostic> {
-        let matches = SharedOptions::augment_args(clap::Command::new("warpcheck")).try_get_matches_from(["warpcheck"]);
-        let parsed = matches.and_then(|matches| SharedOptions::from_arg_matches(&matches));
-        let mut options = parsed.map_err(|error| bad_variable(&error))?;
+        let mut options = SharedOptions::from_variables()?;
         for (name, program) in &self.tools {
             let program = archived_copy(program).unwrap_or_else(|| program.clone());
             options.tool.push(format!("{name}={}", program.display()));
@@ -114,7 +111,7 @@ impl Suite {
         {
             return Ok(plan);
         }
-        let discovery = discover::discover(&self.paths)?;
+        let discovery = discover::discover(&self.paths, &request.overrides.params)?;
         warnings::of_discovery(&discovery, options, Scrutiny::Usual);
         let plan = Plan::new(request, discovery.files, &Selection::default(), workers::count(None))?;
         if plan.matched == 0 {
@@ -137,7 +134,7 @@ impl Suite {
         let Some(file) = self.paths.iter().find_map(|suite| file_of(name, suite)) else {
             return Ok(None);
         };
-        let files = discover::discover(&[file])?.files;
+        let files = discover::discover(&[file], &request.overrides.params)?.files;
         let plan = Plan::new(request, files, &Selection::exactly(name), 1)?;
         Ok(has_case(&plan, name).then_some(plan))
     }
@@ -149,13 +146,6 @@ fn is_under_nextest() -> bool {
 
 fn has_case(plan: &Plan, name: &str) -> bool {
     plan.cases().any(|case| case.name.as_str() == name)
-}
-
-/// The rest of clap's message is about flags, which a test binary does not have.
-fn bad_variable(error: &clap::Error) -> Diagnostic {
-    let message = error.to_string();
-    let first_line = message.lines().next().unwrap_or_default();
-    Diagnostic::new(first_line.trim_start_matches("error: ")).note("in a WARPCHECK_ variable")
 }
 
 /// Where nextest has put a binary of the package, when it runs from an archive.

@@ -183,7 +183,7 @@ pub(super) fn test_files(
     if paths.is_empty() {
         paths.push(".".into());
     }
-    let discovery = discover::discover(&paths)?;
+    let discovery = discover::discover(&paths, &options.params())?;
     warnings::of_discovery(&discovery, options, scrutiny);
     if discovery.files.is_empty() {
         return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&paths))));

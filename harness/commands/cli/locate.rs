@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::last_failures::LastFailures;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
+use crate::plan::Request;
 use crate::test_files::config;
 use crate::test_files::discover::{self, TestFile};
 
@@ -20,8 +21,8 @@ pub struct LocatedTest {
 
 impl LocatedTest {
     /// Under the name that the user gave it.
-    pub fn file(&self) -> Result<TestFile, Diagnostic> {
-        let files = discover::discover(std::slice::from_ref(&self.path))?.files;
+    pub fn file(&self, request: &Request) -> Result<TestFile, Diagnostic> {
+        let files = discover::discover(std::slice::from_ref(&self.path), &request.overrides.params)?.files;
         let Some(mut file) = files.into_iter().next() else {
             return Err(Diagnostic::new(format!("{} is not a test", self.path.display())));
         };

@@ -10,11 +10,11 @@ mod bundle_file;
 mod compare;
 mod doctor;
 mod findings;
-mod import_lit;
 mod init;
 mod last_failures;
 mod libtest;
 mod lint;
+mod lit_worker;
 mod locate;
 mod options;
 mod replay;
@@ -36,9 +36,11 @@ use self::bundle_file::BundleFile;
 use crate::engines::device;
 use crate::engines::filecheck;
 use crate::engines::inspect;
-use crate::engines::shell::utilities;
+use crate::engines::lit;
+use crate::engines::shell::{not, utilities};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
+use crate::ground::process::base_name;
 use crate::ground::streams::Streams;
 use crate::report::terminal;
 use crate::test_files::config::Settings;
@@ -75,8 +77,11 @@ enum Subcommand {
     Doctor(doctor::DoctorCommand),
     /// Write a first test and, in a crate, the target that gives it to `cargo test`
     Init(init::InitCommand),
-    /// Write warpcheck.toml files from a suite's lit configs
-    ImportLit(import_lit::ImportLitCommand),
+    /// Stand in for lit, with its command line and its Python configs
+    Lit,
+    /// Runs the tests for `lit`
+    #[command(hide = true)]
+    LitWorker,
     /// Print a script that completes warpcheck's command line in this shell
     Completions { shell: clap_complete::Shell },
 }
@@ -95,6 +100,10 @@ pub fn main() -> ExitCode {
     match (word(1), word(2)) {
         _ if name.starts_with("FileCheck") => run_directly(filecheck::main, &args[1..]),
         _ if name == "split-file" => run_directly(split_file_main, &args[1..]),
+        _ if name == "not" => ExitCode::from(not::main(&args[1..])),
+        _ if matches!(base_name(name), "lit" | "llvm-lit") => stand_in_for_lit(&args[1..]),
+        (Some("lit"), _) => stand_in_for_lit(&args[2..]),
+        (Some("help"), Some("lit")) => stand_in_for_lit(&help),
         (Some("check"), _) => run_directly(filecheck::main, &args[2..]),
         (Some("inspect"), _) => conclude(|| Ok(Streams::with_own(|streams| inspect_main(&args[2..], streams)))),
         (Some("help"), Some("check")) => run_directly(filecheck::main, &help),
@@ -108,6 +117,10 @@ pub fn main() -> ExitCode {
 
 fn run_directly(main: OwnMain, args: &[OsString]) -> ExitCode {
     ExitCode::from(Streams::with_own(|streams| main(args, streams)))
+}
+
+fn stand_in_for_lit(args: &[OsString]) -> ExitCode {
+    could_not_run(&lit::stand_in(args)).into()
 }
 
 fn split_file_main(args: &[OsString], streams: &mut Streams) -> u8 {
@@ -135,7 +148,7 @@ impl Subcommand {
             Self::Compare(command) => command.main(),
             Self::Doctor(command) => command.main(),
             Self::Init(command) => command.main(),
-            Self::ImportLit(command) => command.main(),
+            Self::LitWorker => lit_worker::main(),
             Self::Bless(command) => command.main(),
             Self::Lint(command) => command.main(),
             Self::Completions { shell } => {
@@ -145,7 +158,7 @@ impl Subcommand {
                 terminal::print(&String::from_utf8_lossy(&script));
                 Ok(0)
             }
-            Self::Check | Self::Inspect => Err(Diagnostic::new("the subcommand must be the first argument")),
+            Self::Check | Self::Inspect | Self::Lit => Err(Diagnostic::new("the subcommand must be the first argument")),
         }
     }
 }
@@ -184,8 +197,10 @@ fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
         )))
     };
     let result = ending::supervise(command).unwrap_or_else(unsupervised);
-    ExitCode::from(result.unwrap_or_else(|error| {
-        eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
-        COULD_NOT_RUN
-    }))
+    ExitCode::from(result.unwrap_or_else(|error| could_not_run(&error)))
+}
+
+fn could_not_run(error: &Diagnostic) -> u8 {
+    eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+    COULD_NOT_RUN
 }

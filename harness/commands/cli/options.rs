@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use clap::{Args, FromArgMatches};
 use serde::{Deserialize, Serialize};
 
 use crate::engines::device::Devices;
@@ -52,7 +53,7 @@ pub struct SharedOptions {
     /// Let a test pass with checks that check nothing, as lit does
     #[arg(long)]
     pub allow_dead_checks: bool,
-    /// A value for `${NAME}` in warpcheck.toml, and the feature NAME=VALUE; repeatable
+    /// A value for `${NAME}` in warpcheck.toml or for a lit config, and the feature NAME=VALUE; repeatable
     #[arg(short = 'D', long, value_name = "NAME=VALUE")]
     pub param: Vec<String>,
     /// The program that the command NAME stands for; repeatable
@@ -64,6 +65,13 @@ pub struct SharedOptions {
 }
 
 impl SharedOptions {
+    /// Where there is no command line of ours.
+    pub fn from_variables() -> Result<Self, Diagnostic> {
+        let matches = Self::augment_args(clap::Command::new("warpcheck")).try_get_matches_from(["warpcheck"]);
+        let parsed = matches.and_then(|matches| Self::from_arg_matches(&matches));
+        parsed.map_err(|error| bad_variable(&error))
+    }
+
     pub fn resolve(&self) -> Result<Request, Diagnostic> {
         let axes = self.axes()?;
         let toolchains = Toolchains::new(toolchain::named(&self.toolchain_specs())?);
@@ -72,7 +80,7 @@ impl SharedOptions {
             toolchains,
             overrides: Overrides {
                 axes,
-                params: self.param.iter().map(|param| split_param(param)).collect(),
+                params: self.params(),
                 tools: tools.collect::<Result<_, _>>()?,
                 any_names: self.any_names,
                 allow_dead_checks: self.allow_dead_checks,
@@ -88,6 +96,10 @@ impl SharedOptions {
         };
         self.check_device(&request)?;
         Ok(request)
+    }
+
+    pub fn params(&self) -> BTreeMap<String, String> {
+        self.param.iter().map(|param| split_param(param)).collect()
     }
 
     /// In a variable, blanks may separate versions too.
@@ -214,6 +226,18 @@ fn root_elsewhere(file: &TestFile) -> Option<PathBuf> {
         return None;
     }
     Some(discover::relative(root, &here))
+}
+
+/// The rest of clap's message is about flags, which a test binary does not have.
+fn bad_variable(error: &clap::Error) -> Diagnostic {
+    let message = error.to_string();
+    let first_line = message.lines().next().unwrap_or_default();
+    Diagnostic::new(first_line.trim_start_matches("error: ")).note("in a WARPCHECK_ variable")
+}
+
+/// Reads the pattern of a filter, as lit does.
+pub fn ignoring_case(pattern: &str) -> Result<regex::Regex, regex::Error> {
+    regex::RegexBuilder::new(pattern).case_insensitive(true).build()
 }
 
 /// A name alone has an empty value.

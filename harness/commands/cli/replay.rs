@@ -41,7 +41,7 @@ pub struct ReplayCommand {
     #[arg(long, value_name = "SECONDS", env = "WARPCHECK_TIMEOUT")]
     timeout: Option<u64>,
     /// Run only the steps whose names match
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", value_parser = super::options::ignoring_case)]
     filter: Option<Regex>,
     /// Print the names of the steps, and run none
     #[arg(long)]

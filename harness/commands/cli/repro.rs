@@ -83,7 +83,7 @@ impl ReproCommand {
 
 fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
     let name = &test.name;
-    let files = vec![test.file()?];
+    let files = vec![test.file(request)?];
     let plan = Plan::new(request, files.clone(), &Selection::exactly(name), 1)?;
     if plan.matched == 1 {
         return Ok(plan);

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::batch::Batch;
 use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
-use super::options::SharedOptions;
+use super::options::{SharedOptions, ignoring_case};
 use super::targets::Targets;
 use super::warnings;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
@@ -33,11 +33,11 @@ pub struct RunCommand {
     /// How many tests run at once [default: one for each core]
     #[arg(short, long, visible_aliases = ["workers", "threads"], value_name = "N", env = "WARPCHECK_JOBS")]
     jobs: Option<NonZeroUsize>,
-    /// Run only the tests whose names match
-    #[arg(long, value_name = "REGEX", env = "LIT_FILTER")]
+    /// Run only the tests whose names match, in upper or lower case
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER", value_parser = ignoring_case)]
     filter: Option<Regex>,
-    /// Leave out the tests whose names match
-    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT")]
+    /// Leave out the tests whose names match, in upper or lower case
+    #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", value_parser = ignoring_case)]
     filter_out: Option<Regex>,
     /// Run one of N parts, which together hold every test once
     #[arg(long, value_name = "K/N", conflicts_with = "run_shard")]
@@ -124,7 +124,7 @@ impl RunCommand {
     }
 
     fn discover(&self) -> Result<Vec<TestFile>, Diagnostic> {
-        let discovery = discover::discover(&self.targets.paths)?;
+        let discovery = discover::discover(&self.targets.paths, &self.options.params())?;
         warnings::of_unread_lit_config(&discovery);
         warnings::of_unlisted_params(&discovery, &self.options);
         warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);

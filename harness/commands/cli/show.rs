@@ -46,7 +46,7 @@ impl ShowCommand {
             ..self.options.clone()
         };
         let request = last.options_for(&test.name, options).resolve()?;
-        let file = test.file()?;
+        let file = test.file(&request)?;
         let shown = self.show(&request, &file, &test.name, &last);
         shown.map_err(|error| file.with_openable_paths(error))
     }

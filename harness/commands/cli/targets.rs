@@ -78,7 +78,7 @@ impl Targets {
         }
         let mut names: HashSet<_> = tests.iter().map(|(_, name)| name.clone()).collect();
         if !self.whole.is_empty() {
-            let found = discover::discover(&self.whole)?.files;
+            let found = discover::discover(&self.whole, &request.overrides.params)?.files;
             let whole: HashSet<_> = found.into_iter().map(|file| file.path).collect();
             let whole_files = files.iter().filter(|file| whole.contains(&file.path));
             names.extend(whole_files.map(|file| file.name.clone()));

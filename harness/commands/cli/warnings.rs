@@ -9,7 +9,6 @@ use super::last_failures::LastFailures;
 use super::options::SharedOptions;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
-use crate::ground::process::quote;
 use crate::plan::Plan;
 use crate::test_files::config;
 use crate::test_files::discover::{self, Discovery, Scrutiny};
@@ -39,15 +38,9 @@ pub fn of_unread_lit_config(discovery: &Discovery) {
     let Some(path) = &discovery.unread_lit_config else {
         return;
     };
-    let path = from_here(path);
-    let folder = match path.parent() {
-        Some(folder) if !folder.as_os_str().is_empty() => folder,
-        _ => Path::new("."),
-    };
     eprintln!(
-        "note: lit configs such as {} are not read; `warpcheck import-lit {}` turns them into {}",
-        path.display(),
-        quote(folder),
+        "note: lit configs such as {} are not read; name one as `lit_config` in a {}, or use `warpcheck lit`",
+        from_here(path).display(),
         config::FILE_NAME
     );
 }
@@ -57,7 +50,7 @@ pub fn of_unlisted_params(discovery: &Discovery, options: &SharedOptions) {
         let is_listed = discovery
             .files
             .iter()
-            .any(|file| file.settings.params.contains_key(name));
+            .any(|file| file.settings.params.contains_key(name) || file.settings.lit.is_some());
         if !is_listed && !llvm_names::is_llvm_tool(name) {
             let file = config::FILE_NAME;
             eprintln!("note: no {file} lists `{name}` under [params], so `-D {name}` may change nothing");

@@ -17,7 +17,6 @@ mod narrow;
 mod playback;
 mod pool;
 mod script;
-mod slots;
 mod worker;
 
 use std::fmt;

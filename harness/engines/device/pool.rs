@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::worker::{Worker, WorkerRequest, WorkerVerdict};
-use super::{Api, Description, Job, Outcome, Ran, driver, slots};
+use super::{Api, Description, Job, Outcome, Ran, driver};
+use crate::ground::slots;
 use crate::ground::memo::{Memo, lock};
 use crate::ground::obstacle::Obstacle;
 
@@ -88,7 +89,7 @@ impl Devices {
     fn run_in_turn(&self, api: Api, request: &WorkerRequest, timeout: Duration) -> (WorkerVerdict, Option<String>) {
         let folder = slots::folder();
         // Held while any worker of this job lives, so that a runaway kernel is dead before the next job has its turn.
-        let _slot = match slots::acquire(&folder, api, self.concurrency) {
+        let _slot = match slots::acquire(&folder, &api.to_string(), self.concurrency) {
             Ok(slot) => slot,
             Err(error) => {
                 let cause = format!("cannot take a turn on the device in {}: {error}", folder.display());

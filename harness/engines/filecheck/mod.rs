@@ -9,10 +9,16 @@ mod invocation;
 mod run;
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
 use std::io::IsTerminal;
 
 pub use invocation::Invocation;
 
+use crate::ground::memo::Memo;
+use crate::ground::process::base_name;
 use crate::ground::streams::Streams;
 
 /// Returns 0 when the input passes, 1 when it fails or an option is wrong, and 2 when it could not be checked.
@@ -50,4 +56,15 @@ pub fn fuzz(data: &[u8]) {
         deadline: Some(std::time::Instant::now() + std::time::Duration::from_millis(100)),
     };
     assert!(main(&args, &mut streams) <= 2);
+}
+
+/// Whether `program` is a build of LLVM's FileCheck, and not a script or another tool under that name.
+pub fn is_llvms(program: &Path) -> bool {
+    static JUDGED: LazyLock<Memo<PathBuf, bool>> = LazyLock::new(Memo::default);
+    let is_named_so = program.file_name().and_then(|name| name.to_str()).map(base_name) == Some("FileCheck");
+    is_named_so
+        && JUDGED.get(program.to_owned(), || {
+            let bytes = std::fs::read(program).unwrap_or_default();
+            bytes.starts_with(b"\x7fELF") && bytes.contains_str("allow-deprecated-dag-overlap")
+        })
 }

@@ -1,10 +1,14 @@
 //! For tests that need a real shell: when to use bash, what to hand it, and the utilities that it must find.
 
+use std::convert::Infallible;
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::expand::{READFILE, replace_readfile};
+use super::protect;
 use super::syntax::{self, Connector, Line, Redirect, Simple, Stream, Word};
 use crate::ground::files;
 use crate::ground::folders;
@@ -13,20 +17,20 @@ use crate::ground::process;
 
 type StandIns = std::collections::BTreeMap<String, Option<PathBuf>>;
 
-/// LLVM's `not` and `count`, for scripts.
+/// LLVM's `not` and `count`, for scripts that run where warpcheck is not.
 pub const SCRIPTS: [(&str, &str); 2] = [
     ("not", include_str!("../../../config/not.sh")),
     ("count", include_str!("../../../config/count.sh")),
 ];
 
 /// Names under which this very binary acts as another program.
-pub const ALIASES: [&str; 3] = ["FileCheck", "split-file", "warpcheck"];
+pub const ALIASES: [&str; 4] = ["FileCheck", "not", "split-file", "warpcheck"];
 
 const BASH_WORDS: [&str; 14] = [
     "if", "for", "while", "until", "case", "{", "[[", "set", "unset", "source", ".", "eval", "exec", "exit",
 ];
 
-/// Whether bash would read `line` in another way than lit's shell does.
+/// Whether `line` has syntax that bash has and lit's shell lacks.
 pub fn is_needed_for(line: &str) -> bool {
     if has_bash_characters(line) {
         return true;
@@ -34,6 +38,57 @@ pub fn is_needed_for(line: &str) -> bool {
     let Ok(parsed) = syntax::parse(line) else { return true };
     let mut commands = parsed.iter().flat_map(|(_, pipeline)| pipeline);
     commands.any(|command| is_keyword_or_assignment(&command.words[0]))
+}
+
+/// Whether both shells read `line`, and give it different meanings.
+pub fn means_something_else(line: &str) -> bool {
+    if line.contains(READFILE) || has_unquoted_bracket(line) {
+        return true;
+    }
+    let parsed = syntax::parse(line).unwrap_or_default();
+    parsed.iter().any(|(_, pipeline)| {
+        // In bash, `!` negates the whole pipeline.
+        let negates_pipeline = pipeline.len() > 1 && pipeline.iter().any(|command| command.words[0].text == "!");
+        negates_pipeline || pipeline.iter().any(runs_otherwise)
+    })
+}
+
+/// To bash, `[ab]` is a glob.
+fn has_unquoted_bracket(line: &str) -> bool {
+    let mut quote = None;
+    line.chars().any(|c| {
+        match (quote, c) {
+            (Some(open), _) if c == open => quote = None,
+            (None, '\'' | '"') => quote = Some(c),
+            _ => {}
+        }
+        quote.is_none() && c == '['
+    })
+}
+
+fn runs_otherwise(command: &Simple) -> bool {
+    let call = super::Call::new(&command.words);
+    // lit's shell makes the matches absolute.
+    let has_relative_glob = |word: &Word| word.glob.as_ref().is_some_and(|glob| !glob.starts_with('/'));
+    let is_other_builtin = match call.word(0) {
+        "ulimit" => true,
+        "mkdir" => call.word(1) != "-p",
+        "echo" => call.word(1).starts_with('-') && (call.word(1) != "-n" || call.word(2).starts_with('-')),
+        _ => false,
+    };
+    is_other_builtin || call.negations() > 1 || command.words.iter().any(has_relative_glob)
+}
+
+/// A line of a script, with its paths still protected, as bash is to read it.
+pub fn restore(line: &str) -> OsString {
+    let mut files = OsString::new();
+    let Ok(mut restored) = replace_readfile(&protect::restore_for_bash(line), |name| {
+        // A command substitution that fails does not fail its command.
+        files.extend([" && test -e ".as_ref(), name]);
+        Ok::<_, Infallible>([b"$(cat ", name.as_encoded_bytes(), b")"].concat())
+    });
+    restored.push(files);
+    restored
 }
 
 /// Whether `line` has an expansion, a subshell, an escape or a comment.
@@ -142,13 +197,13 @@ pub fn utility_folder(stand_ins: StandIns) -> Result<PathBuf, String> {
 fn create_utility_folder(stand_ins: &StandIns) -> io::Result<PathBuf> {
     let binary = std::env::current_exe()?;
     let all = folders::kept("utilities")?;
-    let folder = all.join(folders::name_for((&binary, SCRIPTS, stand_ins)));
+    let folder = all.join(folders::name_for((&binary, SCRIPTS, ALIASES, stand_ins)));
     if folder.exists() {
         return Ok(folder);
     }
     // Filled elsewhere and then moved, so that another run never sees it half full.
     let new = tempfile::tempdir_in(all)?;
-    for (name, text) in SCRIPTS {
+    for (name, text) in SCRIPTS.into_iter().filter(|(name, _)| !ALIASES.contains(name)) {
         write_script(&new.path().join(name), text)?;
     }
     for name in ALIASES {

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Dialect;
 use super::syntax::Word;
 use crate::ground::process::{Environment, Status};
 
@@ -83,6 +84,15 @@ impl<'a> Call<'a> {
         !self.negations.is_empty()
     }
 
+    pub fn negations(&self) -> usize {
+        self.negations.len()
+    }
+
+    /// Whether `env` or `not --crash` comes before the program.
+    pub fn edits_environment(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     fn negate(&mut self, negation: Negation, words: usize) {
         self.negations.push(negation);
         self.words = &self.words[words..];
@@ -122,9 +132,10 @@ impl<'a> Call<'a> {
     }
 
     /// Whether the command counts as a success when its program ends with `status`.
-    pub fn accepts(&self, status: Status) -> bool {
+    pub fn accepts(&self, status: Status, dialect: Dialect) -> bool {
         // As in lit, a crash fails a lone `not`. To `!`, or to a chain of negations, it is a failure like any other.
-        let minds_crash = self.negations == [Negation::Not] || self.negations.contains(&Negation::NotCrash);
+        let is_lone_not = self.negations == [Negation::Not] && dialect != Dialect::OldLit;
+        let minds_crash = is_lone_not || self.negations.contains(&Negation::NotCrash);
         let mut succeeded = status.success();
         let mut crashed = matches!(status, Status::Signalled(_));
         for negation in self.negations.iter().rev() {

@@ -2,6 +2,9 @@
 
 pub mod bash;
 mod call;
+mod expand;
+mod limits;
+pub mod not;
 mod pipeline;
 pub mod protect;
 mod redirect;
@@ -10,20 +13,19 @@ pub mod utilities;
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
-
-use bstr::ByteSlice;
 
 pub use call::Call;
 
 use crate::ground::process::{self, Command, Environment, Interposer, Status};
 use crate::ground::streams::Streams;
+use expand::{expand_word, with_files_read};
+use limits::Limits;
 use syntax::{Connector, Line, Word};
 
-const STATE_CHANGERS: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ulimit"];
+pub const STATE_CHANGERS: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ulimit"];
 
 /// What the shell leaves to the test that it serves.
 pub trait Host {
@@ -35,8 +37,21 @@ pub trait Host {
     fn run(&mut self, name: &str, args: &[OsString], streams: &mut Streams, is_negated: bool) -> u8;
 }
 
+/// Whose verdicts the shell gives, on the lines that all of them read alike.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Lit,
+    /// Until LLVM 22, lit's plain `not` took a crash for a failure like any other.
+    OldLit,
+    Bash,
+}
+
 pub struct Shell<H> {
     pub host: H,
+    pub dialect: Dialect,
+    /// A program's `argv[0]` is the word that called it, and not its full path.
+    pub keeps_names: bool,
     folder: PathBuf,
     env: Arc<Environment>,
     pub pipefail: bool,
@@ -52,8 +67,7 @@ pub struct Shell<H> {
     /// The command that was started last.
     pub running: Vec<OsString>,
     pushed_folders: Vec<PathBuf>,
-    /// The `ulimit` and `umask` commands so far.
-    limits: Vec<String>,
+    limits: Limits,
     seen: HashSet<Command>,
 }
 
@@ -93,6 +107,8 @@ pub enum ShellError {
     NotFound(OsString),
     #[error("cannot open {}: {}", .0.display(), .1)]
     Open(PathBuf, std::io::Error),
+    #[error("cannot open {}: {}", .0.display(), .1)]
+    Redirect(PathBuf, std::io::Error),
     #[error("{0}")]
     Usage(&'static str),
     #[error(transparent)]
@@ -103,6 +119,8 @@ impl<H: Host> Shell<H> {
     pub fn new(host: H, folder: PathBuf, env: Arc<Environment>) -> Self {
         Self {
             host,
+            dialect: Dialect::default(),
+            keeps_names: false,
             folder,
             env,
             pipefail: true,
@@ -114,7 +132,7 @@ impl<H: Host> Shell<H> {
             log: Vec::new(),
             running: Vec::new(),
             pushed_folders: Vec::new(),
-            limits: Vec::new(),
+            limits: Limits::default(),
             seen: HashSet::new(),
         }
     }
@@ -123,14 +141,20 @@ impl<H: Host> Shell<H> {
     pub fn run(&mut self, line: &Line) -> Result<bool, ShellError> {
         let mut succeeded = true;
         for (connector, pipeline) in line {
-            succeeded = match (connector, pipeline.as_slice()) {
-                (Connector::And, _) if !succeeded => false,
-                (Connector::Or, _) if succeeded => true,
-                (_, [only]) if STATE_CHANGERS.iter().any(|name| only.words[0].text == *name) => {
+            let is_passed_over = match connector {
+                Connector::Always => false,
+                Connector::And => !succeeded,
+                Connector::Or => succeeded,
+            };
+            if is_passed_over {
+                continue;
+            }
+            succeeded = match &*with_files_read(pipeline, &self.folder)? {
+                [only] if STATE_CHANGERS.iter().any(|name| only.words[0].text == *name) => {
                     self.change_state(&only.words)?;
                     true
                 }
-                _ => self.run_pipeline(pipeline)?,
+                commands => self.run_pipeline(commands)?,
             };
         }
         Ok(succeeded)
@@ -139,7 +163,7 @@ impl<H: Host> Shell<H> {
     fn change_state(&mut self, words: &[Word]) -> Result<(), ShellError> {
         match (words[0].text.to_str().unwrap_or_default(), &words[1..]) {
             (name @ ("cd" | "pushd"), [folder]) => {
-                let folder = self.folder.join(&expand_word(folder, &self.folder)?[0]);
+                let folder = self.folder.join(&expand_word(folder, &self.folder)[0]);
                 let folder = folder.canonicalize().map_err(|cause| ShellError::Open(folder, cause))?;
                 let left = std::mem::replace(&mut self.folder, folder);
                 if name == "pushd" {
@@ -157,51 +181,9 @@ impl<H: Host> Shell<H> {
                 // A tool may read the variable as it loads.
                 self.may_fork = false;
             }
-            ("umask" | "ulimit", [_, ..]) => {
-                let command = process::quote_all(words.iter().map(|word| &word.text));
-                self.limits.push(command);
-            }
+            ("umask" | "ulimit", [_, ..]) => self.limits.add(words),
             _ => return Err(ShellError::Usage("wrong number of arguments")),
         }
         Ok(())
     }
-}
-
-/// The arguments that `word` stands for: one, or the sorted matches of its glob.
-fn expand_word(word: &Word, folder: &Path) -> Result<Vec<OsString>, ShellError> {
-    if let Some(pattern) = &word.glob {
-        let matches = glob_matches(pattern, folder);
-        if !matches.is_empty() {
-            return Ok(matches);
-        }
-    }
-    Ok(vec![expand_readfile(&word.text, folder)?])
-}
-
-fn glob_matches(pattern: &str, folder: &Path) -> Vec<OsString> {
-    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
-    let Ok(paths) = glob::glob(&pattern.to_string_lossy().replace("**", "*")) else {
-        return Vec::new();
-    };
-    // The glob crate's own way to leave out hidden files also leaves out those that the pattern asks for.
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"."));
-    let wanted = paths.flatten().filter(|path| !is_hidden(path) || is_hidden(&pattern));
-    wanted.map(PathBuf::into_os_string).collect()
-}
-
-/// Replaces each `%{readfile:NAME}` by the contents of that file.
-fn expand_readfile(word: &OsStr, folder: &Path) -> Result<OsString, ShellError> {
-    let mut text = Vec::new();
-    let mut rest = word.as_bytes();
-    while let Some((before, opened)) = rest.split_once_str("%{readfile:") {
-        let Some((name, after)) = opened.split_once_str("}") else {
-            break;
-        };
-        let path = folder.join(OsStr::from_bytes(name));
-        text.extend(before);
-        text.extend(std::fs::read(&path).map_err(|cause| ShellError::Open(path, cause))?);
-        rest = after;
-    }
-    text.extend(rest);
-    Ok(OsString::from_vec(text))
 }

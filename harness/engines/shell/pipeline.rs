@@ -10,7 +10,7 @@ use super::call::Call;
 use super::redirect::{Redirections, Sink};
 use super::syntax::Simple;
 use super::utilities::{self, Utility};
-use super::{Executed, Host, Shell, ShellError, expand_word};
+use super::{Dialect, Executed, Host, Shell, ShellError, expand_word};
 use crate::ground::process::{
     self, Command, Environment, Finished, Input, OUTPUT_LIMIT, Output, PipelineStage, Status,
 };
@@ -66,7 +66,7 @@ impl<H: Host> Shell<H> {
                 let (output, messages) = redirections
                     .deliver(finished.stdout, finished.stderr)
                     .map_err(process::Error::Io)?;
-                let accepted = command.call.accepts(finished.status);
+                let accepted = command.call.accepts(finished.status, self.dialect);
                 succeeded = accepted && (succeeded || !self.pipefail);
                 self.log.push(Executed {
                     words: command.words.clone(),
@@ -119,7 +119,7 @@ impl<H: Host> Shell<H> {
         let env = call.environment(&self.env);
         let mut words = Vec::new();
         for word in call.words {
-            words.extend(expand_word(word, &self.folder)?);
+            words.extend(expand_word(word, &self.folder));
         }
         let program = match words.split_first() {
             None if call.is_negated() => return Err(ShellError::Usage("`not` needs a command")),
@@ -157,13 +157,10 @@ impl<H: Host> Shell<H> {
             return Err(ShellError::NotFound(name.clone()));
         };
         let mut command = Command::new(program).args(args);
-        if !self.limits.is_empty() {
-            let script = format!("{} && exec \"$@\"", self.limits.join(" && "));
-            command = Command::new("/bin/sh")
-                .args(["-c", &script, "sh"])
-                .args([command.program])
-                .args(command.args);
+        if self.keeps_names {
+            command.called_as = Some(name.clone());
         }
+        let command = self.limits.around(command);
         // Forks share an address layout, so a command that is run again gets a process of its own.
         let is_repeat = !self.seen.insert(command.clone());
         let is_exempt = command.is_one_of(&self.never_fork);
@@ -200,7 +197,7 @@ impl<H: Host> Shell<H> {
                 stdin: redirections.stdin.take().map_or(piped, Input::File),
                 stdout,
                 stderr,
-                outlives_reader: false,
+                outlives_reader: self.dialect != Dialect::Bash,
             });
         }
         process::run_pipeline(stages, self.deadline)

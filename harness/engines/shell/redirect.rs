@@ -88,13 +88,13 @@ impl Redirections {
 }
 
 fn open_file(target: &Word, folder: &Path, options: &OpenOptions) -> Result<File, ShellError> {
-    let paths = expand_word(target, folder)?;
+    let paths = expand_word(target, folder);
     let [path] = paths.as_slice() else {
         return Err(ShellError::Usage("a glob in a redirection matches several files"));
     };
     options
         .open(folder.join(path))
-        .map_err(|cause| ShellError::Open(path.into(), cause))
+        .map_err(|cause| ShellError::Redirect(path.into(), cause))
 }
 
 fn create_file(target: &Word, folder: &Path, append: bool) -> Result<Sink, ShellError> {

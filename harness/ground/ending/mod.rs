@@ -67,6 +67,12 @@ pub fn on_lost_output(error: &io::Error) -> ! {
     std::process::exit(COULD_NOT_RUN)
 }
 
+/// Ends the command because the process that it works for has no more use for it.
+pub fn on_dismissal() -> ! {
+    interrupt("the run was ended");
+    std::process::exit(0)
+}
+
 /// For a thread whose work an interruption has taken over.
 pub fn wait_for_the_end() -> ! {
     loop {

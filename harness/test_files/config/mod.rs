@@ -5,6 +5,7 @@
 
 mod backend;
 mod doubts;
+mod lit_config;
 mod matrix_checks;
 mod matrix_file;
 mod pattern;
@@ -15,6 +16,7 @@ mod template;
 mod toml_file;
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -22,18 +24,20 @@ use serde::Deserialize;
 
 pub use backend::{Advice, Axis, Backend, Backends, Flags, LLVM_BASE, Probe, Skip, Step};
 pub use doubts::doubts;
+pub use lit_config::LitFolder;
 pub use matrix_file::fits_in_prefix;
 pub use pattern::Pattern;
 pub use template::{pieces, with_variables};
 
 use crate::engines::inspect::{self, KnownBad};
+use crate::engines::lit::ParallelismGroup;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use doubts::{Mention, Unasked};
 
 pub const FILE_NAME: &str = "warpcheck.toml";
 
-/// The first line of a file that `import-lit` wrote.
+/// The first line of a file that was converted from a lit config by an earlier release.
 pub const IMPORTED: &str = "# Written by `warpcheck import-lit` from this folder's lit config.\n";
 
 /// What CUDA and HIP sources get in place of the vendors' headers.
@@ -52,6 +56,10 @@ static DEFAULTS: LazyLock<Arc<Settings>> = LazyLock::new(|| {
 pub struct Settings {
     /// The folder of the outermost `warpcheck.toml`.
     pub root: Option<PathBuf>,
+    /// The lit config that decides which files here are tests, and how they run.
+    pub lit_config: Option<PathBuf>,
+    /// What that config says, once it is loaded. The other settings then include it.
+    pub lit: Option<Arc<LitFolder>>,
     /// The toolchains to use when `--llvm` names none.
     pub llvm: Vec<String>,
     pub suffixes: Vec<String>,
@@ -76,6 +84,9 @@ pub struct Settings {
     /// Instructions of warps in one emulated launch, or 0 for no limit.
     pub emulate_limit: u64,
     pub retries: u32,
+    /// The limits of the groups that a config here or above declares.
+    parallelism_groups: BTreeMap<String, NonZeroUsize>,
+    pub parallelism_group: Option<ParallelismGroup>,
     pub pipefail: bool,
     pub shell: ShellKind,
     pub any_names: bool,

@@ -3,42 +3,74 @@
 //! Depends on nothing of ours.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fancy_regex::{Captures, Regex};
+use fancy_regex::{Captures, Expr, Regex};
 
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
     pub text: String,
     /// `None` for plain text, which most substitutions are.
-    regex: Option<Arc<Regex>>,
+    regex: Option<Arc<LazyRegex>>,
+}
+
+/// LLVM's configs have a pattern for each of a hundred tools, of which a run uses a few.
+#[derive(Debug)]
+struct LazyRegex {
+    source: String,
+    /// Text that is in every match.
+    required: String,
+    compiled: OnceLock<Result<Regex, String>>,
+}
+
+impl LazyRegex {
+    fn compiled(&self) -> Result<&Regex, String> {
+        let compile = || Regex::new(&self.source).map_err(|error| invalid(&error));
+        self.compiled.get_or_init(compile).as_ref().map_err(String::clone)
+    }
+}
+
+fn invalid(error: &fancy_regex::Error) -> String {
+    format!("invalid regular expression: {error}")
 }
 
 impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        if is_plain_text(&text) {
-            return Ok(Self::literal(text));
+        let pattern = Self::compiled_on_use(text)?;
+        if let Some(regex) = &pattern.regex {
+            regex.compiled()?;
         }
-        // Python reads `\<` as the character, and this engine as the start of a word.
-        let translated = text
-            .replace(r"\\", r"\x5c")
-            .replace(r"\<", "<")
-            .replace(r"\>", ">")
-            .replace("%{", r"%\{");
-        match Regex::new(&translated) {
-            Ok(regex) => Ok(Self {
-                text,
-                regex: Some(Arc::new(regex)),
-            }),
-            Err(error) => Err(format!("invalid regular expression: {error}")),
-        }
+        Ok(pattern)
     }
 }
 
 impl Pattern {
+    /// A fault that only compiling finds is then reported by [`Self::replace_all`].
+    pub fn compiled_on_use(text: String) -> Result<Self, String> {
+        if is_plain_text(&text) {
+            return Ok(Self::literal(text));
+        }
+        // Python reads `\<` as the character, and this engine as the start of a word.
+        let source = text
+            .replace(r"\\", r"\x5c")
+            .replace(r"\<", "<")
+            .replace(r"\>", ">")
+            .replace("%{", r"%\{");
+        let tree = Expr::parse_tree(&source).map_err(|error| invalid(&error))?;
+        let regex = LazyRegex {
+            required: longest_literal(&tree.expr),
+            source,
+            compiled: OnceLock::new(),
+        };
+        Ok(Self {
+            text,
+            regex: Some(Arc::new(regex)),
+        })
+    }
+
     pub fn literal(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -52,7 +84,11 @@ impl Pattern {
 
     pub fn is_match(&self, haystack: &str) -> bool {
         match &self.regex {
-            Some(regex) => regex.is_match(haystack).unwrap_or(false),
+            Some(regex) if !haystack.contains(&regex.required) => false,
+            Some(regex) => match regex.compiled() {
+                Ok(regex) => regex.is_match(haystack).unwrap_or(false),
+                Err(_) => true,
+            },
             None => haystack.contains(&self.text),
         }
     }
@@ -64,6 +100,9 @@ impl Pattern {
                 .match_indices(&self.text)
                 .map(|(at, it)| (at..at + it.len(), template.into()))
                 .collect();
+        };
+        let Ok(regex) = regex.compiled() else {
+            return Vec::new();
         };
         let matches = regex.captures_iter(haystack).map_while(Result::ok);
         matches
@@ -91,7 +130,7 @@ impl Pattern {
                 }
             }
             Some(regex) => {
-                for found in regex.captures_iter(haystack) {
+                for found in regex.compiled()?.captures_iter(haystack) {
                     let found = found.map_err(|error| error.to_string())?;
                     if let Some(whole) = found.get(0) {
                         put(whole.range(), &with_groups(replacement, &found))?;
@@ -101,6 +140,21 @@ impl Pattern {
         }
         Ok(replaced + &haystack[copied..])
     }
+}
+
+/// The longest run of plain characters at the top level of a pattern.
+fn longest_literal(pattern: &Expr) -> String {
+    let Expr::Concat(parts) = pattern else {
+        return String::new();
+    };
+    let mut runs = vec![String::new()];
+    for part in parts {
+        match (part, runs.last_mut()) {
+            (Expr::Literal { val, casei: false }, Some(run)) => run.push_str(val),
+            _ => runs.push(String::new()),
+        }
+    }
+    runs.into_iter().max_by_key(String::len).unwrap_or_default()
 }
 
 fn is_plain_text(text: &str) -> bool {

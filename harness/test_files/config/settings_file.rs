@@ -3,9 +3,11 @@
 //! May depend on the rest of `config`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,6 +15,7 @@ use super::matrix_checks::{MatrixChecker, SpareStep};
 use super::matrix_file::BackendFile;
 use super::{DEFAULTS, Pattern, Settings, ShellKind, Substitution, settings_checks, toml_file};
 use crate::engines::inspect::KnownBad;
+use crate::engines::lit::ParallelismGroup;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Text};
 
@@ -22,6 +25,7 @@ type SpannedWords = Vec<Spanned<String>>;
 #[serde(default, deny_unknown_fields)]
 pub struct SettingsFile {
     inherit: Option<bool>,
+    lit_config: Option<PathBuf>,
     llvm: Option<Vec<String>>,
     pub suffixes: Option<SpannedWords>,
     pub script_suffixes: Option<SpannedWords>,
@@ -39,6 +43,8 @@ pub struct SettingsFile {
     timeout: Option<u64>,
     emulate_limit: Option<u64>,
     retries: Option<u32>,
+    parallelism_groups: BTreeMap<String, NonZeroUsize>,
+    parallelism_group: Option<Spanned<String>>,
     pipefail: Option<bool>,
     shell: Option<ShellKind>,
     any_names: Option<bool>,
@@ -67,6 +73,8 @@ pub fn overlay(outer: &Settings, file: Text, folder: &Path) -> Result<Settings, 
     };
     settings.root.clone_from(&outer.root);
     new.apply(&mut settings, folder);
+    new.name_lit_config(&mut settings, file, folder)?;
+    new.join_group(&mut settings, file)?;
     new.add_backends(&mut settings, file, folder)?;
     settings_checks::check(&new, file, &mut settings)?;
     Ok(settings)
@@ -139,6 +147,45 @@ impl SettingsFile {
         settings.retries = self.retries.unwrap_or(settings.retries);
         settings.any_names = self.any_names.unwrap_or(settings.any_names);
         settings.allow_dead_checks = self.allow_dead_checks.unwrap_or(settings.allow_dead_checks);
+    }
+
+    fn name_lit_config(&self, settings: &mut Settings, file: Text, folder: &Path) -> Result<(), Diagnostic> {
+        if let Some(path) = &self.lit_config {
+            settings.lit_config = Some(folder.join(path));
+        }
+        let decided_by_lit = [
+            ("suffixes", self.suffixes.is_some()),
+            ("script_suffixes", self.script_suffixes.is_some()),
+            ("excludes", self.excludes.is_some()),
+            ("recursion_limit", self.recursion_limit.is_some()),
+            ("pipefail", self.pipefail.is_some()),
+            ("shell", self.shell.is_some()),
+        ];
+        match decided_by_lit.into_iter().find(|(_, is_set)| *is_set) {
+            Some((key, _)) if settings.lit_config.is_some() => {
+                let start = file.bytes.find(key).unwrap_or_default();
+                Err(Diagnostic::new(format!("`{key}` does nothing where `lit_config` is set"))
+                    .at(file, start..start + key.len(), "")
+                    .help("set it in the lit config, or leave that config with `inherit = false`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn join_group(&self, settings: &mut Settings, file: Text) -> Result<(), Diagnostic> {
+        settings.parallelism_groups.extend(self.parallelism_groups.clone());
+        let Some(named) = &self.parallelism_group else {
+            return Ok(());
+        };
+        let name = named.get_ref().clone();
+        let Some(&limit) = settings.parallelism_groups.get(&name) else {
+            return Err(Diagnostic::new(format!("the parallelism group `{name}` has no limit"))
+                .at(file, named.span(), "")
+                .suggest(&name, settings.parallelism_groups.keys())
+                .help(format!("add `parallelism_groups.{name} = 1`")));
+        };
+        settings.parallelism_group = Some(ParallelismGroup { name, limit });
+        Ok(())
     }
 
     fn add_backends(&self, settings: &mut Settings, file: Text, folder: &Path) -> Result<(), Diagnostic> {

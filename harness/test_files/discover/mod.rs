@@ -4,8 +4,9 @@
 
 mod passed_over;
 mod sniff;
+mod through_lit;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ pub use passed_over::Scrutiny;
 
 use self::passed_over::PassedOver;
 use self::sniff::TextKind;
+use self::through_lit::LitSuites;
 use crate::ground::diagnostic::Diagnostic;
 use crate::test_files::accepted::{self, AcceptedFile};
 use crate::test_files::config::{self, Settings};
@@ -36,6 +38,8 @@ pub struct TestFile {
     pub settings: Arc<Settings>,
     /// Where the test really is, if `path` is a copy on which bless tries new checks.
     pub original: Option<PathBuf>,
+    /// Where warpcheck stands in for lit: the test's working folder in the build tree.
+    pub exec_folder: Option<PathBuf>,
 }
 
 impl TestFile {
@@ -45,6 +49,7 @@ impl TestFile {
             path,
             settings,
             original: None,
+            exec_folder: None,
         }
     }
 
@@ -85,13 +90,15 @@ pub struct Discovery {
     /// A lit config that no `warpcheck.toml` stands in for.
     pub unread_lit_config: Option<PathBuf>,
     passed_over: PassedOver,
+    lit_suites: LitSuites,
     /// The folders that were searched with all that is under them.
     searched: Vec<PathBuf>,
     /// The working folder.
     here: PathBuf,
 }
 
-pub fn discover(paths: &[PathBuf]) -> Result<Discovery, Diagnostic> {
+/// `params` are those of `-D`, for the lit configs that a `warpcheck.toml` names.
+pub fn discover(paths: &[PathBuf], params: &BTreeMap<String, String>) -> Result<Discovery, Diagnostic> {
     let mut found = Discovery {
         here: working_folder()?,
         ..Discovery::default()
@@ -113,6 +120,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<Discovery, Diagnostic> {
             settings_by_folder.insert(folder.to_owned(), Settings::for_folder(folder)?);
         }
         let settings = Arc::clone(&settings_by_folder[folder]);
+        found.lit_suites.ask_for(&path, &settings);
         if is_folder {
             found.walk(&path, settings)?;
             found.searched.push(path);
@@ -120,6 +128,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<Discovery, Diagnostic> {
             found.add(path, settings);
         }
     }
+    found.add_lit_suites(params)?;
     found.sort_and_name();
     for file in &found.files {
         AcceptedFile::above(&file.path)?;
@@ -170,8 +179,13 @@ impl Discovery {
             let settings = Arc::clone(&settings_by_depth[depth - 1]);
             let is_excluded = is_excluded(&path, &settings);
             if !kind.is_some_and(|kind| kind.is_dir()) {
-                if !is_excluded {
-                    self.visit_file(path, kind.is_some_and(|kind| kind.is_file()), settings);
+                let is_plain = kind.is_some_and(|kind| kind.is_file());
+                if is_excluded {
+                    continue;
+                } else if settings.lit_config.is_some() {
+                    self.lit_suites.put_off(path, is_plain, settings);
+                } else {
+                    self.visit_file(path, is_plain, settings);
                 }
             } else if is_excluded || path.join("CACHEDIR.TAG").exists() {
                 entries.skip_current_dir();
@@ -186,7 +200,11 @@ impl Discovery {
     fn enter(&mut self, folder: &Path, outer: Arc<Settings>) -> Result<Arc<Settings>, Diagnostic> {
         self.note_lit_config_in(folder);
         if folder.join(config::FILE_NAME).exists() {
-            return outer.with_config_in(folder);
+            let settings = outer.with_config_in(folder)?;
+            if settings.lit_config != outer.lit_config {
+                self.lit_suites.ask_for(folder, &settings);
+            }
+            return Ok(settings);
         }
         Ok(outer)
     }

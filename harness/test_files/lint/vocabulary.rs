@@ -66,7 +66,7 @@ impl Vocabulary {
         Self {
             prefixes,
             comments: comments.chain(["COM".into()]).collect(),
-            has_never: subject.test.has_never_suffix(),
+            has_never: subject.has_never_suffix(),
             with_never: Some(&with_never - &without_never),
             is_open: calls.is_open,
             tests_the_matcher: calls.calls.iter().any(|call| call.is_under_test),

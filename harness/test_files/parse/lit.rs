@@ -116,6 +116,17 @@ impl LitDirectives {
         Ok(())
     }
 
+    /// Commands that a lit config puts before the script. They point at the start of the file.
+    pub(super) fn add_preamble(&mut self, commands: &[String]) {
+        let lines = commands.iter().map(|command| ScriptLine {
+            kind: LineKind::Run,
+            text: command.clone(),
+            span: 0..0,
+            line: 1,
+        });
+        self.script.splice(..0, lines);
+    }
+
     pub fn first_run_line(&self) -> Option<&ScriptLine> {
         self.script.iter().find(|line| line.kind == LineKind::Run)
     }

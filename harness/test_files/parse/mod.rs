@@ -59,7 +59,9 @@ impl Test {
         let folder = path.parent().unwrap_or(path);
         let table = DirectiveTable::scan(file);
         let mut lit = LitDirectives::parse(file, &table)?;
+        let preamble = settings.lit.as_ref().map_or(&[][..], |folder| &folder.preamble);
         let matrix = match (table.first(Keyword::Run), table.first(Keyword::Matrix)) {
+            (None, None) if !preamble.is_empty() => None,
             (Some(_), None) => None,
             (None, Some(_)) => {
                 rustc::refuse_directives(file, &table)?;
@@ -72,6 +74,9 @@ impl Test {
             }
             (None, None) => return Err(not_a_test(file)),
         };
+        if matrix.is_none() {
+            lit.add_preamble(preamble);
+        }
         for line in matrix.iter().flat_map(|matrix| &matrix.lines) {
             lit.add_limited(file, line)?;
         }

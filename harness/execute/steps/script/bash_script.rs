@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::ScriptRun;
-use crate::engines::shell::protect;
+use crate::engines::shell::bash;
 use crate::execute::{Failure, FailureKind, Outcome};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::process::{Command, Environment, Finished};
@@ -26,7 +26,7 @@ pub fn run(run: &ScriptRun, lines: &[(&ScriptLine, String)], env: Arc<Environmen
     }
     let mut commands = Vec::new();
     for (directive, line) in lines.iter().filter(|(_, line)| !line.is_empty()) {
-        let line = protect::restore_for_bash(line);
+        let line = bash::restore(line);
         script.push(format!("echo '{LINE_MARK}{}' >&2\n{{ ", directive.line));
         script.push(&line);
         script.push("\n} || exit\n");
@@ -34,7 +34,7 @@ pub fn run(run: &ScriptRun, lines: &[(&ScriptLine, String)], env: Arc<Environmen
     }
     let bash = Command::new("bash").args(["-c".into(), script]);
     let bash = Command {
-        folder: Some(run.scratch.to_owned()),
+        folder: Some(run.working_folder()),
         env: Some(env),
         ..bash
     };
@@ -51,7 +51,7 @@ pub fn run(run: &ScriptRun, lines: &[(&ScriptLine, String)], env: Arc<Environmen
 
 /// bash calls FileCheck as a program, which knows no -NEVER.
 fn refuse_never(subject: &Subject) -> Result<(), Diagnostic> {
-    if !subject.test.has_never_suffix() {
+    if !subject.has_never_suffix() {
         return Ok(());
     }
     let bytes = parse::read(subject.file)?;

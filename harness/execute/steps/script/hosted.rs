@@ -16,6 +16,7 @@ use crate::test_files::Subject;
 pub struct Hosted<'a> {
     subject: Subject<'a>,
     programs: &'a Programs,
+    search_path: &'a OsStr,
     only_records: bool,
     /// The line of the RUN directive that is running.
     line: usize,
@@ -34,10 +35,11 @@ pub struct HostedReport {
 }
 
 impl<'a> Hosted<'a> {
-    pub fn new(subject: Subject<'a>, programs: &'a Programs, only_records: bool) -> Self {
+    pub fn new(subject: Subject<'a>, programs: &'a Programs, search_path: &'a OsStr, only_records: bool) -> Self {
         Self {
             subject,
             programs,
+            search_path,
             only_records,
             line: 0,
             matched: Vec::new(),
@@ -81,7 +83,7 @@ impl<'a> Hosted<'a> {
             );
         };
         invocation.options.any_names |= self.subject.any_names();
-        invocation.options.never = self.subject.test.has_never_suffix();
+        invocation.options.never = self.subject.has_never_suffix();
         let mut run = invocation.run(streams);
         if self.only_records && run.input.is_empty() {
             // A call stops before it reads its input if the file has no checks yet.
@@ -164,10 +166,15 @@ impl Host for Hosted<'_> {
     }
 
     fn replaces(&self, name: &str) -> bool {
-        self.programs.is_replaced(name)
+        let is_llvms_utility = name == "count" || name == "split-file";
+        self.programs.is_replaced(name) || is_llvms_utility && self.subject.is_as_in_lit()
     }
 
     fn runs(&self, name: &str, args: &[OsString]) -> bool {
+        if self.subject.is_as_in_lit() {
+            let program = || self.programs.find(name.as_ref(), self.search_path);
+            return name.contains("FileCheck") && program().is_some_and(|path| filecheck::is_llvms(&path));
+        }
         let is_own_command = args.first().is_some_and(|first| first == "check" || first == "inspect");
         (name == "FileCheck" || name == "warpcheck" && is_own_command) && !self.replaces(name)
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use regex::Regex;
 
 use super::hosted::Hosted;
-use crate::engines::shell::{Executed, Host, ShellError};
+use crate::engines::shell::{Dialect, Executed, Host, ShellError};
 use crate::execute::{Failure, FailureKind, quoting};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
@@ -66,13 +66,15 @@ fn is_deliberate(shortage: &str, file: &TestFile) -> bool {
 }
 
 /// `running` names the command that was started last.
-pub fn shell_failure(error: &ShellError, running: &str) -> Failure {
+pub fn shell_failure(error: &ShellError, running: &str, dialect: Dialect) -> Failure {
     let message = error.to_string();
     let kind = match error {
         ShellError::Process(error) => return Failure::interrupted(running, error),
         ShellError::NotFound(_) => FailureKind::Broken,
-        ShellError::Open(..) if trouble::reports_shortage(message.as_bytes()) => FailureKind::Malformed,
-        ShellError::Open(..) | ShellError::Usage(_) => FailureKind::Command,
+        // lit's shell gives up on the test, so XFAIL does not excuse it.
+        ShellError::Redirect(..) if dialect != Dialect::Bash => FailureKind::Malformed,
+        _ if trouble::reports_shortage(message.as_bytes()) => FailureKind::Malformed,
+        ShellError::Open(..) | ShellError::Redirect(..) | ShellError::Usage(_) => FailureKind::Command,
     };
     kind.with(Diagnostic::new(message))
 }
@@ -126,6 +128,13 @@ pub fn failures_in(log: &[Executed], hosted: &Hosted) -> Vec<Failure> {
         failures.push(FailureKind::Command.saying("the line failed"));
     }
     failures
+}
+
+/// For lit's `-a`, which shows the output of commands that succeeded too.
+pub fn what_it_printed(command: &Executed) -> Vec<String> {
+    let name = command.program();
+    let printed = quoting(Diagnostic::new(""), &format!("`{name}` printed"), &command.stdout);
+    quoting(printed, &format!("`{name}` said"), &command.stderr).notes
 }
 
 /// A note on a word such as `%triple`, which nothing defines and which so becomes `%t` and `riple`.

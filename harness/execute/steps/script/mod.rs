@@ -25,7 +25,7 @@ use crate::test_files::Subject;
 use crate::test_files::parse;
 use crate::test_files::parse::lit::ScriptLine;
 use hosted::Hosted;
-use line_failures::{failures_in, glued_substitution, shell_failure, trouble_in};
+use line_failures::{failures_in, glued_substitution, shell_failure, trouble_in, what_it_printed};
 
 /// A test that calls one of these may be looking for output that varies with the address layout, which forks share.
 const COMPARERS: [&str; 5] = ["diff", "cmp", "llvm-diff", "md5sum", "sha256sum"];
@@ -71,7 +71,13 @@ pub(super) fn run(attempt: &Attempt) -> Outcome {
         (Some(scratch), Some(transcript)) => {
             std::fs::create_dir_all(scratch).map(|()| run_in(scratch, Some(&mut lock(transcript))))
         }
-        _ => folders::scratch().map(|scratch| run_in(scratch.path(), None)),
+        _ => match &attempt.subject.file.exec_folder {
+            Some(folder) => {
+                let output = folder.join("Output");
+                std::fs::create_dir_all(&output).map(|()| run_in(&output, None))
+            }
+            None => folders::scratch().map(|scratch| run_in(scratch.path(), None)),
+        },
     };
     outcome.unwrap_or_else(|cause| {
         Outcome::failed([FailureKind::Malformed.saying(format!("cannot make a scratch folder: {cause}"))])
@@ -82,6 +88,11 @@ impl ScriptRun<'_> {
     /// An outcome that is yet to be judged.
     pub fn run(self) -> Outcome {
         self.run_steered(Steering::default())
+    }
+
+    fn working_folder(&self) -> PathBuf {
+        let exec_folder = self.subject.file.exec_folder.as_deref();
+        exec_folder.unwrap_or(self.scratch).to_owned()
     }
 
     fn run_steered(mut self, steering: Steering) -> Outcome {
@@ -98,8 +109,10 @@ impl ScriptRun<'_> {
 
     fn run_lines(&mut self, lines: &[(&ScriptLine, Line)], env: Arc<Environment>, steering: Steering) -> Outcome {
         let search_path = env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
-        let hosted = Hosted::new(self.subject, &self.cell.programs, self.only_records);
-        let mut shell = Shell::new(hosted, self.scratch.to_owned(), env);
+        let hosted = Hosted::new(self.subject, &self.cell.programs, &search_path, self.only_records);
+        let mut shell = Shell::new(hosted, self.working_folder(), env);
+        shell.dialect = RunScript::dialect(&self.subject);
+        shell.keeps_names = self.subject.lit_folder().is_some();
         shell.pipefail = self.subject.settings().pipefail;
         shell.deadline = self.deadline;
         shell.may_fork = self.may_fork && !could_see_a_fork(lines, self.scratch);
@@ -117,6 +130,9 @@ impl ScriptRun<'_> {
                 outcome.add(&self.subject, self.located(failure, directive));
             }
             let log = std::mem::take(&mut shell.log);
+            if self.subject.is_as_in_lit() && outcome.failures.is_empty() {
+                outcome.notes.extend(log.iter().flat_map(what_it_printed));
+            }
             if let Some(transcript) = &mut self.transcript {
                 transcript.extend(log);
             }
@@ -145,7 +161,7 @@ impl ScriptRun<'_> {
         }
         let wants_evidence = !self.only_records && self.subject.looks_for_dead_checks();
         let mut failures = match result {
-            Err(error) => vec![shell_failure(&error, &program_of(&shell.running))],
+            Err(error) => vec![shell_failure(&error, &program_of(&shell.running), shell.dialect)],
             Ok(true) if wants_evidence => {
                 let dead = unheeded::find(line, &shell.log, &shell.host);
                 dead.or_else(|| excuses::by_not(&shell.log, &shell.host))

@@ -1,4 +1,4 @@
-//! Limits how many jobs use a device at once, across every process of this user.
+//! Limits how many jobs use a device, or run in a parallelism group, at once, across every process of this user.
 //!
 //! A slot is a lock on a file, which the system releases however its holder ends.
 
@@ -6,8 +6,6 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-use super::Api;
 
 /// No call waits for any one of several locks, so the head of the queue polls.
 const POLL: Duration = Duration::from_millis(1);
@@ -25,14 +23,14 @@ pub fn folder() -> PathBuf {
     std::env::temp_dir().join(format!("warpcheck-devices-{}", rustix::process::geteuid().as_raw()))
 }
 
-/// Waits for one of `count` slots.
-pub fn acquire(folder: &Path, api: Api, count: usize) -> io::Result<Slot> {
+/// Waits for one of the `count` slots of `resource`, which must be fit for a file's name.
+pub fn acquire(folder: &Path, resource: &str, count: usize) -> io::Result<Slot> {
     crate::ground::folders::make_private(folder)?;
     let open = |name: &str| {
         File::options()
             .create(true)
             .append(true)
-            .open(folder.join(format!("{api}-{name}")))
+            .open(folder.join(format!("{resource}-{name}")))
     };
     let head_of_queue = Slot(open("queue")?);
     head_of_queue.0.lock()?;
@@ -58,12 +56,12 @@ mod tests {
     #[test]
     fn no_more_holders_than_slots() {
         let folder = tempfile::tempdir().unwrap();
-        let _other_holders = [Api::Cuda, Api::OpenCl].map(|api| acquire(folder.path(), api, 1).unwrap());
+        let _other_holders = ["cuda", "opencl"].map(|api| acquire(folder.path(), api, 1).unwrap());
         let inside = AtomicUsize::new(0);
         std::thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
-                    let _slot = acquire(folder.path(), Api::Cuda, 3).unwrap();
+                    let _slot = acquire(folder.path(), "cuda", 3).unwrap();
                     assert!(inside.fetch_add(1, SeqCst) < 2);
                     std::thread::sleep(Duration::from_millis(10));
                     inside.fetch_sub(1, SeqCst);
@@ -76,6 +74,6 @@ mod tests {
     fn a_link_in_place_of_the_folder_is_refused() {
         let folder = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink(folder.path(), folder.path().join("link")).unwrap();
-        assert!(acquire(&folder.path().join("link"), Api::Cuda, 1).is_err());
+        assert!(acquire(&folder.path().join("link"), "cuda", 1).is_err());
     }
 }

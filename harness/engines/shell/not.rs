@@ -1,0 +1,31 @@
+//! LLVM's `not` as a program, for scripts. A shell script could not tell a crash from an exit with status 134.
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use super::syntax::Word;
+use super::{Call, Dialect};
+use crate::ground::process::Status;
+
+/// The statuses with which a shell says that it could not start a program.
+const NOT_STARTED: [Status; 2] = [Status::Exited(126), Status::Exited(127)];
+
+pub fn main(args: &[OsString]) -> u8 {
+    let own_words = if args.first().is_some_and(|flag| flag == "--crash") { 1 } else { 0 };
+    let Some((program, rest)) = args[own_words..].split_first() else {
+        return failing("it needs a command");
+    };
+    let negation: Vec<Word> = ["not", "--crash"][..=own_words].iter().copied().map(Word::from).collect();
+    let call = Call::new(&negation);
+    let mut command = std::process::Command::new(program);
+    command.args(rest).envs(&*call.environment(&Default::default()));
+    match command.status().map(Status::from) {
+        Ok(status) => u8::from(NOT_STARTED.contains(&status) || !call.accepts(status, Dialect::Bash)),
+        Err(cause) => failing(&format!("cannot run {}: {cause}", program.display())),
+    }
+}
+
+fn failing(cause: &str) -> u8 {
+    let _ = writeln!(std::io::stderr(), "not: error: {cause}");
+    1
+}
