@@ -12,8 +12,8 @@ has shellcheck || apt_install shellcheck
 shellcheck -x .ci/run scripts/*.sh config/*.sh
 
 pip_install mypy 'mypy==2.5.0' 'ruff==0.17.8'
-"$tools/python/bin/ruff" check --no-cache scripts harness
-"$tools/python/bin/ruff" format --no-cache --check scripts harness
+"$tools/python/bin/ruff" check --no-cache scripts harness examples
+"$tools/python/bin/ruff" format --no-cache --check scripts harness examples
 "$tools/python/bin/mypy" --strict --cache-dir "$tools/mypy-cache" --ignore-missing-imports scripts/*.py scripts/record_instructions harness/engines/lit/python
 
 has npm || apt_install npm

@@ -92,7 +92,9 @@ impl<'a> CellFeatures<'a> {
     fn ruled_out_by_lit_config(&self) -> Option<String> {
         let folder = self.subject.lit_folder()?;
         if let Some(reason) = &folder.only_for_lit {
-            return Some(format!("only lit can run it, as {reason}; `warpcheck lit` hands it over"));
+            return Some(format!(
+                "only lit can run it, as {reason}; `warpcheck lit` hands it over"
+            ));
         }
         if folder.is_unsupported {
             return Some("the lit config marks this folder unsupported".into());
@@ -107,7 +109,10 @@ impl<'a> CellFeatures<'a> {
         if required.any(|clause| !clause.condition.holds(&ListedFeatures(&others))) {
             return None;
         }
-        Some(format!("the lit config runs only tests that require {}", limits.join(" or ")))
+        Some(format!(
+            "the lit config runs only tests that require {}",
+            limits.join(" or ")
+        ))
     }
 
     /// A RUN test under a lit config has that config's features, and none that we probe for, unless a sweep over

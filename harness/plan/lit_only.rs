@@ -102,7 +102,10 @@ fn in_pipeline(pipeline: &Pipeline, is_lits_shell: bool, is_found: &dyn Fn(&str)
 
 fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool, is_read: bool) -> bool {
     let arguments = &call.words[1..];
-    let flags: Vec<_> = arguments.iter().filter_map(|word| word.text.to_str()?.strip_prefix('-')).collect();
+    let flags: Vec<_> = arguments
+        .iter()
+        .filter_map(|word| word.text.to_str()?.strip_prefix('-'))
+        .collect();
     let has_flag_beyond = |letters: &str| flags.iter().any(|flag| !flag.chars().all(|c| letters.contains(c)));
     let is_wrapped = is_in_pipeline || call.edits_environment();
     match call.word(0) {
@@ -114,7 +117,10 @@ fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool, is_read
         "echo" if is_in_pipeline => false,
         "echo" => {
             let has_glob = arguments.iter().any(|word| word.glob.is_some());
-            let reads = command.redirects.iter().any(|(redirect, _)| *redirect == Redirect::Read);
+            let reads = command
+                .redirects
+                .iter()
+                .any(|(redirect, _)| *redirect == Redirect::Read);
             is_wrapped || has_glob || reads || writes_to(command, Stream::Stderr)
         }
         "export" | "umask" => arguments.len() != 1 || call.is_negated(),

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::programs::{environment, param};
 use super::{Cell, CellFeatures, sweep};
-use crate::engines::shell::{Dialect, bash};
 use crate::engines::shell::protect::protect;
 use crate::engines::shell::syntax::{self, Line, Simple};
+use crate::engines::shell::{Dialect, bash};
 use crate::engines::toolchain::{self, ptxas};
 use crate::ground::llvm_names;
 use crate::ground::process::Environment;
@@ -115,7 +115,9 @@ pub(super) fn expand<'a>(
         features: &features,
         variable: &|name| variable(&subject, features.cell, name),
         overrides: &tool_overrides(&subject),
-        found_by_name: &subject.found_by_name(|name| features.cell.programs.decides(name)),
+        found_by_name: &subject.found_by_name(features.cell.toolchain().bindir.as_deref(), |name| {
+            features.cell.programs.decides(name)
+        }),
     };
     expander.expand(&subject.test.lit.script)
 }

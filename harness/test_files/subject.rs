@@ -62,17 +62,23 @@ impl<'a> Subject<'a> {
         self.test.has_never_suffix() && !self.is_as_in_lit()
     }
 
-    /// Of the programs that a lit config names by their paths, LLVM's FileCheck and those that the user has replaced.
-    pub fn found_by_name(&self, is_replaced: impl Fn(&str) -> bool) -> Vec<&'a Path> {
+    /// The paths by which a config's substitutions may call LLVM's FileCheck, or a program that the user has chosen.
+    /// `bindir` is the folder that `${llvm-bin}` stands for.
+    pub fn found_by_name(&self, bindir: Option<&Path>, is_chosen: impl Fn(&str) -> bool) -> Vec<PathBuf> {
         if self.is_as_in_lit() {
             return Vec::new();
         }
-        let programs = self.lit_folder().into_iter().flat_map(|folder| &folder.programs);
-        let is_ours = |path: &&Path| {
+        let named = self.lit_folder().into_iter().flat_map(|folder| &folder.paths);
+        let replaced = self.overrides.tools.keys().chain(self.settings().tools.keys());
+        let mut programs = Vec::new();
+        for path in named.map(PathBuf::as_path).chain(bindir) {
             let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            is_replaced(name) || filecheck::is_llvms(path)
-        };
-        programs.map(PathBuf::as_path).filter(is_ours).collect()
+            if is_chosen(name) || filecheck::is_llvms(path) {
+                programs.push(path.to_owned());
+            }
+            programs.extend(replaced.clone().map(|tool| path.join(tool)));
+        }
+        programs
     }
 
     pub fn any_names(&self) -> bool {
@@ -123,7 +129,7 @@ impl<'a> Subject<'a> {
             features,
             variable: &variable,
             overrides: &[],
-            found_by_name: &self.found_by_name(|name| self.tool(name).is_some()),
+            found_by_name: &self.found_by_name(None, |name| self.tool(name).is_some()),
         };
         expander.expand(&self.test.lit.script)
     }

@@ -24,8 +24,8 @@ pub struct Expander<'a> {
     pub variable: &'a dyn Fn(&str) -> Result<String, String>,
     /// Substitutions that come before the configured ones.
     pub overrides: &'a [Substitution],
-    /// Programs that a lit config names by their paths, and that are to be found by their names.
-    pub found_by_name: &'a [&'a Path],
+    /// Programs that a substitution names by their paths, and that are to be found by their names.
+    pub found_by_name: &'a [PathBuf],
 }
 
 /// What is wrong, and on which line.
@@ -237,35 +237,35 @@ impl Expander<'_> {
         }
     }
 
-fn define(&self, line: &ScriptLine, substitutions: &mut Vec<Cow<Substitution>>) -> Result<(), String> {
-    let (name, value) = line.text.split_once('=').ok_or("a definition reads `%{name} = text`")?;
-    let name = name.trim();
-    let inner = name
-        .strip_prefix("%{")
-        .and_then(|name| name.strip_suffix('}'))
-        .unwrap_or_default();
-    if !inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        || !inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-    {
-        return Err(format!("`{name}` is not a name like `%{{my-name}}`"));
+    fn define(&self, line: &ScriptLine, substitutions: &mut Vec<Cow<Substitution>>) -> Result<(), String> {
+        let (name, value) = line.text.split_once('=').ok_or("a definition reads `%{name} = text`")?;
+        let name = name.trim();
+        let inner = name
+            .strip_prefix("%{")
+            .and_then(|name| name.strip_suffix('}'))
+            .unwrap_or_default();
+        if !inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            || !inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        {
+            return Err(format!("`{name}` is not a name like `%{{my-name}}`"));
+        }
+        let new = Substitution {
+            pattern: Pattern::literal(name),
+            replacement: value.trim().to_owned(),
+            folder: None,
+        };
+        let existing: Vec<_> = (0..substitutions.len())
+            .filter(|&index| substitutions[index].pattern.text.contains(name))
+            .collect();
+        let is_standard = self.braced(inner).is_some();
+        match (line.kind, existing.as_slice()) {
+            (LineKind::Define, []) if !is_standard => substitutions.insert(0, Cow::Owned(new)),
+            (LineKind::Define, _) => return Err(format!("{name} is already defined; use REDEFINE")),
+            (_, &[index]) if substitutions[index].pattern.text == name => substitutions[index] = Cow::Owned(new),
+            (_, []) if is_standard => substitutions.push(Cow::Owned(new)),
+            (_, []) => return Err(format!("{name} is not defined yet; use DEFINE")),
+            _ => return Err(format!("{name} is part of another substitution's pattern")),
+        }
+        Ok(())
     }
-    let new = Substitution {
-        pattern: Pattern::literal(name),
-        replacement: value.trim().to_owned(),
-        folder: None,
-    };
-    let existing: Vec<_> = (0..substitutions.len())
-        .filter(|&index| substitutions[index].pattern.text.contains(name))
-        .collect();
-    let is_standard = self.braced(inner).is_some();
-    match (line.kind, existing.as_slice()) {
-        (LineKind::Define, []) if !is_standard => substitutions.insert(0, Cow::Owned(new)),
-        (LineKind::Define, _) => return Err(format!("{name} is already defined; use REDEFINE")),
-        (_, &[index]) if substitutions[index].pattern.text == name => substitutions[index] = Cow::Owned(new),
-        (_, []) if is_standard => substitutions.push(Cow::Owned(new)),
-        (_, []) => return Err(format!("{name} is not defined yet; use DEFINE")),
-        _ => return Err(format!("{name} is part of another substitution's pattern")),
-    }
-    Ok(())
-}
 }

@@ -97,14 +97,6 @@ impl Project {
         let results = self.outer.path().join("results.json");
         let _ = std::fs::remove_file(&results);
         let output = command.env("WARPCHECK_OUTPUT", &results).output().unwrap();
-        let results: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(results).unwrap_or_default()).unwrap_or_default();
-        let text_of = |test: &serde_json::Value, key| test[key].as_str().unwrap().to_owned();
-        let codes = results["tests"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|test| (text_of(test, "name"), text_of(test, "code")));
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let text = text
             .replace(self.folder.to_str().unwrap(), "$PROJECT")
@@ -112,8 +104,19 @@ impl Project {
         Ran {
             status: output.status.code().unwrap_or(-1),
             text,
-            codes: codes.collect(),
+            codes: self.codes_in(results),
         }
+    }
+
+    /// The code of each test in a JSON report, by its name. Empty if there is no report.
+    pub fn codes_in(&self, report: impl AsRef<Path>) -> BTreeMap<String, String> {
+        let bytes = std::fs::read(self.folder.join(report)).unwrap_or_default();
+        let report: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let text_of = |test: &serde_json::Value, key| test[key].as_str().unwrap().to_owned();
+        let tests = report["tests"].as_array().into_iter().flatten();
+        tests
+            .map(|test| (text_of(test, "name"), text_of(test, "code")))
+            .collect()
     }
 }
 

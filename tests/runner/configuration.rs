@@ -1,4 +1,4 @@
-//! `warpcheck.toml`, matrix files, and `import-lit`.
+//! `warpcheck.toml` and matrix files.
 
 use crate::STORE_IR;
 use crate::common::{BINARY, Project};
@@ -68,82 +68,4 @@ fn another_compiler_is_only_configuration_and_equal_commands_run_once() {
         .warpcheck("run")
         .exits(1)
         .says("`cc` succeeded and made no copy");
-}
-
-#[test]
-fn import_lit_carries_a_suite_over() {
-    let config = r#"
-import lit.formats, os
-from lit.llvm.subst import ToolSubst
-config.name = "suite"
-config.test_format = lit.formats.ShTest()
-config.suffixes = [".t"]
-config.excludes = ["old.t"]
-config.available_features.add("gpu")
-config.environment["GREETING"] = lit_config.params["greeting"]
-config.environment["TOKEN"] = os.environ["TOKEN"]
-config.environment["PATH"] = os.path.dirname(__file__) + "/bin:" + config.environment["PATH"]
-config.substitutions += [("%{root}", os.path.dirname(__file__)), (ToolSubst("say").regex, "greet")]
-"#;
-    let project = Project::new(&[
-        ("lit.cfg.py", config),
-        ("bin/greet", "#!/bin/sh\necho \"$GREETING\""),
-        (
-            "a.t",
-            "REQUIRES: gpu\nRUN: say | grep hello\nRUN: test -f %{root}/lit.cfg.py -a say-so != greet-so",
-        ),
-        ("old.t", "RUN: false"),
-        (
-            "off/lit.local.cfg",
-            "config.unsupported = 'cpu' not in config.available_features",
-        ),
-        ("off/b.t", "RUN: false"),
-        (
-            "cpu/lit.local.cfg",
-            "config.available_features.remove('gpu')\nconfig.suffixes = ['.u']",
-        ),
-        ("cpu/c.u", "UNSUPPORTED: gpu\nRUN: test -f %{root}/lit.cfg.py"),
-    ]);
-    let import = |args: &[&str]| {
-        project.finish(
-            project
-                .command(BINARY)
-                .args(["import-lit", "."])
-                .args(args)
-                .env("TOKEN", "secret"),
-        )
-    };
-    let before = project.warpcheck("run a.t off/b.t");
-    assert_eq!(
-        before.text.matches("warpcheck import-lit").count(),
-        1,
-        "{}",
-        before.text
-    );
-    import(&[]).exits(2).says("KeyError: 'greeting'");
-    import(&["-Dgreeting=hello"]).exits(0);
-    assert!(!project.read("warpcheck.toml").contains("secret"));
-    let ran = project
-        .warpcheck("run")
-        .exits(0)
-        .never_says("import-lit")
-        .says("2 passed, 0 failed, 1 skipped");
-    ran.gives("off/b.t", "UNSUPPORTED");
-    import(&["-Dgreeting=other"]).exits(2).says("exists already");
-    import(&["-Dgreeting=other", "--force"]).exits(0);
-    project.write("off/warpcheck.toml", "timeout = 5");
-    import(&["-Dgreeting=third", "--force"])
-        .exits(2)
-        .says("it was not replaced");
-    assert_eq!(project.read("off/warpcheck.toml"), "timeout = 5");
-    assert!(project.read("warpcheck.toml").contains("other"));
-}
-
-#[test]
-fn import_lit_loads_a_config_that_asks_for_bash_when_told_not_to() {
-    let config = "import lit.formats, os\nconfig.name = 'suite'\nconfig.suffixes = ['.t']\n\
-        config.test_format = lit.formats.ShTest(execute_external='LIT_USE_INTERNAL_SHELL' in os.environ)";
-    let project = Project::new(&[("lit.cfg.py", config), ("a.t", "RUN: true")]);
-    project.warpcheck("import-lit .").exits(0);
-    project.warpcheck("run").exits(0).gives("a.t", "PASS");
 }

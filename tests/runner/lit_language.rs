@@ -124,43 +124,141 @@ const SCRIPTS: &[(&str, &str)] = &[
         "RUN: echo x | FileCheck %s --check-prefixes=NAMES,FLAGS,MATRIX,CHECK-NEVER\nNAMES-NOT: y\nFLAGS-NOT: y\nMATRIX-NOT: y\nCHECK-NEVER: x",
     ),
     ("PASS", "RUN: sh -c 'echo a | FileCheck %s'\nCHECK: a"),
+    (
+        "PASS",
+        "RUN: echo -n 5 > %t\nRUN: export A=%{readfile:%t}\nRUN: env B=%{readfile:%t} sh -c 'test $A$B = 55'",
+    ),
+    ("FAIL", "RUN: true %{readfile:%t.absent}"),
+    ("PASS", "REDEFINE: %{fs-sep} = x\nRUN: test %{fs-sep} = x"),
+    ("UNRESOLVED", "DEFINE: %{pathsep} = x\nRUN: true"),
+    (
+        "PASS",
+        "RUN: mkdir -p %t/.a\nRUN: touch %t/.a/x\nRUN: not ls %t/*/x\nRUN: ls %t/.a*/x",
+    ),
+    ("FAIL", "RUN: ulimit -f 100\nRUN: dd if=/dev/zero of=%t bs=101 count=1"),
+    (
+        "PASS",
+        "RUN: ulimit -n 50\nRUN: ulimit -n 100\nRUN: sh -c 'test $(ulimit -n) = 100'",
+    ),
+    ("UNRESOLVED", "XFAIL: *\nRUN: grep a < %t.absent"),
+    ("PASS", "RUN: seq 200000 | head -1"),
+    ("PASS", "RUN: printenv LIT_CURRENT_TESTCASE | grep -F %{s:basename}"),
 ];
+
+/// Scripts that warpcheck reads in its own way, except where it stands in for lit.
+const OTHERWISE: &[&str] = &[
+    "RUN: echo a 1> %t",
+    "RUN: mkdir -p %t && cd %t && sh -c 'echo a' >&2 && test -f 2",
+    "RUN: echo a | rm -f %t",
+    "RUN: env A=1 mkdir -p %t",
+    "RUN: echo a 2> %t",
+    "RUN: export A=1 B=2",
+    "RUN: echo a > %t.1\nRUN: echo b > %t.2\nRUN: not diff %t.1 %t.2 | grep '^! a'",
+    "RUN: sleep 0 &",
+    "RUN: test -d %T",
+    "RUN: echo '%%a' | FileCheck %s\nCHECK: [[%*]]",
+    "RUN: echo '%%a' | FileCheck %s\nNAMES: any\nCHECK: %b",
+    "RUN: echo a | FileCheck %s\nCHECK: a\nCHECK-NEVER: a",
+    "RUN: echo a | not FileCheck %s 2>&1 | grep 'expected string not found in input'\nCHECK: b",
+    "RUN: %if have-b %{ false %}",
+    "RUN: not ls --no-such-flag 2>&1 | grep '^ls:'",
+    "RUN: test -d Output",
+    "MATRIX: nvptx",
+    "REQUIRES: shell || system-linux || nvptx-registered-target\nRUN: false",
+];
+
+/// Scripts on which bash and lit's own shell differ.
+const IN_BASH: &[&str] = &[
+    "RUN: ! echo a | grep b",
+    "RUN: touch %t.a\nRUN: not ls %t.[ab]",
+    "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5",
+    "RUN: true %{readfile:%t.absent}",
+    "RUN: not --crash sh -c 'exit 134' $UNSET",
+    "RUN: not sh -c 'exit 134' $UNSET",
+    "RUN: not --crash sh -c 'kill -ABRT $$' $UNSET",
+    "RUN: not not sh -c 'kill -ABRT $$'",
+    "RUN: seq 200000 | head -1",
+    "RUN: mkdir -p %t\nRUN: mkdir %t",
+    "RUN: mkdir -p %t && cd %t && touch a && ls * | grep -x a",
+    "RUN: echo -ne 'a\\n' | count 1",
+    "RUN: ulimit -f 100\nRUN: dd if=/dev/zero of=%t bs=101 count=1",
+    "XFAIL: *\nRUN: grep a < %t.absent",
+];
+
+/// Each run gets a suite of its own, as some scripts leave files behind.
+fn suite(config: &str, scripts: &[&str]) -> Project {
+    let project = Project::new(&[("lit.cfg.py", config)]);
+    for (index, script) in scripts.iter().enumerate() {
+        project.write(&format!("{index}.test"), script);
+    }
+    project
+}
+
+/// `lit` is the command, and `package` a folder for `PYTHONPATH`.
+fn codes_under(lit: &[&str], package: &str, config: &str, scripts: &[&str]) -> Vec<String> {
+    let project = suite(config, scripts);
+    let mut command = project.command(lit[0]);
+    command.args(&lit[1..]).args(["-j2", ".", "-o", "lit.json"]);
+    command.env("PYTHONPATH", package).env("PYTHONDONTWRITEBYTECODE", "1");
+    let ran = project.finish(&mut command);
+    assert!(project.path("lit.json").exists(), "{}", ran.text);
+    let codes = project.codes_in("lit.json");
+    let code_of = |index| codes[&format!("suite :: {index}.test")].clone();
+    (0..scripts.len()).map(code_of).collect()
+}
+
+fn codes_under_run(settings: &str, config: &str, scripts: &[&str]) -> Vec<String> {
+    let project = suite(config, scripts);
+    project.write("warpcheck.toml", settings);
+    let ran = project.warpcheck("run --allow-dead-checks");
+    assert_eq!(ran.codes.len(), scripts.len(), "{}", ran.text);
+    let code_of = |index| ran.codes[&format!("{index}.test")].clone();
+    (0..scripts.len()).map(code_of).collect()
+}
+
+#[track_caller]
+fn assert_same(scripts: &[&str], expected: &[impl AsRef<str>], found: &[String]) {
+    let mut differences = String::new();
+    for ((script, expected), found) in scripts.iter().zip(expected).zip(found) {
+        if expected.as_ref() != found {
+            differences += &format!("{found}, and not {}:\n{script}\n\n", expected.as_ref());
+        }
+    }
+    assert!(differences.is_empty(), "{differences}");
+}
 
 #[test]
 fn verdicts_are_those_of_lit() {
-    let suite = || {
-        let project = Project::new(&[
-            ("lit.cfg.py", LIT_CONFIG),
-            ("warpcheck.toml", "features = ['have-a', 'target=gpu-x']"),
-        ]);
-        SCRIPTS
-            .iter()
-            .enumerate()
-            .for_each(|(index, (_, script))| project.write(&format!("{index}.test"), script));
-        project
-    };
-    let (ours, theirs) = (suite().warpcheck("run --allow-dead-checks"), suite());
-    let lit = theirs
-        .command("lit")
-        .args(["-j2", ".", "-o", "lit.json"])
-        .output()
-        .expect("lit is installed");
-    assert!(
-        theirs.path("lit.json").exists(),
-        "{}",
-        String::from_utf8_lossy(&lit.stderr)
-    );
-    let results: serde_json::Value = serde_json::from_str(&theirs.read("lit.json")).unwrap();
-    for (index, (code, script)) in SCRIPTS.iter().enumerate() {
-        let name = format!("{index}.test");
-        let of_lit = results["tests"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|test| test["name"] == format!("suite :: {name}"))
-            .unwrap();
-        assert_eq!(of_lit["code"], *code, "under lit: {script}\n{}", of_lit["output"]);
-        assert_eq!(ours.codes[&name], *code, "{script}\n{}", ours.text);
+    let (codes, scripts): (Vec<_>, Vec<_>) = SCRIPTS.iter().copied().unzip();
+    assert_same(&scripts, &codes, &codes_under(&["lit"], "", LIT_CONFIG, &scripts));
+    for settings in ["features = ['have-a', 'target=gpu-x']", "lit_config = '.'"] {
+        assert_same(&scripts, &codes, &codes_under_run(settings, LIT_CONFIG, &scripts));
+    }
+}
+
+#[test]
+fn a_config_that_asks_for_bash_gets_the_verdicts_of_bash() {
+    let config = LIT_CONFIG.replace("ShTest()", "ShTest(True, force_execute_external=True)");
+    let of_lit = codes_under(&["lit"], "", &config, IN_BASH);
+    for settings in ["shell = 'bash'", "lit_config = '.'"] {
+        assert_same(IN_BASH, &of_lit, &codes_under_run(settings, &config, IN_BASH));
+    }
+}
+
+#[test]
+fn standing_in_gives_the_verdicts_of_the_lit_that_is_found() {
+    let mut scripts: Vec<_> = SCRIPTS.iter().map(|(_, script)| *script).collect();
+    scripts.extend(OTHERWISE.iter().chain(IN_BASH));
+    let of_llvm_19 = "/usr/lib/llvm-19/build/utils/lit";
+    let in_bash = LIT_CONFIG.replace("ShTest()", "ShTest(True)");
+    for (package, config) in [("", LIT_CONFIG), (of_llvm_19, LIT_CONFIG), (of_llvm_19, &in_bash)] {
+        println!("with the lit in `{package}`, and the config {config}");
+        let of_lit = codes_under(&["lit"], package, config, &scripts);
+        assert_same(
+            &scripts,
+            &of_lit,
+            &codes_under(&[BINARY, "lit"], package, config, &scripts),
+        );
     }
 }
 

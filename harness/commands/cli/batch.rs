@@ -205,6 +205,9 @@ impl Batch {
                 continue;
             };
             let Some(case) = planned.cases.first() else { continue };
+            if subject.lit_folder().is_some() {
+                continue;
+            }
             let lit = &subject.test.lit;
             let branches: Vec<_> = lit.branch_conditions().collect();
             let conditions = lit.requires.iter().map(|clause| &clause.condition).chain(&branches);

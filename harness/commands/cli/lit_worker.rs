@@ -85,13 +85,19 @@ struct LitWorker {
 pub fn main() -> Result<u8, Diagnostic> {
     let unreadable = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("cannot read lit's tests: {cause}"));
     let mut line = String::new();
-    std::io::stdin().read_line(&mut line).map_err(|cause| unreadable(&cause))?;
+    std::io::stdin()
+        .read_line(&mut line)
+        .map_err(|cause| unreadable(&cause))?;
     let order: Order = serde_json::from_str(&line).map_err(|cause| unreadable(&cause))?;
     let mut defaults = Settings::clone(&Settings::defaults());
     defaults.timeout = 0;
     let worker = LitWorker {
         runner: Runner::new(request()?),
-        settings: order.configs.into_iter().map(|config| defaults.with_lit(config)).collect(),
+        settings: order
+            .configs
+            .into_iter()
+            .map(|config| defaults.with_lit(config))
+            .collect(),
         words_for_lit: order.words_for_lit,
         finished: Arc::default(),
     };
@@ -99,7 +105,9 @@ pub fn main() -> Result<u8, Diagnostic> {
     std::thread::Builder::new()
         .spawn(move || finished.listen())
         .map_err(|cause| unreadable(&cause))?;
-    workers::map(order.tests, workers::count(Some(order.workers)), |test| worker.run(test));
+    workers::map(order.tests, workers::count(Some(order.workers)), |test| {
+        worker.run(test)
+    });
     Ok(0)
 }
 
@@ -143,7 +151,11 @@ impl LitWorker {
         let _turn = wait_for_turn(settings);
         send(&HandOver { index, for_lit: reason });
         let indices = lock(&self.finished.indices);
-        drop(self.finished.changed.wait_while(indices, |indices| !indices.contains(&index)));
+        drop(
+            self.finished
+                .changed
+                .wait_while(indices, |indices| !indices.contains(&index)),
+        );
     }
 }
 
@@ -191,7 +203,12 @@ fn output_of(file: &TestFile, mut outcome: Outcome) -> String {
     }
     let new_dead_checks = outcome.tolerated.iter().filter(|dead| !dead.is_accepted);
     let dead_checks: String = new_dead_checks
-        .map(|dead| format!("a dead check, which does not change the verdict:\n{}\n", dead.render(false)))
+        .map(|dead| {
+            format!(
+                "a dead check, which does not change the verdict:\n{}\n",
+                dead.render(false)
+            )
+        })
         .collect();
     let record = Record {
         name: TestName::of_file(&file.name),

@@ -158,7 +158,9 @@ impl Subcommand {
                 terminal::print(&String::from_utf8_lossy(&script));
                 Ok(0)
             }
-            Self::Check | Self::Inspect | Self::Lit => Err(Diagnostic::new("the subcommand must be the first argument")),
+            Self::Check | Self::Inspect | Self::Lit => {
+                Err(Diagnostic::new("the subcommand must be the first argument"))
+            }
         }
     }
 }

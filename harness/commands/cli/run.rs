@@ -175,10 +175,12 @@ impl RunCommand {
         let case = batch.schedule.case(ticket);
         if let Some(most) = self.max_failures
             && failures >= most.get()
+            && !case.is_skipped()
         {
-            let mut outcome = Outcome::cut_off(format!("the run stopped at --max-failures {most}"));
-            outcome.is_cut_off = !case.is_skipped();
-            return batch.record(ticket, outcome);
+            return batch.record(
+                ticket,
+                Outcome::not_run(&format!("the run stopped at --max-failures {most}")),
+            );
         }
         let Some(kept) = kept else {
             return batch.run(ticket);

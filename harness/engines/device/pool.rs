@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::worker::{Worker, WorkerRequest, WorkerVerdict};
 use super::{Api, Description, Job, Outcome, Ran, driver};
-use crate::ground::slots;
 use crate::ground::memo::{Memo, lock};
 use crate::ground::obstacle::Obstacle;
+use crate::ground::slots;
 
 /// This many fresh workers must pass a job to overrule its failure, since one pass may be a race that went well.
 const CONFIRMATIONS: usize = 3;

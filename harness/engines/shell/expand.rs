@@ -56,7 +56,10 @@ pub fn with_files_read<'a>(commands: &'a [Simple], folder: &Path) -> Result<Cow<
 }
 
 /// `contents` gives the text for a file's name.
-pub fn replace_readfile<E>(text: &OsStr, mut contents: impl FnMut(&OsStr) -> Result<Vec<u8>, E>) -> Result<OsString, E> {
+pub fn replace_readfile<E>(
+    text: &OsStr,
+    mut contents: impl FnMut(&OsStr) -> Result<Vec<u8>, E>,
+) -> Result<OsString, E> {
     let mut replaced = Vec::new();
     let mut rest = text.as_bytes();
     while let Some((before, opened)) = rest.split_once_str(READFILE) {

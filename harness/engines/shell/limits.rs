@@ -27,7 +27,9 @@ impl Limits {
             Some((resource, limit)) => {
                 self.resources.insert(resource, limit);
             }
-            None => self.for_sh.push(process::quote_all(words.iter().map(|word| &word.text))),
+            None => self
+                .for_sh
+                .push(process::quote_all(words.iter().map(|word| &word.text))),
         }
     }
 

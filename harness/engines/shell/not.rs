@@ -11,11 +11,19 @@ use crate::ground::process::Status;
 const NOT_STARTED: [Status; 2] = [Status::Exited(126), Status::Exited(127)];
 
 pub fn main(args: &[OsString]) -> u8 {
-    let own_words = if args.first().is_some_and(|flag| flag == "--crash") { 1 } else { 0 };
+    let own_words = if args.first().is_some_and(|flag| flag == "--crash") {
+        1
+    } else {
+        0
+    };
     let Some((program, rest)) = args[own_words..].split_first() else {
         return failing("it needs a command");
     };
-    let negation: Vec<Word> = ["not", "--crash"][..=own_words].iter().copied().map(Word::from).collect();
+    let negation: Vec<Word> = ["not", "--crash"][..=own_words]
+        .iter()
+        .copied()
+        .map(Word::from)
+        .collect();
     let call = Call::new(&negation);
     let mut command = std::process::Command::new(program);
     command.args(rest).envs(&*call.environment(&Default::default()));

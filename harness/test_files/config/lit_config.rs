@@ -20,8 +20,8 @@ pub struct LitFolder {
     pub limit_to_features: Vec<String>,
     pub preamble: Vec<String>,
     pub environment: Environment,
-    /// The programs that the substitutions name by their paths.
-    pub programs: BTreeSet<PathBuf>,
+    /// The absolute paths in the substitutions, most of which are programs.
+    pub paths: BTreeSet<PathBuf>,
 }
 
 impl Settings {
@@ -53,10 +53,10 @@ impl Settings {
     }
 
     fn apply(&mut self, tests: ShellTests) -> Result<LitFolder, String> {
-        let mut programs = BTreeSet::new();
+        let mut paths = BTreeSet::new();
         for (pattern, replacement) in tests.substitutions {
-            let paths = replacement.split_whitespace().filter(|word| word.starts_with('/'));
-            programs.extend(paths.map(PathBuf::from));
+            let words = replacement.split([' ', '"', '\'']);
+            paths.extend(words.filter(|word| word.starts_with('/')).map(PathBuf::from));
             self.substitutions.push(Substitution {
                 pattern: shared_pattern(pattern)?,
                 replacement,
@@ -67,7 +67,11 @@ impl Settings {
         self.never_fork.extend(tests.never_fork);
         self.recursion_limit = tests.recursion_limit;
         self.pipefail = tests.pipefail;
-        self.shell = if tests.uses_bash { ShellKind::Bash } else { ShellKind::Lit };
+        self.shell = if tests.uses_bash {
+            ShellKind::Bash
+        } else {
+            ShellKind::Lit
+        };
         self.retries = self.retries.max(tests.retries);
         if tests.timeout > 0 && (self.timeout == DEFAULTS.timeout || self.timeout == 0) {
             self.timeout = tests.timeout;
@@ -81,7 +85,7 @@ impl Settings {
             limit_to_features: tests.limit_to_features,
             preamble: tests.preamble,
             environment: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-            programs,
+            paths,
         })
     }
 }

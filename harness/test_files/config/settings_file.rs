@@ -164,9 +164,11 @@ impl SettingsFile {
         match decided_by_lit.into_iter().find(|(_, is_set)| *is_set) {
             Some((key, _)) if settings.lit_config.is_some() => {
                 let start = file.bytes.find(key).unwrap_or_default();
-                Err(Diagnostic::new(format!("`{key}` does nothing where `lit_config` is set"))
-                    .at(file, start..start + key.len(), "")
-                    .help("set it in the lit config, or leave that config with `inherit = false`"))
+                Err(
+                    Diagnostic::new(format!("`{key}` does nothing where `lit_config` is set"))
+                        .at(file, start..start + key.len(), "")
+                        .help("set it in the lit config, or leave that config with `inherit = false`"),
+                )
             }
             _ => Ok(()),
         }

@@ -102,5 +102,8 @@ fn elsewhere(config: &Path, source_root: &Path, root: &Path) -> Diagnostic {
     let file = root.join(config::FILE_NAME);
     Diagnostic::new(format!("the lit config at {config} is for the tests in {source_root}"))
         .note(format!("`lit_config` names it for the folder of {}", file.display()))
-        .help(format!("put the {} in or above that folder of tests", config::FILE_NAME))
+        .help(format!(
+            "put the {} in or above that folder of tests",
+            config::FILE_NAME
+        ))
 }
