@@ -20,6 +20,7 @@ mod usage;
 pub use failure::{Failure, FailureKind, quoting};
 pub use group::wait_for_turn;
 pub use outcome::{Code, Matched, Outcome};
+pub use review::review_unrun;
 pub use runner::Runner;
 pub use schedule::{Schedule, Ticket};
 pub use steps::agree::{Contribution, Party, compare as compare_results};

@@ -25,11 +25,24 @@ pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
     };
     if subject.looks_for_dead_checks() {
         find_empty_passes(subject, source, outcome);
-        find_dead_checks(attempt, source, outcome);
+        let survey = attempt.shared.survey.get_or_init(|| Survey::new(subject, &bytes));
+        find_dead_checks(subject, survey, source, outcome);
     }
     if !attempt.job.expects_failure {
         hint_at_names(subject, source, outcome);
     }
+}
+
+/// For a test that another runner runs: the dead checks that its text shows.
+pub fn review_unrun(subject: &Subject) -> Outcome {
+    let mut outcome = Outcome::default();
+    let bytes = source_of(subject).unwrap_or_default();
+    let source = Text {
+        name: &subject.file.name,
+        bytes: &bytes,
+    };
+    find_dead_checks(subject, &Survey::new(subject, &bytes), source, &mut outcome);
+    outcome
 }
 
 /// The plan holds no text of a RUN test, so that a suite of any size fits in memory.
@@ -71,11 +84,7 @@ fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
     outcome.add_dead(subject, errors);
 }
 
-fn find_dead_checks(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
-    let survey = attempt
-        .shared
-        .survey
-        .get_or_init(|| Survey::new(&attempt.subject, source.bytes));
+fn find_dead_checks(subject: &Subject, survey: &Survey, source: Text, outcome: &mut Outcome) {
     if survey.is_clean() {
         return;
     }
@@ -87,7 +96,7 @@ fn find_dead_checks(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
         .filter(|failure| matches!(failure.kind, FailureKind::Dead | FailureKind::Unreadable));
     let reported: Vec<_> = reported.map(|failure| &failure.diagnostic).collect();
     let dead = survey.dead_checks(source, &outputs, &reported);
-    let failing = outcome.set_aside(&attempt.subject, dead, |check| check.diagnostic(source));
+    let failing = outcome.set_aside(subject, dead, |check| check.diagnostic(source));
     let dead = lint::grouped(source, &failing);
     outcome
         .failures

@@ -1,7 +1,7 @@
 //! `warpcheck.toml` and matrix files.
 
 use crate::STORE_IR;
-use crate::common::{BINARY, Project};
+use crate::common::Project;
 
 #[test]
 fn an_inner_config_adds_to_the_outer_one() {

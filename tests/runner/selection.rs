@@ -218,5 +218,5 @@ fn max_failures_skips_the_rest() {
     project
         .warpcheck("run -j1 --max-failures 1")
         .exits(1)
-        .says("0 passed, 1 failed, 2 skipped");
+        .says("0 passed, 1 failed, 0 skipped, 2 not run");
 }

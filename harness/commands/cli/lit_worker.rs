@@ -10,19 +10,18 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::options::SharedOptions;
 use crate::engines::lit::LoadedConfig;
-use crate::execute::{Code, Outcome, Runner, Schedule, Ticket, wait_for_turn};
+use crate::execute::{Code, Failure, Outcome, Runner, Schedule, Ticket, review_unrun, wait_for_turn};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::memo::lock;
 use crate::ground::test_name::TestName;
 use crate::ground::{ending, workers};
-use crate::plan::{self, Plan, PlannedFile, Request, Selection};
+use crate::plan::{self, Case, Plan, PlannedFile, Request, Selection};
 use crate::report::{Record, terminal};
 use crate::test_files::config::Settings;
 use crate::test_files::discover::TestFile;
 use crate::test_files::parse::lit::Clause;
-
-use super::options::SharedOptions;
 
 #[derive(Deserialize)]
 struct Order {
@@ -50,6 +49,7 @@ struct OrderedTest {
 struct HandOver<'a> {
     index: usize,
     for_lit: &'a str,
+    dead: DeadChecks,
 }
 
 #[derive(Serialize)]
@@ -64,8 +64,15 @@ struct Verdict<'a> {
     allowed_attempts: u32,
     xfails: Vec<&'a str>,
     requires: Vec<&'a str>,
-    dead_checks: usize,
-    accepted_checks: usize,
+    dead: DeadChecks,
+}
+
+#[derive(Default, Serialize)]
+struct DeadChecks {
+    new: usize,
+    accepted: usize,
+    /// Of the new ones.
+    messages: String,
 }
 
 /// The indices of the tests that lit has finished.
@@ -127,7 +134,7 @@ impl LitWorker {
         let index = test.index;
         let settings = &self.settings[test.config];
         if let Some(reason) = &test.only_for_lit {
-            return self.hand_over(index, settings, reason);
+            return self.hand_over(index, settings, reason, DeadChecks::default());
         }
         let file = TestFile {
             exec_folder: test.exec_path.parent().map(PathBuf::from),
@@ -136,10 +143,15 @@ impl LitWorker {
         let request = &self.runner.request;
         let plan = match Plan::new(request, vec![file], &Selection::default(), 1) {
             Ok(plan) => plan,
-            Err(error) => return self.hand_over(index, settings, &error.title),
+            Err(error) => return self.hand_over(index, settings, &error.title, DeadChecks::default()),
         };
-        if let Some(reason) = plan::reason_to_hand_over(request, &plan.files[0], &self.words_for_lit) {
-            return self.hand_over(index, settings, &reason);
+        let planned = &plan.files[0];
+        if let Some(reason) = plan::reason_to_hand_over(request, planned, &self.words_for_lit) {
+            let dead = match planned.subject(request) {
+                Some(subject) if !planned.cases.iter().any(Case::is_skipped) => review_unrun(&subject).tolerated,
+                _ => Vec::new(),
+            };
+            return self.hand_over(index, settings, &reason, DeadChecks::new(&planned.file, dead));
         }
         let schedule = Schedule::new(plan);
         let outcome = schedule.run(&self.runner, Ticket { file: 0, case: 0 });
@@ -147,9 +159,13 @@ impl LitWorker {
     }
 
     /// The test keeps this thread, and its turn in its group, while lit runs it.
-    fn hand_over(&self, index: usize, settings: &Settings, reason: &str) {
+    fn hand_over(&self, index: usize, settings: &Settings, reason: &str, dead: DeadChecks) {
         let _turn = wait_for_turn(settings);
-        send(&HandOver { index, for_lit: reason });
+        send(&HandOver {
+            index,
+            for_lit: reason,
+            dead,
+        });
         let indices = lock(&self.finished.indices);
         drop(
             self.finished
@@ -180,7 +196,6 @@ impl<'a> Verdict<'a> {
         outcome.code = code;
         let directives = planned.test.as_ref().map(|test| &test.lit);
         let texts = |clauses: &'a [Clause]| clauses.iter().map(|clause| clause.text.as_str()).collect();
-        let accepted_checks = outcome.tolerated.iter().filter(|dead| dead.is_accepted).count();
         Self {
             index,
             code: code.name(),
@@ -190,26 +205,32 @@ impl<'a> Verdict<'a> {
             allowed_attempts: planned.cases[0].job().map_or(0, |job| job.retries).saturating_add(1),
             xfails: directives.map(|lit| texts(&lit.xfail)).unwrap_or_default(),
             requires: directives.map(|lit| texts(&lit.requires)).unwrap_or_default(),
-            dead_checks: outcome.tolerated.len() - accepted_checks,
-            accepted_checks,
+            dead: DeadChecks::new(&planned.file, std::mem::take(&mut outcome.tolerated)),
             output: output_of(&planned.file, outcome),
         }
     }
 }
 
+impl DeadChecks {
+    fn new(file: &TestFile, tolerated: Vec<Failure>) -> Self {
+        let mut dead = Self::default();
+        for failure in tolerated {
+            if failure.is_accepted {
+                dead.accepted += 1;
+                continue;
+            }
+            dead.new += 1;
+            let message = file.with_openable_paths(failure.diagnostic).render(false);
+            dead.messages += &format!("a dead check, which does not change the verdict:\n{message}\n");
+        }
+        dead
+    }
+}
+
 fn output_of(file: &TestFile, mut outcome: Outcome) -> String {
-    for failure in outcome.failures.iter_mut().chain(&mut outcome.tolerated) {
+    for failure in &mut outcome.failures {
         failure.diagnostic = file.with_openable_paths(failure.diagnostic.clone());
     }
-    let new_dead_checks = outcome.tolerated.iter().filter(|dead| !dead.is_accepted);
-    let dead_checks: String = new_dead_checks
-        .map(|dead| {
-            format!(
-                "a dead check, which does not change the verdict:\n{}\n",
-                dead.render(false)
-            )
-        })
-        .collect();
     let record = Record {
         name: TestName::of_file(&file.name),
         path: None,
@@ -218,7 +239,7 @@ fn output_of(file: &TestFile, mut outcome: Outcome) -> String {
         explanation: String::new(),
         repro: None,
     };
-    record.text(false) + &dead_checks
+    record.text(false)
 }
 
 fn send(message: &impl Serialize) {

@@ -120,7 +120,7 @@ impl Calls {
             }
         }
         // Asked once, as it reads the whole script.
-        let has_never_suffix = subject.test.has_never_suffix();
+        let has_never_suffix = subject.has_never_suffix();
         for call in &mut self.calls[first_new..] {
             call.options.never &= has_never_suffix;
         }

@@ -5,6 +5,6 @@ import sys
 # lit's package may be in the source tree, where nothing is to be written.
 sys.dont_write_bytecode = True
 
-import warpcheck_lit  # noqa: E402
+import warpcheck_lit
 
 warpcheck_lit.main()

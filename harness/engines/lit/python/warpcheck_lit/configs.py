@@ -54,7 +54,7 @@ class Configs:
         return described
 
     def describe_shell_tests(self, config: Any) -> Json:
-        """Raises a ValueError, with the reason, if warpcheck would not run them as lit does."""
+        """Raises a TypeError or a ValueError, with the reason, if warpcheck would not run them as lit does."""
         test_format = config.test_format
         if getattr(type(test_format), "execute", None) is not EXECUTE_AS_SHIPPED or "execute" in vars(test_format):
             raise ValueError(f"its format is {type(test_format).__name__}")
@@ -87,7 +87,7 @@ def timeout_of(config: Any, lit_config: Any) -> int:
 
 def text(value: object) -> str:
     if not isinstance(value, str):
-        raise ValueError(f"its config has {value!r} where text belongs")
+        raise TypeError(f"its config has {value!r} where text belongs")
     return value
 
 

@@ -16,6 +16,7 @@ import lit.Test
 import lit.worker
 
 from .configs import Configs, Json, timeout_of
+from .tally import Tally
 
 # What a test takes for granted here and lit lacks before that version.
 NEW_IN = {
@@ -25,16 +26,6 @@ NEW_IN = {
     23: ["%{s:stem}"],
 }
 GONE_IN = {22: ["%T"]}
-
-
-class Tally:
-    """What the summary says beyond lit's."""
-
-    def __init__(self) -> None:
-        self.dead_checks = 0
-        self.tests_with_dead_checks = 0
-        self.accepted_checks = 0
-        self.handed_to_lit = 0
 
 
 class Run(lit.run.Run):  # type: ignore[misc]
@@ -119,17 +110,18 @@ class Run(lit.run.Run):  # type: ignore[misc]
                 return
             test = self.tests[event["index"]]
             if "for_lit" in event:
-                self.hand_to_lit(event["index"], event["for_lit"], to_worker)
+                self.hand_to_lit(event, to_worker)
                 continue
             if "error" in event:
                 raise event["error"]
             if "by_lit" in event:
                 self._update_test(test, event["by_lit"])
-                if isinstance(test.result.output, str):
-                    test.result.output += f"\nwarpcheck handed this test to lit: {event['reason']}\n"
+                add_output(test, f"\nwarpcheck handed this test to lit: {event['reason']}\n")
                 send(to_worker, event["index"])
             else:
                 self.record(test, event)
+            add_output(test, event["dead"]["messages"])
+            self.tally.add_dead_checks(event["dead"]["new"], event["dead"]["accepted"])
             left -= 1
             self.progress_callback(test)
             self.failures += test.isFailure()
@@ -146,13 +138,11 @@ class Run(lit.run.Run):  # type: ignore[misc]
         test.xfails += event["xfails"]
         test.requires += event["requires"]
         test.setResult(result)
-        self.tally.dead_checks += event["dead_checks"]
-        self.tally.tests_with_dead_checks += event["dead_checks"] > 0
-        self.tally.accepted_checks += event["accepted_checks"]
 
-    def hand_to_lit(self, index: int, reason: str, to_worker: IO[bytes]) -> None:
+    def hand_to_lit(self, event: Json, to_worker: IO[bytes]) -> None:
         """The worker keeps the test's place among the running ones, and in its group, until it hears of its end."""
-        test = self.tests[index]
+        test = self.tests[event["index"]]
+        kept = {"index": event["index"], "reason": event["for_lit"], "dead": event["dead"]}
         self.tally.handed_to_lit += 1
         if timeout_of(test.config, self.lit_config):
             can_kill, why_not = self.can_lit_kill()
@@ -164,9 +154,15 @@ class Run(lit.run.Run):  # type: ignore[misc]
         self.pool.apply_async(
             lit.worker.execute,
             args=[test],
-            callback=lambda finished: self.events.put({"index": index, "by_lit": finished, "reason": reason}),
-            error_callback=lambda error: self.events.put({"index": index, "error": error}),
+            callback=lambda finished: self.events.put({**kept, "by_lit": finished}),
+            error_callback=lambda error: self.events.put({**kept, "error": error}),
         )
+
+
+def add_output(test: Any, text: str) -> None:
+    """A format of the suite's own may give something other than text."""
+    if isinstance(test.result.output, str):
+        test.result.output += text
 
 
 def start_lit_worker(lit_config: Any, to_worker: int) -> None:

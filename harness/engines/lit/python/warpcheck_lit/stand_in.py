@@ -11,7 +11,8 @@ import lit.run
 import lit.util
 
 from .configs import accept_external_shell
-from .run import Run, Tally
+from .run import Run
+from .tally import Tally
 
 # lit's options that act on each command of a script, by the names that lit gives their values.
 REFUSED = {
@@ -43,20 +44,7 @@ def main(binary: str) -> None:
         print_results(*arguments)
         is_quiet = getattr(options, "quiet", False) or getattr(options, "terse_summary", False)
         if not is_quiet:
-            print_tally(tally)
+            tally.print()
 
     lit.main.print_results = print_results_and_tally
     lit.main.main()
-
-
-def print_tally(tally: Tally) -> None:
-    lines = []
-    if tally.dead_checks:
-        tests = f"{tally.tests_with_dead_checks} test{'s' * (tally.tests_with_dead_checks != 1)}"
-        lines.append(f"{tally.dead_checks} dead check{'s' * (tally.dead_checks != 1)} in {tests}; -a shows them")
-    if tally.accepted_checks:
-        lines.append(f"{tally.accepted_checks} accepted dead check{'s' * (tally.accepted_checks != 1)}")
-    if tally.handed_to_lit:
-        lines.append(f"lit itself ran {tally.handed_to_lit} of the tests; -a says why")
-    if lines:
-        print("".join(f"\nwarpcheck: {line}" for line in lines))
