@@ -339,6 +339,8 @@ const LOGS_ITSELF: &str = r#"
 fn logging_tool(flags: &str) -> Project {
     let project = Project::new(&[("t.test", "RUN: %S/polyc 1\nRUN: %S/polyc 2\nRUN: %S/polyc 3\n")]);
     build(&project, "library.c", "", "-shared -Wl,-z,initfirst -o libfirst.so");
+    let allocator = "void *__libc_malloc(unsigned long);\nvoid *malloc(unsigned long n) { return __libc_malloc(n); }";
+    project.write("allocator.c", allocator);
     let flags = format!(r#"-DLOG="\"$PWD/log\"" -o polyc {flags}"#);
     build(&project, "tool.c", LOGS_ITSELF, &flags);
     project
@@ -360,6 +362,7 @@ fn a_tool_is_judged_without_being_run() {
     for flags in [
         "-DSMALL",
         "-static",
+        "allocator.c",
         "-static-pie",
         "&& chmod u+s polyc",
         "&& chmod g+s polyc",
@@ -446,5 +449,34 @@ fn a_tool_in_rust_is_forked_and_gets_its_arguments() {
     let mut rustc = std::process::Command::new("rustc");
     rustc.arg(project.path("polyc.rs")).arg("-o").arg(project.path("polyc"));
     assert!(rustc.status().unwrap().success());
+    project.warpcheck("run t.test").exits(0);
+}
+
+#[test]
+fn a_function_from_one_commands_plugin_is_not_bound_for_the_next() {
+    let source = r#"
+        #include <dlfcn.h>
+        int value(void);
+        int main(int count, char **args) { return dlerror() || !dlopen(args[1], RTLD_LAZY | RTLD_GLOBAL) || value() != *args[2] - '0'; }"#;
+    let project = Project::new(&[]);
+    let relay = "int from_plugin(void);\nint value(void) { return from_plugin(); }";
+    build(&project, "relay.c", relay, "-shared -fPIC -Wl,-z,lazy -o relay.so");
+    for (number, unused) in [(1, ""), (2, "void absent(void);\nvoid unused(void) { absent(); }")] {
+        let plugin = format!("{unused}\nint from_plugin(void) {{ return {number}; }}");
+        build(
+            &project,
+            "plugin.c",
+            &plugin,
+            &format!("-shared -fPIC -Wl,-z,lazy -o {number}.so"),
+        );
+    }
+    build(
+        &project,
+        "tool.c",
+        source,
+        "$PWD/relay.so -Wl,--allow-shlib-undefined -o polyc",
+    );
+    let script = format!("{}; RUN: %S/polyc %S/2.so 2", warm_up("%S/polyc %S/1.so 1"));
+    project.write("t.test", script);
     project.warpcheck("run t.test").exits(0);
 }

@@ -2,10 +2,16 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
+pub const PAGE: usize = 4096;
+pub const HUGE: usize = 2 << 20;
+
+pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 pub const MSG_WAITALL: c_int = 0x100;
 pub const MSG_NOSIGNAL: c_int = 0x4000;
 pub const PT_LOAD: u32 = 1;
+pub const PT_DYNAMIC: u32 = 2;
+pub const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub const PF_X: u32 = 1;
 pub const PF_W: u32 = 2;
 pub const PROT_NONE: c_int = 0;
@@ -50,8 +56,29 @@ pub struct Rights {
 pub struct LoadedObject {
     pub base: usize,
     pub name: *const c_char,
-    pub segments: *const Segment,
-    pub segment_count: u16,
+    segments: *const Segment,
+    segment_count: u16,
+}
+
+impl LoadedObject {
+    pub fn segments(&self) -> &[Segment] {
+        // SAFETY: only the loader makes one of these, and it gives this many segments.
+        unsafe { core::slice::from_raw_parts(self.segments, self.segment_count.into()) }
+    }
+}
+
+#[repr(C)]
+pub struct Relocation {
+    pub offset: usize,
+    pub kind: u32,
+    pub symbol: u32,
+    addend: isize,
+}
+
+#[repr(C)]
+pub struct Symbol {
+    pub name: u32,
+    others: [u32; 5],
 }
 
 #[repr(C)]
@@ -64,6 +91,22 @@ pub struct Segment {
     pub file_size: usize,
     pub memory_size: usize,
     pub alignment: u64,
+}
+
+#[repr(C)]
+pub struct HeapFigures {
+    others: [usize; 9],
+    /// Of the free space at the heap's end.
+    pub top_size: usize,
+}
+
+/// Where an address lies.
+#[repr(C)]
+#[derive(Default)]
+pub struct Place {
+    file: usize,
+    pub base: usize,
+    symbol: [usize; 2],
 }
 
 #[link(name = "c")]
@@ -88,11 +131,14 @@ unsafe extern "C" {
     pub safe fn getauxval(kind: usize) -> usize;
     pub fn malloc(size: usize) -> *mut c_void;
     pub fn free(memory: *mut c_void);
+    pub fn mallinfo2() -> HeapFigures;
     pub fn mallopt(option: c_int, value: c_int) -> c_int;
     pub safe fn getpagesize() -> c_int;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn pread(descriptor: c_int, buffer: *mut c_void, length: usize, offset: i64) -> isize;
     pub fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    pub fn dladdr(address: *const c_void, place: *mut Place) -> c_int;
+    pub fn dlerror() -> *const c_char;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dl_iterate_phdr(
         visit: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int,

@@ -7,13 +7,9 @@ use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::c;
+use crate::c::{self, HUGE, PAGE};
 
-const HUGE: usize = 2 << 20;
-const PAGE: usize = 4096;
 const MOST_CHUNKS: usize = 512;
-/// How many commands note what they touched.
-const SAMPLES: u32 = 12;
 /// A chunk is worth its copy when the average command maps this many of its pages.
 const HOT_PAGES: u32 = 48;
 
@@ -40,10 +36,11 @@ static mut CHUNK_COUNT: usize = 0;
 /// Lists the aligned chunks of every segment that is never written again.
 pub unsafe fn prepare() {
     unsafe extern "C" fn visit(object: &c::LoadedObject, _: usize, _: *mut c_void) -> c_int {
-        // SAFETY: the loader gives this many segments, and there is one thread.
+        // SAFETY: there is one thread.
         unsafe {
-            for segment in core::slice::from_raw_parts(object.segments, object.segment_count.into()) {
-                if segment.kind != c::PT_LOAD || segment.flags & c::PF_W != 0 {
+            for segment in object.segments() {
+                let is_read_only = segment.kind == c::PT_LOAD && segment.flags & c::PF_W == 0;
+                if !is_read_only && segment.kind != c::PT_GNU_RELRO {
                     continue;
                 }
                 let protection = c::PROT_READ | if segment.flags & c::PF_X == 0 { 0 } else { c::PROT_EXEC };
@@ -74,9 +71,6 @@ pub unsafe fn record() {
     // SAFETY: the statics are not written after `prepare`, and the buffer has the size that is read.
     unsafe {
         let Some(usage) = USAGE else { return };
-        if usage.samples.load(Relaxed) >= SAMPLES {
-            return;
-        }
         usage.samples.fetch_add(1, Relaxed);
         let page_map = c::open(c"/proc/self/pagemap".as_ptr(), 0);
         for (chunk, pages) in chunks().iter().zip(&usage.pages) {

@@ -12,9 +12,12 @@
 
 #![no_std]
 
+mod bindings;
 mod c;
 mod command_line;
 mod environment;
+mod habits;
+mod heap;
 mod hot_pages;
 mod protocol;
 mod trial;
@@ -46,7 +49,7 @@ unsafe extern "C" fn before_constructors(_: c_int, args: *mut *mut c_char, env: 
     // SAFETY: the loader passes the process's own arguments and environment, and no other code has run.
     unsafe {
         environment::prepare(env);
-        if !trial::passes(args) {
+        if !heap::is_glibcs() || !trial::passes(args) {
             c::_exit(CANNOT_START);
         }
     }
@@ -80,13 +83,14 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
         let Some(map) = MemoryMap::own() else {
             c::_exit(CANNOT_START)
         };
-        prepare();
+        heap::prepare();
+        habits::watch();
         answer(protocol::READY);
         // The first process only makes servers, so that it is never busy when another is wanted.
         loop {
             let (header, descriptors) = receive();
             if header.count == protocol::PIN_HOT_PAGES {
-                hot_pages::pin();
+                habits::serve();
             }
             if c::_Fork() == 0 {
                 take_streams(descriptors);
@@ -106,24 +110,6 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
             }
         }
     }
-}
-
-unsafe fn prepare() {
-    const TRIM_THRESHOLD: c_int = -1;
-    const TOP_PAD: c_int = -2;
-    // SAFETY: no other thread exists, and the handler takes no argument.
-    unsafe {
-        // A short-lived process gains nothing from growing its heap in small steps, or from giving any back.
-        c::mallopt(TOP_PAD, 16 << 20);
-        c::mallopt(TRIM_THRESHOLD, 256 << 20);
-        hot_pages::prepare();
-        c::on_exit(note_hot_pages, null_mut());
-    }
-}
-
-extern "C" fn note_hot_pages(_: c_int, _: *mut c_void) {
-    // SAFETY: `prepare` has run.
-    unsafe { hot_pages::record() }
 }
 
 unsafe fn become_command(map: MemoryMap) -> (c_int, *mut *mut c_char) {

@@ -200,7 +200,7 @@ pub unsafe fn end_if_running(args: *mut *mut c_char) {
 
 /// Whether a library has saved where the arguments are, to read them later. Rust's standard library does that.
 unsafe extern "C" fn keeps_arguments(object: &c::LoadedObject, _: usize, args: *mut c_void) -> c_int {
-    // SAFETY: the loader gives a name and this many segments, and all of a loaded segment can be read.
+    // SAFETY: the loader gives a name, and all of a loaded segment can be read.
     unsafe {
         let name = CStr::from_ptr(object.name)
             .to_bytes()
@@ -210,7 +210,7 @@ unsafe extern "C" fn keeps_arguments(object: &c::LoadedObject, _: usize, args: *
         if NOT_SEARCHED.iter().any(|start| name.starts_with(start)) {
             return 0;
         }
-        for segment in core::slice::from_raw_parts(object.segments, object.segment_count.into()) {
+        for segment in object.segments() {
             if segment.kind != c::PT_LOAD || segment.flags & c::PF_W == 0 {
                 continue;
             }
