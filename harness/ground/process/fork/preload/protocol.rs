@@ -18,7 +18,8 @@ pub const LONGEST_COMMAND: usize = 100_000;
 /// The first answer of a tool that is loaded and may be forked.
 pub const READY: i32 = 0x7763_6b21;
 
-/// As the `count` of a request for a server: first move the code that commands have used to huge pages.
+/// As the `count` of a request for a server: first bind the functions that commands have used, and move their code to
+/// huge pages.
 pub const PIN_HOT_PAGES: u32 = 1;
 
 #[repr(C)]
