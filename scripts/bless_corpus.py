@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 TARGET = 0.95
-SUFFIXES = {".ll", ".mir", ".c", ".cpp", ".cu", ".hip", ".cl", ".clcpp"}
+SUFFIXES = {".ll", ".mir", ".c", ".cpp", ".cu", ".hip", ".cl", ".clcpp", ".mlir"}
 DIRECTIVE = r"(?:-(?:NEXT|SAME|EMPTY|NOT|DAG|LABEL|COUNT-\d+))?(?:\{LITERAL\})?:"
 
 # Stands in for FileCheck, and saves the arguments and the input of each call.
@@ -30,9 +30,10 @@ printf '%s\\0' "$@" > "$call/arguments"
 cat > "$call/input"
 """
 
-OPCODE = re.compile(r"^(\s+(?:\S.*? = |@!?%p\d+\s+)?(?:(?:tail|musttail|notail) )?)([A-Za-z][\w.]*)")
+MLIR_SIGN = re.compile(r'\s*"?(?:\w+\.)?(?:module|func)\b.*\{$')
+OPCODE = re.compile(r"^(\s*(?:(?:[a-z-]+ )*[%$!#].*? = |@!?%p\d+\s+)?(?:(?:tail|musttail|notail) )?\"?)([A-Za-z][\w.]*)")
 CONSTANT = re.compile(r"(?<![\w.%$#!@\"])(?<![vsa]\[)(?<!\d:)\d+(?![\w.\"])(?!:\d+\])")
-OPERAND = re.compile(r"%(?!struct|class|union|opencl)[-\w.$]+|@[\w.$]+|\b[vsa]\[\d+:\d+\]|\b[vsa]\d+\b|\$\w+")
+OPERAND = re.compile(r"%(?!struct|class|union|opencl)[-\w.$]+(?:#\d+)?|\^bb\d+|@[\w.$]+|\b[vsa]\[\d+:\d+\]|\b[vsa]\d+\b|\$\w+")
 
 
 def without_checks(text: str) -> str:
@@ -53,11 +54,19 @@ def code_of(line: str) -> str:
 
 
 def instructions(lines: list[str]) -> Iterator[int]:
-    """The numbers of the lines that are instructions, in LLVM IR, Machine IR or assembly."""
+    """The numbers of the lines that are instructions, in LLVM IR, Machine IR or assembly.
+
+    In MLIR they are all the operations and aliases, in a function or not, but for a bare `module {` and locations.
+    """
+    if any(MLIR_SIGN.match(line) for line in lines):
+        for number, line in enumerate(lines):
+            if OPCODE.match(code_of(line)) and line.strip() != "module {" and not line.startswith("#loc"):
+                yield number
+        return
     in_body = False
     for number, line in enumerate(lines):
         in_body = line.startswith(("define ", "body:")) or in_body and line not in ("}", "...")
-        is_code = (in_body or line.startswith("\t")) and not line.lstrip().startswith((";", "//"))
+        is_code = line.startswith((" ", "\t") if in_body else "\t") and not line.lstrip().startswith((";", "//"))
         found = OPCODE.match(code_of(line))
         if is_code and found and not line[found.end() :].startswith(":"):
             yield number
@@ -177,8 +186,10 @@ def main() -> int:
     )
     parser.add_argument("--llvm", help="the toolchain, as `warpcheck run` takes it")
     parser.add_argument("--filecheck", help="a FileCheck to judge the mutations, in place of `warpcheck check`")
+    parser.add_argument("--suffix", action="append", help="take only the tests that end so, such as .mlir")
     parser.add_argument("--count", type=int, default=50, help="how many tests to bless")
     parser.add_argument("--mutations", type=int, default=10, help="for each test and kind")
+    parser.add_argument("--skip", type=int, default=0, help="how many tests of the draw to pass over, for a second set")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="show each refusal in full, and each miss")
     options = parser.parse_args()
@@ -189,12 +200,13 @@ def main() -> int:
             shutil.copytree(suite, trial.folder / str(index), copy_function=shutil.copyfile)
         for folder in [path for path in trial.folder.rglob("*") if path.is_dir()]:
             folder.chmod(0o755)
+        suffixes = options.suffix or SUFFIXES
         tests = sorted(
-            path for path in trial.folder.rglob("*") if path.suffix in SUFFIXES and "Inputs" not in path.parts
+            path for path in trial.folder.rglob("*") if path.suffix in suffixes and "Inputs" not in path.parts
         )
         tests = [test for test in tests if re.search(rb"RUN:.*FileCheck", test.read_bytes())]
         trial.chance.shuffle(tests)
-        for test in tests:
+        for test in tests[options.skip :]:
             if fates.total() - fates["not blessed"] == options.count:
                 break
             fate, detail = trial.fate(test)

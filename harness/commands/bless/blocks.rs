@@ -5,6 +5,7 @@
 use bstr::ByteSlice;
 
 use super::Refusal;
+use super::chunks::OutputChunk;
 use super::regions::Region;
 use crate::engines::matcher::Kind;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
@@ -30,6 +31,8 @@ pub struct BlessSettings {
 pub struct CheckBlock {
     pub function: String,
     pub directives: Vec<BlockDirective>,
+    /// Not written in the file, and so known only for a block that was just made.
+    pub chunk: OutputChunk,
 }
 
 pub struct BlockDirective {
@@ -73,6 +76,7 @@ impl Blessed {
                 let block = CheckBlock {
                     function: function.into(),
                     directives: Vec::new(),
+                    chunk: OutputChunk::default(),
                 };
                 open = Some((block, span));
             } else if open.is_none()

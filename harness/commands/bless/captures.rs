@@ -1,5 +1,5 @@
 //! Finds the words of a line that may change while the code stays the same: values, registers and labels. May depend
-//! on `functions`, `lines` and `patterns`.
+//! on `functions`, `lines`, `mlir` and `patterns`.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::functions::{OutputFunction, SplitOutput, assigned};
 use super::lines::OutputLine;
+use super::mlir::MlirCaptures;
 use super::patterns::PatternPart;
 use super::sass::RegisterValues;
 use crate::engines::functions::FunctionSyntax;
@@ -36,6 +37,7 @@ pub struct CaptureFinder<'a> {
     /// For each physical register so far. One that is read before it is written is fixed by the ABI, and stays.
     is_captured: HashMap<String, bool>,
     sass_registers: RegisterValues,
+    mlir: MlirCaptures<'a>,
 }
 
 impl<'a> CaptureFinder<'a> {
@@ -48,11 +50,16 @@ impl<'a> CaptureFinder<'a> {
             defined: texts().filter_map(assigned).collect(),
             is_captured: HashMap::new(),
             sass_registers: RegisterValues::default(),
+            mlir: MlirCaptures::new(&output.aliases),
         }
     }
 
-    pub fn parts(&mut self, line: &OutputLine<'a>) -> Vec<PatternPart<'a>> {
+    /// `is_checked` says whether another line of the output has a check.
+    pub fn parts(&mut self, line: &OutputLine<'a>, is_checked: &dyn Fn(&OutputLine) -> bool) -> Vec<PatternPart<'a>> {
         let text = line.text;
+        if self.output.syntax == FunctionSyntax::Mlir {
+            return self.mlir.parts(line, is_checked);
+        }
         if self.output.syntax == FunctionSyntax::Sass {
             return self.sass_registers.parts(text, self.has_wildcards);
         }

@@ -9,6 +9,7 @@ use regex::Regex;
 
 use super::blocks::{Blessed, CheckBlock};
 use super::sample::Sample;
+use crate::engines::functions::mlir::MlirOperation;
 use crate::engines::matcher::Kind;
 use crate::engines::rename::instruction::LineInstruction;
 use crate::engines::respelling::{self, LineChange};
@@ -158,7 +159,7 @@ impl<'a> Leftovers<'a> {
 
 /// What the block's patterns match, with one name for every variable. Labels and the signature are left out.
 fn instructions(block: &CheckBlock, prefixes: &[&str]) -> Vec<String> {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[\w.*?\]\]").expect("a fixed pattern"));
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[[\w$].*?\]\]").expect("a fixed pattern"));
     static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
     let mut lines = Vec::new();
     for directive in &block.directives {
@@ -177,6 +178,12 @@ fn instructions(block: &CheckBlock, prefixes: &[&str]) -> Vec<String> {
 
 /// With its modifiers, as it is written.
 fn opcode_of(line: &str) -> Option<String> {
+    if let Some(operation) = MlirOperation::read(line.as_bytes())
+        && operation.has_dialect()
+        && !line.ends_with([';', ':'])
+    {
+        return Some(String::from_utf8_lossy(operation.name).into_owned());
+    }
     let name = LineInstruction::read(line.as_bytes())?.opcode;
     let word = line
         .split_whitespace()

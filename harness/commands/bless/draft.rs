@@ -35,11 +35,13 @@ pub fn draft(
             number: LABEL_NUMBER,
         });
     }
-    let has_rest = matches!(output.syntax, FunctionSyntax::Ir | FunctionSyntax::Spirv) && function.label.is_some();
+    let is_mlir = output.syntax == FunctionSyntax::Mlir;
+    let has_header_line = is_mlir || matches!(output.syntax, FunctionSyntax::Ir | FunctionSyntax::Spirv);
+    let has_rest = has_header_line && function.label.is_some();
     let mut previous = None;
     for (index, line) in function.lines.iter().enumerate() {
         // A line that gets no check is read too, for the registers that it uses.
-        let mut parts = finder.parts(line);
+        let mut parts = finder.parts(line, &keeps);
         let is_rest_of_label = has_rest && index == 0;
         if is_rest_of_label {
             previous = Some(line.number);
@@ -53,6 +55,9 @@ pub fn draft(
             _ => Kind::Plain,
         };
         previous = Some(line.number);
+        if is_mlir && !style.full_lines {
+            anchor_mlir(&mut parts, line);
+        }
         anchor(&mut parts, line, style);
         checks.push(DraftCheck {
             kind,
@@ -65,7 +70,7 @@ pub fn draft(
 
 fn label_parts<'a>(label: &FunctionLabel<'a>, style: &PatternStyle) -> Vec<PatternPart<'a>> {
     let gap = match label.regex {
-        " " => PatternPart::Text(" "),
+        "" | " " => PatternPart::Text(label.regex),
         regex => PatternPart::Regex(regex),
     };
     let mut parts = vec![PatternPart::Text(label.before), gap, PatternPart::Text(label.after)];
@@ -74,6 +79,17 @@ fn label_parts<'a>(label: &FunctionLabel<'a>, style: &PatternStyle) -> Vec<Patte
         parts.push(PatternPart::Regex(".*"));
     }
     parts
+}
+
+/// What MLIR needs beyond `anchor`: an operation may go on after its `}`, and may start in the first column.
+fn anchor_mlir(parts: &mut Vec<PatternPart>, line: &OutputLine) {
+    if line.text.ends_with('}') && !line.is_cut && !line.has_blanks_after {
+        parts.push(PatternPart::Regex("$"));
+    }
+    // On a -SAME line, `^` is where the label ended, so that no parameter can come between.
+    if line.is_header || !line.has_blanks_before {
+        parts.insert(0, PatternPart::Regex("^"));
+    }
 }
 
 /// Ties the pattern to the ends of its line.

@@ -4,18 +4,24 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::chunks::{self, OutputChunk};
 use super::lines::{NumberedLine, OutputLine, OutputLines, code_lines, native_code, ptx_code};
+use super::mlir::{self, Aliases};
 use super::sass;
 use crate::engines::functions::{FunctionBounds, FunctionSyntax, find_functions, ptx};
+use crate::engines::matcher::{Language, Listing};
 
 /// The name of what stands in for a function where an output has only data.
-const GLOBALS: &str = "(globals)";
+pub const GLOBALS: &str = "(globals)";
 
 pub struct SplitOutput<'a> {
     pub syntax: FunctionSyntax,
     pub functions: Vec<OutputFunction<'a>>,
     /// Written like values, and the same in every function: types, and SPIR-V's constants and globals.
     pub fixed_names: HashSet<&'a str>,
+    pub aliases: Aliases<'a>,
+    /// The number of the first line of each chunk.
+    chunk_rows: Vec<usize>,
 }
 
 pub struct OutputFunction<'a> {
@@ -33,38 +39,61 @@ pub struct FunctionLabel<'a> {
 
 impl<'a> SplitOutput<'a> {
     pub fn new(output: &'a str) -> Self {
+        let lines = OutputLines::new(output);
+        let chunk_starts = chunks::output_starts(lines.all());
+        let row_of = |&start: &usize| lines.starting_in(0..start).len();
+        let mut split = Self {
+            syntax: FunctionSyntax::Ir,
+            functions: Vec::new(),
+            fixed_names: HashSet::new(),
+            aliases: Aliases::new(),
+            chunk_rows: chunk_starts.iter().map(row_of).collect(),
+        };
+        if Listing::new(output.as_bytes()).language() == Language::Mlir {
+            split.syntax = FunctionSyntax::Mlir;
+            split.functions = mlir::split(output, &lines, &chunk_starts);
+            split.aliases = mlir::aliases(&split.functions);
+        } else {
+            split.read_functions(output, lines);
+        }
+        number_repeated_names(&mut split.functions);
+        split
+    }
+
+    pub fn chunk_of(&self, function: &OutputFunction) -> OutputChunk {
+        let row = function.lines.first().map_or(0, |line| line.number);
+        OutputChunk {
+            index: self.chunk_rows.partition_point(|&first| first <= row) - 1,
+            count: self.chunk_rows.len(),
+        }
+    }
+
+    fn read_functions(&mut self, output: &'a str, lines: OutputLines<'a>) {
         let mut splitter = OutputSplitter {
             output,
-            lines: OutputLines::new(output),
+            lines,
             fixed_names: HashSet::new(),
             spirv_symbols: HashMap::new(),
             globals: Vec::new(),
             done: 0,
         };
-        let mut syntax = FunctionSyntax::Ir;
-        let mut functions = Vec::new();
         for bounds in find_functions(output.as_bytes()) {
             splitter.read_outside(bounds.whole.start);
             if let Some(function) = splitter.function(&bounds) {
                 splitter.done = bounds.whole.end;
-                syntax = bounds.syntax;
-                functions.push(function);
+                self.syntax = bounds.syntax;
+                self.functions.push(function);
             }
         }
         splitter.read_outside(output.len());
-        if functions.is_empty() && !splitter.globals.is_empty() {
-            functions.push(OutputFunction {
+        if self.functions.is_empty() && !splitter.globals.is_empty() {
+            self.functions.push(OutputFunction {
                 name: GLOBALS.into(),
                 label: None,
                 lines: splitter.globals,
             });
         }
-        number_repeated_names(&mut functions);
-        Self {
-            syntax,
-            functions,
-            fixed_names: splitter.fixed_names,
-        }
+        self.fixed_names = splitter.fixed_names;
     }
 }
 
@@ -78,6 +107,12 @@ fn number_repeated_names(functions: &mut [OutputFunction]) {
             function.name = format!("{} ({count})", function.name);
         }
     }
+}
+
+/// `f` for `f (2)`.
+pub fn without_number(name: &str) -> Option<&str> {
+    let (name, number) = name.strip_suffix(')')?.rsplit_once(" (")?;
+    number.parse::<usize>().is_ok().then_some(name)
 }
 
 struct OutputSplitter<'a> {
@@ -115,6 +150,8 @@ impl<'a> OutputSplitter<'a> {
                 self.fixed_names.extend(fixed_name(first.text));
                 self.spirv(bounds, first, body)
             }
+            // Another language's output only quotes it.
+            FunctionSyntax::Mlir => None,
             // Machine IR quotes the IR that it came from, with an indent.
             _ if bounds.is_indented(self.output.as_bytes()) => None,
             FunctionSyntax::Ir => self.ir(bounds, first, body),

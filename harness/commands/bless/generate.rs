@@ -9,6 +9,7 @@ use regex::Regex;
 use super::Refusal;
 use super::align::merged;
 use super::blocks::{BlockDirective, CheckBlock};
+use super::chunks::OutputChunk;
 use super::functions::SplitOutput;
 use super::sample::Sample;
 use super::share::{BlockWriter, SampleCode, is_selected};
@@ -62,11 +63,12 @@ pub fn generate(
     blocks.push(CheckBlock {
         function: UNUSED.into(),
         directives: fillers(samples, wanted, &blocks)?,
+        chunk: OutputChunk::default(),
     });
     blocks.retain(|block| !block.directives.is_empty());
     Ok(Generated {
         blocks,
-        unchecked: writer.unchecked,
+        unchecked: writer.unchecked_count,
     })
 }
 

@@ -28,6 +28,10 @@ impl<'a> OutputLines<'a> {
         Self(lines)
     }
 
+    pub fn all(&self) -> &[NumberedLine<'a>] {
+        &self.0
+    }
+
     pub fn starting_in(&self, span: Span) -> &[NumberedLine<'a>] {
         let first = self.0.partition_point(|line| line.start < span.start);
         let end = self.0.partition_point(|line| line.start < span.end);
@@ -40,10 +44,13 @@ impl<'a> OutputLines<'a> {
 }
 
 /// The part of a line that a check stands for.
+#[derive(Clone)]
 pub struct OutputLine<'a> {
     /// In the output. The rest of a label's line has the label's number.
     pub number: usize,
     pub text: &'a str,
+    /// The line that `text` is a part of, with its indent.
+    pub whole: &'a str,
     /// The output's line goes on after `text`.
     pub is_cut: bool,
     pub has_blanks_before: bool,
@@ -59,6 +66,7 @@ impl<'a> OutputLine<'a> {
         Self {
             number,
             text: line.trim(),
+            whole: line,
             is_cut: false,
             has_blanks_before: line.starts_with([' ', '\t']),
             has_blanks_after: line.ends_with([' ', '\t']),
@@ -73,6 +81,7 @@ impl<'a> OutputLine<'a> {
         let mut code = Self::whole(line.number, &line.text[..comment.unwrap_or(line.text.len())]);
         if let Some(comment) = comment {
             code.is_cut = true;
+            code.whole = line.text;
             // Keep the mark after a word, so that the check `ret i32 1 ;` cannot match `ret i32 10`.
             if code.text.ends_with(char::is_alphanumeric) {
                 code.text = line.text[..comment + mark.len()].trim();

@@ -3,10 +3,10 @@
 //! `job` takes one file through these steps:
 //!
 //! 1. `sample` runs the cells, and `rewrite` decides which of their outputs get generated checks.
-//! 2. `functions` and `lines` split each output. `draft` makes its checks, with `captures` and `patterns`.
+//! 2. `functions`, `mlir` and `lines` split each output. `draft` makes its checks, with `captures` and `patterns`.
 //! 3. `generate` and `share` merge the checks of all outputs, under the prefixes that `cover` and `regions` find.
 //!    `adopt` names their variables after the earlier ones.
-//! 4. `blocks` and `place` put them in the file.
+//! 4. `blocks` and `place` put them in the file, each in its part of `chunks`.
 //! 5. The engine `rename` repairs hand-written checks that fail on names alone.
 //! 6. The cells run again in a `mirror`, to confirm the new checks.
 //!
@@ -19,6 +19,7 @@ mod align;
 mod blocks;
 mod captures;
 mod changes;
+mod chunks;
 mod cover;
 mod definitions;
 mod draft;
@@ -27,6 +28,7 @@ mod generate;
 mod job;
 mod lines;
 mod mirror;
+mod mlir;
 mod patterns;
 mod place;
 mod regions;

@@ -26,6 +26,11 @@ pub enum PatternPart<'a> {
         key: String,
         definition: &'static str,
     },
+    /// An alias of MLIR, which holds in the functions below it too. `name` has its `#` or `!`.
+    Alias {
+        name: &'a str,
+        is_definition: bool,
+    },
 }
 
 /// Writes the patterns of one function, in order.
@@ -56,6 +61,12 @@ impl<'a> PatternWriter<'a> {
             match part {
                 PatternPart::Text(text) => self.literal(text, &mut pattern),
                 PatternPart::Regex(regex) => push_regex(regex, &mut pattern),
+                PatternPart::Alias { name, is_definition } => {
+                    // `#a` and `!a` are two aliases. The `$` keeps a variable past a label under `--enable-var-scope`.
+                    let variable = Namer::new(self.style.reserved).fresh(&name.replace('!', "type_"));
+                    let definition = if is_definition { ":[^ ]+" } else { "" };
+                    pattern.extend(["[[$", &variable, definition, "]]"]);
+                }
                 PatternPart::Variable { key, definition } => match self.names.get(&key) {
                     Some(_) if defined.get(&key).is_some_and(|&place| place >= BACK_REFERENCES) => {
                         push_regex(definition.strip_prefix(':').unwrap_or("%[^ ,]+"), &mut pattern);

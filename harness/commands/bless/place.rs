@@ -1,15 +1,19 @@
 //! Puts each block of checks above the function that it is about, and changes no other byte.
 //!
-//! May depend on `blocks`, and on `engines::functions` for the functions of a test in IR.
+//! May depend on `blocks` and `chunks`, and on `engines::functions` for the functions of a test in IR.
 
 use std::collections::{HashMap, VecDeque};
 
 use bstr::ByteSlice;
 
 use super::blocks::{Blessed, CheckBlock, first_line_start};
+use super::chunks::{SourceChunks, TiedLines};
+use super::functions::without_number;
+use super::mlir::BEFORE;
 use crate::engines::functions::names::unquoted;
 use crate::engines::functions::{FunctionSyntax, find_functions};
 use crate::ground::demangle::demangle;
+use crate::ground::diagnostic::Span;
 use crate::ground::edit::{apply, line_end};
 
 /// Where a source has one of these, its code may depend on its line numbers, and so no line may move.
@@ -26,10 +30,53 @@ const LINE_SENSITIVE: [&str; 7] = [
 /// For each name that seems to be defined as a function, the starts of its definitions.
 type DefinitionStarts<'a> = HashMap<&'a [u8], Vec<usize>>;
 
-/// `source` with `settings` and `blocks` in place of `old`.
-pub fn place(source: &[u8], marker: &str, old: &Blessed, settings: Option<String>, blocks: &[CheckBlock]) -> Vec<u8> {
-    let preferred = preferred_places(source, marker, old, blocks);
-    let places = in_order(&preferred, source.len());
+/// A test, with what opens its comments and where its functions are.
+pub struct SourceLayout<'a> {
+    source: &'a [u8],
+    marker: &'a str,
+    definitions: DefinitionStarts<'a>,
+}
+
+impl<'a> SourceLayout<'a> {
+    pub fn new(source: &'a [u8], marker: &'a str, is_mlir: bool) -> Self {
+        let definitions = match marker {
+            _ if is_mlir => ir_definitions(source),
+            _ if LINE_SENSITIVE.iter().any(|word| source.contains_str(word)) => HashMap::new(),
+            ";" => ir_definitions(source),
+            "//" => c_definitions(source),
+            _ => HashMap::new(),
+        };
+        Self {
+            source,
+            marker,
+            definitions,
+        }
+    }
+
+    /// Overloads in C++ share a name, and so may functions of different modules. Of those, this takes the first after
+    /// `previous`, or else the last.
+    fn definition_of(&self, symbol: &str, chunk: &Span, previous: Option<usize>) -> Option<usize> {
+        let starts_of = |name: &str| {
+            let starts = self.definitions.get(name.as_bytes())?;
+            let first = starts.partition_point(|&start| start < chunk.start);
+            Some(&starts[first..starts.partition_point(|&start| start < chunk.end)])
+        };
+        if let Some(starts) = starts_of(symbol) {
+            return starts.first().copied();
+        }
+        let starts = match without_number(symbol) {
+            Some(name) => starts_of(name)?,
+            None => starts_of(&plain_name(symbol)?)?,
+        };
+        let next = starts.partition_point(|&start| Some(start) <= previous);
+        starts.get(next).or(starts.last()).copied()
+    }
+}
+
+/// The test with `settings` and `blocks` in place of `old`.
+pub fn place(layout: &SourceLayout, old: &Blessed, settings: Option<String>, blocks: &[CheckBlock]) -> Vec<u8> {
+    let SourceLayout { source, marker, .. } = *layout;
+    let places = places(layout, old, blocks);
     let end = line_end(source);
     let old_spans = old.blocks.iter().map(|(_, span)| span).chain(&old.settings_line);
     let mut edits: Vec<_> = old_spans.map(|span| (span.clone(), String::new())).collect();
@@ -57,32 +104,41 @@ pub fn place(source: &[u8], marker: &str, old: &Blessed, settings: Option<String
     result
 }
 
-/// For each block, the place that it had before, or else the start of its function's definition.
-fn preferred_places(source: &[u8], marker: &str, old: &Blessed, blocks: &[CheckBlock]) -> Vec<Option<usize>> {
-    let definitions = definitions(source, marker);
+/// Where each block goes. The blocks of one chunk of the output stay in that chunk of the test.
+fn places(layout: &SourceLayout, old: &Blessed, blocks: &[CheckBlock]) -> Vec<usize> {
     let mut earlier = HashMap::<_, VecDeque<_>>::new();
     for (block, span) in &old.blocks {
         earlier.entry(&block.function).or_default().push_back(span.start);
     }
+    let chunks = SourceChunks::new(layout.source);
     let mut places = Vec::new();
-    let mut last = 0;
-    for block in blocks {
-        let old_place = earlier.get_mut(&block.function).and_then(VecDeque::pop_front);
-        let place = old_place.or_else(|| definition_of(&block.function, &definitions, last));
-        last = place.unwrap_or(last);
-        places.push(place);
+    for group in blocks.chunk_by(|left, right| chunks.source_of(left.chunk) == chunks.source_of(right.chunk)) {
+        let chunk = chunks.source_of(group[0].chunk);
+        // For each block, the place that it had before, or else the start of its function's definition.
+        let mut preferred = Vec::new();
+        let mut last = None;
+        for block in group {
+            let old_place = earlier.get_mut(&block.function).and_then(VecDeque::pop_front);
+            let place = old_place.filter(|place| chunk.contains(place));
+            let place = place.or_else(|| layout.definition_of(&block.function, &chunk, last));
+            last = place.or(last);
+            preferred.push(place);
+        }
+        for index in (1..group.len()).rev() {
+            if group[index - 1].function.starts_with(BEFORE) {
+                preferred[index - 1] = preferred[index - 1].or(preferred[index]);
+            }
+        }
+        // Outputs that are split in different ways may disagree on the chunks, and the order comes first.
+        let lowest = places.last().copied().unwrap_or(0);
+        places.extend(
+            in_order(&preferred, chunk.end)
+                .into_iter()
+                .map(|place| place.max(lowest)),
+        );
     }
-    places
-}
-
-/// The overloads of a C++ function share a name. Of those, this takes the first after `previous`, or else the last.
-fn definition_of(symbol: &str, definitions: &DefinitionStarts, previous: usize) -> Option<usize> {
-    if let Some(starts) = definitions.get(symbol.as_bytes()) {
-        return starts.first().copied();
-    }
-    let starts = definitions.get(plain_name(symbol)?.as_bytes())?;
-    let next = starts.partition_point(|&start| start <= previous);
-    starts.get(next).or(starts.last()).copied()
+    let tied = TiedLines::new(layout.source);
+    places.into_iter().map(|place| tied.free_place(place)).collect()
 }
 
 /// Checks must come in the output's order. Keep the longest set of blocks that is already in that order, and put each
@@ -130,25 +186,17 @@ fn plain_name(symbol: &str) -> Option<String> {
     Some(qualified.rsplit([':', ' ']).next()?.to_owned())
 }
 
-fn definitions<'a>(source: &'a [u8], marker: &str) -> DefinitionStarts<'a> {
-    if LINE_SENSITIVE.iter().any(|word| source.contains_str(word)) {
-        return HashMap::new();
-    }
-    match marker {
-        ";" => ir_definitions(source),
-        "//" => c_definitions(source),
-        _ => HashMap::new(),
-    }
-}
-
+/// For LLVM IR and MLIR.
 fn ir_definitions(source: &[u8]) -> DefinitionStarts<'_> {
     let mut found = DefinitionStarts::new();
     let offset = first_line_start(source);
     let text = &source[offset..];
     for function in find_functions(text) {
-        if function.syntax == FunctionSyntax::Ir && function.body.is_some() && !function.is_indented(text) {
-            let name = unquoted(&text[function.name]);
-            found.entry(name).or_default().push(offset + function.whole.start);
+        let is_ir = function.syntax == FunctionSyntax::Ir && function.body.is_some() && !function.is_indented(text);
+        // A header that is written over several lines reads as a declaration.
+        if is_ir || function.syntax == FunctionSyntax::Mlir {
+            let start = offset + function.first_line(text).start;
+            found.entry(unquoted(&text[function.name])).or_default().push(start);
         }
     }
     found

@@ -9,7 +9,8 @@ use regex::Regex;
 use super::Refusal;
 use super::blocks::{BlessSettings, Blessed, CheckBlock};
 use super::generate::{Generated, UNUSED, generate};
-use super::place::place;
+use super::mlir::{AFTER, BEFORE};
+use super::place::{SourceLayout, place};
 use super::regions::{Region, contains, regions};
 use super::sample::Sample;
 use crate::engines::matcher;
@@ -69,7 +70,8 @@ pub fn rewritten(
         let versions = versions.iter().map(u32::to_string).collect();
         settings.cells.push(vec![("llvm".into(), versions)]);
     }
-    Ok(Some(place(source.bytes, marker, &old, settings.line(), &new.blocks)))
+    let layout = SourceLayout::new(source.bytes, marker, subject.language == "mlir");
+    Ok(Some(place(&layout, &old, settings.line(), &new.blocks)))
 }
 
 /// Which samples have checks already, and whether bless wrote them.
@@ -158,7 +160,7 @@ fn only_in_force(given: Option<&Regex>, old: &Blessed, source: Text) -> Result<O
 
 fn describe(new: &Generated, has_absent: bool) -> Vec<String> {
     let mut functions: HashSet<_> = new.blocks.iter().map(|block| block.function.as_str()).collect();
-    functions.remove(UNUSED);
+    functions.retain(|&name| name != UNUSED && !name.starts_with(BEFORE) && !name.starts_with(AFTER));
     let plural = if functions.len() == 1 { "" } else { "s" };
     let mut notes = vec![format!("wrote the checks of {} function{plural}", functions.len())];
     if has_absent {

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::adopt::adopt;
 use super::align::{MergedItem, grouped, merge, merged};
 use super::blocks::{BlockDirective, CheckBlock};
+use super::chunks::OutputChunk;
 use super::cover::{Cover, cover};
 use super::draft::{DraftCheck, LABEL_NUMBER, draft};
 use super::functions::{OutputFunction, SplitOutput};
@@ -59,6 +60,10 @@ impl<'a> SampleCode<'a> {
         }
         code
     }
+
+    fn chunk_of(&self, function: &str) -> Option<OutputChunk> {
+        Some(self.output?.chunk_of(self.functions.get(function)?))
+    }
 }
 
 fn checks_under(prefixes: &HashSet<&str>, block: &CheckBlock) -> Vec<DraftCheck> {
@@ -101,8 +106,10 @@ pub struct BlockWriter<'a> {
     only: Option<&'a Regex>,
     reserved: &'a [String],
     covers: HashMap<Vec<usize>, Cover>,
-    /// The number of lines dropped so far.
-    pub unchecked: usize,
+    /// The lines dropped from the blocks so far. One of them may define an alias that a later block uses.
+    unchecked: Dropped,
+    /// Their number, with each label counted.
+    pub unchecked_count: usize,
 }
 
 impl<'a> BlockWriter<'a> {
@@ -118,13 +125,17 @@ impl<'a> BlockWriter<'a> {
             only,
             reserved,
             covers: HashMap::new(),
-            unchecked: 0,
+            unchecked: Dropped::new(),
+            unchecked_count: 0,
         }
     }
 
     pub fn block(&mut self, function: &MergedItem<&str>) -> CheckBlock {
         let mut owners: Vec<_> = function.owners.iter().map(|&(owner, _)| owner).collect();
         owners.sort_unstable();
+        let chunk = owners
+            .iter()
+            .find_map(|&owner| self.codes[owner].chunk_of(function.item));
         let by_output = grouped(owners.into_iter().map(|owner| (owner, self.samples[owner].output())));
         let mut directives = Vec::new();
         for (_, peers) in by_output {
@@ -133,6 +144,7 @@ impl<'a> BlockWriter<'a> {
         CheckBlock {
             function: function.item.to_owned(),
             directives,
+            chunk: chunk.unwrap_or_default(),
         }
     }
 
@@ -141,7 +153,7 @@ impl<'a> BlockWriter<'a> {
     fn directives(&mut self, name: &str, peers: &[usize]) -> Vec<BlockDirective> {
         let mut dropped = Dropped::new();
         let mut round = 0;
-        let fresh = loop {
+        let mut chosen = loop {
             let attempt = self.attempt(name, peers, &dropped, VariableNaming::Fresh);
             if attempt.missed.is_subset(&dropped) {
                 break attempt;
@@ -152,14 +164,15 @@ impl<'a> BlockWriter<'a> {
             }
             round += 1;
         };
-        self.unchecked += dropped.len();
         if peers.iter().any(|&peer| self.codes[peer].earlier.contains_key(name)) {
             let as_earlier = self.attempt(name, peers, &dropped, VariableNaming::AsEarlier);
             if as_earlier.missed.is_subset(&dropped) {
-                return as_earlier.directives;
+                chosen = as_earlier;
             }
         }
-        fresh.directives
+        self.unchecked.extend(&dropped);
+        self.unchecked_count += dropped.len();
+        chosen.directives
     }
 
     fn drop_bodies(&self, name: &str, peers: &[usize], dropped: &mut Dropped) {
@@ -186,7 +199,8 @@ impl<'a> BlockWriter<'a> {
             reserved: self.reserved,
             constants: &sample.options.constants,
         };
-        let keeps = |line: &OutputLine| is_selected(self.only, line) && !dropped.contains(&(peer, line.number));
+        let is_dropped = |number| dropped.contains(&(peer, number)) || self.unchecked.contains(&(peer, number));
+        let keeps = |line: &OutputLine| is_selected(self.only, line) && !is_dropped(line.number);
         draft(output, function, &style, keeps)
     }
 

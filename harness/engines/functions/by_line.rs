@@ -29,7 +29,7 @@ pub fn closes(syntax: FunctionSyntax, line: &[u8]) -> bool {
         FunctionSyntax::Native => line.starts_with(b".Lfunc_end") || line.starts_with(b".size"),
         FunctionSyntax::Sass => line.starts_with(b"//-----") || line.starts_with(b".section"),
         FunctionSyntax::Spirv => line == b"OpFunctionEnd",
-        FunctionSyntax::Ptx => unreachable!("PTX is read by its tokens"),
+        FunctionSyntax::Ptx | FunctionSyntax::Mlir => unreachable!("it comes with its whole body"),
     }
 }
 

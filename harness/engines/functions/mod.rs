@@ -2,10 +2,12 @@
 //! narrowing all ask here, so that they agree.
 //!
 //! It takes any bytes, in linear time. One text may mix languages, and a function that is cut short ends where the
-//! next one of its language starts, at the latest. `by_line` has the languages that are laid out in lines, and
-//! `ptx` the one that is not. May depend on `ground` only.
+//! next one of its language starts, at the latest. `by_line` has the languages that are laid out in lines, `mlir`
+//! the one that nests, and `ptx` the one that is free of lines. May depend on `ground` only.
 
 mod by_line;
+pub mod mlir;
+pub mod mlir_values;
 pub mod names;
 pub mod ptx;
 pub mod ptx_tokens;
@@ -18,6 +20,7 @@ use crate::ground::diagnostic::Span;
 pub enum FunctionSyntax {
     Ir,
     MachineIr,
+    Mlir,
     Ptx,
     /// AMDGPU's assembly, or a host's.
     Native,
@@ -60,7 +63,8 @@ pub fn find_functions(text: &[u8]) -> Vec<FunctionBounds> {
         let line = line_from(text, next_line);
         next_line = line.end;
         if let Some(function) = opened_by(text, line.clone()) {
-            is_in_body = function.body.is_some() && function.syntax != FunctionSyntax::Ptx;
+            let is_whole = matches!(function.syntax, FunctionSyntax::Ptx | FunctionSyntax::Mlir);
+            is_in_body = function.body.is_some() && !is_whole;
             next_line = line_after(text, &function);
             functions.push(function);
         } else if is_in_body && let Some(function) = functions.last_mut() {
@@ -75,12 +79,16 @@ pub fn find_functions(text: &[u8]) -> Vec<FunctionBounds> {
     functions
 }
 
-/// The function that starts in `line`. Only one in PTX comes with its whole body.
+/// The function that starts in `line`. Only one in PTX or MLIR comes with its whole body.
 fn opened_by(text: &[u8], line: Span) -> Option<FunctionBounds> {
     let words = text[line.clone()].trim_ascii_start();
     let start = line.end - words.len();
     if ptx::starts_with_header(words) {
         return Some(ptx::function_at(text, start));
+    }
+    if let Some(mut function) = mlir::header(text, start..line.end) {
+        mlir::read_body(text, &mut function);
+        return Some(function);
     }
     by_line::header(text, start..line.end)
 }

@@ -36,6 +36,23 @@ fn a_block_of_ir_starts_no_function() {
 }
 
 #[test]
+fn a_function_of_mlir_ends_by_its_indent() {
+    let body = "scf.if %c {\n    } else {\n    }\n  ^bb1:\n    func.call @d() : () -> ()";
+    let text = format!(
+        "module {{\n  llvm.func @d()\n  tt.func public @k(%c: i1) {{\n    {body}\n  }}\n}}\n\
+         \"func.func\"() <{{sym_name = \"g\"}}> ({{\n  x\n}}) : () -> ()\n\
+         \"gpu.func\"() ({{\n  y\n}}) {{sym_name = \"h\"}} : () -> ()\n"
+    );
+    let expected = [
+        ("d", None),
+        ("k", Some(body)),
+        ("\"g\"", Some("x")),
+        ("\"h\"", Some("y")),
+    ];
+    assert_eq!(found(&text), expected);
+}
+
+#[test]
 fn ptx_is_read_by_its_tokens() {
     let body = "// }\n.extern .func inner();\n/*\n.entry gone() {\n*/ .pragma \"}\";";
     let text = format!(".func d()\n.noreturn;\n.visible.entry k() .pragma \"x\"; {{\n{body}\n}}\n");
@@ -56,7 +73,7 @@ fn a_function_that_is_cut_short_ends_at_the_next() {
 
 #[test]
 fn any_text_gives_ordered_bounds() {
-    let pieces = ".entry |.func|.weak |define |name: |%f = OpFunction x|.type f,@function|f:|f|@|{|}|(|)|;|\"|\\|/*|*/|//|\0| |\n|\n";
+    let pieces = ".entry |.func|.weak |define |name: |%f = OpFunction x|.type f,@function|f:|f|a.func @f(|\"a.func\"|sym_name = |^|@|{|}|(|)|;|\"|\\|/*|*/|//|\0| |\n|\n";
     let pieces: Vec<_> = pieces.split('|').collect();
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..5000 {
@@ -84,6 +101,8 @@ fn repeated_damage_takes_linear_time() {
         "} .entry a() {",
         ".entry a(\n",
         ".weak\n",
+        "a.func @f() {\n",
+        "a.b @f() {\n",
         "\\\"",
         "\0\n",
         ".type f,@function\n",

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::engines::functions::names::assignment;
 pub use crate::engines::functions::names::{is_name_byte, is_symbol_byte, name_at, unquoted};
-use crate::engines::functions::{FunctionBounds, find_functions};
+use crate::engines::functions::{FunctionBounds, find_functions, mlir};
 use crate::ground::diagnostic::Span;
 
 /// How the definition of a type starts or, in SPIR-V, that of a constant.
@@ -29,6 +29,7 @@ pub enum Language {
     /// PTX, or a native instruction set.
     Assembly,
     Spirv,
+    Mlir,
     /// Perhaps a fragment of IR.
     Unknown,
 }
@@ -160,6 +161,7 @@ fn language_of(line: &[u8]) -> Option<Language> {
         // An instruction of PTX, such as `mov.b32 %r1, 0;`.
         [b'a'..=b'z' | b'@', .., b';'] if line.contains(&b'%') => Some(Language::Assembly),
         _ if line.starts_with(b"define ") => Some(Language::Ir),
+        _ if mlir::is_telling(line) => Some(Language::Mlir),
         _ => None,
     }
 }

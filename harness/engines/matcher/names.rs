@@ -9,6 +9,7 @@ use super::listing::{self, Language, Listing};
 use super::pattern::{Pattern, Piece};
 use super::regex::Slots;
 use super::{Binding, Kind, lossy};
+use crate::engines::functions::mlir::value_in_name;
 use crate::ground::diagnostic::Span;
 
 /// How clang and Machine IR begin names that are not values.
@@ -176,6 +177,7 @@ impl<'a> Names<'a> {
             Language::Assembly => register_class(name).is_some() && !is_special_register(name),
             Language::Unknown => !self.is_type(name) && !is_special_register(name),
             Language::Ir | Language::Spirv => !self.is_type(name),
+            Language::Mlir => true,
         }
     }
 
@@ -258,10 +260,15 @@ impl<'a> Names<'a> {
         only == self.output.function_at(at) || (rules.may_enter_header && self.output.is_in_header(at))
     }
 
-    /// Whether `actual` is a value and, in assembly, a register as wide as `name`.
+    /// Whether `actual` is a value and, in assembly, a register as wide as `name`. In MLIR, `%c4` is never `%c8`.
     fn is_same_kind(&self, name: &WrittenName, actual: &[u8]) -> bool {
         if self.output.language() == Language::Assembly && register_class(actual) != register_class(name.key()) {
             return false;
+        }
+        if self.output.language() == Language::Mlir
+            && let (Some(written), Some(found)) = (value_in_name(name.key()), value_in_name(actual))
+        {
+            return written == found;
         }
         self.is_value(actual)
     }

@@ -144,7 +144,7 @@ fn bare_symbol<'a>(output: &Listing, before: &[u8], rest: &'a [u8]) -> Option<&'
     let is_quoted = before.ends_with(b"\"");
     let counts = match output.language() {
         Language::Assembly => !name.first()?.is_ascii_digit(),
-        Language::Spirv => is_quoted && !name.is_empty(),
+        Language::Spirv | Language::Mlir => is_quoted && !name.is_empty(),
         Language::Unknown => !is_quoted && (name.starts_with(b"_Z") || name.starts_with(b"_R")),
         Language::Ir => false,
     };

@@ -171,8 +171,8 @@ impl<'a> Reading<'a> {
     /// For names whose definitions no check matched. Each must be gone from the output, with a name of the same stem
     /// in its place, as `%add5` for `%add3`.
     fn names_alone_suffice(&self, guessed: &[&Binding]) -> bool {
-        // A register's name is only a number.
-        if self.output.language() == Language::Assembly {
+        // A register's name is only a number. In MLIR a number in a name is a position or a constant, as in `%arg1`.
+        if matches!(self.output.language(), Language::Assembly | Language::Mlir) {
             return guessed.is_empty();
         }
         let mut by_stem = HashMap::<_, Vec<_>>::new();

@@ -9,8 +9,10 @@ use bstr::ByteSlice;
 
 use super::instruction::LineInstruction;
 use crate::engines::functions::FunctionSyntax;
+use crate::engines::functions::mlir::opens_region;
+use crate::engines::functions::mlir_values::RegionNames;
 use crate::engines::functions::names::name_at;
-use crate::engines::matcher::Listing;
+use crate::engines::matcher::{Language, Listing};
 use crate::ground::diagnostic::Span;
 
 /// Instructions that pass their operand on. Which of them appear depends on the version of LLVM.
@@ -41,6 +43,9 @@ impl<'a> FunctionValues<'a> {
     /// `function` is a number that `output` gave.
     pub fn read(output: &Listing<'a>, function: usize) -> Self {
         let scope = output.scope_span(function);
+        if output.language() == Language::Mlir {
+            return Self::read_mlir(output.text, scope);
+        }
         let bounds = output.bounds(function);
         let has_parameters = bounds.is_some_and(|it| it.syntax == FunctionSyntax::Ir && it.body.is_some());
         let mut values = Self::default();
@@ -69,6 +74,47 @@ impl<'a> FunctionValues<'a> {
             }
         }
         values.close_block(block);
+        values
+    }
+
+    /// With no dialect known, all the text of an operation counts, and the order of its operands.
+    fn read_mlir(text: &'a [u8], scope: Span) -> Self {
+        let mut values = Self::default();
+        let mut visible = RegionNames::<Fingerprint>::new();
+        let mut start = scope.start;
+        for line in text[scope].lines_with_terminator() {
+            let span = start..start + line.len();
+            start = span.end;
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            visible.enter(line);
+            let has_arguments = opens_region(line) || line.trim_ascii_start().starts_with(b"^");
+            let mut hasher = DefaultHasher::new();
+            let mut defined = Vec::new();
+            let mut hashed = line.len() - line.trim_ascii_start().len();
+            for (column, name) in names(line) {
+                values.mentioned.insert(name);
+                line.get(hashed..column).hash(&mut hasher);
+                hashed = column + 1 + name.len();
+                match visible.get(name) {
+                    Some(operand) if !visible.is_result(column) => operand.hash(&mut hasher),
+                    _ if has_arguments || visible.is_result(column) => defined.push((column, name)),
+                    _ => {}
+                }
+            }
+            line[hashed..].trim_ascii_end().hash(&mut hasher);
+            for (position, (column, name)) in defined.into_iter().enumerate() {
+                let fingerprint = hash((hasher.finish(), position));
+                visible.insert(name, column, fingerprint);
+                values.define(name, column, &span);
+                values.set_fingerprint(name, fingerprint);
+            }
+        }
+        // A name that sibling regions share stands for no one value.
+        values
+            .fingerprints
+            .retain(|name, _| values.definitions[name].len() == 1);
         values
     }
 

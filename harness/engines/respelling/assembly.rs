@@ -1,4 +1,4 @@
-//! Native assembly, SASS, Machine IR, and any other text. May depend on `line`.
+//! Native assembly, SASS, Machine IR, MLIR, and any other text. May depend on `line`.
 //!
 //! A physical register keeps its name, since an instruction may use its neighbour too, and the ABI gives some a meaning.
 
@@ -32,6 +32,7 @@ pub fn plain_lines(text: &str, syntax: Option<FunctionSyntax>) -> Vec<PlainLine>
                 (Some(FunctionSyntax::MachineIr), Some(number)) if is_number(number) => {
                     line.push_name("value", FreeName::OfFunction((*word).into()));
                 }
+                (Some(FunctionSyntax::Mlir), Some(_)) => line.push_name("value", FreeName::OfFunction((*word).into())),
                 _ => push_with_labels(&mut line, word),
             }
         }
@@ -46,6 +47,7 @@ fn comment_marks(text: &str, syntax: Option<FunctionSyntax>) -> &'static [&'stat
     match syntax {
         None => &[],
         Some(FunctionSyntax::Native) if !is_amdgpu => &[],
+        Some(FunctionSyntax::Mlir) => &["//"],
         Some(_) => &[";", "//"],
     }
 }

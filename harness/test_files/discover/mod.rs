@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 pub use passed_over::Scrutiny;
 
 use self::passed_over::PassedOver;
-use self::sniff::TextKind;
+use self::sniff::{ScriptKind, TextKind};
 use self::through_lit::LitSuites;
 use crate::ground::diagnostic::Diagnostic;
 use crate::test_files::accepted::{self, AcceptedFile};
@@ -159,6 +159,7 @@ impl Discovery {
         let mut warnings = config::doubts(&tests, &self.searched, labels);
         warnings.extend(self.passed_over.warning(&self.files, &self.here, scrutiny));
         warnings.extend(self.passed_over.prose_warning(&self.here));
+        warnings.extend(self.passed_over.check_files_warning(&self.here));
         warnings
     }
 
@@ -219,8 +220,13 @@ impl Discovery {
             } else {
                 self.add(path, settings);
             }
-        } else if ends_in(&settings.script_suffixes) && sniff::has_run_comment(&path) {
-            self.add(path, settings);
+        } else if ends_in(&settings.script_suffixes) {
+            match sniff::script_kind(&path) {
+                ScriptKind::Test => self.add(path, settings),
+                ScriptKind::OnlyChecks => self.passed_over.add_check_file(path),
+                ScriptKind::Input if is_plain => self.passed_over.consider(path, &settings),
+                ScriptKind::Input => {}
+            }
         } else if is_plain {
             self.passed_over.consider(path, &settings);
         }

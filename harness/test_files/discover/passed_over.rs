@@ -27,6 +27,8 @@ pub struct PassedOver {
     files: Vec<Stray>,
     /// The `.txt` files with no directive.
     prose: Vec<PathBuf>,
+    /// The files of `script_suffixes` with checks and no RUN line.
+    check_files: Vec<PathBuf>,
     misses: HashMap<String, usize>,
 }
 
@@ -75,13 +77,16 @@ impl PassedOver {
         self.prose.push(path);
     }
 
+    pub(super) fn add_check_file(&mut self, path: PathBuf) {
+        self.check_files.push(path);
+    }
+
     pub(super) fn prose_warning(&self, here: &Path) -> Option<Diagnostic> {
-        if self.prose.is_empty() {
-            return None;
-        }
-        let names = self.prose.iter().map(|path| relative(path, here).display().to_string());
-        let title = format!("passed over text with no directive: {}", listing(&names.collect()));
-        Some(Diagnostic::new(title).help("give a test a RUN line, and list any other file under `excludes`"))
+        without_run_line("text with no directive", &self.prose, here)
+    }
+
+    pub(super) fn check_files_warning(&self, here: &Path) -> Option<Diagnostic> {
+        without_run_line("checks with no RUN line", &self.check_files, here)
     }
 
     /// One warning for them all. `tests` are sorted by path, and `here` is the working folder.
@@ -120,6 +125,15 @@ impl PassedOver {
         }
         Some(warning.help("to leave one out, list it under `excludes`, or move it to a folder named Inputs"))
     }
+}
+
+fn without_run_line(what: &str, paths: &[PathBuf], here: &Path) -> Option<Diagnostic> {
+    if paths.is_empty() {
+        return None;
+    }
+    let names = paths.iter().map(|path| relative(path, here).display().to_string());
+    let title = format!("passed over {what}: {}", listing(&names.collect()));
+    Some(Diagnostic::new(title).help("give a test a RUN line, and list any other file under `excludes`"))
 }
 
 fn listing(names: &BTreeSet<String>) -> String {

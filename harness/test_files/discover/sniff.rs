@@ -24,6 +24,17 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"{keywords}|{slips}|\bFileCheck .*%s"))
 });
 
+/// A comment that is a RUN line or a slip for one: `// RUN mlir-opt`, `// run:`, `// RNU:`, or any that has a command.
+static RUN_OR_SLIP: LazyLock<Regex> = LazyLock::new(|| {
+    let slips = r"RUN\b|(?i:run|rnu|urn|runn|rum|rn|ru|un) ?:|[A-Z]{2,5}: *[\w%/.-]+ .*%s(?:\s|$)";
+    pattern(&format!(
+        r"RUN:|\bFileCheck .*%s|^(?:\xef\xbb\xbf)?[ \t]*[/;#]+[ \t]*(?:{slips})"
+    ))
+});
+
+static CHECK_OR_EXPECTATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bCHECK[\w-]*:|-(?:NEXT|SAME|NOT|DAG|LABEL):|\bexpected-(?:error|warning|remark)\b"));
+
 /// A line that only warpcheck, lit or cargo prints, or the start of a report.
 static LOG: LazyLock<Regex> = LazyLock::new(|| {
     let lines = [
@@ -95,8 +106,7 @@ pub fn text_kind(path: &Path) -> TextKind {
         let Ok(text) = read(path, limit) else {
             return TextKind::Test;
         };
-        let is_utf16 = text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff");
-        if is_utf16 || text.starts_with(b"# RUN:") {
+        if is_utf16(&text) || text.starts_with(b"# RUN:") {
             return TextKind::Test;
         }
         // A log quotes the directives of its tests, and a test may hold a log, so the first of the two decides.
@@ -123,14 +133,39 @@ fn has_own_run_comment(text: &[u8]) -> bool {
     })
 }
 
-/// For `script_suffixes`. A file that cannot be read counts as a test, which then fails with the cause.
-pub fn has_run_comment(path: &Path) -> bool {
-    let Ok(text) = read(path, WHOLE) else {
-        return path.exists();
+/// What a file with one of `script_suffixes` holds.
+pub enum ScriptKind {
+    Test,
+    /// Checks and no RUN line: another test's check file, or a test that lost its line.
+    OnlyChecks,
+    Input,
+}
+
+/// A file that cannot be read counts as a test, which then fails with the cause.
+pub fn script_kind(path: &Path) -> ScriptKind {
+    let text = match read(path, WHOLE) {
+        Ok(text) => text,
+        Err(_) if path.exists() => return ScriptKind::Test,
+        Err(_) => return ScriptKind::Input,
     };
-    let is_ptx_test = path.extension().is_some_and(|suffix| suffix == "ptx") && OPENING.is_match(&text);
-    is_ptx_test
-        || text
-            .lines()
-            .any(|line| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:"))
+    let suffix = path.extension().unwrap_or_default();
+    // Nothing in these languages quotes a test, as a script's strings do, so that a slip is enough.
+    let takes_slips = suffix == "mlir" || suffix == "spvasm";
+    let is_run_comment = |line: &[u8]| line.starts_with(b"# RUN:") || line.starts_with(b"// RUN:");
+    let is_test = if takes_slips {
+        RUN_OR_SLIP.is_match(&text) || OPENING.is_match(&text) || is_utf16(&text)
+    } else {
+        suffix == "ptx" && OPENING.is_match(&text) || text.lines().any(is_run_comment)
+    };
+    if is_test {
+        ScriptKind::Test
+    } else if takes_slips && CHECK_OR_EXPECTATION.is_match(&text) {
+        ScriptKind::OnlyChecks
+    } else {
+        ScriptKind::Input
+    }
+}
+
+fn is_utf16(text: &[u8]) -> bool {
+    text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff")
 }

@@ -62,8 +62,8 @@ pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
         Some(b';') => ";",
         Some(b'#') => "#",
         Some(b'/' | b'*') => "//",
-        _ if subject.language == "ll" => ";",
-        _ if ["c", "cpp", "cu", "hip", "cl", "clcpp", "ptx"].contains(&subject.language) => "//",
+        _ if ["ll", "spvasm"].contains(&subject.language) => ";",
+        _ if ["c", "cpp", "cu", "hip", "cl", "clcpp", "ptx", "mlir"].contains(&subject.language) => "//",
         _ => "",
     }
 }
