@@ -1,7 +1,7 @@
 //! Lines up sequences, and merges several into one from which each can be read back. Depends on nothing else
 //! in the harness.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use similar::{Algorithm, DiffOp};
@@ -9,8 +9,30 @@ use similar::{Algorithm, DiffOp};
 /// A diff is quadratic in what differs, so long sequences are lined up this many items at a time.
 const WINDOW: usize = 600;
 
+/// More sequences than this are merged by halves, as one at a time would read the growing result again for each.
+const MERGED_IN_TURN: usize = 24;
+
 /// The indices of the items that the two sequences share, in order.
-pub fn common<T: Hash + Ord>(left: &[T], right: &[T]) -> Vec<(usize, usize)> {
+fn common<T: Hash + Ord>(left: &[T], right: &[T]) -> Vec<(usize, usize)> {
+    // An item that only one side has pairs with nothing, and would only slow the diff.
+    let (left_indices, left_items) = also_in(left, right);
+    let (right_indices, right_items) = also_in(right, left);
+    let pairs = common_by_windows(&left_items, &right_items).into_iter();
+    pairs
+        .map(|(old, new)| (left_indices[old], right_indices[new]))
+        .collect()
+}
+
+fn also_in<'a, T: Hash + Eq>(items: &'a [T], others: &[T]) -> (Vec<usize>, Vec<&'a T>) {
+    let others: HashSet<_> = others.iter().collect();
+    items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| others.contains(item))
+        .unzip()
+}
+
+fn common_by_windows<T: Hash + Ord>(left: &[T], right: &[T]) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
     let mut left_start = 0;
     let mut right_start = 0;
@@ -58,28 +80,34 @@ pub struct MergedItem<T> {
     pub owners: Vec<(usize, usize)>,
 }
 
-/// Adds `sequence`, on behalf of each of `owners`.
-pub fn merge<T: Hash + Ord>(merged: Vec<MergedItem<T>>, sequence: Vec<T>, owners: &[usize]) -> Vec<MergedItem<T>> {
-    let old: Vec<_> = merged.iter().map(|shared| &shared.item).collect();
-    let pairs = common(&old, &sequence.iter().collect::<Vec<_>>());
-    let ends = (merged.len(), sequence.len());
-    let owned = |place| owners.iter().map(move |&owner| (owner, place));
-    let mut old = merged.into_iter();
-    let mut new = sequence.into_iter().enumerate();
+/// One sequence, on behalf of each of `owners`.
+pub fn owned_by<T>(sequence: Vec<T>, owners: &[usize]) -> Vec<MergedItem<T>> {
+    let mut items = Vec::new();
+    for (place, item) in sequence.into_iter().enumerate() {
+        let owners = owners.iter().map(|&owner| (owner, place)).collect();
+        items.push(MergedItem { item, owners });
+    }
+    items
+}
+
+pub fn merge<T: Hash + Ord>(old: Vec<MergedItem<T>>, new: Vec<MergedItem<T>>) -> Vec<MergedItem<T>> {
+    let old_items: Vec<_> = old.iter().map(|shared| &shared.item).collect();
+    let new_items: Vec<_> = new.iter().map(|shared| &shared.item).collect();
+    let pairs = common(&old_items, &new_items);
+    let ends = (old.len(), new.len());
+    let mut old = old.into_iter();
+    let mut new = new.into_iter();
     let mut old_done = 0;
     let mut new_done = 0;
     let mut result = Vec::new();
     // Before each shared item come the items that only one side has. The last pair takes those at the ends.
     for (old_index, new_index) in pairs.into_iter().chain([ends]) {
         result.extend(old.by_ref().take(old_index - old_done));
-        for (place, item) in new.by_ref().take(new_index - new_done) {
-            let owners = owned(place).collect();
-            result.push(MergedItem { item, owners });
-        }
+        result.extend(new.by_ref().take(new_index - new_done));
         if let Some(mut shared) = old.next()
-            && let Some((place, _)) = new.next()
+            && let Some(partner) = new.next()
         {
-            shared.owners.extend(owned(place));
+            shared.owners.extend(partner.owners);
             result.push(shared);
         }
         old_done = old_index + 1;
@@ -101,11 +129,16 @@ pub fn grouped<T: Hash + Eq>(items: impl Iterator<Item = (usize, T)>) -> Vec<(T,
 
 /// Merges the sequences of all owners.
 pub fn merged<T: Hash + Ord>(sequences: impl Iterator<Item = (usize, Vec<T>)>) -> Vec<MergedItem<T>> {
-    let mut all = Vec::new();
-    for (sequence, owners) in grouped(sequences) {
-        all = merge(all, sequence, &owners);
+    let groups = grouped(sequences).into_iter();
+    merge_all(groups.map(|(sequence, owners)| owned_by(sequence, &owners)).collect())
+}
+
+fn merge_all<T: Hash + Ord>(mut sequences: Vec<Vec<MergedItem<T>>>) -> Vec<MergedItem<T>> {
+    if sequences.len() <= MERGED_IN_TURN {
+        return sequences.into_iter().fold(Vec::new(), merge);
     }
-    all
+    let second_half = sequences.split_off(sequences.len() / 2);
+    merge(merge_all(sequences), merge_all(second_half))
 }
 
 #[cfg(test)]
@@ -129,9 +162,16 @@ mod tests {
     }
 
     #[test]
+    fn many_sequences_share_what_they_have_in_common() {
+        let merged = merged((0..200).map(|own| vec![1000, own, 2000]).enumerate());
+        let items: Vec<_> = merged.iter().map(|shared| shared.item).collect();
+        assert_eq!(items, [vec![1000], (0..200).collect(), vec![2000]].concat());
+    }
+
+    #[test]
     fn a_long_sequence_keeps_in_step_across_windows() {
         let left: Vec<_> = (0..5000).collect();
         let right: Vec<_> = (0..5000).filter(|item| item % 1000 > 99).collect();
-        assert_eq!(common(&left, &right).len(), right.len());
+        assert_eq!(common_by_windows(&left, &right).len(), right.len());
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! May depend on `regions`, and on the layers from `test_files` down.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 
 use super::Refusal;
@@ -95,6 +97,46 @@ impl Blessed {
             return Err(damaged("this block has no end", span, &help));
         }
         Ok(found)
+    }
+}
+
+/// Finds the directives of a few prefixes, in a test that may have one for each of its cells.
+pub struct BlockIndex<'a> {
+    blocks: Vec<&'a CheckBlock>,
+    /// The index of each directive's block, and its own there.
+    by_prefix: HashMap<&'a str, Vec<(usize, usize)>>,
+}
+
+impl<'a> BlockIndex<'a> {
+    pub fn new(blocks: impl Iterator<Item = &'a CheckBlock>) -> Self {
+        let blocks: Vec<_> = blocks.collect();
+        let mut by_prefix = HashMap::<_, Vec<_>>::new();
+        for (block_index, block) in blocks.iter().enumerate() {
+            for (index, directive) in block.directives.iter().enumerate() {
+                by_prefix
+                    .entry(directive.prefix.as_str())
+                    .or_default()
+                    .push((block_index, index));
+            }
+        }
+        Self { blocks, by_prefix }
+    }
+
+    /// Each block that has directives of these prefixes, with those directives, all in order.
+    pub fn under(&self, prefixes: &[&str]) -> Vec<(&'a CheckBlock, Vec<&'a BlockDirective>)> {
+        let lists = prefixes.iter().filter_map(|prefix| self.by_prefix.get(prefix));
+        let mut places: Vec<_> = lists.flatten().copied().collect();
+        places.sort_unstable();
+        places.dedup();
+        let mut found = Vec::new();
+        for in_block in places.chunk_by(|left, right| left.0 == right.0) {
+            let block = self.blocks[in_block[0].0];
+            found.push((
+                block,
+                in_block.iter().map(|&(_, index)| &block.directives[index]).collect(),
+            ));
+        }
+        found
     }
 }
 

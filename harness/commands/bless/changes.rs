@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::blocks::{Blessed, CheckBlock};
+use super::blocks::{Blessed, BlockDirective, BlockIndex};
 use super::sample::Sample;
 use crate::engines::functions::mlir::MlirOperation;
 use crate::engines::matcher::Kind;
@@ -43,7 +43,8 @@ impl CheckChanges {
         if old.settings.only != new.settings.only {
             return None;
         }
-        let old_blocks: HashMap<_, _> = old.blocks.iter().map(|(block, _)| (&block.function, block)).collect();
+        let old = BlockIndex::new(old.blocks.iter().map(|(block, _)| block));
+        let new = BlockIndex::new(new.blocks.iter().map(|(block, _)| block));
         let mut prefixes = BTreeSet::new();
         for (before, after) in before.iter().zip(after) {
             if before.input.is_some() {
@@ -51,12 +52,13 @@ impl CheckChanges {
             }
         }
         let mut all_leftovers = BTreeSet::new();
-        for (new_block, _) in &new.blocks {
-            let Some(old_block) = old_blocks.get(&new_block.function) else {
-                continue;
-            };
-            for (old_prefixes, new_prefixes) in &prefixes {
-                all_leftovers.extend(Leftovers::of((old_block, old_prefixes), (new_block, new_prefixes)));
+        for (old_prefixes, new_prefixes) in &prefixes {
+            let old_blocks = old.under(old_prefixes).into_iter();
+            let earlier: HashMap<_, _> = old_blocks.map(|(block, checks)| (&block.function, checks)).collect();
+            for (block, new_checks) in new.under(new_prefixes) {
+                if let Some(old_checks) = earlier.get(&block.function) {
+                    all_leftovers.extend(Leftovers::of(&block.function, old_checks, &new_checks));
+                }
             }
         }
         if all_leftovers.is_empty() {
@@ -105,21 +107,18 @@ impl CheckChanges {
 }
 
 impl<'a> Leftovers<'a> {
-    /// Each block is given with the prefixes that apply. `None` if one side checks no instruction.
-    fn of(old: (&CheckBlock, &[&str]), new: (&'a CheckBlock, &[&str])) -> Option<Self> {
-        let old_lines = instructions(old.0, old.1);
-        let new_lines = instructions(new.0, new.1);
+    /// `None` if one side checks no instruction.
+    fn of(function: &'a str, old: &[&BlockDirective], new: &[&BlockDirective]) -> Option<Self> {
+        let old_lines = instructions(old);
+        let new_lines = instructions(new);
         if old_lines.is_empty() || new_lines.is_empty() {
             return None;
         }
-        let (block, prefixes) = new;
-        let mut applying = block
-            .directives
-            .iter()
-            .filter(|it| prefixes.contains(&it.prefix.as_str()));
         Some(Self {
-            function: &block.function,
-            is_ir: applying.any(|it| it.kind == Kind::Label && it.pattern.contains("define ")),
+            function,
+            is_ir: new
+                .iter()
+                .any(|it| it.kind == Kind::Label && it.pattern.contains("define ")),
             old: unpaired(&old_lines, &new_lines, str::to_owned),
             new: unpaired(&new_lines, &old_lines, str::to_owned),
         })
@@ -157,13 +156,13 @@ impl<'a> Leftovers<'a> {
     }
 }
 
-/// What the block's patterns match, with one name for every variable. Labels and the signature are left out.
-fn instructions(block: &CheckBlock, prefixes: &[&str]) -> Vec<String> {
+/// What the patterns match, with one name for every variable. Labels and the signature are left out.
+fn instructions(directives: &[&BlockDirective]) -> Vec<String> {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[[\w$].*?\]\]").expect("a fixed pattern"));
     static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
     let mut lines = Vec::new();
-    for directive in &block.directives {
-        if !prefixes.contains(&directive.prefix.as_str()) || matches!(directive.kind, Kind::Label | Kind::Same) {
+    for directive in directives {
+        if matches!(directive.kind, Kind::Label | Kind::Same) {
             continue;
         }
         let line = VARIABLE.replace_all(&directive.pattern, "%v");

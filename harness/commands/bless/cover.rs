@@ -1,10 +1,11 @@
-//! Finds the fewest prefixes that reach some of a test's samples, each once, and no others. May depend on `sample` and
+//! Finds the fewest prefixes that reach some of a test's samples, each once, and no others. May depend on `align`, `sample` and
 //! `regions`.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::regions::{Region, contains, regions, versions};
+use super::align::grouped;
+use super::regions::{PointSpace, Region};
 use super::sample::Sample;
 use crate::test_files::config::Backend;
 use crate::test_files::parse::limits;
@@ -15,30 +16,55 @@ pub type PrefixReach = (String, Vec<usize>);
 
 pub type Cover = Vec<PrefixReach>;
 
-/// A RUN test has only the prefixes of its RUN lines, so some of `wanted`, which is sorted, may be left out.
-pub fn cover(samples: &[Sample], wanted: &[usize]) -> Cover {
-    match wanted.first().and_then(|&first| samples[first].output()) {
-        Some(output) => of_cells(samples, wanted, output),
-        None => of_run_lines(samples, wanted),
-    }
+pub struct CoverFinder<'a> {
+    samples: &'a [Sample],
+    /// For each output of a MATRIX test, its samples and their points.
+    cells: HashMap<&'a str, (Vec<usize>, PointSpace<'a>)>,
+    found: HashMap<Vec<usize>, Cover>,
 }
 
-fn of_cells(samples: &[Sample], wanted: &[usize], output: &str) -> Cover {
-    let mut peers: Vec<_> = (0..samples.len()).collect();
-    peers.retain(|&index| samples[index].output() == Some(output));
-    let points: Vec<_> = peers.iter().map(|&index| &samples[index].point).collect();
-    let is_wanted: Vec<_> = peers.iter().map(|index| wanted.binary_search(index).is_ok()).collect();
-    let versions = versions(&points);
-    let mut cover = Cover::new();
-    for region in regions(&points, &is_wanted) {
-        let mut reached = peers.clone();
-        reached.retain(|&index| contains(&region, &samples[index].point));
-        let product = reached.first().and_then(|&index| samples[index].product.as_ref());
-        if let Some((backend, _)) = product {
-            cover.push((prefix(backend, output, &region, &versions), reached));
+impl<'a> CoverFinder<'a> {
+    pub fn new(samples: &'a [Sample]) -> Self {
+        let mut cells = HashMap::new();
+        for (output, peers) in grouped(samples.iter().map(Sample::output).enumerate()) {
+            if let Some(output) = output {
+                let space = PointSpace::new(peers.iter().map(|&peer| &samples[peer].point).collect());
+                cells.insert(output, (peers, space));
+            }
+        }
+        Self {
+            samples,
+            cells,
+            found: HashMap::new(),
         }
     }
-    cover
+
+    /// A RUN test has only the prefixes of its RUN lines, so some of `wanted`, which is sorted, may be left out.
+    pub fn cover(&mut self, wanted: Vec<usize>) -> Cover {
+        if let Some(known) = self.found.get(&wanted) {
+            return known.clone();
+        }
+        let cover = match wanted.first().and_then(|&first| self.samples[first].output()) {
+            Some(output) => self.of_cells(&wanted, output),
+            None => of_run_lines(self.samples, &wanted),
+        };
+        self.found.insert(wanted, cover.clone());
+        cover
+    }
+
+    fn of_cells(&self, wanted: &[usize], output: &str) -> Cover {
+        let (peers, space) = &self.cells[output];
+        let points: Vec<_> = wanted.iter().filter_map(|it| peers.binary_search(it).ok()).collect();
+        let mut cover = Cover::new();
+        for (region, inside) in space.regions(&points) {
+            let reached: Vec<_> = inside.into_iter().map(|point| peers[point]).collect();
+            let product = reached.first().and_then(|&index| self.samples[index].product.as_ref());
+            if let Some((backend, _)) = product {
+                cover.push((prefix(backend, output, &region, &space.versions), reached));
+            }
+        }
+        cover
+    }
 }
 
 fn of_run_lines(samples: &[Sample], wanted: &[usize]) -> Cover {
@@ -48,7 +74,7 @@ fn of_run_lines(samples: &[Sample], wanted: &[usize]) -> Cover {
             reach.entry(prefix.to_owned()).or_default().push(index);
         }
     }
-    reach.retain(|_, reached| reached.iter().all(|index| wanted.contains(index)));
+    reach.retain(|_, reached| reached.iter().all(|index| wanted.binary_search(index).is_ok()));
     let mut usable: Vec<_> = reach.into_iter().collect();
     usable.sort_by_key(|(_, reached)| Reverse(reached.len()));
     // Prefer the cover that misses the fewest samples, and then the one with the fewest prefixes.
@@ -106,6 +132,7 @@ fn version_limits(chosen: &BTreeSet<String>, all: &[u32]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::regions::contains;
     use super::*;
     use crate::ground::coordinates::Values;
 
@@ -117,10 +144,15 @@ mod tests {
         };
         let points: Vec<_> = (0..18).map(point).collect();
         let points: Vec<_> = points.iter().collect();
+        let regions = |is_wanted: &[bool]| -> Vec<Region> {
+            let wanted: Vec<_> = (0..points.len()).filter(|&point| is_wanted[point]).collect();
+            let found = PointSpace::new(points.clone()).regions(&wanted);
+            found.into_iter().map(|(region, _)| region).collect()
+        };
         let mut random = fastrand::Rng::with_seed(6);
         for _ in 0..100 {
             let wanted: Vec<_> = points.iter().map(|_| random.bool()).collect();
-            let found = regions(&points, &wanted);
+            let found = regions(&wanted);
             for (point, wanted) in points.iter().zip(wanted) {
                 assert_eq!(
                     found.iter().filter(|region| contains(region, point)).count(),
@@ -129,7 +161,7 @@ mod tests {
             }
         }
         let wanted: Vec<_> = (0..18).map(|n| n >= 6 && n % 2 == 1).collect();
-        let spelt: Vec<_> = regions(&points, &wanted)
+        let spelt: Vec<_> = regions(&wanted)
             .iter()
             .map(|it| prefix(&Backend::default(), "PTX", it, &[9, 19, 22]))
             .collect();

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Refusal;
 use super::align::merged;
-use super::blocks::{BlockDirective, CheckBlock};
+use super::blocks::{BlockDirective, BlockIndex, CheckBlock};
 use super::chunks::OutputChunk;
 use super::functions::SplitOutput;
 use super::sample::Sample;
@@ -40,13 +40,14 @@ pub fn generate(
     let texts: HashMap<_, _> = inputs.iter().flatten().map(|&it| (it, it.to_str_lossy())).collect();
     let outputs: HashMap<_, _> = texts.iter().map(|(&it, text)| (it, SplitOutput::new(text))).collect();
 
+    let old = BlockIndex::new(old.iter().copied());
     let mut codes = Vec::new();
     for (sample, input) in samples.iter().zip(inputs) {
         let output = input.map(|input| &outputs[input]);
         if output.is_some_and(|output| output.functions.is_empty()) {
             return Err(Refusal::NoFunctions(sample.name.clone()));
         }
-        codes.push(SampleCode::new(sample, output, old));
+        codes.push(SampleCode::new(sample, output, &old));
     }
     if only.is_some() {
         let functions = outputs.values().flat_map(|output| &output.functions);

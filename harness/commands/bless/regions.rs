@@ -1,7 +1,9 @@
 //! Describes a set of cells by their axis values, in as few regions as a greedy search finds. May depend on `ground`
 //! only.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use fixedbitset::FixedBitSet;
 
 use crate::ground::coordinates::{Values, value_of};
 
@@ -14,133 +16,151 @@ pub fn contains(region: &Region, point: &Values) -> bool {
 }
 
 /// The versions of LLVM among `points`, in order.
-pub fn versions(points: &[&Values]) -> Vec<u32> {
+fn versions(points: &[&Values]) -> Vec<u32> {
     let written = points.iter().filter_map(|point| value_of(point, "llvm"));
     let all: BTreeSet<_> = written.filter_map(|version| version.parse().ok()).collect();
     all.into_iter().collect()
 }
 
-/// Regions that do not overlap, and hold only wanted points. The search starts from each axis in turn, and the
-/// shortest result wins.
-pub fn regions(points: &[&Values], is_wanted: &[bool]) -> Vec<Region> {
-    let search = RegionSearch::new(points);
-    let results = (0..search.axes.len()).map(|first_axis| search.run(first_axis, is_wanted));
-    let length = |regions: &Vec<Region>| (regions.len(), regions.iter().flatten().count());
-    results.min_by_key(length).unwrap_or_default()
+/// A region while it grows, with each axis by its index.
+type AxisLimits<'a> = Vec<(usize, BTreeSet<&'a str>)>;
+
+/// The points of a test, indexed once, so that a search does not read them all.
+pub struct PointSpace<'a> {
+    points: Vec<&'a Values>,
+    /// Every axis, with the points that have each of its values.
+    axes: Vec<(&'a str, BTreeMap<&'a str, FixedBitSet>)>,
+    pub versions: Vec<u32>,
 }
 
-struct RegionSearch<'a> {
-    points: &'a [&'a Values],
-    /// Every axis with all its values.
-    axes: Region,
-    versions: Vec<u32>,
-}
-
-impl<'a> RegionSearch<'a> {
-    fn new(points: &'a [&'a Values]) -> Self {
-        let mut axes = Region::new();
-        for (axis, value) in points.iter().copied().flatten() {
-            if let Some((_, values)) = axes.iter_mut().find(|(known, _)| known == axis) {
-                values.insert(value.clone());
-            } else {
-                axes.push((axis.clone(), [value.clone()].into()));
+impl<'a> PointSpace<'a> {
+    pub fn new(points: Vec<&'a Values>) -> Self {
+        let mut axes = Vec::<(&str, BTreeMap<_, _>)>::new();
+        for (index, point) in points.iter().enumerate() {
+            for (axis, value) in point.iter() {
+                let at = axes.iter().position(|(known, _)| known == axis).unwrap_or(axes.len());
+                if at == axes.len() {
+                    axes.push((axis, BTreeMap::new()));
+                }
+                let holders = axes[at].1.entry(value.as_str());
+                holders
+                    .or_insert_with(|| FixedBitSet::with_capacity(points.len()))
+                    .insert(index);
             }
         }
-        Self {
-            points,
-            axes,
-            versions: versions(points),
+        let versions = versions(&points);
+        Self { points, axes, versions }
+    }
+
+    /// Regions that do not overlap and hold only `wanted` points, each with its points. The search starts from each
+    /// axis in turn, and the shortest result wins.
+    pub fn regions(&self, wanted: &[usize]) -> Vec<(Region, Vec<usize>)> {
+        let first_axes = if wanted.len() == 1 { 1 } else { self.axes.len() };
+        let results = (0..first_axes).map(|first_axis| self.search(first_axis, wanted));
+        let length = |found: &Vec<AxisLimits>| (found.len(), found.iter().flatten().count());
+        let mut regions = Vec::new();
+        for limits in results.min_by_key(length).unwrap_or_default() {
+            let mut region = Region::new();
+            for (axis, values) in &limits {
+                let values = values.iter().map(|&value| value.to_owned()).collect();
+                region.push((self.axes[*axis].0.to_owned(), values));
+            }
+            regions.push((region, self.inside(&limits).ones().collect()));
         }
+        regions
     }
 
     /// Grows a region from each wanted point that no earlier region holds.
-    fn run(&self, first_axis: usize, is_wanted: &[bool]) -> Vec<Region> {
-        let mut is_open = is_wanted.to_vec();
+    fn search(&self, first_axis: usize, wanted: &[usize]) -> Vec<AxisLimits<'a>> {
+        let mut open = FixedBitSet::with_capacity(self.points.len());
+        open.extend(wanted.iter().copied());
+        let candidates: Vec<_> = (0..self.axes.len()).map(|axis| self.values_on(axis, &open)).collect();
         let mut found = Vec::new();
-        for (index, seed) in self.points.iter().enumerate() {
-            let mut region = Region::new();
-            for (axis, value) in seed.iter() {
-                region.push((axis.clone(), [value.clone()].into()));
-            }
-            // Two toolchains of one version are at one point, and no prefix tells them apart.
-            if !is_open[index] || !self.holds_only(&region, &is_open) {
+        for &seed in wanted {
+            if !open.contains(seed) {
                 continue;
             }
-            for (axis, values) in self.axes[first_axis..].iter().chain(&self.axes[..first_axis]) {
-                let Some(at) = region.iter().position(|(name, _)| name == axis) else {
-                    continue;
-                };
-                if axis == "llvm" {
-                    self.add_later_versions(&mut region, at, seed, &is_open);
-                } else {
-                    for value in values {
-                        self.try_adding(&mut region, at, value, &is_open);
-                    }
+            let mut limits = self.limits_of(seed);
+            // Two toolchains of one version are at one point, and no prefix tells them apart.
+            if !self.inside(&limits).is_subset(&open) {
+                continue;
+            }
+            for axis in (first_axis..self.axes.len()).chain(0..first_axis) {
+                if let Some(at) = limits.iter().position(|(own, _)| *own == axis) {
+                    self.widen(&mut limits, at, &candidates[axis], &open);
                 }
             }
-            self.simplify(&mut region);
-            for (point, is_open) in self.points.iter().zip(&mut is_open) {
-                if contains(&region, point) {
-                    *is_open = false;
-                }
-            }
-            found.push(region);
+            open.difference_with(&self.simplify(&mut limits));
+            found.push(limits);
         }
         found
     }
 
-    fn holds_only(&self, region: &Region, is_open: &[bool]) -> bool {
-        let mut points = self.points.iter().zip(is_open);
-        points.all(|(point, &is_open)| is_open || !contains(region, point))
-    }
-
-    /// Adds `value` to the axis `region[at]`. Returns false, and takes it out again, if that lets in a closed point.
-    fn try_adding(&self, region: &mut Region, at: usize, value: &str, is_open: &[bool]) -> bool {
-        let is_new = region[at].1.insert(value.to_owned());
-        if is_new && !self.holds_only(region, is_open) {
-            region[at].1.remove(value);
-            return false;
+    fn limits_of(&self, point: usize) -> AxisLimits<'a> {
+        let mut limits = AxisLimits::new();
+        for (name, value) in self.points[point] {
+            let axis = self.axes.iter().position(|(known, _)| known == name);
+            limits.extend(axis.map(|axis| (axis, BTreeSet::from([value.as_str()]))));
         }
-        true
+        limits
     }
 
-    /// Versions are written as a range, so this stops at the first that does not fit. A version that did not run then
-    /// gets the checks of the one before it.
-    fn add_later_versions(&self, region: &mut Region, at: usize, seed: &Values, is_open: &[bool]) {
-        let own = value_of(seed, "llvm").and_then(|it| it.parse().ok()).unwrap_or(0);
-        for &version in &self.versions {
-            if version > own && !self.try_adding(region, at, &version.to_string(), is_open) {
-                break;
+    /// Adds each of `candidates` to the axis `limits[at]` that lets in no closed point.
+    fn widen(&self, limits: &mut AxisLimits<'a>, at: usize, candidates: &BTreeSet<&'a str>, open: &FixedBitSet) {
+        let (axis, mut values) = limits.remove(at);
+        let (name, holders) = &self.axes[axis];
+        let mut closed = self.inside(limits);
+        closed.difference_with(open);
+        let fits = |value: &str| holders[value].is_disjoint(&closed);
+        if *name == "llvm" {
+            // Versions are written as a range, so this stops at the first that does not fit. A version that did not
+            // run then gets the checks of the one before it.
+            let number = |version: &str| version.parse::<u32>().unwrap_or(0);
+            let own = values.first().map_or(0, |version| number(version));
+            let mut later: Vec<_> = holders.keys().copied().filter(|it| number(it) > own).collect();
+            later.sort_by_key(|version| number(version));
+            values.extend(later.into_iter().take_while(|version| fits(version)));
+        } else {
+            values.extend(candidates.iter().filter(|value| fits(value)));
+        }
+        limits.insert(at, (axis, values));
+    }
+
+    /// Drops the values that no point inside has, and the axes that keep no point out. Returns the points inside.
+    fn simplify(&self, limits: &mut AxisLimits<'a>) -> FixedBitSet {
+        let inside = self.inside(limits);
+        for (axis, values) in limits.iter_mut() {
+            if self.axes[*axis].0 != "llvm" {
+                *values = self.values_on(*axis, &inside);
             }
         }
-    }
-
-    /// Drops the values that no point in `region` has, and the axes that keep no point out.
-    fn simplify(&self, region: &mut Region) {
-        let inside = self.inside(region);
-        for (axis, values) in region.iter_mut() {
-            if axis != "llvm" {
-                *values = inside
-                    .iter()
-                    .filter_map(|point| value_of(point, axis))
-                    .map(str::to_owned)
-                    .collect();
+        for at in (0..limits.len()).rev() {
+            let limit = limits.remove(at);
+            if self.inside(limits) != inside {
+                limits.insert(at, limit);
             }
         }
-        for at in (0..region.len()).rev() {
-            let mut wider = region.clone();
-            wider.remove(at);
-            if self.inside(&wider).len() == inside.len() {
-                *region = wider;
-            }
-        }
+        inside
     }
 
-    fn inside(&self, region: &Region) -> Vec<&'a Values> {
-        self.points
-            .iter()
-            .copied()
-            .filter(|point| contains(region, point))
+    fn values_on(&self, axis: usize, points: &FixedBitSet) -> BTreeSet<&'a str> {
+        let name = self.axes[axis].0;
+        points
+            .ones()
+            .filter_map(|point| value_of(self.points[point], name))
             .collect()
+    }
+
+    fn inside(&self, limits: &AxisLimits) -> FixedBitSet {
+        let mut inside = FixedBitSet::with_capacity(self.points.len());
+        inside.insert_range(..);
+        for (axis, values) in limits {
+            let mut allowed = FixedBitSet::with_capacity(self.points.len());
+            for &value in values {
+                allowed.union_with(&self.axes[*axis].1[value]);
+            }
+            inside.intersect_with(&allowed);
+        }
+        inside
     }
 }

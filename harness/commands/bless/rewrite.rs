@@ -11,7 +11,7 @@ use super::blocks::{BlessSettings, Blessed, CheckBlock};
 use super::generate::{Generated, UNUSED, generate};
 use super::mlir::{AFTER, BEFORE};
 use super::place::{SourceLayout, place};
-use super::regions::{Region, contains, regions};
+use super::regions::{PointSpace, Region, contains};
 use super::sample::Sample;
 use crate::engines::matcher;
 use crate::ground::coordinates::{Values, value_of};
@@ -224,15 +224,16 @@ fn blessed_regions(blessed: &[Sample], declared: &[Sample]) -> Vec<Region> {
     let all = blessed.iter().chain(declared);
     let by_version: BTreeSet<_> = all.map(|sample| (sample.llvm(), &sample.point)).collect();
     let points: Vec<_> = by_version.into_iter().map(|(_, point)| point).collect();
-    let is_wanted: Vec<_> = points.iter().map(|point| wanted.contains(point)).collect();
-    let mut regions = regions(&points, &is_wanted);
-    for region in &mut regions {
-        let inside = points.iter().filter(|point| contains(region, point));
+    let wanted: Vec<_> = (0..points.len()).filter(|&at| wanted.contains(points[at])).collect();
+    let mut regions = Vec::new();
+    for (mut region, inside) in PointSpace::new(points.clone()).regions(&wanted) {
+        let inside = inside.into_iter().map(|at| points[at]);
         let versions: Option<BTreeSet<_>> = inside.map(|point| value_of(point, "llvm").map(str::to_owned)).collect();
         region.retain(|(axis, _)| axis != "llvm");
         if let Some(versions) = versions {
             region.insert(0, ("llvm".to_owned(), versions));
         }
+        regions.push(region);
     }
     regions
 }

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use regex::Regex;
 
 use super::adopt::adopt;
-use super::align::{MergedItem, grouped, merge, merged};
-use super::blocks::{BlockDirective, CheckBlock};
+use super::align::{MergedItem, grouped, merge, merged, owned_by};
+use super::blocks::{BlockDirective, BlockIndex, CheckBlock};
 use super::chunks::OutputChunk;
-use super::cover::{Cover, cover};
+use super::cover::{Cover, CoverFinder};
 use super::draft::{DraftCheck, LABEL_NUMBER, draft};
 use super::functions::{OutputFunction, SplitOutput};
 use super::lines::OutputLine;
@@ -19,6 +19,9 @@ use crate::engines::matcher::Kind;
 
 /// How often the lines that no prefix can hold are taken out, before the whole body of the function is.
 const ROUNDS: usize = 12;
+
+/// Variables are named after those of this many different outputs. With all of them, the time would be quadratic.
+const MODELS: usize = 24;
 
 /// Each line of an output that goes unchecked: the index of its sample, and its number.
 type Dropped = HashSet<(usize, usize)>;
@@ -36,20 +39,17 @@ pub struct SampleCode<'a> {
 }
 
 impl<'a> SampleCode<'a> {
-    pub fn new(sample: &Sample, output: Option<&'a SplitOutput<'a>>, old: &[&'a CheckBlock]) -> Self {
+    pub fn new(sample: &Sample, output: Option<&'a SplitOutput<'a>>, old: &BlockIndex<'a>) -> Self {
         let mut code = Self {
             order: Vec::new(),
             output,
             functions: HashMap::new(),
             earlier: HashMap::new(),
         };
-        let prefixes: HashSet<_> = sample.prefixes().into_iter().collect();
-        for block in old {
-            let checks = checks_under(&prefixes, block);
-            if !checks.is_empty() {
-                code.order.push(&block.function);
-                code.earlier.insert(&block.function, checks);
-            }
+        for (block, directives) in old.under(&sample.prefixes()) {
+            code.order.push(&block.function);
+            code.earlier
+                .insert(&block.function, directives.into_iter().map(as_draft).collect());
         }
         if let Some(output) = output {
             code.order.clear();
@@ -66,18 +66,12 @@ impl<'a> SampleCode<'a> {
     }
 }
 
-fn checks_under(prefixes: &HashSet<&str>, block: &CheckBlock) -> Vec<DraftCheck> {
-    let mut checks = Vec::new();
-    for directive in &block.directives {
-        if prefixes.contains(directive.prefix.as_str()) {
-            checks.push(DraftCheck {
-                kind: directive.kind,
-                pattern: directive.pattern.clone(),
-                number: 0,
-            });
-        }
+fn as_draft(directive: &BlockDirective) -> DraftCheck {
+    DraftCheck {
+        kind: directive.kind,
+        pattern: directive.pattern.clone(),
+        number: 0,
     }
-    checks
 }
 
 /// Whether `--only` lets this line have a check.
@@ -105,7 +99,7 @@ pub struct BlockWriter<'a> {
     codes: &'a [SampleCode<'a>],
     only: Option<&'a Regex>,
     reserved: &'a [String],
-    covers: HashMap<Vec<usize>, Cover>,
+    covers: CoverFinder<'a>,
     /// The lines dropped from the blocks so far. One of them may define an alias that a later block uses.
     unchecked: Dropped,
     /// Their number, with each label counted.
@@ -124,7 +118,7 @@ impl<'a> BlockWriter<'a> {
             codes,
             only,
             reserved,
-            covers: HashMap::new(),
+            covers: CoverFinder::new(samples),
             unchecked: Dropped::new(),
             unchecked_count: 0,
         }
@@ -224,7 +218,9 @@ impl<'a> BlockWriter<'a> {
                     kind: common_kind(&owners, &reached).unwrap_or(Kind::Plain),
                     pattern: line.item.clone(),
                 });
-                unreached.retain(|owner| !reached.contains(owner));
+                for owner in &reached {
+                    unreached.remove(owner);
+                }
             }
             for owner in unreached {
                 attempt.missed.insert((owner, owners[&owner].number));
@@ -251,10 +247,12 @@ impl<'a> BlockWriter<'a> {
         }
         let mut so_far = Vec::<MergedItem<String>>::new();
         let mut named = BTreeMap::new();
-        for ((draft, earlier), owners) in grouped(drafts.into_iter()) {
+        for (index, ((draft, earlier), owners)) in grouped(drafts.into_iter()).into_iter().enumerate() {
             let others = so_far.iter().map(|line| line.item.as_str()).collect();
             let lines = adopt(&draft, &[earlier, others], self.reserved);
-            so_far = merge(so_far, lines.clone(), &[]);
+            if index < MODELS {
+                so_far = merge(so_far, owned_by(lines.clone(), &[]));
+            }
             for owner in owners {
                 named.insert(owner, lines.clone());
             }
@@ -265,7 +263,7 @@ impl<'a> BlockWriter<'a> {
     /// A line that is -NEXT for only some samples is shared as a plain check. But a sample that did not run must keep
     /// its checks as they are, and then each kind gets its own prefixes.
     fn cover_by_kind(&mut self, owners: &LineOwners) -> Cover {
-        let whole = self.cover(owners.keys().copied().collect());
+        let whole = self.covers.cover(owners.keys().copied().collect());
         let must_keep_kind = |owner: &usize| self.samples[*owner].input.is_none() && owners[owner].kind != Kind::Plain;
         let loosens = |reached: &[usize]| common_kind(owners, reached).is_none() && reached.iter().any(must_keep_kind);
         if !whole.iter().any(|(_, reached)| loosens(reached)) {
@@ -273,14 +271,9 @@ impl<'a> BlockWriter<'a> {
         }
         let mut separate = Cover::new();
         for (_, of_one_kind) in grouped(owners.iter().map(|(&owner, check)| (owner, check.kind))) {
-            separate.extend(self.cover(of_one_kind));
+            separate.extend(self.covers.cover(of_one_kind));
         }
         separate
-    }
-
-    fn cover(&mut self, owners: Vec<usize>) -> Cover {
-        let entry = self.covers.entry(owners);
-        entry.or_insert_with_key(|owners| cover(self.samples, owners)).clone()
     }
 }
 
