@@ -123,13 +123,14 @@ install_rocm() {
     )
 }
 
-# For the backends cuda, nvcc and hip, for SASS, and for device code inside host files.
+# For the backends cuda, nvcc and hip, for SASS, for device code inside host files, and for MLIR.
 install_toolkits() {
     apt_install g++ clang-tools-19 lld-19 || apt_install g++
     [ -e "$tools/cuda/bin/nvcc" ] || conda_install "$tools/cuda" cuda-version=12.9 cuda-nvcc-tools \
         "cuda-nvcc-dev_linux-$(uname -m | sed s/x86_//)" cuda-nvvm-tools cuda-nvvm-impl cuda-crt-tools cuda-cudart-dev \
         cuda-cccl libcurand-dev cuda-cuobjdump cuda-nvdisasm
     install_rocm
+    has mlir-opt-19 || apt_install mlir-19-tools
 }
 
 install_compilers_and_devices() {

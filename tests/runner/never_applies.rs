@@ -170,22 +170,22 @@ fn an_imported_config_runs_with_what_lit_ignores() {
 fn tests_with_no_listed_suffix_are_named() {
     let project = Project::new(&[
         ("a.ll", "; RUN: true"),
-        ("b.mlir", FAILS),
+        ("b.pdll", FAILS),
         ("sub/c.cuh", "/* A licence. */\n// MATRIX: nvptx"),
         ("README.md", FAILS),
-        ("Inputs/d.mlir", FAILS),
-        (".e.mlir", FAILS),
+        ("Inputs/d.pdll", FAILS),
+        (".e.pdll", FAILS),
         ("a.ll.orig", FAILS),
         ("kept/CACHEDIR.TAG", ""),
-        ("kept/f.mlir", FAILS),
+        ("kept/f.pdll", FAILS),
         ("writes.py", "TEXT = '''\n; RUN: false\n'''"),
     ]);
     for command in ["run", "lint"] {
         let ran = project.warpcheck(command).exits(0);
-        ran.says("passed over 2 files").says(": b.mlir, sub/c.cuh\n");
+        ran.says("passed over 2 files").says(": b.pdll, sub/c.cuh\n");
     }
     project.warpcheck("run a.ll").exits(0).never_says("passed over");
-    project.warpcheck("run . b.mlir").exits(1).says("passed over 1 file");
+    project.warpcheck("run . b.pdll").exits(1).says("passed over 1 file");
 }
 
 #[test]
@@ -193,14 +193,14 @@ fn a_suite_that_chose_its_suffixes_hears_only_of_likely_mistakes() {
     let project = Project::new(&[
         ("warpcheck.toml", "suffixes = ['.test']"),
         ("a.test", PASSES),
-        ("b.mlir", FAILS),
+        ("b.pdll", FAILS),
     ]);
     project.warpcheck("run").exits(0).never_says("passed over");
-    project.warpcheck("lint").exits(0).says("b.mlir");
+    project.warpcheck("lint").exits(0).says("b.pdll");
     project.write("c.cu", "// MATRIX: nvptx");
     project.warpcheck("run").exits(0).says(": c.cu\n");
-    project.write("warpcheck.toml", "suffixes = ['.test', '.mlri']\nexcludes = ['c.cu']");
-    project.warpcheck("run").exits(0).says(": b.mlir\n");
+    project.write("warpcheck.toml", "suffixes = ['.test', '.pdl']\nexcludes = ['c.cu']");
+    project.warpcheck("run").exits(0).says(": b.pdll\n");
 }
 
 #[test]

@@ -56,7 +56,6 @@ impl<'a> SplitOutput<'a> {
         } else {
             split.read_functions(output, lines);
         }
-        number_repeated_names(&mut split.functions);
         split
     }
 
@@ -69,6 +68,7 @@ impl<'a> SplitOutput<'a> {
     }
 
     fn read_functions(&mut self, output: &'a str, lines: OutputLines<'a>) {
+        let mut names = RepeatedNames::default();
         let mut splitter = OutputSplitter {
             output,
             lines,
@@ -79,7 +79,8 @@ impl<'a> SplitOutput<'a> {
         };
         for bounds in find_functions(output.as_bytes()) {
             splitter.read_outside(bounds.whole.start);
-            if let Some(function) = splitter.function(&bounds) {
+            if let Some(mut function) = splitter.function(&bounds) {
+                function.name = names.numbered(&function.name);
                 splitter.done = bounds.whole.end;
                 self.syntax = bounds.syntax;
                 self.functions.push(function);
@@ -98,13 +99,17 @@ impl<'a> SplitOutput<'a> {
 }
 
 /// Several modules in one output may repeat a name.
-fn number_repeated_names(functions: &mut [OutputFunction]) {
-    let mut counts = HashMap::<String, usize>::new();
-    for function in functions {
-        let count = counts.entry(function.name.clone()).or_default();
+#[derive(Default)]
+pub struct RepeatedNames(HashMap<String, usize>);
+
+impl RepeatedNames {
+    /// `f`, and the next time `f (2)`.
+    pub fn numbered(&mut self, name: &str) -> String {
+        let count = self.0.entry(name.to_owned()).or_default();
         *count += 1;
-        if *count > 1 {
-            function.name = format!("{} ({count})", function.name);
+        match count {
+            1 => name.to_owned(),
+            _ => format!("{name} ({count})"),
         }
     }
 }
@@ -132,7 +137,8 @@ impl<'a> OutputSplitter<'a> {
         for line in self.lines.starting_in(self.done..end) {
             self.fixed_names.extend(fixed_name(line.text));
             self.spirv_symbols.extend(spirv_symbol(line.text));
-            if line.text.starts_with('@') || line.text.contains(".global ") || line.text.contains(".const ") {
+            let is_of_ir = line.text.starts_with('@') || line.text.starts_with("declare ");
+            if is_of_ir || line.text.contains(".global ") || line.text.contains(".const ") {
                 self.globals.push(OutputLine::whole(line.number, line.text));
             }
         }

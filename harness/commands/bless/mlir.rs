@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::functions::{FunctionLabel, GLOBALS, OutputFunction};
+use super::functions::{FunctionLabel, GLOBALS, OutputFunction, RepeatedNames};
 use super::lines::{NumberedLine, OutputLine, OutputLines, code_lines};
 use super::patterns::PatternPart;
 use crate::engines::functions::mlir_values::RegionNames;
@@ -34,19 +34,22 @@ pub fn split<'a>(output: &'a str, lines: &OutputLines<'a>, chunk_starts: &[usize
     all.retain(|bounds| defined.contains(&output[bounds.name.clone()]));
 
     let mut functions = Vec::new();
+    let mut names = RepeatedNames::default();
     let mut all = all.into_iter().peekable();
     for (index, &start) in chunk_starts.iter().enumerate() {
         let end = chunk_starts.get(index + 1).copied().unwrap_or(output.len());
         let mut done = start;
-        let mut last_name = GLOBALS.to_owned();
+        let mut last_name = None;
         while let Some(bounds) = all.next_if(|bounds| bounds.whole.start < end) {
-            let function = function(output, lines, &bounds, end);
+            let mut function = function(output, lines, &bounds, end);
+            function.name = names.numbered(&function.name);
             let above = lines.starting_in(done..lines.holding(bounds.whole.start).start);
             functions.extend(stretch(format!("{BEFORE}{})", function.name), above));
-            last_name = format!("{AFTER}{})", function.name);
+            last_name = Some(format!("{AFTER}{})", function.name));
             done = bounds.whole.end.min(end);
             functions.push(function);
         }
+        let last_name = last_name.unwrap_or_else(|| names.numbered(GLOBALS));
         functions.extend(stretch(last_name, lines.starting_in(done..end)));
     }
     functions
@@ -119,8 +122,7 @@ pub struct MlirCaptures<'a> {
     aliases: &'a Aliases<'a>,
     /// The key of each name's variable.
     keys: RegionNames<'a, String>,
-    /// How many values have had each name.
-    counts: HashMap<&'a str, usize>,
+    names: RepeatedNames,
 }
 
 impl<'a> MlirCaptures<'a> {
@@ -128,7 +130,7 @@ impl<'a> MlirCaptures<'a> {
         Self {
             aliases,
             keys: RegionNames::new(),
-            counts: HashMap::new(),
+            names: RepeatedNames::default(),
         }
     }
 
@@ -163,12 +165,7 @@ impl<'a> MlirCaptures<'a> {
             let key = key.clone();
             return PatternPart::Variable { key, definition };
         }
-        let count = self.counts.entry(name).or_default();
-        *count += 1;
-        let key = match count {
-            1 => name.to_owned(),
-            _ => format!("{name} {count}"),
-        };
+        let key = self.names.numbered(name);
         self.keys.insert(name.as_bytes(), column, key.clone());
         PatternPart::Variable { key, definition }
     }
