@@ -31,9 +31,13 @@ cat > "$call/input"
 """
 
 MLIR_SIGN = re.compile(r'\s*"?(?:\w+\.)?(?:module|func)\b.*\{$')
-OPCODE = re.compile(r"^(\s*(?:(?:[a-z-]+ )*[%$!#].*? = |@!?%p\d+\s+)?(?:(?:tail|musttail|notail) )?\"?)([A-Za-z][\w.]*)")
+OPCODE = re.compile(
+    r"^(\s*(?:(?:[a-z-]+ )*[%$!#].*? = |@!?%p\d+\s+)?(?:(?:tail|musttail|notail) )?\"?)([A-Za-z][\w.]*)"
+)
 CONSTANT = re.compile(r"(?<![\w.%$#!@\"])(?<![vsa]\[)(?<!\d:)\d+(?![\w.\"])(?!:\d+\])")
-OPERAND = re.compile(r"%(?!struct|class|union|opencl)[-\w.$]+(?:#\d+)?|\^bb\d+|@[\w.$]+|\b[vsa]\[\d+:\d+\]|\b[vsa]\d+\b|\$\w+")
+OPERAND = re.compile(
+    r"%(?!struct|class|union|opencl)[-\w.$]+(?:#\d+)?|\^bb\d+|@[\w.$]+|\b[vsa]\[\d+:\d+\]|\b[vsa]\d+\b|\$\w+"
+)
 
 
 def without_checks(text: str) -> str:
