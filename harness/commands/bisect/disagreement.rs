@@ -59,6 +59,7 @@ impl<'a> CellResult<'a> {
 }
 
 /// The result to bisect, and the reference. If it can, it picks a cell that agrees with its reference until optimised.
+/// Among the possible references it takes the one whose cell differs on the fewest axes.
 pub fn choose_pair<'a>(whole: Suspect, sources: &'a [Case]) -> Result<(CellResult<'a>, CellResult<'a>), Diagnostic> {
     let mut results = Vec::new();
     for case in sources {
