@@ -9,6 +9,8 @@
 
 #![warn(missing_docs)]
 #![deny(unsafe_code)]
+// These macros panic on a full or closed stream. Use `terminal::print` and `streams::print_to_stderr`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 
 // The layers, from the top. Each uses only those after it.
 

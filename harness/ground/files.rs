@@ -1,8 +1,8 @@
-//! Writes files so that no reader sees half of one, and nothing is replaced unasked.
+//! Writes files so that no reader sees half of one, and nothing is replaced unasked. Opens only plain files to read.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
@@ -19,6 +19,34 @@ const LINK_LIMIT: usize = 40;
 
 /// Held for reading while a temporary file lies beside its target, so that `stop_writing` can wait for it to go.
 static WRITING: RwLock<()> = RwLock::new(());
+
+/// Opening a pipe would wait for ever, and a device may have no end.
+pub fn open_plain(path: &Path) -> io::Result<File> {
+    match special_kind(path) {
+        Some(kind) => Err(io::Error::other(format!("it is {kind}, not a plain file"))),
+        None => File::open(path),
+    }
+}
+
+pub fn read_plain(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open_plain(path)?.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// What is at `path`, if that is neither a plain file nor a folder.
+pub fn special_kind(path: &Path) -> Option<&'static str> {
+    let kind = path.metadata().ok()?.file_type();
+    if kind.is_file() || kind.is_dir() {
+        None
+    } else if kind.is_fifo() {
+        Some("a named pipe")
+    } else if kind.is_socket() {
+        Some("a socket")
+    } else {
+        Some("a device")
+    }
+}
 
 /// Fails if anything is at `path` already.
 pub fn create(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {

@@ -40,6 +40,11 @@ impl Streams<'_> {
     }
 }
 
+/// Drops the text if standard error is full or closed. There is nowhere left to say so, and the exit status must stand.
+pub fn print_to_stderr(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
 /// Whether `path` names standard input, which inside a RUN line is not this process's own.
 pub fn is_stdin(path: &Path) -> bool {
     ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]

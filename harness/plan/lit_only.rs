@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::{CellFeatures, PlannedFile, Request, RunScript, environment, script};
 use crate::engines::shell::syntax::{Pipeline, Redirect, Simple, Stream};
 use crate::engines::shell::{Call, Dialect, STATE_CHANGERS};
-use crate::ground::process;
+use crate::ground::{files, process};
 use crate::test_files::parse;
 
 /// `1>`, `0<` and `>&2`, which we read as sh does. lit refuses the first two, and writes a file named `2`.
@@ -21,6 +21,10 @@ const BUILTINS: [&str; 4] = ["mkdir", "rm", ":", "@echo"];
 /// `words` are those that this version of lit, or this run, reads in its own way.
 pub fn reason_to_hand_over(request: &Request, planned: &PlannedFile, words: &[String]) -> Option<String> {
     let folder = planned.file.settings.lit.as_ref()?;
+    // lit would wait for ever on a pipe.
+    if !folder.is_unsupported && files::special_kind(&planned.file.path).is_some() {
+        return None;
+    }
     if folder.only_for_lit.is_some() || folder.is_unsupported {
         return folder.only_for_lit.clone();
     }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ground::destination::Destination;
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::files;
 use crate::ground::memo::Memo;
 
 pub const FILE_NAME: &str = "warpcheck.accepted";
@@ -92,11 +93,8 @@ impl AcceptedFile {
         let mut accepted = Self::empty(folder);
         let path = accepted.path();
         let name = &path.to_string_lossy();
-        // Opening a pipe would wait for ever.
-        if !path.is_file() {
-            return Err(Diagnostic::new(format!("cannot read {name}: it is not a plain file")));
-        }
-        let bytes = std::fs::read(&path).map_err(|cause| Diagnostic::new(format!("cannot read {name}: {cause}")))?;
+        let bytes =
+            files::read_plain(&path).map_err(|cause| Diagnostic::new(format!("cannot read {name}: {cause}")))?;
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
         accepted.parse(Text { name, bytes })?;
         Ok(accepted)

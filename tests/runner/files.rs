@@ -178,3 +178,62 @@ fn a_file_that_appears_during_the_run_is_not_replaced() {
     assert_eq!(project.read("r.xml"), "mine\n");
     assert!(project.read("r.html").contains("1 passed"));
 }
+
+fn make_pipe(project: &Project, name: &str) {
+    project.finish(project.command("mkfifo").arg(name)).exits(0);
+}
+
+#[test]
+fn a_test_that_is_no_plain_file_is_an_error_of_its_own() {
+    let project = Project::new(&[OK]);
+    make_pipe(&project, "pipe.ll");
+    make_pipe(&project, "pipe.py");
+    std::os::unix::net::UnixListener::bind(project.path("socket.ll")).unwrap();
+    std::os::unix::fs::symlink("/dev/null", project.path("device.ll")).unwrap();
+    let ran = project.warpcheck("run").exits(1);
+    ran.gives("ok.test", "PASS").gives("pipe.ll", "UNRESOLVED");
+    for command in ["run", "lint", "bless ."] {
+        let ran = project.warpcheck(command);
+        assert_ne!(ran.status, 0, "{}", ran.text);
+        ran.says("pipe.ll: it is a named pipe, not a plain file")
+            .says("socket.ll: it is a socket")
+            .says("device.ll: it is a device");
+    }
+}
+
+#[test]
+fn a_pipe_under_the_name_of_a_config_is_an_error() {
+    for name in ["warpcheck.toml", "warpcheck.accepted"] {
+        let project = Project::new(&[OK]);
+        make_pipe(&project, name);
+        for command in ["run", "lint", "lint --accept", "bless ok.test"] {
+            let ran = project.warpcheck(command).exits(2);
+            ran.says(&format!("{name}: it is a named pipe"));
+        }
+    }
+}
+
+#[test]
+fn a_standard_error_that_cannot_be_written_changes_no_status() {
+    // The stray file draws a warning.
+    let project = Project::new(&[OK, ("bad.test", "RUN: false"), ("stray.zzz", "// RUN: true")]);
+    let statuses = [
+        ("run --filter ok", 0),
+        ("run", 1),
+        ("run missing", 2),
+        ("run --no-such-flag", 2),
+        ("lint", 0),
+        ("lint --accept", 0),
+        ("show missing", 2),
+        ("check missing", 2),
+        ("inspect missing", 2),
+    ];
+    for (args, status) in statuses {
+        for redirection in ["2>/dev/full", "2>&-"] {
+            let script = format!("{} {args} {redirection}", crate::common::BINARY);
+            project
+                .finish(project.command("sh").args(["-c", &script]))
+                .exits(status);
+        }
+    }
+}

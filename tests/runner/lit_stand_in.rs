@@ -180,3 +180,11 @@ fn one_cmake_flag_puts_it_in_the_place_of_lit() {
         .says("--> ../source/test/add.ll");
     assert_ne!(failed.status, 0);
 }
+
+#[test]
+fn a_pipe_with_a_tests_suffix_is_unresolved() {
+    let project = built_project(&[("test/passes.t", "RUN: true")]);
+    project.finish(project.command("mkfifo").arg("test/pipe.t")).exits(0);
+    let ran = project.warpcheck("lit -v build/test").exits(1);
+    ran.says("UNRESOLVED: suite :: pipe.t").says("it is a named pipe");
+}

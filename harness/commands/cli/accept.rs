@@ -10,6 +10,7 @@ use super::lint::counted;
 use super::warnings::from_here;
 use crate::execute::{Code, Runner, Schedule};
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::{Plan, Request, Selection, Stage};
 use crate::test_files::Overrides;
@@ -33,10 +34,10 @@ pub fn observe(
     threads: usize,
 ) -> Result<HashMap<PathBuf, Observed>, Diagnostic> {
     request.overrides.counts_dead_checks = true;
-    eprintln!(
-        "running {}, as some dead checks show only then; --no-run leaves this out",
+    print_to_stderr(&format!(
+        "running {}, as some dead checks show only then; --no-run leaves this out\n",
         counted(files.len(), "file")
-    );
+    ));
     let total = files.len();
     let schedule = Schedule::new(Plan::new(&request, files, &Selection::default(), threads)?);
     let runner = Runner::new(request);
@@ -54,10 +55,10 @@ pub fn observe(
     }
     let partial = total - observed.values().filter(|file| !file.is_partial).count();
     if partial > 0 {
-        eprintln!(
-            "note: a test failed or was skipped in {}, so a later run may show more dead checks there",
+        print_to_stderr(&format!(
+            "note: a test failed or was skipped in {}, so a later run may show more dead checks there\n",
             counted(partial, "file")
-        );
+        ));
     }
     Ok(observed)
 }

@@ -13,6 +13,7 @@ use super::options::SharedOptions;
 use super::targets::Targets;
 use crate::commands::bless::{BlessJob, Blessing, Mirror, Refusal};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::{DeviceChoice, Plan, Selection};
 use crate::report::terminal;
@@ -151,7 +152,7 @@ impl BlessCommand {
     /// With `--diff`, standard output is the patch alone.
     fn say(&self, text: &str) {
         if self.diff {
-            eprint!("{text}")
+            print_to_stderr(text)
         } else {
             terminal::print(text)
         }

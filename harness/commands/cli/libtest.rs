@@ -14,6 +14,7 @@ use super::warnings;
 use crate::execute::{Code, Ticket};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote_all;
+use crate::ground::streams::print_to_stderr;
 use crate::ground::test_name::TestName;
 use crate::ground::workers;
 use crate::plan::{self, Case, Fate, Plan, PlannedFile, Request, Selection};
@@ -174,7 +175,7 @@ fn print_setup(batch: &Batch, arguments: &Arguments, trials: &[Trial]) {
         return;
     }
     for line in batch.setup() {
-        eprintln!("{line}");
+        print_to_stderr(&format!("{line}\n"));
     }
 }
 
@@ -244,7 +245,7 @@ fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool) -> Trial {
             }
             _ => {
                 if let Some(note) = &record.outcome.unsteadiness {
-                    eprintln!("note: {}: {note}", record.name);
+                    print_to_stderr(&format!("note: {}: {note}\n", record.name));
                 }
                 Ok(Completion::Completed)
             }

@@ -12,6 +12,7 @@ use super::targets::Targets;
 use super::{accept, warnings};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote_all;
+use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::DeviceChoice;
 use crate::report::terminal;
@@ -135,7 +136,7 @@ impl LintCommand {
             }
         }
         for warning in &stale {
-            eprint!("{}", warnings::spell(warning));
+            print_to_stderr(&warnings::spell(warning));
         }
         let mut remark = String::new();
         let accepted = judgements.iter().map(|judgement| judgement.accepted).sum();

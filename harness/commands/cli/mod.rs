@@ -41,7 +41,7 @@ use crate::engines::shell::{not, utilities};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::process::base_name;
-use crate::ground::streams::Streams;
+use crate::ground::streams::{Streams, print_to_stderr};
 use crate::report::terminal;
 use crate::test_files::config::Settings;
 
@@ -203,6 +203,9 @@ fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
 }
 
 fn could_not_run(error: &Diagnostic) -> u8 {
-    eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+    print_to_stderr(&format!(
+        "{}\n",
+        error.render(terminal::is_coloured(&std::io::stderr()))
+    ));
     COULD_NOT_RUN
 }

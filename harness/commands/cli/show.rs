@@ -2,7 +2,6 @@
 //!
 //! Making it is in `commands::show`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
@@ -11,6 +10,7 @@ use super::options::SharedOptions;
 use super::targets::no_such_test;
 use crate::commands::show::{self, Shown};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::streams::print_to_stderr;
 use crate::ground::test_name::TestName;
 use crate::plan::{Case, DeviceChoice, Fate, Plan, PlannedFile, Request, Selection, Stage};
 use crate::report::terminal;
@@ -64,7 +64,7 @@ impl ShowCommand {
             return Err(Diagnostic::new(format!("cannot show {name}")).note(reason));
         }
         if let (Fate::Skip(reason), Some(_)) = (&case.fate, &case.cell.backend) {
-            eprintln!("note: `run` skips this cell: {reason}");
+            print_to_stderr(&format!("note: `run` skips this cell: {reason}\n"));
         }
         let shown = show::make(request, subject, case, output)?;
         let is_as_asked = case.name.as_str() == name && output.is_some();
@@ -105,12 +105,12 @@ fn say_which(shown: &Shown, case: &Case, cells: usize) {
     if cells > 1 {
         line += &format!(", one of {cells} cells");
     }
-    eprintln!("{line}");
+    print_to_stderr(&format!("{line}\n"));
 }
 
 /// Returns the exit status.
 fn print(shown: Shown, file: &TestFile) -> u8 {
-    let _ = std::io::stderr().write_all(&shown.warnings);
+    print_to_stderr(&String::from_utf8_lossy(&shown.warnings));
     match shown.output {
         Ok(bytes) => {
             terminal::print_bytes(&bytes);
@@ -118,7 +118,10 @@ fn print(shown: Shown, file: &TestFile) -> u8 {
         }
         Err(failure) => {
             let error = file.with_openable_paths(failure.diagnostic);
-            eprintln!("{}", error.render(terminal::is_coloured(&std::io::stderr())));
+            print_to_stderr(&format!(
+                "{}\n",
+                error.render(terminal::is_coloured(&std::io::stderr()))
+            ));
             1
         }
     }

@@ -9,6 +9,7 @@ use super::last_failures::LastFailures;
 use super::options::SharedOptions;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
+use crate::ground::streams::print_to_stderr;
 use crate::plan::Plan;
 use crate::test_files::config;
 use crate::test_files::discover::{self, Discovery, Scrutiny};
@@ -18,7 +19,7 @@ pub fn of_discovery(discovery: &Discovery, options: &SharedOptions, scrutiny: Sc
     let labelled = options.llvm.iter().filter_map(|spec| spec.split_once('='));
     let labels: Vec<_> = labelled.map(|(label, _)| label).collect();
     for warning in discovery.warnings(scrutiny, &labels) {
-        eprint!("{}", spell(&warning));
+        print_to_stderr(&spell(&warning));
     }
 }
 
@@ -38,11 +39,11 @@ pub fn of_unread_lit_config(discovery: &Discovery) {
     let Some(path) = &discovery.unread_lit_config else {
         return;
     };
-    eprintln!(
-        "note: lit configs such as {} are not read; name one as `lit_config` in a {}, or use `warpcheck lit`",
+    print_to_stderr(&format!(
+        "note: lit configs such as {} are not read; name one as `lit_config` in a {}, or use `warpcheck lit`\n",
         from_here(path).display(),
         config::FILE_NAME
-    );
+    ));
 }
 
 pub fn of_unlisted_params(discovery: &Discovery, options: &SharedOptions) {
@@ -53,7 +54,9 @@ pub fn of_unlisted_params(discovery: &Discovery, options: &SharedOptions) {
             .any(|file| file.settings.params.contains_key(name) || file.settings.lit.is_some());
         if !is_listed && !llvm_names::is_llvm_tool(name) {
             let file = config::FILE_NAME;
-            eprintln!("note: no {file} lists `{name}` under [params], so `-D {name}` may change nothing");
+            print_to_stderr(&format!(
+                "note: no {file} lists `{name}` under [params], so `-D {name}` may change nothing\n"
+            ));
         }
     }
 }
@@ -70,6 +73,8 @@ pub fn of_failures_with_no_cell(last: &LastFailures, plan: &Plan) {
     let names = plan.cases().flat_map(|case| [case.name.as_str(), case.name.file()]);
     let planned: std::collections::HashSet<_> = names.collect();
     for name in last.tests.keys().filter(|name| !planned.contains(name.as_str())) {
-        eprintln!("warning: {name} failed in the last run, and this run has no such cell");
+        print_to_stderr(&format!(
+            "warning: {name} failed in the last run, and this run has no such cell\n"
+        ));
     }
 }

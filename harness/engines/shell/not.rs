@@ -1,11 +1,11 @@
 //! LLVM's `not` as a program, for scripts. A shell script could not tell a crash from an exit with status 134.
 
 use std::ffi::OsString;
-use std::io::Write;
 
 use super::syntax::Word;
 use super::{Call, Dialect};
 use crate::ground::process::Status;
+use crate::ground::streams::print_to_stderr;
 
 /// The statuses with which a shell says that it could not start a program.
 const NOT_STARTED: [Status; 2] = [Status::Exited(126), Status::Exited(127)];
@@ -34,6 +34,6 @@ pub fn main(args: &[OsString]) -> u8 {
 }
 
 fn failing(cause: &str) -> u8 {
-    let _ = writeln!(std::io::stderr(), "not: error: {cause}");
+    print_to_stderr(&format!("not: error: {cause}\n"));
     1
 }

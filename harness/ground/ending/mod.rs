@@ -15,6 +15,7 @@ use crate::ground::files;
 use crate::ground::folders;
 use crate::ground::memo::lock;
 use crate::ground::process::{self, Status};
+use crate::ground::streams::print_to_stderr;
 
 /// A report may go to a pipe that nobody reads, which must not keep an interrupted run alive.
 const SAVE_LIMIT: Duration = Duration::from_secs(30);
@@ -63,7 +64,7 @@ pub fn on_lost_output(error: &io::Error) -> ! {
     if error.kind() == io::ErrorKind::BrokenPipe {
         std::process::exit(CLOSED_PIPE_STATUS);
     }
-    let _ = writeln!(io::stderr(), "error: {cause}");
+    print_to_stderr(&format!("error: {cause}\n"));
     std::process::exit(COULD_NOT_RUN)
 }
 

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::files;
 
 const FILE_LIMIT: u64 = 16 << 20;
 
@@ -17,7 +18,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
             FILE_LIMIT >> 20
         )));
     }
-    std::fs::read(path).map_err(|cause| error(cause.to_string()))
+    files::read_plain(path).map_err(|cause| error(cause.to_string()))
 }
 
 pub fn parse<T: DeserializeOwned>(file: Text) -> Result<T, Diagnostic> {

@@ -210,7 +210,7 @@ impl Discovery {
         Ok(outer)
     }
 
-    /// Only a plain file is looked into on a guess, since opening a pipe would wait for ever.
+    /// A pipe or a device with a test's suffix counts as a test, which then fails with the cause.
     fn visit_file(&mut self, path: PathBuf, is_plain: bool, settings: Arc<Settings>) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let ends_in = |suffixes: &[String]| suffixes.iter().any(|suffix| name.ends_with(suffix));

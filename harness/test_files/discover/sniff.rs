@@ -1,12 +1,13 @@
-//! Tells from a file's text whether it is meant as a test, where its suffix does not say. Depends on nothing of ours.
+//! Tells from a file's text whether it is meant as a test, where its suffix does not say. May depend on `ground`.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
+
+use crate::ground::files;
 
 /// Directives come early in a test, and a big tree must not be read whole.
 const HEAD: u64 = 64 << 10;
@@ -72,7 +73,7 @@ pub enum TextKind {
 
 fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
-    File::open(path)?.take(limit).read_to_end(&mut text)?;
+    files::open_plain(path)?.take(limit).read_to_end(&mut text)?;
     Ok(text)
 }
 

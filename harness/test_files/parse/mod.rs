@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use crate::ground::comment::starts_comment;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::files;
 use crate::ground::spelling::distance;
 use crate::test_files::discover::TestFile;
 use keywords::Keyword;
@@ -39,7 +40,7 @@ pub struct Test {
 
 pub fn read(file: &TestFile) -> Result<Vec<u8>, Diagnostic> {
     let error = |cause: String| Diagnostic::new(format!("cannot read {}: {cause}", file.name));
-    let opened = std::fs::File::open(&file.path).map_err(|cause| error(cause.to_string()))?;
+    let opened = files::open_plain(&file.path).map_err(|cause| error(cause.to_string()))?;
     let size = opened.metadata().map_err(|cause| error(cause.to_string()))?.len();
     if size > FILE_LIMIT {
         return Err(error(format!("a test file may have at most {} MiB", FILE_LIMIT >> 20)));

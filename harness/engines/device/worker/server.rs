@@ -13,6 +13,7 @@ use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setr
 use super::{MARKER, Reply, WorkerRequest, encode};
 use crate::engines::device::execute::execute;
 use crate::engines::device::{Api, driver};
+use crate::ground::streams::print_to_stderr;
 
 /// If this process was started as a worker, serves jobs and never returns. Call it first in `main`.
 pub fn serve_if_worker() {
@@ -25,7 +26,9 @@ pub fn serve_if_worker() {
         None => Err(io::ErrorKind::InvalidInput.into()),
     };
     if let Err(error) = served {
-        eprintln!("error: {MARKER} is set, and this process cannot serve as a worker: {error}");
+        print_to_stderr(&format!(
+            "error: {MARKER} is set, and this process cannot serve as a worker: {error}\n"
+        ));
     }
     std::process::exit(2);
 }
