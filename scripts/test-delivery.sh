@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Tests the ways in which warpcheck reaches a team: installation, a new crate, nextest, and the report in a browser.
-# Installs from the last commit. Needs cargo-nextest.
+# Tests the ways in which warpcheck reaches a team: installation, a new crate, the manual's Cargo recipe, nextest,
+# and the report in a browser. Installs from the last commit. Needs cargo-nextest.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -51,6 +51,11 @@ cp Cargo.lock "$work/kernels"
     echo '// MATRIX: nvtpx' > tests/gpu/broken.cu
     fails_with 'unknown backend' sm_70
 )
+
+echo "== the manual's Cargo recipe"
+# The flag places this build, and the variable the recipe's.
+CARGO_TARGET_DIR=$checkout/target/install \
+    cargo test --quiet --workspace --locked --target-dir "$checkout/target" --test runner -- --ignored cargo_recipe
 
 echo "== nextest, in two partitions from an archive"
 cargo nextest archive --cargo-quiet --locked -p polyc --archive-file "$work/tests.tar.zst"

@@ -7,7 +7,7 @@ install_toolkits
 install_compilers_and_devices
 # The tests compare warpcheck with these, whichever toolchains the suites run on.
 for version in 14 19 22; do install_llvm "$version"; done
-apt_install cmake make llvm-19-dev
+apt_install cmake make llvm-19-dev entr
 pip_install lit 'lit==23.*' psutil
 ln -sf "$tools/python/bin/lit" "$tools/bin/lit"
 cargo test --workspace --locked "$@"
