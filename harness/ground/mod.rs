@@ -15,6 +15,7 @@ pub mod kernel;
 pub mod llvm_names;
 pub mod memo;
 pub mod obstacle;
+pub mod plural;
 pub mod process;
 pub mod slots;
 pub mod spelling;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use super::SEE_DOCTOR;
 use super::build::{missing_compiler, needed_products};
 use super::templates::{TemplateError, Templates};
 use super::{
@@ -231,7 +232,7 @@ impl<'a> MatrixPlanner<'a> {
     fn prospect(&self, target: &Target, cell: &Cell) -> Prospect {
         let backend = &*target.backend;
         if backend.uses_llvm() && cell.toolchain().bindir.is_none() {
-            return Prospect::Unsupported("no LLVM is installed; see `warpcheck doctor`".into());
+            return Prospect::Unsupported(format!("no LLVM is installed{SEE_DOCTOR}"));
         }
         let features = CellFeatures::new(self.subject, cell);
         let templates = Templates::new(features, backend);

@@ -49,6 +49,9 @@ pub use sweep::runs_passes;
 pub use templates::{INPUT_FILE, OUTPUT_FILE, TemplateError, prelude};
 pub use toolkits::vendors_of;
 
+/// Ends the reason for a skip that `doctor` has a remedy for.
+pub const SEE_DOCTOR: &str = "; see `warpcheck doctor`";
+
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::test_name::TestName;
 use crate::ground::workers;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
+use super::SEE_DOCTOR;
 use super::templates::TemplateError;
 use super::{Cell, PlannedFile};
 use crate::engines::toolchain::Toolkit;
@@ -38,8 +39,8 @@ fn vendor_named(key: &str) -> Option<Vendor> {
 /// Why the cell cannot be compiled on this vendor's headers.
 pub(super) fn skip_reason(cell: &Cell, vendor: Vendor) -> Option<String> {
     match toolkit(cell, vendor) {
-        None => Some(format!("found no {vendor} toolkit; see `warpcheck doctor`")),
-        Some(found) if found.headers.is_none() => Some(format!("{found} has no headers; see `warpcheck doctor`")),
+        None => Some(format!("found no {vendor} toolkit{SEE_DOCTOR}")),
+        Some(found) if found.headers.is_none() => Some(format!("{found} has no headers{SEE_DOCTOR}")),
         Some(_) => None,
     }
 }

@@ -115,7 +115,7 @@ fn write_section(name: &str, rows: &Rows, out: &mut dyn io::Write) -> io::Result
         has_steps |= !record.name.step().is_empty();
     }
     let legend = if has_steps {
-        " <small>each cell: check, validate, device. A validate mark opens the figures</small>"
+        " <small>each cell: check, validate, emulate, device. A validate mark opens the figures</small>"
     } else {
         ""
     };

@@ -11,6 +11,7 @@ use crate::execute::Outcome;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::memo::lock;
+use crate::ground::plural::counted;
 
 /// The tests of a run, by file and by place in the file.
 pub trait Roster: Send + Sync + 'static {
@@ -85,8 +86,7 @@ impl Reporter {
         reporter.begin_reports(&setup)?;
         if !display.quiet {
             let setup: String = setup.iter().flat_map(|line| [line, "\n"]).collect();
-            let noun = if total == 1 { "test" } else { "tests" };
-            terminal::print(&format!("{setup}running {total} {noun}\n"));
+            terminal::print(&format!("{setup}running {}\n", counted(total, "test")));
         }
         Ok(reporter)
     }

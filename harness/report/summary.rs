@@ -7,6 +7,7 @@ use super::causes::group_failures;
 use super::terminal::Terminal;
 use super::{Record, Run};
 use crate::execute::Code;
+use crate::ground::plural::counted;
 
 /// How many lines of a list are shown, unless it is shown in full.
 const LISTED: usize = 20;
@@ -133,11 +134,10 @@ fn accepted_dead_checks(records: &[Record]) -> String {
             lines.insert((record.name.file(), line));
         }
     }
-    match lines.len() {
-        0 => String::new(),
-        1 => "\n1 accepted dead check\n".into(),
-        count => format!("\n{count} accepted dead checks\n"),
+    if lines.is_empty() {
+        return String::new();
     }
+    format!("\n{}\n", counted(lines.len(), "accepted dead check"))
 }
 
 /// A line for each cause, or with `-v` for each test.
@@ -151,8 +151,7 @@ fn failures(records: &[Record], terminal: &Terminal) -> String {
         let code = terminal.paint(first.code(), first.code().name());
         match group.len() - 1 {
             0 => format!("{code}: {}", first.name),
-            1 => format!("{code}: {} and 1 more cell", first.name),
-            more => format!("{code}: {} and {more} more cells", first.name),
+            more => format!("{code}: {} and {}", first.name, counted(more, "more cell")),
         }
     });
     full_list("Failed", lines)

@@ -204,6 +204,7 @@ fn a_correction_keeps_every_part_of_the_check() {
     assert_dead(&[
         ("// CHECK-NOT-PTX: a", "did you mean `CHECK-PTX-NOT`?"),
         ("// CHECK-PTX-3: a", "did you mean `CHECK-PTX-COUNT-3`?"),
+        ("// CHECK-PTX-02: a", "did you mean `CHECK-PTX-O2`?"),
         ("// CHECK-LITERAL: a", "did you mean `CHECK{LITERAL}`?"),
     ]);
 }

@@ -45,8 +45,9 @@ fn doctor_says_what_runs_and_how_to_get_the_rest() {
         .says("llvm14: LLVM 14")
         .says("pm=legacy,new");
     ran.says("LLVM 19 has no legacy pass manager")
-        .says("ptxas is not installed\n    to get it: pip install")
-        .says("to get it: micromamba create");
+        .says("ptxas is not installed\n    to get it: python3 -m venv")
+        .says("to get it: micromamba create")
+        .never_says("see `warpcheck doctor`");
 }
 
 #[test]

@@ -16,6 +16,7 @@ use super::sample::Sample;
 use crate::engines::matcher;
 use crate::ground::coordinates::{Values, value_of};
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::plural::counted;
 use crate::test_files::Subject;
 use crate::test_files::cells::cell_values;
 use crate::test_files::lint;
@@ -161,8 +162,7 @@ fn only_in_force(given: Option<&Regex>, old: &Blessed, source: Text) -> Result<O
 fn describe(new: &Generated, has_absent: bool) -> Vec<String> {
     let mut functions: HashSet<_> = new.blocks.iter().map(|block| block.function.as_str()).collect();
     functions.retain(|&name| name != UNUSED && !name.starts_with(BEFORE) && !name.starts_with(AFTER));
-    let plural = if functions.len() == 1 { "" } else { "s" };
-    let mut notes = vec![format!("wrote the checks of {} function{plural}", functions.len())];
+    let mut notes = vec![format!("wrote the checks of {}", counted(functions.len(), "function"))];
     if has_absent {
         notes.push("kept those of the cells that did not run here".into());
     }

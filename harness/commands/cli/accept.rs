@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::findings::{self, Findings};
-use super::lint::counted;
 use super::warnings::from_here;
 use crate::execute::{Code, Runner, Schedule};
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::plural::counted;
 use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::{Plan, Request, Selection, Stage};

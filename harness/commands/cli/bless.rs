@@ -8,11 +8,12 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
-use super::lint::{counted, test_files};
+use super::lint::test_files;
 use super::options::SharedOptions;
 use super::targets::Targets;
 use crate::commands::bless::{BlessJob, Blessing, Mirror, Refusal};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::plural::counted;
 use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::{DeviceChoice, Plan, Selection};

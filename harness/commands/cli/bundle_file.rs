@@ -13,6 +13,7 @@ use crate::ground::destination::Destination;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files::unwritable;
 use crate::ground::memo::lock;
+use crate::ground::plural::counted;
 use crate::ground::test_name::TestName;
 use crate::plan::{Case, CaseJob, Fate, Stage, Work};
 use crate::report::Run;
@@ -100,7 +101,8 @@ impl BundleFile {
                 });
             }
         }
-        let mut said = format!("saved {} device steps in {}", steps.len(), self.file.path.display());
+        let count = counted(steps.len(), "device step");
+        let mut said = format!("saved {count} in {}", self.file.path.display());
         if !missing.is_empty() {
             said += &format!("; it lacks {}, which will fail its replay", missing.len());
         }

@@ -12,7 +12,7 @@ use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::vendor::Vendor;
 use crate::ground::workers;
-use crate::plan::{Case, Fate, Plan, Request, Selection, Work};
+use crate::plan::{Case, Fate, Plan, Request, SEE_DOCTOR, Selection, Work};
 use crate::report::terminal;
 use crate::test_files::config::{Backend, Settings};
 use crate::test_files::discover::TestFile;
@@ -20,6 +20,11 @@ use crate::test_files::discover::TestFile;
 const INSTALL_CUDA: &str = "micromamba create -y -p ~/cuda -c conda-forge cuda-version=12.9 cuda-nvcc-tools \
     cuda-nvcc-dev_linux-64 cuda-nvvm-tools cuda-nvvm-impl cuda-crt-tools cuda-cudart-dev cuda-cccl libcurand-dev \
     cuda-cuobjdump cuda-nvdisasm && export CUDA_PATH=~/cuda";
+/// Debian's pip installs nothing outside a virtual environment.
+const INSTALL_PTXAS: &str = "python3 -m venv ~/ptxas && ~/ptxas/bin/pip install nvidia-cuda-nvcc-cu12 && \
+    export PATH=\"$PATH:$(echo ~/ptxas/lib/python3*/site-packages/nvidia/cuda_nvcc/bin)\"";
+const INSTALL_LIBDEVICE: &str = "python3 -m venv ~/ptxas && ~/ptxas/bin/pip install nvidia-cuda-nvcc-cu12 && \
+    export CUDA_PATH=\"$(echo ~/ptxas/lib/python3*/site-packages/nvidia/cuda_nvcc)\"";
 const INSTALL_ROCM: &str = "apt-get install libamdhip64-dev rocm-device-libs";
 
 /// How to get what a skip's reason speaks of. The first that fits is used, and an empty one means no way.
@@ -40,14 +45,8 @@ const REMEDIES: [(&str, &str); 21] = [
     ),
     (" has no clang in", "apt-get install clang-N, or build it"),
     (" for llvm", "apt-get install clang-N llvm-N"),
-    (
-        "ptxas is not",
-        "pip install nvidia-cuda-nvcc-cu12, and put its nvidia/cuda_nvcc/bin on PATH",
-    ),
-    (
-        "libdevice",
-        "pip install nvidia-cuda-nvcc-cu12, and set CUDA_PATH to its nvidia/cuda_nvcc",
-    ),
+    ("ptxas is not", INSTALL_PTXAS),
+    ("libdevice", INSTALL_LIBDEVICE),
     (
         "llvm-spirv",
         "apt-get install llvm-spirv-N, where it is packaged for this version",
@@ -199,10 +198,11 @@ impl<'a> Checkup<'a> {
     fn text(self, for_run_tests: Vec<String>) -> String {
         let mut missing = Vec::new();
         let mut hopeless = Vec::new();
-        for &reason in &self.obstacles {
+        for reason in &self.obstacles {
+            let reason = reason.replace(SEE_DOCTOR, "");
             match REMEDIES.iter().find(|(sign, _)| reason.contains(sign)) {
                 Some((_, remedy)) if !remedy.is_empty() => missing.push(format!("{reason}\n    to get it: {remedy}")),
-                _ => hopeless.push(reason.to_owned()),
+                _ => hopeless.push(reason),
             }
         }
         let mut text = self.matrix_text();

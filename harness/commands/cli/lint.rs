@@ -11,6 +11,7 @@ use super::options::SharedOptions;
 use super::targets::Targets;
 use super::{accept, warnings};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::plural::counted;
 use crate::ground::process::quote_all;
 use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
@@ -190,8 +191,4 @@ pub(super) fn test_files(
         return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&paths))));
     }
     Ok(discovery.files)
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

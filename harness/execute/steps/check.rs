@@ -108,8 +108,12 @@ impl CellCheck<'_> {
 
     fn make(&mut self, product: &Product) -> Result<Bytes, Failure> {
         let line = command_line(product);
-        self.outcome.commands.retain(|earlier| !line.starts_with(earlier));
-        self.outcome.commands.push(line);
+        // One output may be made from another, and then the longer pipeline stands for both.
+        let commands = &mut self.outcome.commands;
+        if !commands.iter().any(|earlier| earlier.starts_with(&line)) {
+            commands.retain(|earlier| !line.starts_with(earlier));
+            commands.push(line);
+        }
         self.attempt
             .compiler
             .make(&self.work.build, product, self.attempt.deadline)

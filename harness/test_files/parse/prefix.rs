@@ -93,8 +93,7 @@ pub fn rearranged(written: &str) -> Option<String> {
             suffixes.push(format!("-COUNT-{}", words.next_if(is_count)?));
         } else if suffix_words().any(|suffix| suffix == word) {
             suffixes.push(format!("-{word}"));
-        } else if matches!(word.parse(), Ok(2..32_u32)) && words.peek().is_none() && suffixes.is_empty() {
-            // A larger number is more likely a width, as in `CHECK-64`.
+        } else if looks_like_a_count(word) && words.peek().is_none() && suffixes.is_empty() {
             suffixes.push(format!("-COUNT-{word}"));
         } else {
             prefix = format!("{prefix}-{word}");
@@ -102,6 +101,11 @@ pub fn rearranged(written: &str) -> Option<String> {
     }
     let meant = format!("{prefix}{}{modifier}", suffixes.concat());
     (suffixes.len() <= 1 && meant != written).then_some(meant)
+}
+
+/// `3`. But `64` is more likely a width, and `02` is `O2` with a zero for the letter.
+fn looks_like_a_count(word: &str) -> bool {
+    !word.starts_with('0') && matches!(word.parse(), Ok(2..32_u32))
 }
 
 /// The error for `word`, a part of the prefix `name` that is no limit.
