@@ -8,7 +8,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Record;
 use crate::execute::Code;
+use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
+use crate::ground::streams::print_to_stderr;
 
 const LISTED_CELLS: usize = 12;
 
@@ -58,6 +60,11 @@ pub fn print_bytes(bytes: &[u8]) {
     if let Err(error) = try_print(bytes) {
         ending::on_lost_output(&error);
     }
+}
+
+pub fn print_error(error: &Diagnostic) {
+    let message = error.render(is_coloured(&std::io::stderr()));
+    print_to_stderr(&format!("{message}\n"));
 }
 
 fn try_print(bytes: &[u8]) -> std::io::Result<()> {

@@ -5,9 +5,9 @@
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
-use super::locate::{LocatedTest, locate};
+use super::locate::LocatedTest;
+use super::named_test::{NameArguments, plan_named};
 use super::options::SharedOptions;
-use super::targets::no_such_test;
 use crate::commands::bisect::{Bisection, Blame, Suspect, account};
 use crate::commands::repro;
 use crate::execute::{Code, Outcome, Runner, Schedule, Ticket};
@@ -17,15 +17,13 @@ use crate::plan::{Plan, Selection, Stage};
 use crate::report::terminal;
 
 const NO_PASS_TO_BLAME: u8 = 1;
+const NAME_HELP: &str = "A test's name, as any report prints it. A file or a cell stands for its first test that fails";
 
 #[derive(clap::Args)]
+#[command(mut_arg("name", |name| name.help(NAME_HELP)))]
 pub struct BisectCommand {
-    /// A test's name, as any report prints it. A file or a cell stands for its first test that fails
-    #[arg(required = true)]
-    name: Vec<String>,
-    /// The folder that the name starts from [default: wherever the test is found]
-    #[arg(long = "in", value_name = "FOLDER")]
-    root: Option<PathBuf>,
+    #[command(flatten)]
+    test: NameArguments,
     /// Where to keep the code before and after the pass [default: warpcheck-bisect/NAME]
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
@@ -42,7 +40,7 @@ struct FailedTest<'a> {
 impl BisectCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
-        let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
+        let test = self.test.locate(&last)?;
         let options = last.options_for(&test.name, self.options.clone());
         let runner = Runner::new(options.resolve()?);
         let plans = plans_for(&runner, &test)?;
@@ -78,20 +76,15 @@ impl BisectCommand {
 /// The tests that the name stands for. Never empty.
 fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnostic> {
     let name = TestName::parse(&test.name);
-    let files = vec![test.file(&runner.request)?];
-    let plan = |selection: &Selection| Plan::new(&runner.request, files.clone(), selection, 1);
-
-    let mut plans = vec![plan(&Selection::exactly(&test.name))?];
-    if plans[0].matched == 0 {
-        let all = plan(&Selection::default())?;
-        let names = all.cases().map(|case| case.name.as_str());
-        return Err(no_such_test(&test.name, names));
-    }
+    let request = &runner.request;
+    let file = test.file(request)?;
+    let mut plans = vec![plan_named(request, &file, &test.name)?];
     let is_a_cell = !name.cell().is_empty() && plans[0].cases().all(|case| case.stage == Stage::Main);
     if is_a_cell {
         for step in [Stage::Validate, Stage::Emulate, Stage::Device] {
             let later = TestName::new(name.file(), name.cell(), step.name().unwrap_or_default());
-            plans.push(plan(&Selection::exactly(later.as_str()))?);
+            let selection = Selection::exactly(later.as_str());
+            plans.push(Plan::new(request, vec![file.clone()], &selection, 1)?);
         }
     }
     Ok(plans)

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
-use super::lint::test_files;
 use super::options::SharedOptions;
 use super::targets::Targets;
 use crate::commands::bless::{BlessJob, Blessing, Mirror, Refusal};
@@ -65,7 +64,7 @@ impl BlessCommand {
         let request = options.resolve()?;
         let threads = workers::count(self.jobs.map(usize::from));
         let targets = Targets::new(&self.paths)?;
-        let files = test_files(targets.paths.clone(), &options, Scrutiny::Usual)?;
+        let files = targets.files_to_read(&options, Scrutiny::Usual)?;
         let selection = Selection {
             names: targets.cells(&request, &files)?,
             ..Selection::default()

@@ -12,20 +12,17 @@ use regex::Regex;
 
 use super::batch::Batch;
 use super::options::SharedOptions;
-use super::targets::Targets;
-use super::warnings;
+use super::targets::{Targets, no_tests_in};
 use crate::commands::compare::{Contrast, FileComparer};
 use crate::ground::destination::Destination;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::memo::lock;
-use crate::ground::process::quote_all;
 use crate::ground::workers;
 use crate::plan::{Plan, Request, Selection};
 use crate::report::Record;
 use crate::report::comparison::text::ComparisonText;
 use crate::report::comparison::{Comparison, page};
 use crate::report::terminal::{self, Display, Terminal};
-use crate::test_files::discover::{self, Scrutiny};
 
 #[derive(clap::Args)]
 pub struct CompareCommand {
@@ -112,16 +109,13 @@ impl CompareCommand {
 
     fn plan(&self, request: &Request, contrast: &Contrast) -> Result<Plan, Diagnostic> {
         let targets = Targets::new(&self.paths)?;
-        let discovery = discover::discover(&targets.paths, &request.overrides.params)?;
-        warnings::of_unread_lit_config(&discovery);
-        warnings::of_unlisted_params(&discovery, &self.options);
-        warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);
+        let files = targets.files_to_run(&self.options)?;
         let selection = Selection {
             filter_out: self.filter_out.clone(),
             ..Selection::default()
         };
-        let names = targets.cells(request, &discovery.files)?;
-        let mut plan = Plan::new(request, discovery.files, &selection, self.threads())?;
+        let names = targets.cells(request, &files)?;
+        let mut plan = Plan::new(request, files, &selection, self.threads())?;
         // ptxas gives the figures of a RUN test too, though no line of the test calls it.
         let mut always_called = self.options.tool.clone();
         always_called.retain(|tool| tool.starts_with("ptxas="));
@@ -130,7 +124,7 @@ impl CompareCommand {
             keep_named(&mut plan, names, contrast);
         }
         if plan.matched == 0 {
-            return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&self.paths))));
+            return Err(no_tests_in(&self.paths));
         }
         Ok(plan)
     }

@@ -12,7 +12,6 @@ use super::targets::Targets;
 use super::{accept, warnings};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::plural::counted;
-use crate::ground::process::quote_all;
 use crate::ground::streams::print_to_stderr;
 use crate::ground::workers;
 use crate::plan::DeviceChoice;
@@ -56,8 +55,12 @@ pub struct LintCommand {
     timeout: Option<u64>,
 }
 
-/// The faults of each file in turn, and what the last line says besides.
-type Verdict = (Vec<Vec<Diagnostic>>, String);
+struct LintReport {
+    /// Those of each file in turn.
+    faults: Vec<Vec<Diagnostic>>,
+    /// What the last line says after the counts.
+    remark: String,
+}
 
 impl LintCommand {
     pub fn main(mut self) -> Result<u8, Diagnostic> {
@@ -70,18 +73,18 @@ impl LintCommand {
         };
         let overrides = options.resolve()?.overrides;
         let targets = Targets::new(&self.paths)?;
-        let files = test_files(targets.paths.clone(), &options, Scrutiny::Thorough)?;
+        let files = targets.files_to_read(&options, Scrutiny::Thorough)?;
         // A name stands for its whole file here, and must still be a test's. Only that needs the toolchains.
         if targets.has_names() {
             targets.names(&self.options_of_a_run().resolve()?, &files)?;
         }
         let given = Vec::from_iter(targets.paths.iter().filter_map(|path| discover::absolute(path).ok()));
-        let verdict = if self.accept {
+        let found = if self.accept {
             self.accept(&overrides, &files, &given)?
         } else {
             self.judge(&overrides, &files, &given)?
         };
-        Ok(report(&files, verdict))
+        Ok(report(&files, found))
     }
 
     fn threads(&self) -> usize {
@@ -101,17 +104,20 @@ impl LintCommand {
         }
     }
 
-    fn accept(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<Verdict, Diagnostic> {
+    fn accept(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<LintReport, Diagnostic> {
         let mut observed = HashMap::new();
         if !self.no_run {
             observed = accept::observe(self.options_of_a_run().resolve()?, files.to_vec(), self.threads())?;
         }
         let (faults, written) = accept::record(overrides, files, given, &observed, self.threads())?;
         terminal::print(&written);
-        Ok((faults, String::new()))
+        Ok(LintReport {
+            faults,
+            remark: String::new(),
+        })
     }
 
-    fn judge(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<Verdict, Diagnostic> {
+    fn judge(&self, overrides: &Overrides, files: &[TestFile], given: &[PathBuf]) -> Result<LintReport, Diagnostic> {
         let judgements = workers::map(files.iter().collect(), self.threads(), |file| {
             findings::judge(overrides, file).unwrap_or_else(|error| Judgement {
                 faults: vec![error],
@@ -148,7 +154,10 @@ impl LintCommand {
             remark += &format!("; {} stale, which `warpcheck lint --accept` drops", stale.len());
         }
         let faults = judgements.into_iter().map(|judgement| judgement.faults);
-        Ok((faults.collect(), remark))
+        Ok(LintReport {
+            faults: faults.collect(),
+            remark,
+        })
     }
 }
 
@@ -158,7 +167,7 @@ fn stale_entry(test: &str, line: &AcceptedLine, cause: &str) -> Diagnostic {
 }
 
 /// Returns the exit status.
-fn report(files: &[TestFile], (faults, remark): Verdict) -> u8 {
+fn report(files: &[TestFile], LintReport { faults, remark }: LintReport) -> u8 {
     let coloured = terminal::is_coloured(&std::io::stdout());
     let faulty_files = faults.iter().filter(|faults| !faults.is_empty()).count();
     let mut messages = Vec::new();
@@ -174,21 +183,4 @@ fn report(files: &[TestFile], (faults, remark): Verdict) -> u8 {
     };
     terminal::print(&format!("{}{summary}{remark}\n", messages.concat()));
     u8::from(faulty_files > 0)
-}
-
-/// The tests at `paths`, of which there must be one.
-pub(super) fn test_files(
-    mut paths: Vec<PathBuf>,
-    options: &SharedOptions,
-    scrutiny: Scrutiny,
-) -> Result<Vec<TestFile>, Diagnostic> {
-    if paths.is_empty() {
-        paths.push(".".into());
-    }
-    let discovery = discover::discover(&paths, &options.params())?;
-    warnings::of_discovery(&discovery, options, scrutiny);
-    if discovery.files.is_empty() {
-        return Err(Diagnostic::new(format!("found no tests in {}", quote_all(&paths))));
-    }
-    Ok(discovery.files)
 }

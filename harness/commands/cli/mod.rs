@@ -16,6 +16,7 @@ mod libtest;
 mod lint;
 mod lit_worker;
 mod locate;
+mod named_test;
 mod options;
 mod replay;
 mod repro;
@@ -37,11 +38,11 @@ use crate::engines::device;
 use crate::engines::filecheck;
 use crate::engines::inspect;
 use crate::engines::lit;
-use crate::engines::shell::{not, utilities};
+use crate::engines::shell::{bash, not, utilities};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::process::base_name;
-use crate::ground::streams::{Streams, print_to_stderr};
+use crate::ground::streams::Streams;
 use crate::report::terminal;
 use crate::test_files::config::Settings;
 
@@ -185,10 +186,8 @@ fn inspect_main(args: &[OsString], streams: &mut Streams) -> u8 {
 fn as_another_program() -> Option<ExitCode> {
     device::serve_if_worker();
     let program = std::env::args_os().next()?;
-    crate::engines::shell::bash::ALIASES
-        .iter()
-        .any(|alias| Path::new(&program).ends_with(alias))
-        .then(main)
+    let is_utility = bash::ALIASES.iter().any(|alias| Path::new(&program).ends_with(alias));
+    if is_utility { Some(main()) } else { None }
 }
 
 /// Runs a command that starts children and makes scratch folders, and leaves none of either behind.
@@ -203,9 +202,6 @@ fn conclude(command: impl FnOnce() -> Result<u8, Diagnostic>) -> ExitCode {
 }
 
 fn could_not_run(error: &Diagnostic) -> u8 {
-    print_to_stderr(&format!(
-        "{}\n",
-        error.render(terminal::is_coloured(&std::io::stderr()))
-    ));
+    terminal::print_error(error);
     COULD_NOT_RUN
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
 use super::last_failures::LastFailures;
-use super::locate::{LocatedTest, locate};
+use super::locate::LocatedTest;
+use super::named_test::{NameArguments, plan_named};
 use super::options::SharedOptions;
-use super::targets::no_such_test;
 use crate::commands::bisect::Suspect;
 use crate::commands::reduce;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
@@ -17,17 +17,13 @@ use crate::execute::{Code, Runner, Schedule};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote;
 use crate::ground::test_name::TestName;
-use crate::plan::{Plan, Request, Selection};
+use crate::plan::{Plan, Request};
 use crate::report::{self, Record, terminal};
 
 #[derive(clap::Args)]
 pub struct ReproCommand {
-    /// A test's name, as any report prints it
-    #[arg(required = true)]
-    name: Vec<String>,
-    /// The folder that the name starts from [default: wherever the test is found]
-    #[arg(long = "in", value_name = "FOLDER")]
-    root: Option<PathBuf>,
+    #[command(flatten)]
+    test: NameArguments,
     /// Where to keep the files [default: warpcheck-repro/NAME]
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
@@ -41,7 +37,7 @@ pub struct ReproCommand {
 impl ReproCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
-        let test = locate(&self.name.join(" "), self.root.as_deref(), &last)?;
+        let test = self.test.locate(&last)?;
         let options = last.options_for(&test.name, self.options.clone());
         let unforked = SharedOptions {
             no_fork: true,
@@ -83,17 +79,12 @@ impl ReproCommand {
 
 fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
     let name = &test.name;
-    let files = vec![test.file(request)?];
-    let plan = Plan::new(request, files.clone(), &Selection::exactly(name), 1)?;
-    if plan.matched == 1 {
-        return Ok(plan);
+    let plan = plan_named(request, &test.file(request)?, name)?;
+    if plan.matched > 1 {
+        let cells = plan.cases().map(|case| case.name.as_str());
+        return Err(Diagnostic::new(format!("name one cell of {name}")).suggest(name, cells));
     }
-    let all = Plan::new(request, files, &Selection::default(), 1)?;
-    let names = all.cases().map(|case| case.name.as_str());
-    if plan.matched == 0 {
-        return Err(no_such_test(name, names));
-    }
-    Err(Diagnostic::new(format!("name one cell of {name}")).suggest(name, names))
+    Ok(plan)
 }
 
 /// Returns the file of the reduced IR. The test is planned again, as its many trials may fork their compilers.

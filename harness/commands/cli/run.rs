@@ -13,18 +13,17 @@ use super::batch::Batch;
 use super::bundle_file::BundleFile;
 use super::last_failures::LastFailures;
 use super::options::{SharedOptions, ignoring_case};
-use super::targets::Targets;
+use super::targets::{Targets, no_tests_in};
 use super::warnings;
 use crate::commands::repro::{self, KeptFolder, TestFolder};
 use crate::execute::{Outcome, Ticket};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::memo::lock;
-use crate::ground::process::quote_all;
 use crate::ground::workers;
 use crate::plan::{Plan, Request, Selection, Shard};
 use crate::report::{self, Outputs, Record, ReportFiles, Reporter, Roster, terminal};
-use crate::test_files::discover::{self, Scrutiny, TestFile};
+use crate::test_files::discover::TestFile;
 
 #[derive(clap::Args)]
 pub struct RunCommand {
@@ -82,7 +81,7 @@ impl RunCommand {
         let bundle = self.bundle.as_deref().map(BundleFile::supersede).transpose()?;
         let mut selection = self.selection()?;
         let reports = self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file))?;
-        let files = self.discover()?;
+        let files = self.targets.files_to_run(&self.options)?;
         let reports = self.cover_planning(reports, &files);
         let (request, plan) = self.plan(files, &mut selection)?;
         if plan.matched == 0 {
@@ -111,7 +110,7 @@ impl RunCommand {
 
     fn list_names(mut self) -> Result<u8, Diagnostic> {
         let mut selection = self.selection()?;
-        let (_, plan) = self.plan(self.discover()?, &mut selection)?;
+        let (_, plan) = self.plan(self.targets.files_to_run(&self.options)?, &mut selection)?;
         let names: String = plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect();
         terminal::print(&names);
         // Freeing a large plan takes as long as a good part of making it.
@@ -121,14 +120,6 @@ impl RunCommand {
 
     fn threads(&self) -> usize {
         workers::count(self.jobs.map(usize::from))
-    }
-
-    fn discover(&self) -> Result<Vec<TestFile>, Diagnostic> {
-        let discovery = discover::discover(&self.targets.paths, &self.options.params())?;
-        warnings::of_unread_lit_config(&discovery);
-        warnings::of_unlisted_params(&discovery, &self.options);
-        warnings::of_discovery(&discovery, &self.options, Scrutiny::Usual);
-        Ok(discovery.files)
     }
 
     fn plan(&self, files: Vec<TestFile>, selection: &mut Selection) -> Result<(Request, Plan), Diagnostic> {
@@ -148,7 +139,7 @@ impl RunCommand {
         } else {
             "the filters, axes and toolchains leave none of the files' cells"
         };
-        Diagnostic::new(format!("found no tests in {}", quote_all(&self.paths))).note(cause)
+        no_tests_in(&self.paths).note(cause)
     }
 
     fn open_kept_folder(&self, plan: &Plan) -> Result<Option<Arc<KeptFolder>>, Diagnostic> {

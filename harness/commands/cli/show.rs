@@ -2,31 +2,24 @@
 //!
 //! Making it is in `commands::show`.
 
-use std::path::{Path, PathBuf};
-
 use super::last_failures::LastFailures;
-use super::locate::locate;
+use super::named_test::{NameArguments, no_such_test};
 use super::options::SharedOptions;
-use super::targets::no_such_test;
 use crate::commands::show::{self, Shown};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::streams::print_to_stderr;
-use crate::ground::test_name::TestName;
 use crate::plan::{Case, DeviceChoice, Fate, Plan, PlannedFile, Request, Selection, Stage};
 use crate::report::terminal;
 use crate::test_files::discover::TestFile;
 
 #[derive(clap::Args)]
+#[command(mut_arg("name", |name| name.help("A test's name, as any report prints it, or a file")))]
 pub struct ShowCommand {
-    /// A test's name, as any report prints it, or a file
-    #[arg(required = true)]
-    name: Vec<String>,
+    #[command(flatten)]
+    test: NameArguments,
     /// IR, PTX, SASS, ISA or SPV; for a RUN test, the number or a prefix of a FileCheck call [default: PTX, ISA or SPV]
     #[arg(long, value_name = "NAME")]
     output: Option<String>,
-    /// The folder that the name starts from [default: wherever the test is found]
-    #[arg(long = "in", value_name = "FOLDER")]
-    root: Option<PathBuf>,
     #[command(flatten)]
     options: SharedOptions,
 }
@@ -34,13 +27,7 @@ pub struct ShowCommand {
 impl ShowCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
-        let name = self.name.join(" ");
-        let mut root = self.root.as_deref();
-        // A file that is here comes before one of its name that failed in another suite.
-        if root.is_none() && Path::new(TestName::parse(&name).file()).is_file() {
-            root = Some(Path::new("."));
-        }
-        let test = locate(&name, root, &last)?;
+        let test = self.test.locate_here_first(&last)?;
         let options = SharedOptions {
             device: DeviceChoice::None,
             ..self.options.clone()
@@ -83,7 +70,7 @@ fn plan_cells(request: &Request, file: &TestFile, name: &str) -> Result<Plan, Di
         if name == file.name {
             return Ok(all);
         }
-        return Err(no_such_test(name, all.cases().map(|case| case.name.as_str())));
+        return Err(no_such_test(name, &all));
     };
     if case.stage == Stage::Main {
         return Ok(named);
@@ -118,10 +105,7 @@ fn print(shown: Shown, file: &TestFile) -> u8 {
         }
         Err(failure) => {
             let error = file.with_openable_paths(failure.diagnostic);
-            print_to_stderr(&format!(
-                "{}\n",
-                error.render(terminal::is_coloured(&std::io::stderr()))
-            ));
+            terminal::print_error(&error);
             1
         }
     }

@@ -1,16 +1,19 @@
 //! What a command is asked to work on: files, folders, and single tests by their names.
 //!
-//! May depend on `locate`, `plan` and the layers below it.
+//! May depend on `locate`, `named_test`, `warnings`, `plan` and the layers below it.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
-use super::locate;
+use super::named_test::plan_named;
+use super::options::SharedOptions;
+use super::{locate, warnings};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::process::quote_all;
 use crate::ground::test_name::{SEPARATOR, TestName};
-use crate::plan::{Plan, PlannedFile, Request, Selection};
-use crate::test_files::discover::{self, TestFile};
+use crate::plan::{Plan, Request, Selection};
+use crate::test_files::discover::{self, Scrutiny, TestFile};
 
 #[derive(Default)]
 pub struct Targets {
@@ -43,6 +46,25 @@ impl Targets {
             targets.paths.push(path);
         }
         Ok(targets)
+    }
+
+    /// The files for a command that runs them, after every warning about them. There may be none.
+    pub fn files_to_run(&self, options: &SharedOptions) -> Result<Vec<TestFile>, Diagnostic> {
+        let discovery = discover::discover(&self.paths, &options.params())?;
+        warnings::of_unread_lit_config(&discovery);
+        warnings::of_unlisted_params(&discovery, options);
+        warnings::of_discovery(&discovery, options, Scrutiny::Usual);
+        Ok(discovery.files)
+    }
+
+    /// The files for a command that works on their text. There must be one.
+    pub fn files_to_read(&self, options: &SharedOptions, scrutiny: Scrutiny) -> Result<Vec<TestFile>, Diagnostic> {
+        let discovery = discover::discover(&self.paths, &options.params())?;
+        warnings::of_discovery(&discovery, options, scrutiny);
+        if discovery.files.is_empty() {
+            return Err(no_tests_in(&self.paths));
+        }
+        Ok(discovery.files)
     }
 
     pub fn has_names(&self) -> bool {
@@ -111,9 +133,11 @@ fn check_planned(request: &Request, file: &TestFile, name: &str, selection: &Sel
 
 /// The file or folder, and the rest of the name. A path that leads nowhere is left for discovery to report.
 fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
-    let (Some(text), false) = (word.to_str(), word.exists()) else {
-        return Ok((word.to_owned(), String::new()));
-    };
+    let as_path = (word.to_owned(), String::new());
+    let Some(text) = word.to_str() else { return Ok(as_path) };
+    if word.exists() {
+        return Ok(as_path);
+    }
     for (at, _) in text.match_indices(SEPARATOR) {
         let (file, ending) = text.split_at(at);
         if Path::new(file).is_file() {
@@ -123,24 +147,11 @@ fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
     let ending = &text[TestName::parse(text).file().len()..];
     match locate::file_of(text, &LastFailures::load())? {
         Some(file) => Ok((file, ending.to_owned())),
-        None if ending.is_empty() => Ok((word.to_owned(), String::new())),
+        None if ending.is_empty() => Ok(as_path),
         None => Err(Diagnostic::new(format!("found no file for the test {text}"))),
     }
 }
 
-/// The plan of the tests in `file` that have this name, of which there must be one.
-fn plan_named(request: &Request, file: &TestFile, name: &str) -> Result<Plan, Diagnostic> {
-    let plan = Plan::new(request, vec![file.clone()], &Selection::exactly(name), 1)?;
-    if let Some(reason) = plan.files.iter().find_map(PlannedFile::impossibility) {
-        return Err(Diagnostic::new(format!("there is no test {name}")).note(reason));
-    }
-    if plan.matched > 0 {
-        return Ok(plan);
-    }
-    let all = Plan::new(request, vec![file.clone()], &Selection::default(), 1)?;
-    Err(no_such_test(name, all.cases().map(|case| case.name.as_str())))
-}
-
-pub fn no_such_test<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Diagnostic {
-    Diagnostic::new(format!("there is no test {name}")).suggest(name, known)
+pub fn no_tests_in(paths: &[PathBuf]) -> Diagnostic {
+    Diagnostic::new(format!("found no tests in {}", quote_all(paths)))
 }
