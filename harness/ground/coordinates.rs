@@ -10,6 +10,11 @@ pub fn value_of<'a>(values: &'a [(String, String)], axis: &str) -> Option<&'a st
     Some(value)
 }
 
+/// On how many of its axes `point` differs from `other`.
+pub fn axes_apart(point: &Values, other: &Values) -> usize {
+    point.iter().filter(|coordinate| !other.contains(coordinate)).count()
+}
+
 /// Every way to pick one value of each axis.
 pub fn product<'a>(axes: impl IntoIterator<Item = (&'a str, Vec<&'a String>)>) -> Vec<Values> {
     let mut points = vec![Values::new()];

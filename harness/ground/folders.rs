@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
+use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files;
 use crate::ground::memo::lock;
 
@@ -17,6 +18,11 @@ static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
 /// A fresh, empty folder, removed when dropped.
 pub fn scratch() -> io::Result<TempDir> {
     TempDir::with_prefix_in("t", scratch_root()?)
+}
+
+/// [`scratch`], for a command that ends without one.
+pub fn scratch_or_error() -> Result<TempDir, Diagnostic> {
+    scratch().map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
 }
 
 /// The folder that holds all of this run's scratch folders.

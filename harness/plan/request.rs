@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::engines::device::{Api, Devices};
 use crate::engines::toolchain::{self, Toolchain};
@@ -126,6 +126,11 @@ impl Request {
             return None;
         }
         Some(Duration::from_secs(seconds))
+    }
+
+    /// For work that starts now.
+    pub fn deadline(&self, settings: &Settings) -> Option<Instant> {
+        Some(Instant::now() + self.timeout(settings)?)
     }
 }
 

@@ -8,6 +8,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::Record;
 use crate::execute::Code;
+use crate::ground::coordinates::axes_apart;
 
 /// Lines on each side of the failing one that are compared, and that are shown.
 const COMPARED_LINES: usize = 400;
@@ -29,7 +30,7 @@ pub fn difference(failing: &Record, others: &[&Record]) -> Option<String> {
     }
     let (passing, passed) = candidates
         .into_iter()
-        .min_by_key(|(other, _)| axes_apart(other, failing))?;
+        .min_by_key(|(other, _)| axes_apart(&other.coordinates, &failing.coordinates))?;
 
     let offset = call.failures[0].input.start.min(call.input.len());
     let line = call.input[..offset].find_iter("\n").count();
@@ -51,14 +52,6 @@ pub fn difference(failing: &Record, others: &[&Record]) -> Option<String> {
         let _ = writeln!(text, "  {tag} {shown}");
     }
     Some(text)
-}
-
-fn axes_apart(other: &Record, failing: &Record) -> usize {
-    other
-        .coordinates
-        .iter()
-        .filter(|it| !failing.coordinates.contains(it))
-        .count()
 }
 
 fn compared_lines(output: &[u8], first: usize) -> Vec<String> {

@@ -4,6 +4,7 @@
 //! `commands`.
 
 mod causes;
+mod colour;
 pub mod comparison;
 mod difference;
 mod explain;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Record;
+use super::colour::Colour;
 use crate::execute::Code;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
@@ -123,11 +124,11 @@ impl Terminal {
             return text.to_owned();
         }
         let colour = match code {
-            Code::Pass | Code::XFail => "32",
-            Code::Unsupported | Code::FlakyPass => "33",
-            _ => "1;31",
+            Code::Pass | Code::XFail => Colour::Green,
+            Code::Unsupported | Code::FlakyPass => Colour::Yellow,
+            _ => Colour::BoldRed,
         };
-        format!("\x1b[{colour}m{text}\x1b[0m")
+        colour.paint(text)
     }
 
     /// Counts a test as done, and returns what to print of it at once.

@@ -7,7 +7,9 @@ use super::Suspect;
 use super::limiter::{Cut, Limiter};
 use crate::engines::device::Readings;
 use crate::execute::{Contribution, FailureKind, Outcome, Party, Trial, compare_results};
+use crate::ground::coordinates::axes_apart;
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::folders;
 use crate::plan::{Case, Stage};
 
 /// What one step of one cell left in the buffers.
@@ -50,11 +52,10 @@ impl<'a> CellResult<'a> {
         }
     }
 
-    fn axes_apart(&self, other: &Self) -> usize {
-        let own = self.case.cell.coordinates();
-        let mut apart = other.case.cell.coordinates();
-        apart.retain(|coordinate| !own.contains(coordinate));
-        apart.len() + usize::from(self.case.stage != other.case.stage)
+    /// Another step counts as one more axis.
+    fn distance_to(&self, other: &Self) -> usize {
+        let apart = axes_apart(&other.case.cell.coordinates(), &self.case.cell.coordinates());
+        apart + usize::from(self.case.stage != other.case.stage)
     }
 }
 
@@ -76,7 +77,7 @@ pub fn choose_pair<'a>(whole: Suspect, sources: &'a [Case]) -> Result<(CellResul
     let mut fallback = None;
     for suspect in likeliest_first(&results) {
         let mut opponents: Vec<_> = results.iter().filter(|other| other.disagrees_with(suspect)).collect();
-        opponents.sort_by_key(|other| other.axes_apart(suspect));
+        opponents.sort_by_key(|other| other.distance_to(suspect));
         let Some(&nearest) = opponents.first() else { continue };
         fallback.get_or_insert((suspect, nearest));
 
@@ -110,7 +111,7 @@ fn likeliest_first<'r, 'a>(results: &'r [CellResult<'a>]) -> Vec<&'r CellResult<
 }
 
 fn result_of<'a>(whole: Suspect, case: &'a Case, cut: Option<Cut>) -> Result<Option<CellResult<'a>>, Diagnostic> {
-    let scratch = super::scratch()?;
+    let scratch = folders::scratch_or_error()?;
     let trial = Trial {
         interposer: Arc::new(Limiter::new(&case.cell.programs, cut, &[], None)),
         scratch: scratch.path().to_owned(),

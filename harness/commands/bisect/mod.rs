@@ -18,8 +18,6 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use tempfile::TempDir;
-
 pub use limiter::{CompilerCall, Cut};
 pub use search::Sighting;
 pub use symptom::{Symptom, stable_message};
@@ -269,7 +267,7 @@ impl<'a> Bisection<'a> {
     }
 
     fn trial(&self, cut: Option<Cut>, options: &[String]) -> Result<(Outcome, Vec<CompilerCall>), Diagnostic> {
-        Ok(self.trial_in(scratch()?.path(), cut, options))
+        Ok(self.trial_in(folders::scratch_or_error()?.path(), cut, options))
     }
 
     fn trial_in(&self, scratch: &Path, cut: Option<Cut>, options: &[String]) -> (Outcome, Vec<CompilerCall>) {
@@ -289,10 +287,6 @@ impl<'a> Bisection<'a> {
         }
         (outcome, limiter.take_calls())
     }
-}
-
-fn scratch() -> Result<TempDir, Diagnostic> {
-    folders::scratch().map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))
 }
 
 pub fn headline(outcome: &Outcome) -> String {

@@ -60,7 +60,7 @@ fn of_case(
     if expects_failure {
         return Err(Refusal::Skipped("it is expected to fail".into()));
     }
-    let deadline = request.timeout(subject.settings()).map(|limit| Instant::now() + limit);
+    let deadline = request.deadline(subject.settings());
     let sampler = Sampler {
         request,
         subject,

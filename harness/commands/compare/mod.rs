@@ -50,8 +50,8 @@ impl FileComparer<'_> {
                 continue;
             }
             let pair = Sides { before, after };
-            let timeout = self.request.timeout(&planned.file.settings);
-            let outputs = pair.map(|ran| CellOutputs::gather(*ran, &all, timeout));
+            let settings = &planned.file.settings;
+            let outputs = pair.map(|ran| CellOutputs::gather(*ran, &all, self.request.deadline(settings)));
             self.add_outputs(&mut comparison, &self.cell_of(pair), outputs);
         }
         comparison

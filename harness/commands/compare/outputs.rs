@@ -1,7 +1,7 @@
 //! The code and the figures of one cell. For a RUN test, the code is whatever its FileCheck calls read.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::Ran;
 use crate::engines::inspect::{self, AssemblyOptions, FunctionFigures, Module, Tools, Usage, Validation, Validator};
@@ -26,11 +26,11 @@ pub struct CellOutputs {
 
 impl CellOutputs {
     /// `all` are the cases of the file.
-    pub(super) fn gather(main: Ran, all: &[Ran], timeout: Option<Duration>) -> Self {
+    pub(super) fn gather(main: Ran, all: &[Ran], deadline: Option<Instant>) -> Self {
         let mut gathered = Self {
             test: main.case.name.to_string(),
             tools: Tools {
-                deadline: timeout.map(|limit| Instant::now() + limit),
+                deadline,
                 ..main.case.cell.programs.tools()
             },
             outputs: Vec::new(),

@@ -5,8 +5,6 @@
 mod cell;
 mod script;
 
-use std::time::Instant;
-
 use crate::engines::shell::Executed;
 use crate::execute::Failure;
 use crate::execute::compile::Bytes;
@@ -46,7 +44,7 @@ pub fn make(request: &Request, subject: Subject, case: &Case, output: Option<&st
     {
         return Err((**error).clone());
     }
-    let deadline = request.timeout(subject.settings()).map(|limit| Instant::now() + limit);
+    let deadline = request.deadline(subject.settings());
     match (&case.cell.backend, &subject.test.matrix) {
         (Some(backend), Some(matrix)) => {
             let output = cell::output_of(backend, output)?;

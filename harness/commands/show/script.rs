@@ -22,8 +22,7 @@ pub fn run(
     if let Fate::Skip(reason) = &case.fate {
         return Err(Diagnostic::new(format!("{} is skipped: {reason}", case.name)));
     }
-    let scratch = folders::scratch();
-    let scratch = scratch.map_err(|cause| Diagnostic::new(format!("cannot make a scratch folder: {cause}")))?;
+    let scratch = folders::scratch_or_error()?;
     let mut commands = Vec::new();
     let script = ScriptRun {
         subject,

@@ -3,6 +3,7 @@
 use super::kernels::{COMPARED_FIGURES, KernelChange, Trend};
 use super::verdicts::VerdictKind;
 use super::{CellLabels, Comparison};
+use crate::report::colour::Colour;
 
 const SHOWN_VERDICTS: usize = 6;
 const SHOWN_KERNELS: usize = 10;
@@ -10,11 +11,6 @@ const SHOWN_KERNELS: usize = 10;
 const SHOWN_GAINS: usize = 4;
 const SHOWN_GAPS: usize = 3;
 const KERNEL_WIDTH: usize = 24;
-
-const RED: &str = "31";
-const GREEN: &str = "32";
-const YELLOW: &str = "33";
-const BOLD: &str = "1";
 
 #[derive(Clone, Copy)]
 pub struct ComparisonText {
@@ -24,7 +20,7 @@ pub struct ComparisonText {
 }
 
 /// A field of the table, with its colour.
-type Field = (String, Option<&'static str>);
+type TableField = (String, Option<Colour>);
 
 impl ComparisonText {
     pub fn render(self, comparison: &Comparison) -> String {
@@ -33,7 +29,7 @@ impl ComparisonText {
         if self.shows_diff {
             lines.extend(self.diffs(comparison, &labels));
         }
-        lines.push(self.paint(&comparison.title(), Some(BOLD)));
+        lines.push(self.paint(&comparison.title(), Some(Colour::Bold)));
         lines.push(format!("verdicts: {}", comparison.verdict_summary()));
         lines.extend(self.verdicts(comparison));
         lines.push(format!("kernels: {}", comparison.kernel_summary()));
@@ -51,11 +47,11 @@ impl ComparisonText {
         lines.join("\n") + "\n"
     }
 
-    fn paint(self, text: &str, colour: Option<&str>) -> String {
+    fn paint(self, text: &str, colour: Option<Colour>) -> String {
         // A compiler's output, or a file's name, must not steer the terminal.
         let text = text.replace(char::is_control, "\u{fffd}");
         match colour {
-            Some(colour) if self.is_coloured => format!("\x1b[{colour}m{text}\x1b[0m"),
+            Some(colour) if self.is_coloured => colour.paint(&text),
             _ => text,
         }
     }
@@ -76,7 +72,11 @@ impl ComparisonText {
             if !is_wanted {
                 continue;
             }
-            let colour = if change.fails_the_comparison() { RED } else { YELLOW };
+            let colour = if change.fails_the_comparison() {
+                Colour::Red
+            } else {
+                Colour::Yellow
+            };
             let mut about = verdict.name.clone();
             if let Some(reason) = verdict.reason.lines().next() {
                 about += &format!(": {reason}");
@@ -105,7 +105,7 @@ impl ComparisonText {
             ["worst first", "kernel"]
         };
         let headings = first_headings.into_iter().chain(COMPARED_FIGURES);
-        let mut rows = vec![headings.map(|name| (name.to_owned(), Some(BOLD))).collect()];
+        let mut rows = vec![headings.map(|name| (name.to_owned(), Some(Colour::Bold))).collect()];
         rows.extend(kernels.iter().map(|kernel| self.kernel_row(kernel, labels)));
         for (meaning, counts) in comparison.trend_totals() {
             let mut row = vec![(String::new(), None), (format!("{meaning}:"), None)];
@@ -119,7 +119,7 @@ impl ComparisonText {
         lines
     }
 
-    fn kernel_row(self, kernel: &KernelChange, labels: &CellLabels) -> Vec<Field> {
+    fn kernel_row(self, kernel: &KernelChange, labels: &CellLabels) -> Vec<TableField> {
         let mut name = kernel.label();
         if !self.shows_all && name.chars().count() > KERNEL_WIDTH {
             name = name.chars().take(KERNEL_WIDTH - "...".len()).collect::<String>() + "...";
@@ -127,9 +127,9 @@ impl ComparisonText {
         let mut row = vec![(labels.of(&kernel.cell), None), (name, None)];
         for pair in kernel.columns() {
             let colour = match pair.trend() {
-                Trend::Grew => Some(RED),
-                Trend::Shrank => Some(GREEN),
-                Trend::KnownOnOneSide => Some(YELLOW),
+                Trend::Grew => Some(Colour::Red),
+                Trend::Shrank => Some(Colour::Green),
+                Trend::KnownOnOneSide => Some(Colour::Yellow),
                 Trend::Same | Trend::Unknown => None,
             };
             row.push((pair.spelt(), colour));
@@ -138,7 +138,7 @@ impl ComparisonText {
     }
 
     /// Names to the left, and figures to the right.
-    fn aligned(self, rows: &[Vec<Field>]) -> Vec<String> {
+    fn aligned(self, rows: &[Vec<TableField>]) -> Vec<String> {
         let mut lines = vec![String::new(); rows.len()];
         for column in 0..rows[0].len() {
             let lengths = rows.iter().map(|row| row[column].0.chars().count());
@@ -159,11 +159,11 @@ impl ComparisonText {
         let mut lines = Vec::new();
         for code in &comparison.code {
             let heading = format!("---- {}, {} ----", labels.of(&code.cell), code.label());
-            lines.push(self.paint(&heading, Some(BOLD)));
+            lines.push(self.paint(&heading, Some(Colour::Bold)));
             for line in &code.diff {
                 let colour = match line.chars().next() {
-                    Some('-') => Some(RED),
-                    Some('+') => Some(GREEN),
+                    Some('-') => Some(Colour::Red),
+                    Some('+') => Some(Colour::Green),
                     _ => None,
                 };
                 lines.push(self.paint(line, colour));
