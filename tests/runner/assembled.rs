@@ -32,6 +32,13 @@ fn a_fusion_is_seen_in_sass_and_missed_when_it_is_off() {
 }
 
 #[test]
+fn a_mismatch_in_sass_lists_its_compiler_once() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// CHECK-SASS: FFMA\n__global__ void k() {}\n";
+    let ran = Project::new(&[("t.cu", text)]).warpcheck("run --llvm 19").exits(1);
+    assert_eq!(ran.text.matches("--cuda-device-only").count(), 1, "{}", ran.text);
+}
+
+#[test]
 fn sass_is_made_only_for_a_test_that_asks() {
     let ptx_only = "// MATRIX: nvptx arch=sm_80 opt=O2\n// CHECK-PTX: ret\n__global__ void k() {}\n";
     let project = Project::new(&[

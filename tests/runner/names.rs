@@ -57,6 +57,15 @@ fn a_name_that_matches_nothing_is_an_error_even_beside_one_that_does() {
 }
 
 #[test]
+fn a_command_for_one_test_says_why_its_cell_cannot_exist() {
+    let project = suite();
+    for command in ["repro", "bisect", "show"] {
+        let ran = project.warpcheck(&format!("{command} sub/t.ll::llvm19-legacy-sm_70-O2"));
+        ran.exits(2).says("no legacy pass manager");
+    }
+}
+
+#[test]
 fn lint_reads_the_whole_file_of_a_name() {
     let project = suite();
     let ran = project.warpcheck("lint sub/t.ll::llvm19-new-sm_70-O2");

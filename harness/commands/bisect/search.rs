@@ -24,13 +24,13 @@ pub enum Onset {
     Uncovered(usize),
 }
 
-struct Search<F> {
+struct OnsetSearch<F> {
     look: F,
     seen: BTreeMap<usize, Sighting>,
 }
 
 pub fn find_onset<E>(last: usize, look: impl FnMut(usize) -> Result<Sighting, E>) -> Result<Onset, E> {
-    let mut search = Search {
+    let mut search = OnsetSearch {
         look,
         seen: BTreeMap::from([(last, Sighting::Present)]),
     };
@@ -54,7 +54,7 @@ pub fn find_onset<E>(last: usize, look: impl FnMut(usize) -> Result<Sighting, E>
     }
 }
 
-impl<E, F: FnMut(usize) -> Result<Sighting, E>> Search<F> {
+impl<E, F: FnMut(usize) -> Result<Sighting, E>> OnsetSearch<F> {
     fn at(&mut self, step: usize) -> Result<Sighting, E> {
         if let Some(&sighting) = self.seen.get(&step) {
             return Ok(sighting);

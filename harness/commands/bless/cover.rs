@@ -1,5 +1,6 @@
-//! Finds the fewest prefixes that reach some of a test's samples, each once, and no others. May depend on `align`, `sample` and
-//! `regions`.
+//! Finds the fewest prefixes that reach some of a test's samples, each once, and no others.
+//!
+//! May depend on `align`, `sample` and `regions`.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -2,7 +2,7 @@
 //!
 //! `job` takes one file through these steps:
 //!
-//! 1. `sample` runs the cells, and `rewrite` decides which of their outputs get generated checks.
+//! 1. `sampler` runs the cells, and `rewrite` decides which of their outputs get generated checks.
 //! 2. `functions`, `mlir` and `lines` split each output. `draft` makes its checks, with `captures` and `patterns`.
 //! 3. `generate` and `share` merge the checks of all outputs, under the prefixes that `cover` and `regions` find.
 //!    `adopt` names their variables after the earlier ones.

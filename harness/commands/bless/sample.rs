@@ -1,5 +1,5 @@
 //! What a test's checks are matched against: one output of a cell, or the input of one call in a script. May depend
-//! on `regions`, and on the layers from `execute` down.
+//! on the layers from `execute` down.
 
 use std::sync::Arc;
 

@@ -67,15 +67,21 @@ impl Batch {
         if outcome.code.is_failure() {
             self.offer_show(planned, case, &mut outcome);
         }
-        let is_reproducible = outcome.code.is_failure() && !case.is_malformed();
-        Record {
+        let mut record = Record {
             name: case.name.clone(),
-            path: outcome.is_unsettled().then(|| planned.file.path.clone()),
+            path: None,
             coordinates: case.cell.coordinates(),
             outcome,
             explanation: String::new(),
-            repro: is_reproducible.then(|| self.options.repro_command(&self.runner.request, planned, case)),
+            repro: None,
+        };
+        if record.outcome.is_unsettled() {
+            record.path = Some(planned.file.path.clone());
         }
+        if record.code().is_failure() && !case.is_malformed() {
+            record.repro = Some(self.options.command_for("repro", &self.runner.request, planned, case));
+        }
+        record
     }
 
     /// Ends the last mismatch with the command that prints each output that did not match.

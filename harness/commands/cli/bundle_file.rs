@@ -15,7 +15,7 @@ use crate::ground::files::unwritable;
 use crate::ground::memo::lock;
 use crate::ground::plural::counted;
 use crate::ground::test_name::TestName;
-use crate::plan::{Case, CaseJob, Fate, Stage, Work};
+use crate::plan::{Case, Stage, Work};
 use crate::report::Run;
 
 pub struct BundleFile {
@@ -122,18 +122,17 @@ impl BundleFile {
 }
 
 fn belongs_in_bundle(case: &Case) -> bool {
-    match (case.stage, &case.fate) {
-        (_, Fate::Skip(_)) | (Stage::Validate | Stage::Emulate, _) => false,
-        (
-            _,
-            Fate::Run(CaseJob {
-                work: Work::Agree(work),
-                ..
-            }),
-        ) => work.bundled_sources().next().is_some(),
-        (Stage::Device | Stage::Agree, _) => true,
+    if case.is_skipped() {
+        return false;
+    }
+    if let Some(Work::Agree(work)) = case.job().map(|job| &job.work) {
+        return work.bundled_sources().next().is_some();
+    }
+    match case.stage {
+        Stage::Device | Stage::Agree => true,
+        Stage::Validate | Stage::Emulate => false,
         // A malformed test or cell stands for the device steps that it would have had.
-        (Stage::Main, fate) => matches!(fate, Fate::Malformed(_)),
+        Stage::Main => case.is_malformed(),
     }
 }
 

@@ -154,30 +154,35 @@ impl<'a> Checkup<'a> {
     }
 
     fn add(&mut self, request: &Request, file: &'a TestFile, case: &'a Case) {
-        match (&case.fate, &case.cell.backend) {
-            (Fate::Malformed(error), _) => {
+        let job = match &case.fate {
+            Fate::Run(job) => job,
+            Fate::Malformed(error) => {
                 let lines = [std::slice::from_ref(&error.title), &error.notes].concat();
                 self.broken.insert(lines.join("\n    "));
+                return;
             }
-            (_, None) => {}
-            (Fate::Skip(reason), Some(_)) => {
-                self.obstacles.insert(reason);
+            Fate::Skip(reason) => {
+                if case.cell.backend.is_some() {
+                    self.obstacles.insert(reason);
+                }
+                return;
             }
-            (Fate::Run(job), Some(backend)) => match &job.work {
-                Work::Script | Work::Check(_) => self.add_cell(file, backend, case),
-                Work::Validate(work) => {
-                    if let Some(path) = work.validator.locate(&case.cell.programs.tools()) {
-                        self.later_steps
-                            .insert(format!("{}: {}", work.validator.name(), path.display()));
-                    }
+        };
+        let Some(backend) = &case.cell.backend else { return };
+        match &job.work {
+            Work::Script | Work::Check(_) => self.add_cell(file, backend, case),
+            Work::Validate(work) => {
+                if let Some(path) = work.validator.locate(&case.cell.programs.tools()) {
+                    self.later_steps
+                        .insert(format!("{}: {}", work.validator.name(), path.display()));
                 }
-                Work::Emulate(_) | Work::Agree(_) => {}
-                Work::Device(work) => {
-                    if let Ok(device) = request.devices.probe(work.api) {
-                        self.later_steps.insert(format!("{}: {device}", work.api));
-                    }
+            }
+            Work::Emulate(_) | Work::Agree(_) => {}
+            Work::Device(work) => {
+                if let Ok(device) = request.devices.probe(work.api) {
+                    self.later_steps.insert(format!("{}: {device}", work.api));
                 }
-            },
+            }
         }
     }
 

@@ -40,7 +40,10 @@ impl NameArguments {
 /// The plan of the tests in `file` that have this name, of which there must be one.
 pub fn plan_named(request: &Request, file: &TestFile, name: &str) -> Result<Plan, Diagnostic> {
     let plan = Plan::new(request, vec![file.clone()], &Selection::exactly(name), 1)?;
-    if let Some(reason) = plan.files.iter().find_map(PlannedFile::impossibility) {
+    // A file with no possible cell is still a test, which is skipped.
+    if name != file.name
+        && let Some(reason) = plan.files.iter().find_map(PlannedFile::impossibility)
+    {
         return Err(Diagnostic::new(format!("there is no test {name}")).note(reason));
     }
     if plan.matched > 0 {

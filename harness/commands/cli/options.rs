@@ -167,11 +167,6 @@ impl SharedOptions {
         }
     }
 
-    /// The command that runs one case again by itself, from the working folder.
-    pub fn repro_command(&self, request: &Request, planned: &PlannedFile, case: &Case) -> String {
-        self.command_for("repro", request, planned, case)
-    }
-
     /// A subcommand that takes a test's name, with the options that lead to this case from the working folder.
     pub fn command_for(&self, subcommand: &str, request: &Request, planned: &PlannedFile, case: &Case) -> String {
         let cell = &case.cell;

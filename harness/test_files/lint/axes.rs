@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::Page;
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use crate::ground::diagnostic::Span;
 use crate::ground::spelling::distance;
 use crate::test_files::parse::axes::TestAxis;
@@ -22,7 +22,7 @@ pub fn findings(page: &Page, matrix: &MatrixTest) -> Vec<DeadCheck> {
             let remedy = Remedy::Do(format!(
                 "pass it to the compiler, as in `FLAGS: -DMY_{name}={{{name}}}`"
             ));
-            let finding = DeadCheck::with_remedy(Fault::UnusedAxis(name.clone()), own.span.clone(), remedy);
+            let finding = DeadCheck::with_remedy(DeadReason::UnusedAxis(name.clone()), own.span.clone(), remedy);
             findings.push(finding.or("remove the axis"));
         }
         findings.extend(misspelt);
@@ -62,7 +62,7 @@ fn in_wrong_spelling(page: &Page, matrix: &MatrixTest, own: &TestAxis) -> Vec<De
             let start = span.start + offset;
             let is_regex = bytes[..start].ends_with(b"{");
             if !is_regex {
-                let fault = Fault::AxisAsText(wrong.clone());
+                let fault = DeadReason::AxisAsText(wrong.clone());
                 findings.push(DeadCheck::new(fault, start..start + wrong.len(), right.clone()));
             }
         }
@@ -81,7 +81,7 @@ fn near_placeholders(bytes: &[u8], pattern: &Span, own: &TestAxis) -> Vec<DeadCh
         let is_near = word != *name && distance(&word.to_uppercase(), &name.to_uppercase()) <= 1;
         if is_near && !found[0].starts_with(b"{{") {
             let start = pattern.start + found.get_match().start();
-            let fault = Fault::AxisAsText(format!("{{{word}}}"));
+            let fault = DeadReason::AxisAsText(format!("{{{word}}}"));
             findings.push(DeadCheck::new(fault, start..start + found[0].len(), own.variable()));
         }
     }

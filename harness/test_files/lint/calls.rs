@@ -41,7 +41,7 @@ pub struct MatcherCall {
 }
 
 #[derive(Default)]
-pub struct Calls {
+pub struct ScriptCalls {
     pub calls: Vec<MatcherCall>,
     /// There may be more calls than these.
     pub is_open: bool,
@@ -68,7 +68,7 @@ impl Features for Assumed<'_> {
     }
 }
 
-impl Calls {
+impl ScriptCalls {
     /// Those made with no feature and with every feature.
     pub fn likely(subject: &Subject) -> Self {
         let mut calls = Self::default();
@@ -132,13 +132,7 @@ impl Calls {
         if llvm_names::is_llvm_tool(program) && !program.starts_with("FileCheck") {
             return;
         }
-        let name = |index| command.word(index).rsplit('/').next().unwrap_or_default();
-        let is_matcher = |&index: &usize| {
-            name(index).starts_with("FileCheck") && !name(index).contains(' ')
-                || index > 0 && name(index - 1) == "warpcheck" && name(index) == "check"
-        };
-        // A wrapper such as `timeout 5`, or bash's `do`, may come first.
-        let Some(at) = (0..command.words.len()).find(is_matcher) else {
+        let Some(at) = matcher_position(&command) else {
             self.is_open |= may_hide_a_call(subject, &command, is_piped_on);
             return;
         };
@@ -175,8 +169,8 @@ impl Calls {
         let is_built_in = command.word(0) == "FileCheck" && !is_replaced || command.word(0) == "warpcheck";
         options.never = is_built_in;
         let is_under_test = is_piped_on || command.is_negated() && check_file != subject.file.path;
-        let may_fail =
-            command.is_negated() || is_piped_on || has_fallback || is_computed || at > 0 && name(0) != "warpcheck";
+        let is_wrapped = at > 0 && file_name_at(&command, 0) != "warpcheck";
+        let may_fail = command.is_negated() || is_piped_on || has_fallback || is_computed || is_wrapped;
         self.calls.push(MatcherCall {
             check_file,
             options,
@@ -184,6 +178,21 @@ impl Calls {
             is_under_test,
         });
     }
+}
+
+/// The word that names FileCheck, or the `check` of `warpcheck check`. A wrapper such as `timeout 5`, or bash's `do`,
+/// may come first.
+fn matcher_position(command: &Command) -> Option<usize> {
+    (0..command.words.len()).find(|&index| {
+        let name = file_name_at(command, index);
+        let is_filecheck = name.starts_with("FileCheck") && !name.contains(' ');
+        let follows_warpcheck = index > 0 && file_name_at(command, index - 1) == "warpcheck";
+        is_filecheck || follows_warpcheck && name == "check"
+    })
+}
+
+fn file_name_at<'a>(command: &'a Command, index: usize) -> &'a str {
+    command.word(index).rsplit('/').next().unwrap_or_default()
 }
 
 /// Whether a command that is not FileCheck may call it.
@@ -244,7 +253,7 @@ fn calls_on_other_files(subject: &Subject, path: PathBuf) -> Option<Vec<MatcherC
         bytes: &bytes,
     };
     let test = Test::parse(text, &file).ok()?;
-    let mut calls = Calls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
+    let mut calls = ScriptCalls::likely(&Subject::new(&file, &test, subject.overrides)).calls;
     calls.retain(|call| call.check_file != file.path);
     Some(calls)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use super::{conditions, versions};
 use crate::engines::matcher;
 use crate::ground::coordinates::Values;
@@ -16,20 +16,20 @@ use crate::test_files::parse::prefix::{DEFAULT_OUTPUT, Prefix};
 use crate::test_files::parse::target::Target;
 
 /// A cell that the test declares. Its version stands for all those that no prefix tells from it.
-pub struct Declared<'a> {
+pub struct DeclaredCell<'a> {
     pub backend: &'a Backend,
     pub values: Values,
     pub llvm: u32,
 }
 
-impl Declared<'_> {
+impl DeclaredCell<'_> {
     pub fn enables(&self, prefix: &Prefix) -> bool {
         prefix.applies(self.backend, &self.values, Some(self.llvm))
     }
 }
 
 /// Includes the cells that `--axis` adds.
-pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declared<'a>> {
+pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<DeclaredCell<'a>> {
     let of_prefixes = matrix.prefixes.iter().flat_map(|prefix| &prefix.limits);
     let of_keywords = matrix.lines.iter().flat_map(|line| &line.limits);
     let bounds = of_prefixes.chain(of_keywords).filter_map(Limit::version);
@@ -51,7 +51,7 @@ pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declar
             .flatten()
             .collect();
         for values in all_values {
-            let cell = |&llvm| Declared {
+            let cell = |&llvm| DeclaredCell {
                 backend: &target.backend,
                 values: values.clone(),
                 llvm,
@@ -65,7 +65,8 @@ pub fn declared<'a>(subject: &Subject<'a>, matrix: &'a MatrixTest) -> Vec<Declar
 pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
     let cells = declared(subject, matrix);
     let mut findings = conditions::misspelt_features(subject, matrix);
-    let runs = |cell: &Declared| conditions::exists(subject, cell) && conditions::excluding(subject, cell).is_none();
+    let runs =
+        |cell: &DeclaredCell| conditions::exists(subject, cell) && conditions::excluding(subject, cell).is_none();
     if !cells.iter().any(runs) {
         let clause = cells.iter().rev().find_map(|cell| conditions::excluding(subject, cell));
         if let Some(clause) = clause {
@@ -89,7 +90,8 @@ pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
         findings.extend(versions::no_such_version(matrix, &prefix.limits, prefix.name_span()));
     }
     for line in matrix.lines.iter().filter(|line| !line.limits.is_empty()) {
-        let is_within = |cell: &&Declared| limits::all_hold(&line.limits, cell.backend, &cell.values, Some(cell.llvm));
+        let is_within =
+            |cell: &&DeclaredCell| limits::all_hold(&line.limits, cell.backend, &cell.values, Some(cell.llvm));
         // A line that rules cells out has done its work in cells that do not run.
         let is_gate = matches!(line.keyword, Keyword::Requires | Keyword::Unsupported);
         if cells.iter().filter(is_within).any(|cell| is_gate || runs(cell)) {
@@ -104,7 +106,7 @@ pub fn findings(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadCheck> {
 fn no_cell_within(matrix: &MatrixTest, line: &KeywordLine) -> DeadCheck {
     let name = String::from_utf8_lossy(&matrix.source[line.name.clone()]).into_owned();
     let advice = missing_value(&line.limits, &matrix.targets[0], &matrix.targets);
-    DeadCheck::with_remedy(Fault::NoCellWithin(name), line.name.clone(), Remedy::Do(advice)).or("remove the line")
+    DeadCheck::with_remedy(DeadReason::NoCellWithin(name), line.name.clone(), Remedy::Do(advice)).or("remove the line")
 }
 
 fn no_cell(matrix: &MatrixTest, prefix: &Prefix, live: &[&Prefix]) -> DeadCheck {
@@ -113,15 +115,15 @@ fn no_cell(matrix: &MatrixTest, prefix: &Prefix, live: &[&Prefix]) -> DeadCheck 
     let names = plain.chain(live.iter().map(|prefix| prefix.name.clone()));
     let nearest = crate::ground::spelling::nearest(&prefix.name, names).unwrap_or_default();
     let advice = missing_cell(prefix, &matrix.targets);
-    DeadCheck::new(Fault::NoCell(prefix.name.clone()), prefix.name_span(), nearest).or(advice)
+    DeadCheck::new(DeadReason::NoCell(prefix.name.clone()), prefix.name_span(), nearest).or(advice)
 }
 
-fn no_running_cell(subject: &Subject, prefix: &Prefix, enabling: &[&Declared]) -> DeadCheck {
+fn no_running_cell(subject: &Subject, prefix: &Prefix, enabling: &[&DeclaredCell]) -> DeadCheck {
     let advice = match enabling.iter().find_map(|cell| conditions::excluding(subject, cell)) {
         Some(clause) => format!("change the condition `{}`, which rules out its cells", clause.text),
         None => "remove its lines: the backend skips such a cell on every machine".into(),
     };
-    let fault = Fault::NoRunningCell(prefix.name.clone());
+    let fault = DeadReason::NoRunningCell(prefix.name.clone());
     DeadCheck::new(fault, prefix.name_span(), plain_prefix(&prefix.output)).or(advice)
 }
 
@@ -158,13 +160,10 @@ fn missing_value(limits: &[Limit], target: &Target, targets: &[Target]) -> Strin
     let has = |axis: &str, value: &String| match target.narrowing(axis) {
         Some(values) => values.contains(value),
         None if axis == "backend" => targets.iter().any(|target| target.backend.name == *value),
+        None if axis == "llvm" => true,
         None => {
-            axis == "llvm"
-                || target
-                    .backend
-                    .axes
-                    .iter()
-                    .any(|it| it.name == axis && it.default.contains(value))
+            let mut axes = target.backend.axes.iter();
+            axes.any(|known| known.name == axis && known.default.contains(value))
         }
     };
     let missing = limits.iter().find_map(|limit| match limit {

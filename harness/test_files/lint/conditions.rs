@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::cells::Declared;
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::cells::DeclaredCell;
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use crate::ground::condition::Condition;
 use crate::ground::feature_names::{STEPS, version_in};
 use crate::ground::spelling::{distance, nearest};
@@ -32,23 +32,21 @@ pub fn version_bounds(subject: &Subject, matrix: &MatrixTest) -> Vec<u32> {
 /// Each clause, with the answer that rules a cell out. `UNSUPPORTED: true` switches a test off on purpose.
 fn gates<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (&'a Clause, bool)> {
     let lit = &subject.test.lit;
-    let all = lit
-        .requires
-        .iter()
-        .map(|it| (it, false))
-        .chain(lit.unsupported.iter().map(|it| (it, true)));
+    let requires = lit.requires.iter().map(|clause| (clause, false));
+    let unsupported = lit.unsupported.iter().map(|clause| (clause, true));
+    let all = requires.chain(unsupported);
     all.filter(|(clause, _)| !clause.condition.names().is_empty())
 }
 
 /// The test's own clause that rules the cell out everywhere.
-pub fn excluding<'a>(subject: &Subject<'a>, cell: &Declared) -> Option<&'a Clause> {
+pub fn excluding<'a>(subject: &Subject<'a>, cell: &DeclaredCell) -> Option<&'a Clause> {
     gates(subject)
         .find(|(clause, fatal)| answer(subject, cell, &clause.condition) == Some(*fatal))
         .map(|(it, _)| it)
 }
 
 /// Whether some machine could have this cell.
-pub fn exists(subject: &Subject, cell: &Declared) -> bool {
+pub fn exists(subject: &Subject, cell: &DeclaredCell) -> bool {
     !cell
         .backend
         .skips
@@ -57,7 +55,7 @@ pub fn exists(subject: &Subject, cell: &Declared) -> bool {
 }
 
 /// `None` where it depends on the machine.
-fn answer(subject: &Subject, cell: &Declared, condition: &Condition) -> Option<bool> {
+fn answer(subject: &Subject, cell: &DeclaredCell, condition: &Condition) -> Option<bool> {
     condition.decide(&|name| features::on_every_machine(subject, cell.backend, &cell.values, cell.llvm, name))
 }
 
@@ -67,7 +65,7 @@ pub fn rules_out_all(clause: &Clause) -> DeadCheck {
         Some(step) => format!("write `UNSUPPORTED: {step}` to skip that step alone; no cell starts with this feature"),
         None => "change the MATRIX line, so that one of its cells is left".into(),
     };
-    let fault = Fault::RulesOutAll(clause.text.clone());
+    let fault = DeadReason::RulesOutAll(clause.text.clone());
     let remedy = Remedy::Do("remove the condition".into());
     DeadCheck::with_remedy(fault, clause.span.clone(), remedy).or(advice)
 }
@@ -86,7 +84,11 @@ pub fn misspelt_features(subject: &Subject, matrix: &MatrixTest) -> Vec<DeadChec
             };
             let offset = matrix.source[clause.span.clone()].find(name).unwrap_or(0);
             let start = clause.span.start + offset;
-            let finding = DeadCheck::new(Fault::UnknownFeature(name.into()), start..start + name.len(), meant);
+            let finding = DeadCheck::new(
+                DeadReason::UnknownFeature(name.into()),
+                start..start + name.len(),
+                meant,
+            );
             findings.push(finding.or("list it under `known_features` in warpcheck.toml"));
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Page;
 use super::evidence::{has_pattern_syntax, is_code, is_prose};
-use super::finding::{DeadCheck, Fault};
+use super::finding::{DeadCheck, DeadReason};
 use super::keywords;
 use super::lines::{Head, heads};
 use super::parked::Parked;
@@ -15,7 +15,7 @@ use crate::test_files::Subject;
 use crate::test_files::parse::prefix::{self, without_suffix};
 
 /// A line that may have been meant as a check.
-struct Suspect<'a> {
+struct DoubtfulLine<'a> {
     finding: DeadCheck,
     certainty: Certainty,
     /// What would be its pattern.
@@ -78,11 +78,11 @@ struct Judge<'a> {
     subject: &'a Subject<'a>,
     vocabulary: &'a Vocabulary,
     parked: Parked<'a>,
-    diagnoses: FxHashMap<&'a str, (Fault, String)>,
+    diagnoses: FxHashMap<&'a str, (DeadReason, String)>,
 }
 
 impl<'a> Judge<'a> {
-    fn line(&mut self, head: &Head<'a>) -> Option<Suspect<'a>> {
+    fn line(&mut self, head: &Head<'a>) -> Option<DoubtfulLine<'a>> {
         let suspect = if self.vocabulary.reads(head.word) || self.is_matrix_prefix(head) {
             self.split(head, head.word).or_else(|| malformed(head))?
         } else {
@@ -100,7 +100,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The parts of a directive, joined by something other than `-`, as in `CHECK NEXT:` and `CHECK(O2):`.
-    fn split(&self, head: &Head<'a>, first: &str) -> Option<Suspect<'a>> {
+    fn split(&self, head: &Head<'a>, first: &str) -> Option<DoubtfulLine<'a>> {
         let (between, text) = head.rest.split_once_str(":")?;
         let between = between
             .to_str()
@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
             spellings.push(joined(&between.to_ascii_uppercase()));
         }
         let directive = spellings.into_iter().find(is_valid)?;
-        let fault = Fault::Misspelt(format!("{}{between}", head.word));
+        let fault = DeadReason::Misspelt(format!("{}{between}", head.word));
         Some(corrected(head, fault, &directive, text, Certainty::Certain))
     }
 
@@ -133,7 +133,7 @@ impl<'a> Judge<'a> {
     }
 
     /// A line that opens with a word which is no directive here.
-    fn unread(&mut self, head: &Head<'a>) -> Option<Suspect<'a>> {
+    fn unread(&mut self, head: &Head<'a>) -> Option<DoubtfulLine<'a>> {
         let word = head.word;
         let stem = without_suffix(word);
         let vocabulary = self.vocabulary;
@@ -147,7 +147,7 @@ impl<'a> Judge<'a> {
             let text = rest.strip_prefix(b":")?;
             return Some(corrected(
                 head,
-                Fault::Misspelt(word.into()),
+                DeadReason::Misspelt(word.into()),
                 prefix,
                 text,
                 Certainty::Certain,
@@ -175,13 +175,16 @@ impl<'a> Judge<'a> {
             text: text.trim_ascii_start(),
             has_colon,
             is_shouted,
-            is_typo: matches!(fault, Fault::Underscore(_) | Fault::Suffix(_) | Fault::Misspelt(_)),
+            is_typo: matches!(
+                fault,
+                DeadReason::Underscore(_) | DeadReason::Suffix(_) | DeadReason::Misspelt(_)
+            ),
             vocabulary,
         })?;
         let advice = match &fault {
-            Fault::NotEnabled(_) => Some(format!("add `{stem}` to the `--check-prefixes` of a RUN line")),
-            Fault::NeverMatched(_) if stem == "CHECK" => Some("end a RUN line with `| FileCheck %s`".into()),
-            Fault::NeverMatched(_) => Some(format!("end a RUN line with `| FileCheck %s --check-prefix={stem}`")),
+            DeadReason::NotEnabled(_) => Some(format!("add `{stem}` to the `--check-prefixes` of a RUN line")),
+            DeadReason::NeverMatched(_) if stem == "CHECK" => Some("end a RUN line with `| FileCheck %s`".into()),
+            DeadReason::NeverMatched(_) => Some(format!("end a RUN line with `| FileCheck %s --check-prefix={stem}`")),
             _ => None,
         };
         let mut finding = match head.rest.first() {
@@ -189,7 +192,7 @@ impl<'a> Judge<'a> {
             _ => corrected(head, fault, &near, text, certainty).finding,
         };
         finding.advice = advice;
-        Some(Suspect {
+        Some(DoubtfulLine {
             finding,
             certainty,
             text: text.trim_ascii_start(),
@@ -211,13 +214,13 @@ impl<'a> Judge<'a> {
 }
 
 /// A line that opens with a valid directive, but with no colon straight after it.
-fn malformed<'a>(head: &Head<'a>) -> Option<Suspect<'a>> {
+fn malformed<'a>(head: &Head<'a>) -> Option<DoubtfulLine<'a>> {
     let (word, rest) = (head.word, head.rest);
     let is_bare = without_suffix(word) == word && !word.starts_with("CHECK-");
     if let Some(text) = head.after_brackets().filter(|text| !is_prose(text)) {
         return Some(corrected(
             head,
-            Fault::Qualified(word.into()),
+            DeadReason::Qualified(word.into()),
             word,
             text,
             Certainty::Certain,
@@ -232,7 +235,7 @@ fn malformed<'a>(head: &Head<'a>) -> Option<Suspect<'a>> {
         };
         return Some(corrected(
             head,
-            Fault::BlankBeforeColon(word.into()),
+            DeadReason::BlankBeforeColon(word.into()),
             word,
             text,
             certainty,
@@ -241,13 +244,20 @@ fn malformed<'a>(head: &Head<'a>) -> Option<Suspect<'a>> {
     let opens_modifier = rest.starts_with(b"{") && !rest.starts_with(b"{{");
     if opens_modifier && let Some((modifier, text)) = rest.split_once_str("}:") {
         let is_valid = modifier[1..].split_str(",").all(|name| name.trim_ascii() == b"LITERAL");
-        let fault = Fault::Modifier(format!("{}}}", modifier.to_str_lossy()));
-        return (!is_valid).then(|| corrected(head, fault, &format!("{word}{{LITERAL}}"), text, Certainty::Certain));
+        if is_valid {
+            return None;
+        }
+        let fault = DeadReason::Modifier(format!("{}}}", modifier.to_str_lossy()));
+        let meant = format!("{word}{{LITERAL}}");
+        return Some(corrected(head, fault, &meant, text, Certainty::Certain));
     }
     let mistyped = rest.strip_prefix(b";").or(rest.strip_prefix("：".as_bytes()));
     let is_apart =
         rest.first().is_none_or(u8::is_ascii_whitespace) || rest.starts_with(b"{{") || rest.starts_with(b"[[");
-    let text = mistyped.or(is_apart.then_some(rest))?;
+    if mistyped.is_none() && !is_apart {
+        return None;
+    }
+    let text = mistyped.unwrap_or(rest);
     let certainty = if is_prose(text) {
         Certainty::IfInOutput
     } else if !is_bare || mistyped.is_some() || has_pattern_syntax(text) {
@@ -257,13 +267,19 @@ fn malformed<'a>(head: &Head<'a>) -> Option<Suspect<'a>> {
     } else {
         Certainty::IfInOutput
     };
-    Some(corrected(head, Fault::NoColon(word.into()), word, text, certainty))
+    Some(corrected(head, DeadReason::NoColon(word.into()), word, text, certainty))
 }
 
 /// A finding that puts `directive` and a colon in place of all that comes before `text`.
-fn corrected<'a>(head: &Head, fault: Fault, directive: &str, text: &'a [u8], certainty: Certainty) -> Suspect<'a> {
+fn corrected<'a>(
+    head: &Head,
+    fault: DeadReason,
+    directive: &str,
+    text: &'a [u8],
+    certainty: Certainty,
+) -> DoubtfulLine<'a> {
     let span = head.start..head.span_of(text).start;
-    Suspect {
+    DoubtfulLine {
         finding: DeadCheck::new(fault, span, format!("{directive}:")),
         certainty,
         text: text.trim_ascii_start(),

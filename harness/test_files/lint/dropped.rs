@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Page;
 use super::evidence::{has_english, has_pattern_syntax, is_code, is_prose};
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use super::forms::{self, fits};
 use crate::ground::comment;
 use crate::ground::diagnostic::Span;
@@ -46,7 +46,7 @@ fn in_remark(page: &Page, keyword: Keyword, entry: &TableEntry) -> Option<DeadCh
     let marker = if keyword == Keyword::Flags { "#" } else { "//" };
     let remark = page.source.bytes[span.start + marker.len()..span.end].to_str_lossy();
     let text = before_remark(&remark);
-    let fault = Fault::InRemark(keyword.name(), marker);
+    let fault = DeadReason::InRemark(keyword.name(), marker);
     let reword = "reword it, if it is a remark";
     if entry.text.is_empty() {
         return None;
@@ -105,7 +105,7 @@ fn on_second_line(page: &Page, keyword: Keyword, entry: &TableEntry) -> Option<D
         )),
         Sequel::Rest | Sequel::Another => Remedy::Do(format!("start this line with `{name}:`")),
     };
-    let finding = DeadCheck::with_remedy(Fault::SecondLine(name.into()), span, remedy);
+    let finding = DeadCheck::with_remedy(DeadReason::SecondLine(name.into()), span, remedy);
     Some(finding.or("start it with `COM:`, if it is a remark"))
 }
 
@@ -122,7 +122,7 @@ fn pattern_on_second_line(page: &Page, entry: &TableEntry) -> Option<DeadCheck> 
         return None;
     }
     let remedy = Remedy::Do(format!("start this line with `{}:`", check.name()));
-    let finding = DeadCheck::with_remedy(Fault::SecondLine(check.name()), span, remedy);
+    let finding = DeadCheck::with_remedy(DeadReason::SecondLine(check.name()), span, remedy);
     Some(finding.or("start it with `COM:`, if it is a remark"))
 }
 

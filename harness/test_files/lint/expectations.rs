@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::Page;
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use super::parked::has_remark_word;
 use crate::ground::spelling::{distance, nearest};
 use crate::test_files::parse::lit::LitDirectives;
@@ -54,11 +54,11 @@ pub fn findings(page: &Page) -> Vec<DeadCheck> {
             let remedy = Remedy::Do(format!(
                 "write it as `{word} {{{{TEXT}}}}`, or as `{word} @+1 {{{{TEXT}}}}` for the next line"
             ));
-            DeadCheck::with_remedy(Fault::MalformedExpectation(word.into()), span, remedy)
+            DeadCheck::with_remedy(DeadReason::MalformedExpectation(word.into()), span, remedy)
         } else if rest.ends_with(b"{{")
             && let Some(meant) = verifiers.meant_by(&word)
         {
-            DeadCheck::new(Fault::Misspelt(word.into()), span, meant)
+            DeadCheck::new(DeadReason::Misspelt(word.into()), span, meant)
         } else {
             continue;
         };

@@ -8,7 +8,7 @@ use crate::ground::diagnostic::{Diagnostic, Span, Text};
 const SHOWN_COLUMNS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub enum Fault {
+pub enum DeadReason {
     #[error("`{0}` has no colon, so this line does nothing")]
     NoColon(String),
     #[error("`{0}` has a blank before its colon, so this line does nothing")]
@@ -75,7 +75,7 @@ pub enum Fault {
 
 #[derive(Clone, Debug)]
 pub struct DeadCheck {
-    pub fault: Fault,
+    pub fault: DeadReason,
     pub span: Span,
     pub remedy: Remedy,
     /// Another way out.
@@ -93,11 +93,11 @@ pub enum Remedy {
 }
 
 impl DeadCheck {
-    pub fn new(fault: Fault, span: Span, correction: String) -> Self {
+    pub fn new(fault: DeadReason, span: Span, correction: String) -> Self {
         Self::with_remedy(fault, span, Remedy::Write(correction))
     }
 
-    pub fn with_remedy(fault: Fault, span: Span, remedy: Remedy) -> Self {
+    pub fn with_remedy(fault: DeadReason, span: Span, remedy: Remedy) -> Self {
         Self {
             fault,
             span,
@@ -118,7 +118,7 @@ impl DeadCheck {
         let mut message = Diagnostic::new(self.fault.to_string()).at(source, self.span.clone(), "");
         if self.needs_match.is_some() {
             message = message.note(match self.fault {
-                Fault::InPattern(_) => "the text before it matches the output",
+                DeadReason::InPattern(_) => "the text before it matches the output",
                 _ => "its text matches the output, so it was meant as a check",
             });
         }

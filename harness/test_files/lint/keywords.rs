@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Page;
 use super::evidence::is_prose;
-use super::finding::{DeadCheck, Fault};
+use super::finding::{DeadCheck, DeadReason};
 use super::forms::fits;
 use super::lines::Head;
 use super::parked::{has_remark_word, is_switched_off};
@@ -46,18 +46,21 @@ pub fn finding(subject: &Subject, head: &Head) -> Option<DeadCheck> {
     }
     let is_well_formed = word == keyword.name() && head.rest.starts_with(b":");
     if is_inert(subject, keyword) {
-        let finding = DeadCheck::new(Fault::MatrixOnly(word.into()), span, format!("COM: {word}:"));
-        return is_well_formed.then(|| finding.or("replace the RUN lines with a MATRIX line"));
+        if !is_well_formed {
+            return None;
+        }
+        let finding = DeadCheck::new(DeadReason::MatrixOnly(word.into()), span, format!("COM: {word}:"));
+        return Some(finding.or("replace the RUN lines with a MATRIX line"));
     }
     if is_well_formed {
         return names_in_run_test(head, &text);
     }
     let fault = if word != keyword.name() {
-        Fault::Misspelt(word.into())
+        DeadReason::Misspelt(word.into())
     } else if has_colon {
-        Fault::BlankBeforeColon(word.into())
+        DeadReason::BlankBeforeColon(word.into())
     } else {
-        Fault::NoColon(word.into())
+        DeadReason::NoColon(word.into())
     };
     Some(respelt(head, fault, span, keyword))
 }
@@ -68,7 +71,7 @@ fn names_in_run_test(head: &Head, text: &str) -> Option<DeadCheck> {
         return None;
     }
     let span = head.span_of(head.rest[1..].trim_ascii_start());
-    Some(DeadCheck::new(Fault::Misspelt(text.into()), span, "any".into()))
+    Some(DeadCheck::new(DeadReason::Misspelt(text.into()), span, "any".into()))
 }
 
 fn is_shouted(word: &str) -> bool {
@@ -117,10 +120,14 @@ fn is_meant(subject: &Subject, head: &Head, keyword: Keyword, text: &str) -> boo
 fn qualified(subject: &Subject, head: &Head) -> Option<DeadCheck> {
     let matrix = subject.test.matrix.as_ref()?;
     let first = head.word.split(['-', '_']).next()?;
-    let keyword = Keyword::all().find(|keyword| match keyword {
-        _ if keyword.is_ours() => keyword.name().eq_ignore_ascii_case(first),
-        _ => keyword.takes_limits() && keyword.name() == first,
-    })?;
+    let opens_word = |keyword: &Keyword| {
+        if keyword.is_ours() {
+            keyword.name().eq_ignore_ascii_case(first)
+        } else {
+            keyword.takes_limits() && keyword.name() == first
+        }
+    };
+    let keyword = Keyword::all().find(opens_word)?;
     let (between, text) = head.rest.split_once_str(":")?;
     let is_exact = first == keyword.name();
     let is_joined = first != head.word && between.trim_ascii().is_empty();
@@ -137,12 +144,17 @@ fn qualified(subject: &Subject, head: &Head) -> Option<DeadCheck> {
     {
         let correction = format!("{}-{meant}:", keyword.name());
         let fault = match written {
-            Some(word) => Fault::NotALimit(word),
-            None => Fault::Misspelt(head.word.into()),
+            Some(word) => DeadReason::NotALimit(word),
+            None => DeadReason::Misspelt(head.word.into()),
         };
         return Some(DeadCheck::new(fault, span, correction));
     }
-    Some(respelt(head, Fault::Qualified(keyword.name().into()), span, keyword))
+    Some(respelt(
+        head,
+        DeadReason::Qualified(keyword.name().into()),
+        span,
+        keyword,
+    ))
 }
 
 /// The limits that `written` is a slip for, with the first of its words that is no limit.
@@ -168,7 +180,7 @@ fn meant_limits(matrix: &MatrixTest, written: &str) -> Option<(Option<String>, S
 }
 
 /// A finding that puts `keyword` and its colon in the place of `span`.
-fn respelt(head: &Head, fault: Fault, span: Span, keyword: Keyword) -> DeadCheck {
+fn respelt(head: &Head, fault: DeadReason, span: Span, keyword: Keyword) -> DeadCheck {
     let text = &head.rest[span.end - head.end()..];
     if keyword == Keyword::Expect
         && let Some((buffer, _)) = text.split_once_str("==")
@@ -188,6 +200,6 @@ pub fn early_end(page: &Page) -> Option<DeadCheck> {
     let unread = &page.source.bytes[end.end..];
     let mut names = Keyword::OF_LIT.into_iter().map(Keyword::name);
     let hidden = names.find(|name| unread.contains_str(format!("{name}:")))?;
-    let finding = DeadCheck::new(Fault::EarlyEnd(hidden), end, "END".into());
+    let finding = DeadCheck::new(DeadReason::EarlyEnd(hidden), end, "END".into());
     Some(finding.or("put `END.` in a comment of its own, if lit is to stop here"))
 }

@@ -11,7 +11,9 @@
 //! | `axes`, `negatives`, `conditions`, `versions`, `variables` | a line that is read, and still checks nothing |
 //!
 //! `evidence`, `forms`, `rules` and `parked` tell those from prose and from lines that are off on purpose.
-//! `allowance` knows those that were accepted. Starts no process. May depend on `parse`, `shell`, `filecheck` and `matcher`.
+//! `allowance` knows those that were accepted. Starts no process.
+//!
+//! May depend on `parse`, `shell`, `filecheck` and `matcher`.
 
 mod allowance;
 mod axes;
@@ -49,7 +51,7 @@ use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::Subject;
 use crate::test_files::discover::TestFile;
 use crate::test_files::parse::table::DirectiveTable;
-use calls::Calls;
+use calls::ScriptCalls;
 use prefix_lines::PrefixLines;
 use vocabulary::Vocabulary;
 
@@ -92,9 +94,9 @@ impl Survey {
             findings.extend(axes::findings(&page, matrix));
         } else {
             // Nearly every file is clean, and is spared the search for rarer ways to enable a prefix.
-            findings = in_run_test(&page, &Calls::likely(subject));
+            findings = in_run_test(&page, &ScriptCalls::likely(subject));
             if !findings.is_empty() {
-                findings = in_run_test(&page, &Calls::all(subject));
+                findings = in_run_test(&page, &ScriptCalls::all(subject));
             }
         }
         findings.extend(keywords::early_end(&page));
@@ -143,7 +145,7 @@ impl Survey {
     }
 }
 
-fn in_run_test(page: &Page, calls: &Calls) -> Vec<DeadCheck> {
+fn in_run_test(page: &Page, calls: &ScriptCalls) -> Vec<DeadCheck> {
     let vocabulary = Vocabulary::of_script(page.subject, calls);
     let table = &page.table.with_checks(page.source, &vocabulary.options());
     let page = Page { table, ..*page };
@@ -173,7 +175,7 @@ pub fn matcher_options(subject: &Subject) -> Vec<matcher::Options> {
     match &subject.test.matrix {
         Some(matrix) => cells::matcher_options(subject, matrix),
         None => {
-            let calls = Calls::all(subject).calls.into_iter();
+            let calls = ScriptCalls::all(subject).calls.into_iter();
             calls
                 .filter(|call| call.check_file == subject.file.path && !call.may_fail)
                 .map(|call| call.options)

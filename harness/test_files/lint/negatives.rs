@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::Page;
 use super::evidence::has_pattern_syntax;
-use super::finding::{DeadCheck, Fault};
+use super::finding::{DeadCheck, DeadReason};
 use super::vocabulary::Vocabulary;
 use crate::engines::matcher::{self, Directive};
 use crate::ground::diagnostic::Text;
@@ -56,7 +56,7 @@ fn unhonoured(directive: &Directive, vocabulary: &Vocabulary) -> Option<DeadChec
     }
     let span = directive.span.start..directive.span.start + directive.name().len();
     let finding = DeadCheck::new(
-        Fault::ForeignMatcher(directive.name()),
+        DeadReason::ForeignMatcher(directive.name()),
         span,
         format!("{}-NOT", directive.prefix),
     );
@@ -71,7 +71,7 @@ fn misplaced(source: Text, marker: &str, directive: &Directive) -> DeadCheck {
     let start = line.start + source.bytes[line.start..directive.span.start].find(marker).unwrap_or(0);
     let correction = format!("{marker} {}", directive.name());
     DeadCheck::new(
-        Fault::Misplaced(directive.name()),
+        DeadReason::Misplaced(directive.name()),
         start..end,
         correction.trim_start().into(),
     )
@@ -92,7 +92,11 @@ fn closed_comment(source: Text, marker: &str, directive: &Directive) -> Option<D
         Some(open) => (line.start + open, format!("// {text}")),
         None => (directive.span.start, text.into()),
     };
-    let finding = DeadCheck::new(Fault::InPattern("the `*/`"), start..directive.pattern.end, correction);
+    let finding = DeadCheck::new(
+        DeadReason::InPattern("the `*/`"),
+        start..directive.pattern.end,
+        correction,
+    );
     Some(finding.or("move the `*/` to the next line"))
 }
 
@@ -111,7 +115,7 @@ fn trailing_remark(source: Text, marker: &str, directive: &Directive) -> Option<
         return None;
     }
     let mut finding = DeadCheck::new(
-        Fault::InPattern("this comment"),
+        DeadReason::InPattern("this comment"),
         end..directive.pattern.end,
         String::new(),
     );
@@ -136,7 +140,7 @@ fn wrong_output(source: Text, matrix: &MatrixTest, directive: &Directive) -> Opt
     let mut outputs = matrix.targets.iter().flat_map(|target| &target.backend.outputs);
     let output = outputs.find(|output| found.name(output).is_some())?;
     let span = directive.span.start..directive.span.start + directive.prefix.len();
-    let fault = Fault::WrongOutput {
+    let fault = DeadReason::WrongOutput {
         read: prefix.output.clone(),
         meant: output.clone(),
     };

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Page;
 use super::evidence::{has_english, is_prose};
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use super::forms::fits;
 use super::keywords::nearest_keyword;
 use super::parked::has_remark_word;
@@ -52,7 +52,7 @@ fn dashed_check(page: &Page, word: &str, span: Span) -> Option<DeadCheck> {
     if line.start + start != span.start {
         return None;
     }
-    Some(DeadCheck::new(Fault::Dashed(word.into()), span, word.into()))
+    Some(DeadCheck::new(DeadReason::Dashed(word.into()), span, word.into()))
 }
 
 fn stray_keyword(page: &Page, word: &str, span: Span) -> Option<DeadCheck> {
@@ -84,7 +84,7 @@ fn stray_keyword(page: &Page, word: &str, span: Span) -> Option<DeadCheck> {
     }
     let marker = if page.marker.is_empty() { "//" } else { page.marker };
     let step = format!("put `{marker} {}: {text}` on a line of its own", keyword.name());
-    let finding = DeadCheck::with_remedy(Fault::Stray(word.into()), span, Remedy::Do(step));
+    let finding = DeadCheck::with_remedy(DeadReason::Stray(word.into()), span, Remedy::Do(step));
     Some(finding.or("put `COM:` before it, if it is off on purpose"))
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::finding::{DeadCheck, Fault};
+use super::finding::{DeadCheck, DeadReason};
 use super::prefix_lines::PrefixLines;
 use crate::engines::matcher::{self, Options};
 use crate::ground::diagnostic::Span;
@@ -101,5 +101,5 @@ fn undefined(used: VariableUse, defined: &BTreeSet<String>) -> DeadCheck {
         _ => format!("{name}:.*"),
     };
     let span = start..start + name.len();
-    DeadCheck::new(Fault::Undefined(name), span, correction)
+    DeadCheck::new(DeadReason::Undefined(name), span, correction)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::finding::{DeadCheck, Fault, Remedy};
+use super::finding::{DeadCheck, DeadReason, Remedy};
 use crate::ground::diagnostic::Span;
 use crate::test_files::parse::limits::Limit;
 use crate::test_files::parse::matrix::MatrixTest;
@@ -30,7 +30,7 @@ pub fn no_such_version(matrix: &MatrixTest, limits: &[Limit], name: Span) -> Opt
             PLAUSIBLE.end()
         )),
     };
-    let finding = DeadCheck::with_remedy(Fault::NoSuchVersion(version), name, remedy);
+    let finding = DeadCheck::with_remedy(DeadReason::NoSuchVersion(version), name, remedy);
     Some(finding.or(format!(
         "list {version} under `llvm=` on the MATRIX line, if you have that version"
     )))

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use super::calls::Calls;
-use super::finding::Fault;
+use super::calls::ScriptCalls;
+use super::finding::DeadReason;
 use super::neighbours::Neighbours;
 use crate::engines::matcher::{Options, SUFFIXES};
 use crate::ground::spelling::{distance, nearest};
@@ -44,7 +44,7 @@ impl Vocabulary {
         }
     }
 
-    pub fn of_script(subject: &Subject, calls: &Calls) -> Self {
+    pub fn of_script(subject: &Subject, calls: &ScriptCalls) -> Self {
         let options = || calls.calls.iter().map(|call| &call.options);
         let mut with_never = BTreeSet::new();
         let mut without_never = BTreeSet::new();
@@ -130,7 +130,7 @@ impl Vocabulary {
     }
 
     /// What is wrong with `word`, which nothing reads, and the directive that it may stand for.
-    pub fn diagnose(&self, subject: &Subject, word: &str) -> (Fault, String) {
+    pub fn diagnose(&self, subject: &Subject, word: &str) -> (DeadReason, String) {
         let (fault, near) = self.diagnose_spelling(subject, word);
         let is_read = |meant: &String| self.reads(meant.trim_end_matches("{LITERAL}"));
         // Beside `CHECK-1`, `CHECK-2` is a prefix and not a count.
@@ -144,20 +144,20 @@ impl Vocabulary {
         }
     }
 
-    fn diagnose_spelling(&self, subject: &Subject, word: &str) -> (Fault, String) {
+    fn diagnose_spelling(&self, subject: &Subject, word: &str) -> (DeadReason, String) {
         let stem = without_suffix(word);
         let Some((near, edits)) = self.nearest(word) else {
-            return (Fault::NeverMatched(stem.into()), format!("COM: {word}"));
+            return (DeadReason::NeverMatched(stem.into()), format!("COM: {word}"));
         };
         if word.replace('_', "-") == near.replace('_', "-") {
-            return (Fault::Underscore(word.into()), near);
+            return (DeadReason::Underscore(word.into()), near);
         }
         let extended = self.longest_prefix_of(word);
         if let Some(prefix) = extended
             && let Some(valid) = suffix_meant(&word[prefix.len()..])
         {
             let meant = if edits <= 2 { near } else { format!("{prefix}{valid}") };
-            return (Fault::Suffix(word[prefix.len()..].into()), meant);
+            return (DeadReason::Suffix(word[prefix.len()..].into()), meant);
         }
         let allowed_edits = match without_suffix(&near).len().max(stem.len()) {
             0..5 => 0,
@@ -166,7 +166,7 @@ impl Vocabulary {
         };
         // `GFX8` beside `GFX9` is another prefix, and no typo.
         if edits <= allowed_edits && without_digits(word) != without_digits(&near) {
-            return (Fault::Misspelt(stem.into()), near);
+            return (DeadReason::Misspelt(stem.into()), near);
         }
         let lengthened = self.prefixes.get(&format!("CHECK-{stem}"));
         let prefix = extended
@@ -174,8 +174,8 @@ impl Vocabulary {
             .or_else(|| nearest(stem, self.prefixes_like(stem)));
         let near = format!("{}{}", prefix.map_or("", String::as_str), &word[stem.len()..]);
         match subject.test.matrix {
-            Some(_) => (Fault::NotAMatrixPrefix(stem.into()), near),
-            None => (Fault::NotEnabled(stem.into()), near),
+            Some(_) => (DeadReason::NotAMatrixPrefix(stem.into()), near),
+            None => (DeadReason::NotEnabled(stem.into()), near),
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::words;
 use crate::engines::inspect;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
+use crate::ground::spelling::distance;
 use crate::test_files::config::{Axis, Backend, Settings};
 
 /// The suffix of a test that is itself the module.
@@ -45,15 +46,8 @@ impl Target {
         let mut narrowed: Vec<(String, Vec<String>)> = Vec::new();
         for (word, at) in words {
             let Some((axis, values)) = word.split_once('=') else {
-                let spellings = backend
-                    .axes
-                    .iter()
-                    .flat_map(|axis| axis.values.iter().map(move |value| (axis, value)));
-                let nearest = spellings.min_by_key(|(_, value)| crate::ground::spelling::distance(&word, value));
-                return Err(
-                    error(format!("expected AXIS=VALUE,VALUE with no blanks, found `{word}`"), at)
-                        .suggest(&word, nearest.map(|(axis, value)| format!("{}={value}", axis.name))),
-                );
+                let title = format!("expected AXIS=VALUE,VALUE with no blanks, found `{word}`");
+                return Err(error(title, at).suggest(&word, nearest_narrowing(&backend, &word)));
             };
             if values.is_empty() || values.ends_with(',') {
                 return Err(
@@ -83,6 +77,16 @@ impl Target {
             .find(|(name, _)| name == axis)
             .map(|(_, values)| values.as_slice())
     }
+}
+
+/// `opt=O2` for `O2`.
+fn nearest_narrowing(backend: &Backend, word: &str) -> Option<String> {
+    let mut pairs = Vec::new();
+    for axis in &backend.axes {
+        pairs.extend(axis.values.iter().map(|value| (&axis.name, value)));
+    }
+    let (axis, value) = pairs.into_iter().min_by_key(|(_, value)| distance(word, value))?;
+    Some(format!("{axis}={value}"))
 }
 
 /// Checks that one of `backends` has this axis, and each of these values on it.
