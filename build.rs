@@ -2,8 +2,8 @@
 //! server, and the archive of the Python code that talks to lit.
 
 use std::env;
-use std::fs::File;
-use std::io::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{Cursor, Write};
 use std::process::Command;
 
 const SOURCE_FOLDER: &str = "harness/ground/process/fork/preload";
@@ -16,8 +16,7 @@ fn main() {
 
 fn pack_python() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={PYTHON_FOLDER}");
-    let path = format!("{}/python.zip", env::var("OUT_DIR").unwrap_or_default());
-    let mut archive = zip::ZipWriter::new(File::create(path)?);
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for entry in walkdir::WalkDir::new(PYTHON_FOLDER).sort_by_file_name() {
         let source = entry?.into_path();
         if source.extension().is_some_and(|suffix| suffix == "py") {
@@ -26,8 +25,12 @@ fn pack_python() -> std::io::Result<()> {
             archive.write_all(&std::fs::read(&source)?)?;
         }
     }
-    archive.finish()?;
-    Ok(())
+    let bytes = archive.finish()?.into_inner();
+    // An incremental build does not look into a file that assembly includes, so its name changes with its bytes.
+    let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&bytes);
+    let path = format!("{}/python-{digest:x}.zip", env::var("OUT_DIR").unwrap_or_default());
+    println!("cargo::rustc-env=PYTHON_ARCHIVE={path}");
+    std::fs::write(path, bytes)
 }
 
 fn build_preload() {

@@ -5,7 +5,7 @@
 #[cfg(target_os = "linux")]
 std::arch::global_asm!(
     ".pushsection .warpcheck.python, \"\", %progbits",
-    concat!(".incbin \"", env!("OUT_DIR"), "/python.zip\""),
+    concat!(".incbin \"", env!("PYTHON_ARCHIVE"), "\""),
     ".popsection",
 );
 

@@ -65,9 +65,15 @@ pub fn is_llvm_tool(name: &str) -> bool {
 /// Whether a build of the LLVM project may have a program of this name. A name with a version does not count,
 /// because a test that calls `clang-19` asks for that very version.
 pub fn is_project_tool(name: &str) -> bool {
-    let has_version = name
-        .rsplit_once('-')
-        .is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
+    let has_version = without_version(name) != name;
     let is_of_family = TOOL_FAMILIES.iter().any(|start| name.starts_with(start));
     COMPILERS.contains(&name) || OTHER_TOOLS.contains(&name) || (is_of_family && !has_version)
+}
+
+/// `clang++` for `clang++-19`.
+pub fn without_version(name: &str) -> &str {
+    match name.rsplit_once('-') {
+        Some((start, last)) if last.starts_with(|c: char| c.is_ascii_digit()) => start,
+        _ => name,
+    }
 }

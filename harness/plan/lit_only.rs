@@ -11,9 +11,11 @@ use crate::engines::shell::{Call, Dialect, STATE_CHANGERS};
 use crate::ground::{files, process};
 use crate::test_files::parse;
 
-/// `1>`, `0<` and `>&2`, which we read as sh does. lit refuses the first two, and writes a file named `2`.
-static SH_REDIRECTION: LazyLock<regex::Regex> =
-    LazyLock::new(|| regex::Regex::new(r"\s[01][<>]|>&\s*2").expect("a valid pattern"));
+/// `1>`, `0<`, `>&2` and `> /dev/stdout`, which we read as sh does. lit refuses the first two, writes a file named `2`,
+/// and means its own output.
+static SH_REDIRECTION: LazyLock<regex::Regex> = LazyLock::new(|| {
+    regex::Regex::new(r"\s[01][<>]|>&\s*2|[<>]\s*/(dev/(std|fd)|proc/self)").expect("a valid pattern")
+});
 
 /// Commands that lit answers itself, and refuses in a pipeline or after `env`.
 const BUILTINS: [&str; 4] = ["mkdir", "rm", ":", "@echo"];
@@ -94,7 +96,7 @@ fn in_pipeline(pipeline: &Pipeline, is_lits_shell: bool, is_found: &dyn Fn(&str)
             "it has an option that FileCheck lacks"
         } else if !is_builtin && !is_found(call.word(0)) || needs_not && !is_found("not") {
             "it calls a program that is not on its PATH"
-        } else if is_lits_shell && is_lits_own_form(command, &call, pipeline.len() > 1, is_read) {
+        } else if is_lits_shell && is_lits_own_form(command, &call, pipeline.len() > 1) {
             "it uses a builtin in a way that lit's shell has its own rules for"
         } else {
             continue;
@@ -104,7 +106,7 @@ fn in_pipeline(pipeline: &Pipeline, is_lits_shell: bool, is_found: &dyn Fn(&str)
     None
 }
 
-fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool, is_read: bool) -> bool {
+fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool) -> bool {
     let arguments = &call.words[1..];
     let flags: Vec<_> = arguments
         .iter()
@@ -113,11 +115,11 @@ fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool, is_read
     let has_flag_beyond = |letters: &str| flags.iter().any(|flag| !flag.chars().all(|c| letters.contains(c)));
     let is_wrapped = is_in_pipeline || call.edits_environment();
     match call.word(0) {
-        "diff" => is_read || has_flag_beyond("u"),
+        "diff" | "@echo" => true,
         "cat" => !flags.is_empty() || arguments.is_empty(),
         "mkdir" => is_wrapped || has_flag_beyond("p"),
         "rm" => is_wrapped || has_flag_beyond("frR"),
-        ":" | "@echo" => is_wrapped,
+        ":" => is_wrapped || !command.redirects.is_empty(),
         "echo" if is_in_pipeline => false,
         "echo" => {
             let has_glob = arguments.iter().any(|word| word.glob.is_some());
@@ -125,7 +127,7 @@ fn is_lits_own_form(command: &Simple, call: &Call, is_in_pipeline: bool, is_read
                 .redirects
                 .iter()
                 .any(|(redirect, _)| *redirect == Redirect::Read);
-            is_wrapped || has_glob || reads || writes_to(command, Stream::Stderr)
+            is_wrapped || has_glob || command.redirects.len() > 1 || reads || writes_to(command, Stream::Stderr)
         }
         "export" | "umask" => arguments.len() != 1 || call.is_negated(),
         "ulimit" => arguments.len() != 2 || has_flag_beyond("vsnf") || call.is_negated(),

@@ -11,6 +11,7 @@ use super::parse::lit::ScriptLine;
 use super::substitute::{ExpandError, Expander};
 use crate::engines::filecheck;
 use crate::ground::condition::Features;
+use crate::ground::llvm_names::without_version;
 
 /// What the command line sets over every `warpcheck.toml`.
 #[derive(Clone, Default)]
@@ -63,8 +64,8 @@ impl<'a> Subject<'a> {
     }
 
     /// The paths by which a config's substitutions may call LLVM's FileCheck, or a program that the user has chosen.
-    /// `bindir` is the folder that `${llvm-bin}` stands for.
-    pub fn found_by_name(&self, bindir: Option<&Path>, is_chosen: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    /// Each comes with the name to find it by. `bindir` is the folder that `${llvm-bin}` stands for.
+    pub fn found_by_name(&self, bindir: Option<&Path>, is_chosen: impl Fn(&str) -> bool) -> Vec<(PathBuf, String)> {
         if self.is_as_in_lit() {
             return Vec::new();
         }
@@ -73,10 +74,12 @@ impl<'a> Subject<'a> {
         let mut programs = Vec::new();
         for path in named.map(PathBuf::as_path).chain(bindir) {
             let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            if is_chosen(name) || filecheck::is_llvms(path) {
-                programs.push(path.to_owned());
+            if filecheck::is_llvms(path) {
+                programs.push((path.to_owned(), "FileCheck".to_owned()));
+            } else if let Some(name) = [name, without_version(name)].into_iter().find(|name| is_chosen(name)) {
+                programs.push((path.to_owned(), name.to_owned()));
             }
-            programs.extend(replaced.clone().map(|tool| path.join(tool)));
+            programs.extend(replaced.clone().map(|tool| (path.join(tool), tool.clone())));
         }
         programs
     }

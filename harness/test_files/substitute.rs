@@ -25,7 +25,7 @@ pub struct Expander<'a> {
     /// Substitutions that come before the configured ones.
     pub overrides: &'a [Substitution],
     /// Programs that a substitution names by their paths, and that are to be found by their names.
-    pub found_by_name: &'a [PathBuf],
+    pub found_by_name: &'a [(PathBuf, String)],
 }
 
 /// What is wrong, and on which line.
@@ -70,15 +70,14 @@ impl Expander<'_> {
 
     fn with_bare_names(&self, mut command: String) -> String {
         let is_boundary = |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "|&;<>()'\"`".contains(c));
-        for program in self.found_by_name {
+        for (program, name) in self.found_by_name {
             let path = program.to_string_lossy();
-            let folder_length = path.rfind('/').map_or(0, |slash| slash + 1);
             let starts: Vec<_> = command.rmatch_indices(&*path).map(|(start, _)| start).collect();
             for start in starts {
                 let before = command[..start].chars().next_back();
                 let after = command[start + path.len()..].chars().next();
                 if is_boundary(before) && is_boundary(after) {
-                    command.replace_range(start..start + folder_length, "");
+                    command.replace_range(start..start + path.len(), name);
                 }
             }
         }

@@ -85,7 +85,10 @@ fn the_config_decides_tests_features_and_environment() {
         .warpcheck("run test/a.t -D greeting=bye")
         .gives("a.t", "FAIL")
         .says("-D greeting=bye");
-    project.warpcheck("repro a.t --in test -D greeting=bye").exits(1);
+    project
+        .warpcheck("repro a.t --in test -D greeting=bye --keep test/kept")
+        .exits(1);
+    project.warpcheck("run test --list").exits(0).never_says("kept");
 }
 
 #[test]
@@ -106,7 +109,7 @@ fn a_named_tool_wins_over_the_path_in_a_substitution() {
         ("test/b.t", "RUN: %tools/say | grep new"),
         (
             "test/llc/lit.local.cfg",
-            "config.substitutions.append(('%llc', '/usr/lib/llvm-19/bin/llc'))",
+            "config.substitutions.append(('%llc', '/usr/bin/llc-19'))",
         ),
         ("test/llc/c.t", "RUN: %llc --version | grep 'version 22'"),
         ("new", "#!/bin/sh\necho new"),
@@ -187,4 +190,17 @@ fn a_group_limits_how_many_tests_run_at_once() {
     let mut other = project.starting("run gpu/a.test").spawn().unwrap();
     project.warpcheck("run gpu/b.test").exits(0);
     assert!(other.wait().unwrap().success());
+}
+
+#[test]
+fn the_recursion_limit_counts_as_in_lit() {
+    let project = live_project(&[("test/a.t", "RUN: %outer")]);
+    for (limit, code) in [(1, "UNRESOLVED"), (2, "PASS")] {
+        let substitutions = "config.substitutions += [('%inner', 'true'), ('%outer', '%inner')]";
+        project.write(
+            "test/lit.local.cfg",
+            format!("{substitutions}\nconfig.recursiveExpansionLimit = {limit}"),
+        );
+        project.warpcheck("run test").gives("a.t", code);
+    }
 }

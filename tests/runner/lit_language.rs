@@ -142,6 +142,8 @@ const SCRIPTS: &[(&str, &str)] = &[
     ),
     ("UNRESOLVED", "XFAIL: *\nRUN: grep a < %t.absent"),
     ("PASS", "RUN: seq 200000 | head -1"),
+    ("UNRESOLVED", "RUN: echo bad \"x | FileCheck %s\nCHECK: good"),
+    ("UNRESOLVED", "DEFINE: %{a} = \\\nDEFINE:\nRUN: true"),
     ("PASS", "RUN: printenv LIT_CURRENT_TESTCASE | grep -F %{s:basename}"),
 ];
 
@@ -155,6 +157,9 @@ const OTHERWISE: &[&str] = &[
     "RUN: export A=1 B=2",
     "RUN: echo a > %t.1\nRUN: echo b > %t.2\nRUN: not diff %t.1 %t.2 | grep '^! a'",
     "RUN: sleep 0 &",
+    "RUN: env echo a",
+    "RUN: : > %t\nRUN: test -e %t",
+    "RUN: ls / > /dev/stdout",
     "RUN: test -d %T",
     "RUN: echo '%%a' | FileCheck %s\nCHECK: [[%*]]",
     "RUN: echo '%%a' | FileCheck %s\nNAMES: any\nCHECK: %b",
@@ -170,6 +175,12 @@ const OTHERWISE: &[&str] = &[
 /// Scripts on which bash and lit's own shell differ.
 const IN_BASH: &[&str] = &[
     "RUN: ! echo a | grep b",
+    "RUN: not sh -c no-such-program",
+    "RUN: not ls /absent 2> /dev/stdout | grep absent",
+    "RUN: echo a | grep a < /dev/stdin",
+    "RUN: cd /usr\nRUN: printenv PWD | grep -x /usr",
+    "RUN: rm -f",
+    "RUN: cd / | true",
     "RUN: touch %t.a\nRUN: not ls %t.[ab]",
     "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5",
     "RUN: true %{readfile:%t.absent}",

@@ -2,10 +2,11 @@
 //!
 //! May depend on `plan`, `execute` and `report`, and on no subcommand.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::options::SharedOptions;
+use super::warnings;
 use crate::commands::repro::{self, TestFolder};
 use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
@@ -118,6 +119,13 @@ impl Batch {
                 None => lines.push(toolchain.describe()),
             }
         }
+        let files = self.schedule.plan.files.iter();
+        let lit_configs: BTreeSet<_> = files
+            .filter_map(|planned| planned.file.settings.lit_config.as_ref())
+            .collect();
+        for config in lit_configs {
+            lines.push(format!("lit config: {}", warnings::from_here(config).display()));
+        }
         for vendor in vendors_of(&self.schedule.plan.files) {
             if let Ok(Some(toolkit)) = vendor.toolkit() {
                 lines.push(format!("toolkit: {toolkit}"));
@@ -156,7 +164,10 @@ impl Batch {
                 .filter(|case| !case.is_malformed())
                 .map(|case| &case.cell);
             let impossible = planned.impossible.iter().map(|(cell, _)| cell);
-            for cell in of_cases.chain(impossible).filter(|cell| uses_its_toolchain(cell)) {
+            for cell in of_cases
+                .chain(impossible)
+                .filter(|cell| uses_its_toolchain(planned, cell))
+            {
                 let toolchain = cell.toolchain();
                 let place = used.iter().position(|seen| Arc::ptr_eq(seen.toolchain, toolchain));
                 let place = place.unwrap_or_else(|| {
@@ -229,6 +240,10 @@ impl Batch {
     }
 }
 
-fn uses_its_toolchain(cell: &Cell) -> bool {
-    cell.backend.as_ref().is_none_or(|backend| backend.uses_llvm())
+fn uses_its_toolchain(planned: &PlannedFile, cell: &Cell) -> bool {
+    match &cell.backend {
+        Some(backend) => backend.uses_llvm(),
+        // A lit config has a `PATH` of its own.
+        None => planned.file.settings.lit.is_none() || cell.toolchain().bindir.is_some(),
+    }
 }

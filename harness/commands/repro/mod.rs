@@ -75,6 +75,9 @@ impl<'a> TestFolder<'a> {
         }
         // Keeps the copy of the test from being found as a test.
         self.write("CACHEDIR.TAG", "", PLAIN)?;
+        if subject.lit_folder().is_some() {
+            self.write("lit.local.cfg", "config.test_format = None\n", PLAIN)?;
+        }
         let source = std::fs::read(&subject.file.path)?;
         self.write(Path::new("source").with_extension(subject.language), source, PLAIN)?;
         for (name, bytes) in &outcome.buffer_files {

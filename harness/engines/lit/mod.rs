@@ -20,7 +20,7 @@ use crate::ground::folders;
 use crate::ground::process::Command;
 
 /// The folder `python`, as `build.rs` packs it.
-const ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/python.zip"));
+const ARCHIVE: &[u8] = include_bytes!(env!("PYTHON_ARCHIVE"));
 
 /// The kernel reads no more of a script's first line.
 const FIRST_LINE_LIMIT: u64 = 256;
@@ -74,8 +74,8 @@ pub fn list(config: &Path, params: &BTreeMap<String, String>, paths: &[PathBuf])
     let finished = command
         .output(&question, None)
         .map_err(|cause| no_python(&python, &cause))?;
-    if !finished.status.success() {
-        return Err(failed(&"lit refused it")
+    if !finished.status.success() || !answer.exists() {
+        return Err(failed(&"lit stopped")
             .note(format!("it said:\n{}", finished.stderr.trim_ascii_end().as_bstr()))
             .help("give the parameters that it reads with -D, or under [params]"));
     }

@@ -49,7 +49,8 @@ pub fn means_something_else(line: &str) -> bool {
     parsed.iter().any(|(_, pipeline)| {
         // In bash, `!` negates the whole pipeline.
         let negates_pipeline = pipeline.len() > 1 && pipeline.iter().any(|command| command.words[0].text == "!");
-        negates_pipeline || pipeline.iter().any(runs_otherwise)
+        let changes_a_subshell = pipeline.len() > 1 && pipeline.iter().any(super::changes_state);
+        negates_pipeline || changes_a_subshell || pipeline.iter().any(runs_otherwise)
     })
 }
 
@@ -72,6 +73,11 @@ fn runs_otherwise(command: &Simple) -> bool {
     let has_relative_glob = |word: &Word| word.glob.as_ref().is_some_and(|glob| !glob.starts_with('/'));
     let is_other_builtin = match call.word(0) {
         "ulimit" => true,
+        // bash takes `..` back over a link.
+        "cd" | "pushd" => call.words.len() != 2 || call.word(1).contains("..") || call.word(1) == "-",
+        "rm" => call.words[1..]
+            .iter()
+            .all(|word| word.text.as_encoded_bytes().starts_with(b"-")),
         "mkdir" => call.word(1) != "-p",
         "echo" => call.word(1).starts_with('-') && (call.word(1) != "-n" || call.word(2).starts_with('-')),
         _ => false,

@@ -12,6 +12,7 @@ use crate::ground::process::{Environment, Status};
 pub struct Call<'a> {
     /// The program and its arguments. Empty for a bare `env`.
     pub words: &'a [Word],
+    has_env: bool,
     edits: Vec<Edit>,
     /// Outermost first.
     negations: Vec<Negation>,
@@ -34,12 +35,14 @@ impl<'a> Call<'a> {
     pub fn new(words: &'a [Word]) -> Self {
         let mut call = Self {
             words,
+            has_env: false,
             edits: Vec::new(),
             negations: Vec::new(),
         };
         loop {
             match call.word(0) {
                 "env" => {
+                    call.has_env = true;
                     call.words = &call.words[1..];
                     call.take_assignments();
                 }
@@ -60,6 +63,7 @@ impl<'a> Call<'a> {
     pub fn assignments(words: &'a [Word]) -> Self {
         let mut call = Self {
             words,
+            has_env: false,
             edits: Vec::new(),
             negations: Vec::new(),
         };
@@ -90,7 +94,7 @@ impl<'a> Call<'a> {
 
     /// Whether `env` or `not --crash` comes before the program.
     pub fn edits_environment(&self) -> bool {
-        !self.edits.is_empty()
+        self.has_env || !self.edits.is_empty()
     }
 
     fn negate(&mut self, negation: Negation, words: usize) {
@@ -138,6 +142,11 @@ impl<'a> Call<'a> {
         let minds_crash = is_lone_not || self.negations.contains(&Negation::NotCrash);
         let mut succeeded = status.success();
         let mut crashed = matches!(status, Status::Signalled(_));
+        // In bash, `not` is LLVM's program, to which these statuses mean that the command never started.
+        let has_not_started = dialect == Dialect::Bash && matches!(status, Status::Exited(126 | 127));
+        if has_not_started && self.negations.contains(&Negation::Not) {
+            return false;
+        }
         for negation in self.negations.iter().rev() {
             succeeded = match negation {
                 Negation::NotCrash => crashed,

@@ -23,7 +23,7 @@ use crate::ground::process::{self, Command, Environment, Interposer, Status};
 use crate::ground::streams::Streams;
 use expand::{expand_word, with_files_read};
 use limits::Limits;
-use syntax::{Connector, Line, Word};
+use syntax::{Connector, Line, Simple, Word};
 
 pub const STATE_CHANGERS: [&str; 6] = ["cd", "pushd", "popd", "export", "umask", "ulimit"];
 
@@ -149,8 +149,9 @@ impl<H: Host> Shell<H> {
             if is_passed_over {
                 continue;
             }
+            self.export_folder();
             succeeded = match &*with_files_read(pipeline, &self.folder)? {
-                [only] if STATE_CHANGERS.iter().any(|name| only.words[0].text == *name) => {
+                [only] if changes_state(only) => {
                     self.change_state(&only.words)?;
                     true
                 }
@@ -158,6 +159,19 @@ impl<H: Host> Shell<H> {
             };
         }
         Ok(succeeded)
+    }
+
+    /// bash tells its commands where they are.
+    fn export_folder(&mut self) {
+        let folder = self.folder.as_os_str();
+        if self.dialect == Dialect::Bash
+            && self
+                .env
+                .get(OsStr::new("PWD"))
+                .is_none_or(|exported| exported != folder)
+        {
+            Arc::make_mut(&mut self.env).insert("PWD".into(), folder.into());
+        }
     }
 
     fn change_state(&mut self, words: &[Word]) -> Result<(), ShellError> {
@@ -186,4 +200,8 @@ impl<H: Host> Shell<H> {
         }
         Ok(())
     }
+}
+
+fn changes_state(command: &Simple) -> bool {
+    STATE_CHANGERS.iter().any(|name| command.words[0].text == *name)
 }

@@ -7,9 +7,6 @@ use super::{Call, Dialect};
 use crate::ground::process::Status;
 use crate::ground::streams::print_to_stderr;
 
-/// The statuses with which a shell says that it could not start a program.
-const NOT_STARTED: [Status; 2] = [Status::Exited(126), Status::Exited(127)];
-
 pub fn main(args: &[OsString]) -> u8 {
     let own_words = if args.first().is_some_and(|flag| flag == "--crash") {
         1
@@ -28,7 +25,7 @@ pub fn main(args: &[OsString]) -> u8 {
     let mut command = std::process::Command::new(program);
     command.args(rest).envs(&*call.environment(&Default::default()));
     match command.status().map(Status::from) {
-        Ok(status) => u8::from(NOT_STARTED.contains(&status) || !call.accepts(status, Dialect::Bash)),
+        Ok(status) => u8::from(!call.accepts(status, Dialect::Bash)),
         Err(cause) => failing(&format!("cannot run {}: {cause}", program.display())),
     }
 }

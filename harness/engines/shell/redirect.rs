@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::syntax::{Redirect, Stream, Word};
 use super::{ShellError, expand_word};
 use crate::ground::process::Output;
+use crate::ground::streams::is_stdin;
 
 #[derive(Clone)]
 pub enum Sink {
@@ -32,16 +33,17 @@ impl Redirections {
         };
         for (redirect, target) in redirects {
             match *redirect {
+                Redirect::Read if is_stdin(target.text.as_ref()) && target.text != "-" => {}
                 Redirect::Read => opened.stdin = Some(open_file(target, folder, File::options().read(true))?),
                 Redirect::Write { stream, append } => {
-                    let file = create_file(target, folder, append)?;
+                    let file = opened.sink(target, folder, append)?;
                     match stream {
                         Stream::Stdout => opened.stdout = file,
                         Stream::Stderr => opened.stderr = file,
                     }
                 }
                 Redirect::WriteBoth => {
-                    opened.stdout = create_file(target, folder, false)?;
+                    opened.stdout = opened.sink(target, folder, false)?;
                     opened.stderr = opened.stdout.clone();
                 }
                 Redirect::Join(Stream::Stdout) => opened.stdout = opened.stderr.clone(),
@@ -49,6 +51,15 @@ impl Redirections {
             }
         }
         Ok(opened)
+    }
+
+    /// The names of the standard streams mean the command's, and not those of this process.
+    fn sink(&self, target: &Word, folder: &Path, append: bool) -> Result<Sink, ShellError> {
+        match target.text.to_str() {
+            Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => Ok(self.stdout.clone()),
+            Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => Ok(self.stderr.clone()),
+            _ => create_file(target, folder, append),
+        }
     }
 
     /// The outputs for a child process. `pipe` makes the output for a stream that goes down the pipe.

@@ -54,6 +54,8 @@ pub enum SyntaxError {
     MissingCommand(&'static str),
     #[error("a file name is missing after a redirection")]
     MissingTarget,
+    #[error("a {0} opens a quotation, and none closes it")]
+    OpenQuote(char),
     #[error("`{0}` is not part of lit's shell")]
     Unsupported(String),
 }
@@ -152,7 +154,7 @@ impl ShellLexer<'_> {
         } else if self.eat('&') {
             self.after_ampersand()?
         } else {
-            self.word_or_redirect()
+            self.word_or_redirect()?
         };
         Ok(Some(token))
     }
@@ -183,7 +185,7 @@ impl ShellLexer<'_> {
         }
     }
 
-    fn word_or_redirect(&mut self) -> ShellToken {
+    fn word_or_redirect(&mut self) -> Result<ShellToken, SyntaxError> {
         let mut text = String::new();
         // lit keeps a backslash that starts a word.
         if self.eat('\\') {
@@ -196,7 +198,7 @@ impl ShellLexer<'_> {
                 '\\' => text.extend(self.0.next()),
                 '\'' | '"' => {
                     is_quoted = true;
-                    self.quoted(c, &mut text);
+                    self.quoted(c, &mut text)?;
                 }
                 _ => {
                     is_glob |= c == '*' || c == '?';
@@ -206,19 +208,18 @@ impl ShellLexer<'_> {
         }
         let may_be_stream_number = !is_quoted && text.bytes().all(|byte| byte.is_ascii_digit());
         if may_be_stream_number && let Some(operator) = self.redirect_operator() {
-            return ShellToken::Redirect(text, operator);
+            return Ok(ShellToken::Redirect(text, operator));
         }
-        ShellToken::Word(Word {
+        Ok(ShellToken::Word(Word {
             text: protect::restore(&text),
             glob: is_glob.then(|| protect::restore_in_glob(&text)),
-        })
+        }))
     }
 
-    /// As in lit, the end of the line closes an open quote.
-    fn quoted(&mut self, quote: char, text: &mut String) {
+    fn quoted(&mut self, quote: char, text: &mut String) -> Result<(), SyntaxError> {
         while let Some(c) = self.0.next() {
             if c == quote {
-                return;
+                return Ok(());
             }
             let escaped = if c == '\\' && quote == '"' {
                 self.0.next_if(|&next| "\"\\$".contains(next))
@@ -227,6 +228,7 @@ impl ShellLexer<'_> {
             };
             text.push(escaped.unwrap_or(c));
         }
+        Err(SyntaxError::OpenQuote(quote))
     }
 }
 

@@ -65,7 +65,11 @@ impl Settings {
         }
         self.features.extend(tests.features);
         self.never_fork.extend(tests.never_fork);
-        self.recursion_limit = tests.recursion_limit;
+        // lit counts the first pass too.
+        self.recursion_limit = match tests.recursion_limit {
+            Some(0) => return Err("its config allows no substitution".into()),
+            limit => limit.map(|passes| passes - 1),
+        };
         self.pipefail = tests.pipefail;
         self.shell = if tests.uses_bash {
             ShellKind::Bash

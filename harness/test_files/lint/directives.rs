@@ -1,7 +1,7 @@
 //! Judges the word that opens each comment: a directive, prose, or a directive gone wrong.
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Page;
 use super::evidence::{has_pattern_syntax, is_code, is_prose};
@@ -53,8 +53,16 @@ pub fn findings(page: &Page, vocabulary: &Vocabulary) -> Vec<DeadCheck> {
         }
     }
     let is_check = |row: usize| check_rows.binary_search(&row).is_ok();
+    // One line that is surely a directive shows that the others with its prefix are too.
+    let mut dead_prefixes = FxHashSet::default();
+    for (head, suspect) in &suspects {
+        if suspect.certainty == Certainty::Certain && matches!(suspect.finding.fault, Fault::NotEnabled(_)) {
+            dead_prefixes.insert(without_suffix(head.word));
+        }
+    }
     for (head, mut suspect) in suspects {
         let is_certain = match suspect.certainty {
+            _ if head.has_colon() && dead_prefixes.contains(without_suffix(head.word)) => true,
             Certainty::Certain => true,
             Certainty::BesideACheck => is_check(head.row + 1) || is_check(head.row.wrapping_sub(1)),
             Certainty::IfInOutput => false,

@@ -67,6 +67,9 @@ impl LitDirectives {
             };
             let mut add = |kind| found.add_line(kind, &with_line_numbers(text.trim_end(), line), span.clone(), line);
             match keyword {
+                Keyword::Define | Keyword::Redefine if text.trim().is_empty() => {
+                    return Err(error("this line is empty"));
+                }
                 Keyword::Run => add(LineKind::Run),
                 Keyword::Define => add(LineKind::Define),
                 Keyword::Redefine => add(LineKind::Redefine),

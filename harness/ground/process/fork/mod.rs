@@ -108,8 +108,10 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
 
 fn shared_environment(env: &Arc<Environment>) -> Arc<Environment> {
     let mut shared = Arc::clone(env);
-    if env.contains_key(OsStr::new(protocol::TEST_VARIABLE)) {
-        Arc::make_mut(&mut shared).insert(protocol::TEST_VARIABLE.into(), OsString::new());
+    for name in protocol::COMMAND_VARIABLES {
+        if env.contains_key(OsStr::new(name)) {
+            Arc::make_mut(&mut shared).insert(name.into(), OsString::new());
+        }
     }
     shared
 }

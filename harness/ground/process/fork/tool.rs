@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::fs::FileType;
 
-use super::protocol::{LONGEST_COMMAND, TEST_VARIABLE};
+use super::protocol::{COMMAND_VARIABLES, LONGEST_COMMAND};
 use crate::ground::process::Command;
 
 /// Variables that the loader, the allocator or a profiler reads before `main`.
@@ -19,11 +19,14 @@ pub fn suits(command: &Command, stderr: BorrowedFd) -> bool {
         && is_pipe(stderr)
 }
 
-/// What differs between the commands of a loaded tool: the test's name, and then the whole of `argv`.
+/// What differs between the commands of a loaded tool: the values of their own variables, and then the whole of `argv`.
 pub fn words(command: &Command) -> impl Iterator<Item = &OsStr> {
-    let test = command.env.as_ref().and_then(|env| env.get(OsStr::new(TEST_VARIABLE)));
-    let first = [test.map_or(OsStr::new(""), OsString::as_os_str), command.own_name()];
-    first.into_iter().chain(command.args.iter().map(OsString::as_os_str))
+    let values = COMMAND_VARIABLES.map(|name| {
+        let value = command.env.as_ref().and_then(|env| env.get(OsStr::new(name)));
+        value.map_or(OsStr::new(""), OsString::as_os_str)
+    });
+    let first = values.into_iter().chain([command.own_name()]);
+    first.chain(command.args.iter().map(OsString::as_os_str))
 }
 
 fn has_ordinary_arguments(command: &Command) -> bool {

@@ -4,10 +4,10 @@ use core::ffi::{CStr, c_char};
 use core::ptr::null_mut;
 
 use crate::c;
-use crate::protocol::{LOADER_VARIABLES, LONGEST_COMMAND, TEST_VARIABLE};
+use crate::protocol::{COMMAND_VARIABLES, LOADER_VARIABLES, LONGEST_COMMAND};
 
-/// Where the value of [`TEST_VARIABLE`] is, at the start of a page. Null if the variable is not set.
-static mut TEST_VALUE: *mut c_char = null_mut();
+/// Where the value of each of [`COMMAND_VARIABLES`] is, at the start of a page. Null if the variable is not set.
+static mut VALUES: [*mut c_char; COMMAND_VARIABLES.len()] = [null_mut(); COMMAND_VARIABLES.len()];
 
 /// The two lists that the kernel put after the arguments.
 static mut VARIABLES: *mut *mut c_char = null_mut();
@@ -21,8 +21,8 @@ pub unsafe fn prepare(env: *mut *mut c_char) {
         let mut to = env;
         while !(*from).is_null() {
             let name = CStr::from_ptr(*from).to_bytes().split(|&byte| byte == b'=').next();
-            if name == Some(TEST_VARIABLE.as_bytes()) {
-                *from = make_room_for_test(*from);
+            if let Some(index) = COMMAND_VARIABLES.iter().position(|own| name == Some(own.as_bytes())) {
+                *from = make_room_for_value(index, *from);
             }
             if !LOADER_VARIABLES
                 .iter()
@@ -60,32 +60,42 @@ unsafe fn length_before_null(list: *const *mut c_char, step: usize) -> usize {
 }
 
 /// Copies `NAME=` to the end of a page, so that the value has pages of its own.
-unsafe fn make_room_for_test(entry: *const c_char) -> *mut c_char {
+unsafe fn make_room_for_value(index: usize, entry: *const c_char) -> *mut c_char {
     let page = c::getpagesize() as usize;
-    let length = TEST_VARIABLE.len() + 1;
+    let length = COMMAND_VARIABLES[index].len() + 1;
     let Some(room) = c::map(page + LONGEST_COMMAND, c::MAP_PRIVATE) else {
         c::_exit(crate::CANNOT_START)
     };
     // SAFETY: the entry starts with that many bytes, and a page is longer.
     unsafe {
-        TEST_VALUE = room.byte_add(page).cast();
-        let copy = TEST_VALUE.sub(length);
+        VALUES[index] = room.byte_add(page).cast();
+        let copy = VALUES[index].sub(length);
         copy.copy_from_nonoverlapping(entry, length);
         copy
     }
 }
 
-/// From here on, reading the test's name crashes.
-pub unsafe fn forbid_test_name() -> bool {
+/// From here on, reading a command's own variable crashes.
+pub unsafe fn forbid_values() -> bool {
     // SAFETY: the pages hold nothing else.
-    unsafe { TEST_VALUE.is_null() || c::mprotect(TEST_VALUE.cast(), LONGEST_COMMAND, c::PROT_NONE) == 0 }
+    unsafe {
+        let forbid =
+            |value: *mut c_char| value.is_null() || c::mprotect(value.cast(), LONGEST_COMMAND, c::PROT_NONE) == 0;
+        VALUES.into_iter().all(forbid)
+    }
 }
 
-pub unsafe fn set_test_name(name: *const c_char) {
-    // SAFETY: the runner sends no name that is longer than the room.
+/// Reads a C string for each of [`COMMAND_VARIABLES`], and returns what follows them.
+pub unsafe fn set_values(mut text: *mut c_char) -> *mut c_char {
+    // SAFETY: the runner sends that many, and none that is longer than the room.
     unsafe {
-        if !TEST_VALUE.is_null() {
-            TEST_VALUE.copy_from_nonoverlapping(name, c::strlen(name));
+        for value in VALUES {
+            let length = c::strlen(text);
+            if !value.is_null() {
+                value.copy_from_nonoverlapping(text, length);
+            }
+            text = text.add(length + 1);
         }
     }
+    text
 }

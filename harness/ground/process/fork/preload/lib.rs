@@ -122,9 +122,8 @@ unsafe fn become_command(map: MemoryMap) -> (c_int, *mut *mut c_char) {
         if folder.is_null() || c::recv(SOCKET, folder.cast(), length, c::MSG_WAITALL) != length.cast_signed() {
             c::_exit(CANNOT_START);
         }
-        let test_name = folder.add(c::strlen(folder) + 1);
-        environment::set_test_name(test_name);
-        let args = command_line::adopt(map, test_name.add(c::strlen(test_name) + 1), count as usize);
+        let words = environment::set_values(folder.add(c::strlen(folder) + 1));
+        let args = command_line::adopt(map, words, count as usize);
         let (Some(args), 0) = (args, c::chdir(folder)) else {
             answer(-1);
             c::_exit(CANNOT_START)

@@ -9,8 +9,9 @@ pub const LOADER_VARIABLES: [(&str, &str); 2] = [
     ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
 ];
 
-/// lit sets this for each test. A tool is loaded with it empty, and each request brings the value.
-pub const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+/// lit sets the first for each test, and bash the second. A tool is loaded with them empty, and each request brings
+/// their values.
+pub const COMMAND_VARIABLES: [&str; 2] = ["LIT_CURRENT_TESTCASE", "PWD"];
 
 /// Well under the kernel's limit on one argument, so that a fork never runs what a spawn would refuse.
 pub const LONGEST_COMMAND: usize = 100_000;

@@ -134,7 +134,7 @@ pub unsafe fn passes(args: *mut *mut c_char) -> bool {
             forbid_clock();
             // Reading the argument now crashes.
             *args.add(1) = core::ptr::dangling_mut();
-            return crate::environment::forbid_test_name() && confine();
+            return crate::environment::forbid_values() && confine();
         }
         let mut status = 0;
         pid > 0 && c::waitpid(pid, &raw mut status, 0) == pid && has_passed.load(Relaxed)
