@@ -34,3 +34,9 @@ fn a_typo_beside_it_still_is() {
         lint("t.ll", &format!("{ECHO}; {lines}\n")).exits(1).says("1 fault in");
     }
 }
+
+#[test]
+fn every_line_of_a_prefix_that_is_surely_dead_is_named() {
+    let lines = "; GFX9: one\n; GFX9-NEXT: two\n; GFX9: three\n";
+    lint("t.ll", &format!("{ECHO}{lines}")).says("2 more lines have the same fault");
+}

@@ -303,9 +303,7 @@ fn a_test_can_write_over_a_tool_that_it_has_run() {
 /// Runs three tests with different names for lit, and counts those whose second command was spawned.
 fn spawns_among_named_tests(project: &Project) -> usize {
     for name in ["a", "bbb", "cc"] {
-        let config = format!("[environment]\nLIT_CURRENT_TESTCASE = \"{name}\"");
-        project.write(&format!("{name}/warpcheck.toml"), config);
-        let first = format!("RUN: polyc 1 | grep -x 'value {}'", name.len());
+        let first = format!("RUN: polyc 1 | grep -x 'value {}'", format!("{name}/t.test").len());
         let second = "RUN: polyc forked || echo spawned >> %S/../log";
         project.write(&format!("{name}/t.test"), format!("{first}\n{second}"));
     }

@@ -176,7 +176,7 @@ const OTHERWISE: &[&str] = &[
 const IN_BASH: &[&str] = &[
     "RUN: ! echo a | grep b",
     "RUN: not sh -c no-such-program",
-    "RUN: not ls /absent 2> /dev/stdout | grep absent",
+    "RUN: sh -c 'echo a >&2' 2> /dev/stdout | grep a",
     "RUN: echo a | grep a < /dev/stdin",
     "RUN: cd /usr\nRUN: printenv PWD | grep -x /usr",
     "RUN: rm -f",
