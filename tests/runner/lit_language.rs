@@ -176,7 +176,6 @@ const OTHERWISE: &[&str] = &[
 const IN_BASH: &[&str] = &[
     "RUN: ! echo a | grep b",
     "RUN: not sh -c no-such-program",
-    "RUN: sh -c 'echo a >&2' 2> /dev/stdout | grep a",
     "RUN: echo a | grep a < /dev/stdin",
     "RUN: cd /usr\nRUN: printenv PWD | grep -x /usr",
     "RUN: rm -f",
@@ -271,6 +270,13 @@ fn standing_in_gives_the_verdicts_of_the_lit_that_is_found() {
             &codes_under(&[BINARY, "lit"], package, config, &scripts),
         );
     }
+}
+
+/// lit's own shell hangs on this script.
+#[test]
+fn a_standard_stream_by_its_name_is_the_commands() {
+    let project = Project::new(&[("t.test", "RUN: sh -c 'echo said >&2' 2> /dev/stdout | grep said")]);
+    project.warpcheck("run").exits(0);
 }
 
 #[test]
