@@ -51,6 +51,11 @@ def shares_memory(parent: int, child: int) -> bool:
     return Path(f"/proc/{parent}/statm").read_text() == Path(f"/proc/{child}/statm").read_text()
 
 
+def adopt_orphans() -> None:
+    """Lets `measure` wait for the processes that outlive their parents."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
 def measure(command: list[str], scratch: str, watch_memory: bool) -> Cost:
     """Runs the command, and counts the CPU time of every process that it starts, orphans included."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -123,7 +128,7 @@ def main() -> int:
     bindir = args.llvm
     if bindir.isdigit():
         bindir = subprocess.check_output([f"llvm-config-{bindir}", "--bindir"], text=True).strip()
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     shared = ["-q", "-j", args.j, *(["--timeout", args.timeout] if args.timeout else []), *args.suites]
     commands = {
         "lit": [sys.executable, "-c", "from lit.main import main; main()", *args.lit, *shared],

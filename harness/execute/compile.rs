@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use super::precompile::Precompiler;
 use super::{Failure, FailureKind, quoting, usage};
 use crate::engines::inspect;
 use crate::engines::shell::Executed;
@@ -22,6 +23,7 @@ pub struct Compiler {
     /// Where every command goes with its streams, if those are kept.
     pub(super) transcript: Option<Mutex<Vec<Executed>>>,
     pub(super) interposer: Option<Arc<dyn Interposer>>,
+    precompiler: Arc<Precompiler>,
 }
 
 impl Compiler {
@@ -36,6 +38,13 @@ impl Compiler {
         Self {
             interposer: Some(interposer),
             ..Self::keeping_streams()
+        }
+    }
+
+    pub(super) fn sharing_headers(precompiler: Arc<Precompiler>) -> Self {
+        Self {
+            precompiler,
+            ..Self::default()
         }
     }
 
@@ -74,7 +83,8 @@ impl Compiler {
         deadline: Option<Instant>,
     ) -> Result<Vec<u8>, Failure> {
         let name = action.command.program.file_name().unwrap_or_default().to_string_lossy();
-        let (command, finished) = run_in_fresh_folder(action, input, self.interposer.as_deref(), deadline)
+        let (command, finished) = self
+            .run_in_fresh_folder(action, input, deadline)
             .map_err(|error| Failure::interrupted(&name, &error))?;
         if let Some(transcript) = &self.transcript {
             lock(transcript).push(Executed {
@@ -114,31 +124,35 @@ impl Compiler {
         }
         Ok(product)
     }
-}
 
-/// The product stands in the place of standard output, wherever the command left it.
-fn run_in_fresh_folder(
-    action: &BuildAction,
-    input: &[u8],
-    interposer: Option<&dyn Interposer>,
-    deadline: Option<Instant>,
-) -> Result<(Command, Finished), process::Error> {
-    let scratch = folders::scratch()?;
-    let mut stdin = input;
-    if action.reads_file {
-        std::fs::write(scratch.path().join(INPUT_FILE), input)?;
-        stdin = b"";
+    /// The product stands in the place of standard output, wherever the command left it.
+    fn run_in_fresh_folder(
+        &self,
+        action: &BuildAction,
+        input: &[u8],
+        deadline: Option<Instant>,
+    ) -> Result<(Command, Finished), process::Error> {
+        let scratch = folders::scratch()?;
+        let mut stdin = input;
+        if action.reads_file {
+            std::fs::write(scratch.path().join(INPUT_FILE), input)?;
+            stdin = b"";
+        }
+        let command = Command {
+            folder: Some(scratch.path().to_owned()),
+            ..action.command.clone()
+        };
+        let stand_in = match (&self.interposer, &action.headers) {
+            (Some(interposer), _) => interposer.output(&command, stdin, deadline),
+            (None, Some(headers)) => self.precompiler.output(headers, &command, deadline).map(Ok),
+            (None, None) => None,
+        };
+        let mut finished = stand_in.unwrap_or_else(|| command.output(stdin, deadline))?;
+        if action.writes_file {
+            finished.stdout = read_if_there(&scratch.path().join(OUTPUT_FILE))?;
+        }
+        Ok((command, finished))
     }
-    let command = Command {
-        folder: Some(scratch.path().to_owned()),
-        ..action.command.clone()
-    };
-    let interposed = interposer.and_then(|interposer| interposer.output(&command, stdin, deadline));
-    let mut finished = interposed.unwrap_or_else(|| command.output(stdin, deadline))?;
-    if action.writes_file {
-        finished.stdout = read_if_there(&scratch.path().join(OUTPUT_FILE))?;
-    }
-    Ok((command, finished))
 }
 
 fn read_if_there(path: &Path) -> io::Result<Vec<u8>> {

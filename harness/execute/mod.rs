@@ -9,6 +9,7 @@ mod failure;
 mod group;
 pub mod names_hint;
 mod outcome;
+mod precompile;
 mod review;
 mod runner;
 mod schedule;

@@ -6,6 +6,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::compile::Compiler;
+use super::precompile::Precompiler;
 use super::runner::{Leavings, Shared};
 use super::{Outcome, Runner};
 use crate::ground::memo::lock;
@@ -24,6 +26,7 @@ pub struct Ticket {
 pub struct Schedule {
     pub plan: Plan,
     files: Vec<FileState>,
+    precompiler: Arc<Precompiler>,
 }
 
 struct FileState {
@@ -34,6 +37,7 @@ struct FileState {
 
 struct FileRun {
     shared: Shared,
+    precompiler: Arc<Precompiler>,
     /// For each case, the places of those that it needs and that will run.
     needs: Vec<Vec<usize>>,
     finished: Vec<OnceLock<FinishedCase>>,
@@ -53,7 +57,16 @@ impl Schedule {
         };
         Self {
             files: plan.files.iter().map(state_of).collect(),
+            precompiler: Arc::default(),
             plan,
+        }
+    }
+
+    /// Vendors' headers that enough cells have in common are precompiled.
+    pub fn sharing_headers(plan: Plan) -> Self {
+        Self {
+            precompiler: Arc::new(Precompiler::new(&plan)),
+            ..Self::new(plan)
         }
     }
 
@@ -100,7 +113,8 @@ impl Schedule {
     pub fn run(&self, runner: &Runner, ticket: Ticket) -> Outcome {
         let file = self.file(ticket);
         let state = &self.files[ticket.file];
-        let file_run = Arc::clone(lock(&state.in_progress).get_or_insert_with(|| Arc::new(FileRun::new(file))));
+        let start = || Arc::new(FileRun::new(file, &self.precompiler));
+        let file_run = Arc::clone(lock(&state.in_progress).get_or_insert_with(start));
         let finished = file_run.finish(runner, file, ticket.case);
         let outcome = std::mem::take(&mut *lock(&finished.outcome));
         if state.cases_left.fetch_sub(1, Ordering::AcqRel) == 1 {
@@ -111,7 +125,7 @@ impl Schedule {
 }
 
 impl FileRun {
-    fn new(file: &PlannedFile) -> Self {
+    fn new(file: &PlannedFile, precompiler: &Arc<Precompiler>) -> Self {
         let needed: HashSet<_> = file.cases.iter().flat_map(|case| &case.needs).collect();
         let mut places = HashMap::new();
         for (place, case) in file.cases.iter().enumerate() {
@@ -121,7 +135,11 @@ impl FileRun {
         }
         let places_of = |case: &Case| case.needs.iter().filter_map(|name| places.get(name).copied()).collect();
         Self {
-            shared: Shared::default(),
+            shared: Shared {
+                compiler: Arc::new(Compiler::sharing_headers(Arc::clone(precompiler))),
+                ..Shared::default()
+            },
+            precompiler: Arc::clone(precompiler),
             needs: file.cases.iter().map(places_of).collect(),
             finished: file.cases.iter().map(|_| OnceLock::new()).collect(),
         }
@@ -137,7 +155,8 @@ impl FileRun {
                     needed.push(self.finish(runner, file, need).leavings.clone());
                 }
             }
-            let (outcome, leavings) = runner.run(file, case, &self.shared, &needed);
+            let run = || runner.run(file, case, &self.shared, &needed);
+            let (outcome, leavings) = self.precompiler.around(case, run);
             FinishedCase {
                 outcome: Mutex::new(outcome),
                 leavings,

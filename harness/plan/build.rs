@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::assembling::Assembling;
 use super::templates::{DEPTH_LIMIT, TemplateError, Templates};
-use super::{Cell, CellFeatures, Programs, Request};
+use super::{Cell, CellFeatures, HeaderSet, Programs, Request};
 use crate::engines::functions::ptx_tokens;
 use crate::engines::inspect::{Format, Validator};
 use crate::engines::matcher;
@@ -54,6 +54,8 @@ pub struct BuildAction {
     pub makes: String,
     pub format: Option<Format>,
     pub command: Command,
+    /// The vendor's headers that it may take precompiled.
+    pub headers: Option<HeaderSet>,
     /// It takes the product of the action before it from [`super::INPUT_FILE`], and not from standard input.
     pub reads_file: bool,
     /// It leaves its product in [`super::OUTPUT_FILE`], and not on standard output.
@@ -151,15 +153,26 @@ fn actions(
         let command = templates.command(&step.run)?;
         let names = |placeholder| step.run.iter().any(|word| word.contains(placeholder));
         let may_fork = may_fork && !command.is_one_of(never_fork);
+        let command = Command { may_fork, ..command };
         actions.push(BuildAction {
             makes: step.makes.clone(),
             format: step.format,
-            command: Command { may_fork, ..command },
+            headers: headers(templates, step, &command),
+            command,
             reads_file: names("{input}"),
             writes_file: names("{output}"),
         });
     }
     Ok(actions)
+}
+
+/// Whatever turns forking off turns this shortcut off too. The prelude is too small to gain from it.
+fn headers(templates: Templates, step: &Step, command: &Command) -> Option<HeaderSet> {
+    let parses_toolkit = templates.backend.toolkit.is_some() && step.run[0] == "{llvm}/clang" && step.input.is_none();
+    if !parses_toolkit || !command.may_fork {
+        return None;
+    }
+    HeaderSet::of(command, &templates.features.subject.file.path, templates.source())
 }
 
 /// The steps that lead to `product`, in order.

@@ -13,6 +13,7 @@ mod cell;
 mod contradiction;
 mod demands;
 mod features;
+mod headers;
 mod lit_only;
 mod managers;
 mod matrix_cases;
@@ -39,6 +40,7 @@ pub use case::{
 };
 pub use cell::Cell;
 pub use features::CellFeatures;
+pub use headers::HeaderSet;
 pub use lit_only::reason_to_hand_over;
 pub use managers::Managers;
 pub use programs::{Programs, environment};

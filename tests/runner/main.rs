@@ -23,6 +23,7 @@ mod matrix;
 mod mistakes;
 mod names;
 mod never_applies;
+mod precompiling;
 mod prelude;
 mod reading;
 mod reduce;

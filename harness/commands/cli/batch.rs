@@ -35,7 +35,7 @@ impl Batch {
         Self {
             options,
             runner: Runner::new(request),
-            schedule: Schedule::new(plan),
+            schedule: Schedule::sharing_headers(plan),
         }
     }
 

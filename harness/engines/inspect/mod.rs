@@ -33,7 +33,7 @@ pub use budget::{Breach, Budget, BudgetError, FunctionFigures, Usage, measure};
 pub use command::{Configured, main};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
-pub use module::{Format, Module};
+pub use module::{Binding, Format, Module, SymbolKind};
 pub use read::{ReadError, detect};
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
 pub use target::check_target;
