@@ -38,6 +38,9 @@ pub struct Build {
     pub is_emulated: bool,
     /// For a command that fails.
     pub advice: Vec<Advice>,
+    /// For its validator. The actions' commands say for themselves whether they may be forked.
+    pub may_fork: bool,
+    pub never_fork: Vec<String>,
 }
 
 pub struct Product {
@@ -112,6 +115,8 @@ impl Build {
             is_module_given: backend.is_module_given,
             is_emulated: backend.has_ptx_module() && cell.directives.script.launches(),
             advice: advice.cloned().collect(),
+            may_fork: request.may_fork,
+            never_fork: subject.settings().never_fork.clone(),
         })
     }
 

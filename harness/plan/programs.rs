@@ -144,8 +144,7 @@ impl Programs {
             fixed,
             ptxas: self.ptxas.clone(),
             searches_toolkit: true,
-            working_folder: None,
-            deadline: None,
+            ..Tools::default()
         }
     }
 

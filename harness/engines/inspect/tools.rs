@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use crate::ground::process;
+use crate::ground::process::{self, Command, Environment, Finished};
 use crate::ground::vendor::Vendor;
 
 /// The version suffixes that are tried on an LLVM tool's name.
@@ -24,6 +25,9 @@ pub struct Tools {
     /// Where llvm-mc runs, and so finds what `.include` names. `None` for this process's own.
     pub working_folder: Option<PathBuf>,
     pub deadline: Option<Instant>,
+    /// A validator may be forked, unless `never_fork` names it.
+    pub may_fork: bool,
+    pub never_fork: Vec<String>,
 }
 
 impl Tools {
@@ -39,6 +43,18 @@ impl Tools {
         "llvm-dis",
         "llvm-objdump",
     ];
+
+    /// Runs a command of the kind that a run has one of for each module.
+    pub(super) fn output(&self, command: &Command, stdin: &[u8]) -> Result<Finished, process::Error> {
+        // Only a command that spells out its environment is forked.
+        static OWN: LazyLock<Arc<Environment>> = LazyLock::new(|| Arc::new(std::env::vars_os().collect()));
+        let command = Command {
+            env: Some(Arc::clone(&OWN)),
+            may_fork: self.may_fork && !command.is_one_of(&self.never_fork),
+            ..command.clone()
+        };
+        command.output(stdin, self.deadline)
+    }
 
     pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
         if let Some(program) = self.fixed.get(name) {

@@ -14,6 +14,8 @@ use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 pub fn tools(build: &Build, deadline: Option<Instant>) -> Tools {
     Tools {
         deadline,
+        may_fork: build.may_fork,
+        never_fork: build.never_fork.clone(),
         ..build.programs.tools()
     }
 }

@@ -142,7 +142,7 @@ fn run(program: &Path, flags: Vec<String>, text: &[u8], tools: &Tools) -> Result
     // With `-g` each instruction has its line.
     let mut command = Command::new(program).args(flags).args(["-g", "-o", "-", "-"]);
     command.folder = tools.working_folder.clone();
-    let finished = command.output(&text[text_start(text)..], tools.deadline)?;
+    let finished = tools.output(&command, &text[text_start(text)..])?;
     let said = lossy(&finished.stderr);
     let is_ignorant = said.contains("is not a recognized processor");
     if finished.status.success() && !is_ignorant && elf::format(&finished.stdout) == Format::AmdgpuCodeObject {

@@ -174,10 +174,10 @@ impl Validator {
             Ok(pipeline) => pipeline,
             Err(reason) => return Ok(Validation::Unavailable(Obstacle::Unsupported(reason))),
         };
-        let mut finished = pipeline[0].output(b"", tools.deadline)?;
+        let mut finished = tools.output(&pipeline[0], b"")?;
         for command in &pipeline[1..] {
             if finished.status.success() {
-                finished = command.output(&finished.stdout, tools.deadline)?;
+                finished = tools.output(command, &finished.stdout)?;
             }
         }
         Ok(self.judge(saved, finished, tools))
