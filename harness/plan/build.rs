@@ -174,7 +174,7 @@ fn actions(
 /// Whatever turns forking off turns this shortcut off too. The prelude is too small to gain from it.
 fn headers(templates: Templates, step: &Step, command: &Command) -> Option<HeaderSet> {
     let parses_toolkit = templates.backend.toolkit.is_some() && step.run[0] == "{llvm}/clang" && step.input.is_none();
-    if !parses_toolkit || !command.may_fork {
+    if !parses_toolkit || !command.may_fork || templates.features.cell.llvm_version()? < HeaderSet::OLDEST_CLANG {
         return None;
     }
     HeaderSet::of(command, &templates.features.subject.file.path, templates.source())

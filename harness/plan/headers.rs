@@ -39,6 +39,9 @@ pub struct HeaderSet {
 }
 
 impl HeaderSet {
+    /// No bytes were compared for an older one.
+    pub(super) const OLDEST_CLANG: u32 = 19;
+
     /// For a command that compiles `source`, the text of the file `path`.
     pub(super) fn of(command: &Command, path: &Path, source: &[u8]) -> Option<Self> {
         let ending = [path.as_os_str(), "-o".as_ref(), "-".as_ref()].map(OsString::from);
