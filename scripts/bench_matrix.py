@@ -3,7 +3,8 @@
 
     cargo build --release && scripts/bench_matrix.py [cuda] [hip] [nvptx]
 
-Needs lit, and the toolkit of each backend. warpcheck also inspects and validates each module, which lit does not.
+Needs lit, and the toolkit of each backend. Each has a row for its cells alone, and one with the validator that
+warpcheck also runs by default.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from bench_scale import LIT_CONFIG, WARPCHECK
-from compare_lit import adopt_orphans, run
+from compare_lit import Cost, adopt_orphans, run
 
 # For each backend: its architecture, the output that is checked, and the kernel's first line.
 BACKENDS = {
@@ -57,6 +58,13 @@ def plain_command(warpcheck: list[str], test: Path) -> str:
     return commands.splitlines()[0].strip().replace(str(failing), "%s")
 
 
+def cost(command: list[str]) -> Cost:
+    spent, codes = run(command, bindir="", watch_memory=False)
+    if {code for name, code in codes.items() if not name.endswith("::device")} != {"PASS"}:
+        sys.exit(f"not every test passed: {' '.join(command)}")
+    return spent
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("backends", nargs="*", default=list(BACKENDS), help="by default all three")
@@ -68,24 +76,24 @@ def main() -> None:
     adopt_orphans()
     bindir = subprocess.check_output([f"llvm-config-{args.llvm}", "--bindir"], text=True).strip()
     warpcheck = [str(Path(args.warpcheck).resolve()), "run", "--llvm", bindir, "--device", "none", "-j2"]
-    print(f"{'':8}{'lit':>9}{'warpcheck':>11}{'wall':>7}{'CPU':>7}")
+    print(f"{'':21}{'lit':>9}{'warpcheck':>11}{'wall':>7}{'CPU':>7}")
     for backend in args.backends:
         arch, output, _ = BACKENDS[backend]
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(scratch).resolve()
             write_tests(root / "matrix", backend, f"MATRIX: {backend} arch={arch} opt=O2 pm=new", args.kernels)
             clang = plain_command(warpcheck, root / "matrix/k2.cu")
-            write_tests(root / "lit", backend, f"RUN: {clang} | FileCheck %s --check-prefix=CHECK-{output}", args.kernels)
+            write_tests(
+                root / "lit", backend, f"RUN: {clang} | FileCheck %s --check-prefix=CHECK-{output}", args.kernels
+            )
             config = LIT_CONFIG.format(out=str(root / "out"), bindir=bindir)
             (root / "lit/lit.cfg.py").write_text(config + 'config.suffixes = [".cu"]\n')
 
-            theirs, their_codes = run(["lit", "-j2", str(root / "lit")], bindir, watch_memory=False)
-            ours, our_codes = run([*warpcheck, str(root / "matrix")], bindir, watch_memory=False)
-        codes = [*their_codes.values(), *(code for name, code in our_codes.items() if not name.endswith("::device"))]
-        if set(codes) != {"PASS"}:
-            sys.exit(f"not every test of {backend} passed: {sorted(set(codes))}")
-        ratios = f"{theirs.wall / ours.wall:6.1f}x{theirs.cpu / ours.cpu:6.1f}x"
-        print(f"{backend:8}{theirs.wall:7.2f} s{ours.wall:9.2f} s{ratios}", flush=True)
+            lit = cost(["lit", "-j2", str(root / "lit")])
+            for work, only in [("cells", ["--filter", "O2$"]), ("and validator", [])]:
+                ours = cost([*warpcheck, *only, str(root / "matrix")])
+                ratios = f"{lit.wall / ours.wall:6.1f}x{lit.cpu / ours.cpu:6.1f}x"
+                print(f"{backend:7}{work:14}{lit.wall:7.2f} s{ours.wall:9.2f} s{ratios}", flush=True)
 
 
 if __name__ == "__main__":

@@ -305,3 +305,23 @@ fn files_as_people_save_them_give_the_same_results() {
     );
     assert_eq!(codes("größe 試験 'x'.ll", &clean, ""), expected);
 }
+
+#[test]
+fn ir_is_compiled_only_for_a_check_or_a_launch() {
+    let logging = "#!/bin/sh\necho \"$@\" >> \"$0.log\"\nexec clang-19 \"$@\"\n";
+    for (directive, compiles_ir) in [
+        ("", false),
+        ("// CHECK: define", true),
+        ("// LAUNCH: k<<<1, 1>>>()", true),
+    ] {
+        let source = format!(
+            "// MATRIX: nvptx arch=sm_80 opt=O2\n// CHECK-PTX: ret;\n{directive}\nextern \"C\" __global__ void k() {{}}\n"
+        );
+        let project = Project::new(&[("t.cu", &source), ("logging", logging)]);
+        project
+            .warpcheck("run --llvm 19 --tool clang=./logging --allow-dead-checks --filter O2$")
+            .exits(0);
+        let log = project.read("logging.log");
+        assert_eq!(log.contains("-emit-llvm"), compiles_ir, "{log}");
+    }
+}
