@@ -56,7 +56,7 @@ pub fn findings(page: &Page, vocabulary: &Vocabulary) -> Vec<DeadCheck> {
     // One line that is surely a directive shows that the others with its prefix are too.
     let mut dead_prefixes = FxHashSet::default();
     for (head, suspect) in &suspects {
-        if suspect.certainty == Certainty::Certain && matches!(suspect.finding.fault, Fault::NotEnabled(_)) {
+        if suspect.certainty == Certainty::Certain && matches!(suspect.finding.fault, DeadReason::NotEnabled(_)) {
             dead_prefixes.insert(without_suffix(head.word));
         }
     }
