@@ -182,6 +182,19 @@ fn no_target_is_guessed_where_it_would_matter() {
 }
 
 #[test]
+fn an_old_code_object_has_todays_name_for_its_architecture() {
+    for (version, kind) in [(2, "-S"), (2, "-c"), (3, "-S")] {
+        let clang = "clang-14 -x cl --target=amdgcn-amd-amdhsa -mcpu=gfx900:xnack+ -nogpulib -O2";
+        let module = tool(
+            &format!("{clang} -mcode-object-version={version} {kind} - -o -"),
+            SMALL_KERNEL,
+        );
+        inspect(&module, "--architectures gfx900,gfx900:xnack+").exits(0);
+        inspect(&module, "--architectures gfx900:xnack-").exits(1);
+    }
+}
+
+#[test]
 fn old_code_objects_are_read_and_validated() {
     let folder = std::path::Path::new("/usr/lib/llvm-14/bin");
     for (version, processor) in [(2, "gfx900"), (3, "gfx90a"), (3, "gfx90a:xnack-"), (3, "gfx1030")] {

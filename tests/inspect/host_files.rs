@@ -379,6 +379,16 @@ fn an_archive_is_read_member_by_member() {
 }
 
 #[test]
+fn an_archive_does_not_export_what_the_last_link_hides() {
+    let workshop = Workshop::new();
+    let library = "target triple = \"amdgcn-amd-amdhsa\"\ndefine hidden void @f() { ret void }";
+    fs::write(workshop.path("f.bc"), tool("llvm-as-19 -o -", library)).unwrap();
+    workshop.build("ar rcS f.a f.bc");
+    workshop.inspect("f.a --exports f").exits(0);
+    workshop.inspect("f.a --final --exports f").exits(1).says("but hidden");
+}
+
+#[test]
 fn an_embedded_module_that_is_no_module_is_an_error() {
     let workshop = Workshop::new();
     // nvcc drops the first line of PTX that it is given.

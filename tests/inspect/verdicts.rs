@@ -77,6 +77,20 @@ fn spirv_is_held_to_the_client_api_of_its_model() {
 }
 
 #[test]
+fn opencls_rules_are_not_dropped_for_want_of_a_tool() {
+    let for_graphics = FOR_OPENCL
+        .replace("Logical", "Physical64")
+        .replace("Capability Kernel", "Capability Kernel\nOpCapability Shader");
+    let binary = tool("spirv-as --target-env spv1.4 - -o -", for_graphics);
+    let bin = tempfile::tempdir().unwrap();
+    let validator = String::from_utf8(tool("sh -c 'command -v spirv-val'", "")).unwrap();
+    std::os::unix::fs::symlink(validator.trim(), bin.path().join("spirv-val")).unwrap();
+    Outcome::of(command("--validate").env("PATH", bin.path()).stdin_bytes(binary))
+        .exits(2)
+        .says("spirv-as is not installed");
+}
+
+#[test]
 fn extensions_of_opencl_are_no_fault() {
     let source = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n\
         kernel void k(global long *p) { atom_add(p, sub_group_shuffle((int)*p, 1)); }";

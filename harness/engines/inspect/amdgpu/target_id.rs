@@ -47,6 +47,17 @@ impl<'a> TargetId<'a> {
             is_version_3,
         }
     }
+
+    /// The processor and its features as today's tools spell them: `gfx900:xnack+` for `gfx901`.
+    pub fn architecture(&self) -> String {
+        let mut features: Vec<_> = self.features.iter().map(|feature| feature.split_at(1)).collect();
+        features.sort_by_key(|&(_, name)| name);
+        let mut architecture = self.processor.to_owned();
+        for (sign, name) in features {
+            architecture += &format!(":{name}{sign}");
+        }
+        architecture
+    }
 }
 
 fn feature(part: &str) -> String {

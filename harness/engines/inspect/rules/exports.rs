@@ -8,15 +8,22 @@ use crate::ground::spelling;
 /// How many mangled forms of a name are shown.
 const SHOWN_FORMS: usize = 5;
 
-pub fn missing(module: &Module, name: &str, is_final: bool) -> Option<Finding> {
-    let mut exported = module.symbols_bound(Binding::Exported);
-    let is_exported = exported.any(|symbol| symbol.name == name);
+pub fn is_exported(module: &Module, name: &str, is_final: bool) -> bool {
     // Until the last link, other modules can still use a hidden function.
-    if module.hidden.contains(name) && (is_final || !is_exported) {
-        return Some(hidden(module, name));
+    if is_final && module.hidden.contains(name) {
+        return false;
     }
-    if is_exported {
+    module
+        .symbols_bound(Binding::Exported)
+        .any(|symbol| symbol.name == name)
+}
+
+pub fn missing(module: &Module, name: &str, is_final: bool) -> Option<Finding> {
+    if is_exported(module, name, is_final) {
         return None;
+    }
+    if module.hidden.contains(name) {
+        return Some(hidden(module, name));
     }
     let finding = only_internal(module, name)
         .or_else(|| only_mangled(module, name))

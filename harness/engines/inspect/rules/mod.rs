@@ -8,7 +8,7 @@ mod not_linked;
 
 use rustc_hash::FxHashSet;
 
-pub use self::exports::missing as missing_export;
+pub use self::exports::{is_exported, missing as missing_export};
 pub use self::finding::{Finding, Waiver};
 pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;

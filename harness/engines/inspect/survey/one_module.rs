@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::placed::{PlacedFinding, place_all};
 use super::{SurveyedModule, Surveyor};
+use crate::engines::inspect::amdgpu::TargetId;
 use crate::engines::inspect::architectures::{CodeKind, DeviceArchitecture};
 use crate::engines::inspect::elf::cubin;
 use crate::engines::inspect::embedded::{self, ExtractedModule, LinkState};
@@ -217,13 +218,15 @@ fn link_state(module: &Module, bytes: &[u8], source: &ExtractedModule) -> LinkSt
 /// Machine code and PTX speak for themselves. Only the container has the whole name of what IR is for.
 fn architecture(module: &Module, source: Option<&ExtractedModule>) -> Option<DeviceArchitecture> {
     let kind = CodeKind::of(module.format)?;
-    let target = module.target.as_deref().unwrap_or_default();
-    let with_features = target.split_once("--").map(|(_, processor)| processor);
-    let own = [with_features, module.architecture.as_deref()];
+    let with_features = match (module.format, &module.target) {
+        (Format::AmdgpuAssembly | Format::AmdgpuCodeObject, Some(id)) => Some(TargetId::parse(id).architecture()),
+        _ => None,
+    };
+    let processor = module.architecture.as_deref();
     let stated = source.and_then(|source| source.architecture.as_deref());
     let names = match kind {
-        CodeKind::Ir => [stated, own[0], own[1]],
-        _ => [own[0], own[1], stated],
+        CodeKind::Ir => [stated, processor, None],
+        _ => [with_features.as_deref(), processor, stated],
     };
     let mut names = names.into_iter().flatten();
     names.find_map(|name| DeviceArchitecture::new(kind, name))

@@ -204,10 +204,7 @@ fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str, is_final: 
         }
         return Some(finding);
     }
-    let exports = |module: &&SurveyedModule| {
-        let mut exported = module.contents.symbols_bound(Binding::Exported);
-        exported.any(|symbol| symbol.name == name)
-    };
+    let exports = |module: &&SurveyedModule| rules::is_exported(&module.contents, name, is_final);
     let mut is_on_host = false;
     let mut is_on_device = false;
     let mut lacking = Vec::new();

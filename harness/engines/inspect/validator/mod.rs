@@ -164,7 +164,7 @@ impl Validator {
         };
         std::fs::write(saved.file, &module[super::read::text_start(module)..])?;
         match self {
-            Self::SpirvVal => spirv_val::validate(module, |trial| self.ask(saved, trial, tools)),
+            Self::SpirvVal => spirv_val::validate(module, tools, |trial| self.ask(saved, trial, tools)),
             _ => self.ask(saved, &SpirvTrial::default(), tools),
         }
     }

@@ -38,10 +38,11 @@ pub struct SpirvTrial {
 
 impl SpirvTrial {
     pub fn first(module: &[u8]) -> Self {
+        if !spirv::is_assembly(module) {
+            return Self::default();
+        }
         Self {
-            version: spirv::is_assembly(module)
-                .then(|| spirv::assembly_version(module))
-                .flatten(),
+            version: spirv::assembly_version(module),
             client: None,
         }
     }
@@ -54,10 +55,6 @@ impl SpirvTrial {
         file: &Path,
         tools: &Tools,
     ) -> Result<Vec<Command>, String> {
-        let tool = |name: &str| match tools.find(name) {
-            Some(program) => Ok(Command::new(program)),
-            None => Err(format!("{name} is not installed")),
-        };
         let validate = validate.args(match self.client {
             None => &[][..],
             Some(SpirvClient::OpenCl) => &["--target-env", "opencl2.2"],
@@ -69,10 +66,22 @@ impl SpirvTrial {
                 "--workgroup-scalar-block-layout",
             ],
         });
+        let mut commands = self.converters(module, file, tools)?;
+        let input = if commands.is_empty() { file } else { Path::new("-") };
+        commands.push(validate.args([input]));
+        Ok(commands)
+    }
+
+    /// The commands that make a binary of the trial's version from `file`. Empty if it is one already.
+    fn converters(&self, module: &[u8], file: &Path, tools: &Tools) -> Result<Vec<Command>, String> {
         let is_text = spirv::is_assembly(module);
         if !is_text && self.version.is_none() {
-            return Ok(vec![validate.args([file])]);
+            return Ok(Vec::new());
         }
+        let tool = |name: &str| match tools.find(name) {
+            Some(program) => Ok(Command::new(program)),
+            None => Err(format!("{name} is not installed")),
+        };
         let mut assemble = tool("spirv-as")?;
         if let Some(version) = &self.version {
             assemble = assemble.args(["--target-env", &format!("spv{version}")]);
@@ -84,7 +93,6 @@ impl SpirvTrial {
             commands.push(tool("spirv-dis")?.args(["--raw-id"]).args([file]));
             commands.push(assemble.args(["--preserve-numeric-ids", "-", "-o", "-"]));
         }
-        commands.push(validate.args(["-"]));
         Ok(commands)
     }
 }
@@ -92,6 +100,7 @@ impl SpirvTrial {
 /// `ask` gives the verdict of one trial.
 pub fn validate(
     bytes: &[u8],
+    tools: &Tools,
     ask: impl Fn(&SpirvTrial) -> Result<Validation, process::Error>,
 ) -> Result<Validation, process::Error> {
     let ask = |trial: &SpirvTrial| {
@@ -131,6 +140,10 @@ pub fn validate(
         Some(SpirvClient::OpenCl) => {
             if module.version.as_deref().is_none_or(|own| own > NEWEST_FOR_OPENCL) {
                 trial.version = Some(NEWEST_FOR_OPENCL.to_owned());
+            }
+            // `for_opencl` forgives what the validator does not know, and must not forgive a trial that was never made.
+            if let Err(reason) = trial.converters(bytes, Path::new("-"), tools) {
+                return Ok(Validation::Unavailable(Obstacle::Unsupported(reason)));
             }
             Ok(for_opencl(ask(&trial)?, trial, &module, acceptance))
         }
