@@ -78,7 +78,8 @@ fn a_ban_sees_what_the_assembler_makes() {
         ("/* first */ here : s_sleep /* then */ 1", Some(5)),
     ] {
         let module = function("gfx90a", body);
-        inspect(&module, "--never 's_sleep 1'").exits(1);
+        let report = inspect(&module, "--json --never 's_sleep 1'").exits(1).json();
+        assert_eq!(report["findings"][0]["line"].as_u64(), line, "{body}");
         let outcome = banning("s_sleep", &module).exits(1);
         assert_eq!(outcome.findings(), ["known-bad s_sleep in f"], "{body}");
         assert_eq!(outcome.json()["findings"][0]["line"].as_u64(), line, "{body}");

@@ -53,10 +53,17 @@ pub struct Module<'a> {
     pub(super) hidden: FxHashSet<String>,
     /// What AMDGPU's metadata says. It becomes the figure `stack` once a kernel's calls are known to be bounded.
     pub(super) stated_stacks: Vec<StatedStack>,
-    /// The instructions that llvm-mc made of a text, for bans to search too.
-    pub(super) expansion: Option<Vec<u8>>,
+    pub(super) expansion: Option<Expansion>,
     /// What spans point into: the file itself, or the disassembly of a binary one.
     pub(super) text: Option<Cow<'a, [u8]>>,
+}
+
+/// The instructions that llvm-mc made of a text, for bans to search too.
+#[derive(Debug, Default)]
+pub struct Expansion {
+    pub text: Vec<u8>,
+    /// For each line, its end in `text`, and what made it in the module's own text.
+    origins: Vec<(usize, Option<Span>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +161,20 @@ impl Module<'_> {
 
     pub fn symbols_bound(&self, binding: Binding) -> impl Iterator<Item = &Symbol> {
         self.symbols.iter().filter(move |symbol| symbol.binding == binding)
+    }
+}
+
+impl Expansion {
+    pub fn push_line(&mut self, line: &[u8], origin: Option<Span>) {
+        self.text.extend(line);
+        self.text.push(b'\n');
+        self.origins.push((self.text.len(), origin));
+    }
+
+    pub fn origin_at(&self, offset: usize) -> Option<Span> {
+        let line = self.origins.partition_point(|(end, _)| *end <= offset);
+        let (_, origin) = self.origins.get(line)?;
+        origin.clone()
     }
 }
 

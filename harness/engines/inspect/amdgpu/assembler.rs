@@ -12,7 +12,7 @@ use crate::engines::inspect::module::{Binding, Format, Module, SymbolKind};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::{self, Damage, ReadError, text_start};
 use crate::engines::inspect::tools::Tools;
-use crate::ground::diagnostic::Span;
+use crate::ground::lines::line_spans;
 use crate::ground::process::{Command, trouble};
 
 /// Assembly that names no target is read for the first of these that takes it.
@@ -96,7 +96,7 @@ pub fn read(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Module<'stati
     let symbols = &mut module.symbols;
     symbols.retain(|symbol| symbol.binding != Binding::Internal || symbol.kind != SymbolKind::Unknown);
     disassembly::read(&listing, source, &mut module);
-    module.expansion = Some(disassembly::instructions(&listing));
+    module.expansion = Some(disassembly::expansion(&listing, source));
     module.format = format;
     // The version of the code object is llvm-mc's choice.
     module.version = None;
@@ -176,13 +176,4 @@ fn refusal(complaint: &str, said: &str, text: &[u8]) -> Damage {
         cause: format!("llvm-mc says: {cause}"),
         offset: line.map(|line| line.end - text[line].trim_ascii_start().len()),
     }
-}
-
-pub fn line_spans(text: &[u8]) -> impl Iterator<Item = Span> {
-    let mut start = 0;
-    text.lines_with_terminator().map(move |line| {
-        let span = start..start + line.len();
-        start = span.end;
-        span
-    })
 }

@@ -3,13 +3,12 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assembler::line_spans;
 use super::code::CodeReader;
 use super::flow::{CodeAddress, MachineInstruction};
 use super::lines::statements;
-use crate::engines::inspect::module::{Binding, Module, SymbolKind};
+use super::written::WrittenPlaces;
+use crate::engines::inspect::module::{Binding, Expansion, Module, SymbolKind};
 use crate::engines::inspect::names::lossy;
-use crate::ground::diagnostic::Span;
 
 /// The most bytes that LLVM puts between reading the program counter and adding to it.
 const LONGEST_GAP: u64 = 12;
@@ -41,6 +40,13 @@ struct ListedCode<'a> {
     address: u64,
     /// The last word of the encoding, which holds any offset or literal.
     last_word: u32,
+}
+
+impl ListedCode<'_> {
+    /// Words that are no known instruction are listed as a directive, such as `.long`.
+    fn is_decoded(&self) -> bool {
+        self.text.first().is_some_and(u8::is_ascii_alphabetic)
+    }
 }
 
 /// The names of the function at each address of each section.
@@ -102,8 +108,6 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
             untyped_globals.insert(symbol.name.clone());
         }
     }
-    let source_lines: Vec<_> = line_spans(source).collect();
-    let macros = macro_names(source);
     let mut addresses = AddressReader {
         starts: function_starts(listing, &functions),
         section: b"",
@@ -111,7 +115,7 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
     };
     let mut code = CodeReader::default();
     let mut users = FxHashMap::default();
-    let mut written = None;
+    let mut written = WrittenPlaces::new(source);
     let mut lines = listing_lines(listing).peekable();
     while let Some(line) = lines.next() {
         if let ListingLine::Code(listed) = &line
@@ -134,20 +138,13 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
                     code.label(name);
                 }
             }
-            ListingLine::SourceLine(number) => {
-                let line = number.and_then(|number| source_lines.get(number.checked_sub(1)?));
-                written = line.and_then(|line| first_word(source, line.clone()));
-            }
-            ListingLine::Code(listed) if !listed.text.first().is_some_and(u8::is_ascii_alphabetic) => code.undecoded(),
+            ListingLine::SourceLine(number) => written.enter_line(number),
+            ListingLine::Code(listed) if !listed.is_decoded() => code.undecoded(),
             ListingLine::Code(listed) => {
-                // Raw words have no line, so a line is that of one instruction, unless it expands to several.
-                let span: Span = written.take().unwrap_or_default();
-                let word = &source[span.clone()];
-                if word.starts_with(b".") || macros.contains(word) {
-                    written = Some(span.clone());
-                } else if !word.is_empty() {
+                let span = written.next_instruction().unwrap_or_default();
+                if !span.is_empty() && !written.expands(span.clone()) {
                     // It may have been written under another name.
-                    code.spelling(&word.to_ascii_lowercase(), span.clone());
+                    code.spelling(&source[span.clone()].to_ascii_lowercase(), span.clone());
                 }
                 for statement in statements(listed.text) {
                     let mut instruction = MachineInstruction {
@@ -184,36 +181,26 @@ pub fn without_symbol_table(mut listing: Vec<u8>) -> Vec<u8> {
 }
 
 /// The instructions alone. Each comes again without the suffix of its encoding, as people write it.
-pub fn instructions(listing: &[u8]) -> Vec<u8> {
-    let mut text = Vec::new();
+pub fn expansion(listing: &[u8], source: &[u8]) -> Expansion {
+    let mut expansion = Expansion::default();
+    let mut written = WrittenPlaces::new(source);
     for line in listing_lines(listing) {
-        let ListingLine::Code(listed) = line else {
-            continue;
-        };
-        text.extend(listed.text);
-        text.push(b'\n');
-        for suffix in ["_e32 ", "_e64 "] {
-            if listed.text.contains_str(suffix) {
-                text.extend(listed.text.replace(suffix, " "));
-                text.push(b'\n');
+        match line {
+            ListingLine::SourceLine(number) => written.enter_line(number),
+            ListingLine::Code(listed) if !listed.is_decoded() => expansion.push_line(listed.text, None),
+            ListingLine::Code(listed) => {
+                let place = written.next_instruction();
+                expansion.push_line(listed.text, place.clone());
+                for suffix in ["_e32 ", "_e64 "] {
+                    if listed.text.contains_str(suffix) {
+                        expansion.push_line(&listed.text.replace(suffix, " "), place.clone());
+                    }
+                }
             }
+            _ => {}
         }
     }
-    text
-}
-
-fn macro_names(source: &[u8]) -> FxHashSet<&[u8]> {
-    let definitions = statements(source).filter(|statement| statement.word.eq_ignore_ascii_case(b".macro"));
-    definitions
-        .filter_map(|definition| Some(definition.names().next()?.0))
-        .collect()
-}
-
-/// The instruction, directive or macro that a line of the source starts with.
-fn first_word(source: &[u8], line: Span) -> Option<Span> {
-    let statement = statements(&source[line.clone()]).find(|statement| !statement.is_label)?;
-    let word = statement.span();
-    Some(line.start + word.start..line.start + word.end)
+    expansion
 }
 
 /// The disassembly shows only one name for each address, and a stripped file has no table.

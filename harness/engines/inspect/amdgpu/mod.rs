@@ -12,6 +12,7 @@ mod metadata;
 mod plain;
 mod stack;
 mod target_id;
+mod written;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;

@@ -6,7 +6,7 @@ use super::{Finding, NEVER};
 use crate::engines::inspect::module::{Format, Module};
 use crate::engines::inspect::names::lossy;
 use crate::engines::matcher::{Checks, Failure, FailureKind, Options};
-use crate::ground::diagnostic::Text;
+use crate::ground::diagnostic::{Span, Text};
 
 /// The most that is quoted of a line of disassembly, in bytes.
 const QUOTED_BYTES: usize = 200;
@@ -51,24 +51,43 @@ impl Ban {
             return Some(self.finding(&format!("cannot be looked for in {}", module.format)));
         };
         let is_the_file = module.format.is_text() || module.format == Format::HostElf;
-        let in_text = self.find_in(bytes, is_the_file, deadline);
-        in_text.or_else(|| self.find_in(module.expansion.as_deref()?, false, deadline))
+        let in_text = self.find_in(bytes, deadline, |span| {
+            if is_the_file {
+                self.finding("occurs").at(Some(span))
+            } else {
+                self.in_disassembly(bytes, span.start)
+            }
+        });
+        if in_text.is_some() {
+            return in_text;
+        }
+        let expansion = module.expansion.as_ref()?;
+        self.find_in(&expansion.text, deadline, |span| {
+            let finding = self.in_disassembly(&expansion.text, span.start);
+            finding.at(expansion.origin_at(span.start))
+        })
     }
 
-    fn find_in(&self, bytes: &[u8], is_the_file: bool, deadline: Option<Instant>) -> Option<Finding> {
-        let span = match self.search(bytes, deadline) {
-            Ok(None) => return None,
-            Ok(Some(failure)) if failure.kind == FailureKind::Forbidden => failure.input,
-            Ok(Some(failure)) => return Some(self.finding(&failure.kind.summary())),
-            Err(error) => return Some(self.finding("is malformed").note(error)),
-        };
-        let finding = self.finding("occurs");
-        if is_the_file {
-            return Some(finding.at(Some(span)));
+    /// `report` makes the finding for a match.
+    fn find_in(
+        &self,
+        bytes: &[u8],
+        deadline: Option<Instant>,
+        report: impl FnOnce(Span) -> Finding,
+    ) -> Option<Finding> {
+        match self.search(bytes, deadline) {
+            Ok(None) => None,
+            Ok(Some(failure)) if failure.kind == FailureKind::Forbidden => Some(report(failure.input)),
+            Ok(Some(failure)) => Some(self.finding(&failure.kind.summary())),
+            Err(error) => Some(self.finding("is malformed").note(error)),
         }
-        let line = &bytes[Text { name: "", bytes }.line_at(span.start)];
+    }
+
+    fn in_disassembly(&self, bytes: &[u8], offset: usize) -> Finding {
+        let line = &bytes[Text { name: "", bytes }.line_at(offset)];
         let quoted = lossy(&line[..line.len().min(QUOTED_BYTES)]);
-        Some(finding.note(format!("in the disassembly: {}", quoted.trim())))
+        self.finding("occurs")
+            .note(format!("in the disassembly: {}", quoted.trim()))
     }
 
     fn finding(&self, what: &str) -> Finding {

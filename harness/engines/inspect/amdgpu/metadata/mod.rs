@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::assembler::line_spans;
 use super::{StatedStack, TargetId};
 use crate::engines::inspect::budget::Usage;
 use crate::engines::inspect::module::Module;
 use crate::engines::inspect::read::Damage;
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
+use crate::ground::lines::line_spans;
 
 /// Real metadata nests five deep.
 const NESTING_LIMIT: usize = 64;
