@@ -1,5 +1,6 @@
 //! The bottom layer: names, conditions, diagnostics, processes and files. Uses no other layer.
 
+pub mod bounded;
 pub mod comment;
 pub mod condition;
 pub mod coordinates;

@@ -71,7 +71,7 @@ impl Invocation {
         for argument in arguments::arguments(words) {
             let outcome = match argument {
                 Ok(CommandArgument::Switch("version", true)) => return Err(Exit::Asked(VERSION)),
-                Ok(CommandArgument::Switch(name, true)) if name.starts_with('h') => {
+                Ok(CommandArgument::Switch(name, true)) if name == "h" || name.starts_with("help") => {
                     return Err(Exit::Asked(include_str!("help.txt")));
                 }
                 Ok(CommandArgument::Switch(name, on)) => {

@@ -9,11 +9,11 @@ mod invocation;
 mod run;
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use std::io::IsTerminal;
 
 pub use invocation::Invocation;
 
@@ -61,10 +61,12 @@ pub fn fuzz(data: &[u8]) {
 /// Whether `program` is a build of LLVM's FileCheck, and not a script or another tool under that name.
 pub fn is_llvms(program: &Path) -> bool {
     static JUDGED: LazyLock<Memo<PathBuf, bool>> = LazyLock::new(Memo::default);
-    let is_named_so = program.file_name().and_then(|name| name.to_str()).map(base_name) == Some("FileCheck");
-    is_named_so
-        && JUDGED.get(program.to_owned(), || {
-            let bytes = std::fs::read(program).unwrap_or_default();
-            bytes.starts_with(b"\x7fELF") && bytes.contains_str("allow-deprecated-dag-overlap")
-        })
+    let name = program.file_name().and_then(|name| name.to_str());
+    if name.map(base_name) != Some("FileCheck") {
+        return false;
+    }
+    JUDGED.get(program.to_owned(), || {
+        let bytes = std::fs::read(program).unwrap_or_default();
+        bytes.starts_with(b"\x7fELF") && bytes.contains_str("allow-deprecated-dag-overlap")
+    })
 }

@@ -1,11 +1,11 @@
 //! Reads the files of an invocation, runs the matcher and prints what it found.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use super::Invocation;
 use crate::engines::matcher::{self, Checks, Failure, Options, ParseErrorKind};
+use crate::ground::bounded;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::streams::{Streams, is_stdin};
 
@@ -104,7 +104,7 @@ impl Invocation {
 /// The name to show for a file, and its bytes.
 fn read(role: &str, path: &Path, streams: &mut Streams) -> Result<(String, Vec<u8>), Diagnostic> {
     let (name, bytes) = if is_stdin(path) {
-        ("<stdin>".into(), read_bounded(&mut *streams.stdin, 0))
+        ("<stdin>".into(), read_stream(&mut *streams.stdin))
     } else {
         (path.display().to_string(), read_file(&streams.folder.join(path)))
     };
@@ -113,21 +113,13 @@ fn read(role: &str, path: &Path, streams: &mut Streams) -> Result<(String, Vec<u
 }
 
 pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    read_bounded(file, size)
+    bounded::read_file(path, MAX_BYTES)?.ok_or_else(too_large)
 }
 
-fn read_bounded(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is over the limit of {} GiB", MAX_BYTES >> 30));
-    if expected > MAX_BYTES {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected as usize)?;
-    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(too_large());
-    }
-    Ok(bytes)
+fn read_stream(source: impl Read) -> io::Result<Vec<u8>> {
+    bounded::read_stream(source, MAX_BYTES)?.ok_or_else(too_large)
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is over the limit of {} GiB", MAX_BYTES >> 30))
 }

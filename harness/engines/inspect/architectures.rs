@@ -67,11 +67,11 @@ impl DeviceArchitecture {
             return None;
         }
         let processor = name.split(':').next()?;
-        let number = processor.trim_start_matches(|letter: char| !letter.is_ascii_digit());
-        let number = match processor.starts_with("gfx") {
-            true => number,
-            false => number.trim_end_matches(char::is_alphabetic),
-        };
+        let mut number = processor.trim_start_matches(|letter: char| !letter.is_ascii_digit());
+        // The `a` of gfx90a is a digit, and that of sm_90a is not.
+        if !processor.starts_with("gfx") {
+            number = number.trim_end_matches(char::is_alphabetic);
+        }
         Some(Self {
             kind,
             digits: number.len(),

@@ -21,10 +21,10 @@ use crate::ground::spelling;
 /// A function that is no kernel has these figures, and no other.
 const FUNCTION_FIGURES: [&str; 4] = ["stack", "spills", "spill-stores", "spill-loads"];
 
-type Comparison = (&'static str, fn(&u64, &u64) -> bool);
+type LimitSign = (&'static str, fn(&u64, &u64) -> bool);
 
 /// `<=` comes before `<`, and so on, because the first sign that fits is taken.
-const COMPARISONS: [Comparison; 6] = [
+const COMPARISONS: [LimitSign; 6] = [
     ("<=", u64::le),
     (">=", u64::ge),
     ("==", u64::eq),
@@ -53,7 +53,7 @@ struct FigureLimit {
     /// The figure as it is written.
     name: String,
     figure: Figure,
-    comparison: Comparison,
+    comparison: LimitSign,
     bound: u64,
 }
 

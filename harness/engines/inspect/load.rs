@@ -4,24 +4,16 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::read::{ReadError, SIZE_LIMIT};
+use crate::ground::bounded;
 
 pub fn file(path: &Path) -> io::Result<Vec<u8>> {
-    let file = std::fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > SIZE_LIMIT as u64 {
-        return Err(io::Error::other(ReadError::TooLarge));
-    }
-    fill(Vec::with_capacity(size as usize + 1), file)
+    bounded::read_file(path, SIZE_LIMIT as u64)?.ok_or_else(too_large)
 }
 
 pub fn stream(stream: impl Read) -> io::Result<Vec<u8>> {
-    fill(Vec::new(), stream)
+    bounded::read_stream(stream, SIZE_LIMIT as u64)?.ok_or_else(too_large)
 }
 
-fn fill(mut bytes: Vec<u8>, source: impl Read) -> io::Result<Vec<u8>> {
-    source.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > SIZE_LIMIT {
-        return Err(io::Error::other(ReadError::TooLarge));
-    }
-    Ok(bytes)
+fn too_large() -> io::Error {
+    io::Error::other(ReadError::TooLarge)
 }

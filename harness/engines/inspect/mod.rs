@@ -1,13 +1,14 @@
 //! Reads device code and host libraries, and finds what passes every CHECK line and still breaks.
 //!
 //! A folder per format fills in a [`Module`], [`examine`] applies the rules to it, and [`Validator`] asks the
-//! vendors' tools. Nothing is ever loaded. May depend on the matcher, `toolchain` and `ground`.
+//! vendors' tools. Nothing is ever loaded. May depend on the matcher, `functions`, `toolchain` and `ground`.
 
 mod amdgpu;
 mod architectures;
 mod arguments;
 mod budget;
 mod command;
+mod disassemblers;
 mod elf;
 mod embedded;
 #[cfg(any(test, fuzzing))]

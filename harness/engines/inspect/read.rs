@@ -3,34 +3,17 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use super::embedded::Container;
 use super::module::{Format, Module};
-use super::names::lossy;
 use super::tools::Tools;
-use super::{amdgpu, elf, ir, ptx, spirv};
+use super::{amdgpu, disassemblers, elf, ir, ptx, spirv};
 use crate::ground::diagnostic::{Diagnostic, Text};
-use crate::ground::process::{self, Command};
+use crate::ground::process;
 
 /// The largest module that is read, in bytes.
 pub const SIZE_LIMIT: usize = 2 << 30;
 
 const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-
-/// Files that hold modules, each with the way to take one out.
-const CONTAINERS: [(&[u8], &str); 4] = [
-    (
-        b"\x50\xed\x55\xba",
-        "a CUDA fat binary; extract its modules with `cuobjdump -xptx all` or `-xelf all`",
-    ),
-    (
-        b"__CLANG_OFFLOAD_BUNDLE__",
-        "an offload bundle; extract its modules with `clang-offload-bundler --unbundle`",
-    ),
-    (
-        b"CCOB",
-        "an offload bundle; extract its modules with `clang-offload-bundler --unbundle`",
-    ),
-    (b"!<arch>\n", "an archive; extract its members with `ar x`"),
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -111,17 +94,9 @@ pub fn text_start(text: &[u8]) -> usize {
     if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 }
 }
 
-/// The offset just past the `/* */` comment that opens at `start`.
-pub fn comment_end(text: &[u8], start: usize) -> Result<usize, Damage> {
-    match memchr::memmem::find(&text[start + 2..], b"*/") {
-        Some(length) => Ok(start + length + 4),
-        None => Err(Damage::at(start, "the file ends inside a comment")),
-    }
-}
-
 pub fn detect(bytes: &[u8]) -> Result<Format, ReadError> {
-    if let Some((_, advice)) = CONTAINERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        return Err(ReadError::Container(advice));
+    if let Some(container) = Container::detect(bytes) {
+        return Err(ReadError::Container(container.with_advice()));
     }
     match bytes {
         [] => Err(ReadError::Empty),
@@ -150,8 +125,7 @@ impl<'a> Module<'a> {
         if format != Format::Bitcode {
             return Self::parse(format, bytes);
         }
-        let programs = tools.find_llvm("llvm-dis");
-        let text = disassemble(format, "llvm-dis", programs, &["-o", "-"], bytes, tools)?;
+        let text = disassemblers::bitcode(bytes, tools)?;
         let module = ir::read(&text).map_err(|damage| damage.of(format))?;
         Ok(Module {
             format,
@@ -181,9 +155,9 @@ impl<'a> Module<'a> {
     pub fn disassemble(&mut self, bytes: &[u8], tools: &Tools) -> Result<(), ReadError> {
         let format = self.format;
         let text = match format {
-            Format::Spirv => disassemble(format, "spirv-dis", tools.find("spirv-dis"), &[], bytes, tools)?,
+            Format::Spirv => disassemblers::spirv(bytes, tools)?,
             Format::AmdgpuCodeObject => {
-                let text = disassemble_amdgpu(format, bytes, &[], tools)?;
+                let text = disassemblers::amdgpu(format, bytes, &[], tools)?;
                 amdgpu::read_disassembly(&text, b"", self);
                 amdgpu::without_symbol_table(text)
             }
@@ -193,48 +167,4 @@ impl<'a> Module<'a> {
         self.text = Some(Cow::Owned(text));
         Ok(())
     }
-}
-
-pub(super) fn disassemble_amdgpu(
-    format: Format,
-    object: &[u8],
-    more_args: &[&str],
-    tools: &Tools,
-) -> Result<Vec<u8>, ReadError> {
-    let mut args = vec![
-        "--disassemble",
-        "--reloc",
-        "--syms",
-        "--no-leading-addr",
-        "--no-show-raw-insn",
-    ];
-    args.extend(more_args);
-    let programs = tools.find_llvm("llvm-objdump");
-    disassemble(format, "llvm-objdump", programs, &args, object, tools)
-}
-
-/// The output of the first of `programs` that can read `bytes`: an old one may come first in the search path.
-fn disassemble(
-    format: Format,
-    name: &'static str,
-    programs: impl IntoIterator<Item = PathBuf>,
-    args: &[&str],
-    bytes: &[u8],
-    tools: &Tools,
-) -> Result<Vec<u8>, ReadError> {
-    let mut first_refusal = None;
-    for tool in programs {
-        let finished = Command::new(&tool)
-            .args(args)
-            .args(["-"])
-            .output(bytes, tools.deadline)?;
-        // llvm-dis takes the magic number alone for a file of no modules.
-        if finished.status.success() && !finished.stdout.is_empty() {
-            return Ok(finished.stdout);
-        }
-        let said = lossy(&finished.stderr);
-        let message = said.lines().next().unwrap_or("it found no module").to_owned();
-        first_refusal.get_or_insert(ReadError::Undecodable { format, tool, message });
-    }
-    Err(first_refusal.unwrap_or(ReadError::NoDisassembler { format, tool: name }))
 }

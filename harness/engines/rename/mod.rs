@@ -17,7 +17,7 @@ use places::NamedValue;
 const MINIMISED_VALUES: usize = 16;
 
 /// One call of the matcher, with the checks' options and the output.
-pub type Trial<'a> = (&'a Options, &'a [u8]);
+pub type MatcherTrial<'a> = (&'a Options, &'a [u8]);
 
 pub struct Repair {
     pub source: Vec<u8>,
@@ -25,12 +25,12 @@ pub struct Repair {
     pub renamed: Vec<(String, String)>,
 }
 
-fn passes(source: &[u8], (options, output): Trial) -> bool {
+fn passes(source: &[u8], (options, output): MatcherTrial) -> bool {
     Checks::parse(source, options).is_ok_and(|checks| checks.run(output).passed())
 }
 
 /// `None` if more than names differ. `others` are the options of calls that cannot be tried here.
-pub fn repair(source: &[u8], trials: &[Trial], others: &[Options]) -> Option<Repair> {
+pub fn repair(source: &[u8], trials: &[MatcherTrial], others: &[Options]) -> Option<Repair> {
     let values = places::misnamed_values(source, trials)?;
     let tried = trials.iter().map(|(options, _)| *options);
     let users: Vec<_> = tried.chain(others).map(Options::check_prefixes).collect();

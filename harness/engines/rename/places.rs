@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use bstr::ByteSlice;
 
 use super::identity::{Reading, Witnesses, directive_at};
-use super::{Trial, passes};
+use super::{MatcherTrial, passes};
 use crate::engines::functions::names::is_name_byte;
 use crate::engines::matcher::{self, Binding, Checks, Directive, Kind, Options};
 use crate::ground::diagnostic::Span;
@@ -23,7 +23,7 @@ pub struct NamedValue {
 }
 
 /// `None` if a trial fails on more than names.
-pub fn misnamed_values(source: &[u8], trials: &[Trial]) -> Option<Vec<NamedValue>> {
+pub fn misnamed_values(source: &[u8], trials: &[MatcherTrial]) -> Option<Vec<NamedValue>> {
     let mut table = ValueTable::default();
     let mut witnesses = Witnesses::new();
     let mut judged: Vec<_> = trials.iter().map(|&trial| (!passes(source, trial), trial)).collect();
@@ -144,7 +144,7 @@ impl LabelStarts {
 }
 
 /// A -NOT that kept the old name would forbid nothing.
-fn add_negative_places(source: &[u8], values: &mut [NamedValue], trials: &[Trial]) {
+fn add_negative_places(source: &[u8], values: &mut [NamedValue], trials: &[MatcherTrial]) {
     let mut prefixes = BTreeSet::new();
     for (options, _) in trials {
         prefixes.extend(options.check_prefixes());

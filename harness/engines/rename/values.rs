@@ -14,6 +14,7 @@ use crate::engines::functions::mlir_values::RegionNames;
 use crate::engines::functions::names::name_at;
 use crate::engines::matcher::{Language, Listing};
 use crate::ground::diagnostic::Span;
+use crate::ground::lines::line_spans;
 
 /// Instructions that pass their operand on. Which of them appear depends on the version of LLVM.
 const COPIES: [&str; 5] = ["bitcast", "addrspacecast", "freeze", "cvta", "mov"];
@@ -50,10 +51,7 @@ impl<'a> FunctionValues<'a> {
         let has_parameters = bounds.is_some_and(|it| it.syntax == FunctionSyntax::Ir && it.body.is_some());
         let mut values = Self::default();
         let mut block: Option<(&[u8], Fingerprint)> = None;
-        let mut start = scope.start;
-        for line in output.text[scope.clone()].lines_with_terminator() {
-            let span = start..start + line.len();
-            start = span.end;
+        for (line, span) in lines_in(output.text, scope.clone()) {
             values.mentioned.extend(names(line).map(|(_, name)| name));
             if has_parameters && span.start == scope.start {
                 values.read_parameters(line, &span);
@@ -81,10 +79,7 @@ impl<'a> FunctionValues<'a> {
     fn read_mlir(text: &'a [u8], scope: Span) -> Self {
         let mut values = Self::default();
         let mut visible = RegionNames::<Fingerprint>::new();
-        let mut start = scope.start;
-        for line in text[scope].lines_with_terminator() {
-            let span = start..start + line.len();
-            start = span.end;
+        for (line, span) in lines_in(text, scope) {
             if line.trim_ascii().is_empty() {
                 continue;
             }
@@ -229,6 +224,14 @@ impl<'a> FunctionValues<'a> {
         }
         operands
     }
+}
+
+/// Each line of `scope`, with its place in `text`.
+fn lines_in(text: &[u8], scope: Span) -> impl Iterator<Item = (&[u8], Span)> {
+    line_spans(&text[scope.clone()]).map(move |line| {
+        let span = scope.start + line.start..scope.start + line.end;
+        (&text[span.clone()], span)
+    })
 }
 
 fn is_separator(c: char) -> bool {

@@ -9,7 +9,7 @@ use crate::engines::functions::ptx_tokens::good_token_from;
 /// In these, a type says only how wide the operands are.
 const COPYING: [&str; 5] = ["ld", "ldu", "st", "mov", "selp"];
 
-struct Statement<'a> {
+struct StatementWords<'a> {
     offset: usize,
     /// With a blank wherever the text had blanks or a comment.
     written: String,
@@ -18,7 +18,7 @@ struct Statement<'a> {
 
 /// The registers and labels of one function.
 #[derive(Default)]
-struct Declared<'a> {
+struct FunctionLocals<'a> {
     /// The type of each register. `%r<8>` is under `%r`.
     registers: HashMap<&'a str, String>,
     ranges: HashMap<&'a str, String>,
@@ -27,14 +27,14 @@ struct Declared<'a> {
 
 pub fn plain_lines(text: &str, functions: &[FunctionBounds]) -> Vec<PlainLine> {
     let statements = statements(text);
-    let part_of = |statement: &Statement| {
+    let part_of = |statement: &StatementWords| {
         let started = functions.partition_point(|function| function.whole.start <= statement.offset);
         let ended = functions.partition_point(|function| function.whole.end <= statement.offset);
         (started, ended)
     };
     let mut lines = Vec::new();
     for part in statements.chunk_by(|one, next| part_of(one) == part_of(next)) {
-        let mut declared = Declared::default();
+        let mut declared = FunctionLocals::default();
         let mut code = Vec::new();
         for statement in part {
             if let [label, ":"] = statement.words[..] {
@@ -103,7 +103,7 @@ fn is_converted(word: &str, opcode: &str) -> bool {
         || (word.starts_with("0f") && !opcode.ends_with("32"))
 }
 
-impl<'a> Declared<'a> {
+impl<'a> FunctionLocals<'a> {
     /// Whether `words` declare registers.
     fn take_registers(&mut self, words: &[&'a str]) -> bool {
         let [".reg", rest @ .., ";"] = words else {
@@ -127,7 +127,7 @@ impl<'a> Declared<'a> {
         Some(class)
     }
 
-    fn plain_line(&self, statement: &Statement) -> PlainLine {
+    fn plain_line(&self, statement: &StatementWords) -> PlainLine {
         let mut line = PlainLine::new(statement.offset, &statement.written);
         let words = statement.words.as_slice();
         let opcode_at = opcode_index(words);
@@ -183,8 +183,8 @@ fn opcode_index(words: &[&str]) -> Option<usize> {
 }
 
 /// An instruction goes on to its semicolon. Some directives have none, so all else also ends with its line.
-fn statements(text: &str) -> Vec<Statement<'_>> {
-    let mut statements: Vec<Statement> = Vec::new();
+fn statements(text: &str) -> Vec<StatementWords<'_>> {
+    let mut statements: Vec<StatementWords> = Vec::new();
     let mut end = 0;
     loop {
         let token = good_token_from(text.as_bytes(), end);
@@ -202,7 +202,7 @@ fn statements(text: &str) -> Vec<Statement<'_>> {
                 open.written.push_str(word);
                 open.words.push(word);
             }
-            _ => statements.push(Statement {
+            _ => statements.push(StatementWords {
                 offset: token.start,
                 written: word.to_owned(),
                 words: vec![word],

@@ -1,3 +1,5 @@
+//! For each language, spellings that are the same code and edits that are not.
+
 use super::{LineChange, diff, plain_opcode};
 
 fn changed_lines(before: &str, after: &str) -> Vec<String> {

@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use super::lines::{Statement, statements};
 use super::target_id::TargetId;
 use super::{disassembly, doubts, target};
-use crate::engines::inspect::elf;
 use crate::engines::inspect::module::{Binding, Format, Module, SymbolKind};
 use crate::engines::inspect::names::lossy;
-use crate::engines::inspect::read::{self, Damage, ReadError, text_start};
+use crate::engines::inspect::read::{Damage, ReadError, text_start};
 use crate::engines::inspect::tools::Tools;
+use crate::engines::inspect::{disassemblers, elf};
 use crate::ground::lines::line_spans;
 use crate::ground::process::{Command, trouble};
 
@@ -19,6 +19,9 @@ use crate::ground::process::{Command, trouble};
 const LIKELY_PROCESSORS: [&str; 9] = [
     "gfx90a", "gfx900", "gfx908", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx803",
 ];
+
+/// llvm-mc only warns of this, and then assembles for another processor.
+const UNKNOWN_PROCESSOR: &str = "is not a recognized processor";
 
 /// The flags that make llvm-mc assemble `text` for the target `id`, such as `amdgcn-amd-amdhsa--gfx90a:xnack+`.
 pub fn assembler_flags(id: &str, text: &[u8]) -> Vec<String> {
@@ -67,8 +70,19 @@ fn written_mask(statement: Statement<'_>) -> Option<&[u8]> {
     Some(statement.operands.split_str(",").nth(index)?.trim())
 }
 
-/// The version of the code object that llvm-mc no longer knows, if that is why it said this.
-pub fn older_than_assembler(said: &str) -> Option<String> {
+/// The processor or the version of the code object that llvm-mc does not know, if that is why it said this.
+pub fn unknown_to_assembler(said: &str) -> Option<String> {
+    let Some(rest) = said.lines().next()?.strip_prefix("'gfx") else {
+        return dropped_version(said);
+    };
+    let (number, complaint) = rest.split_once("' ")?;
+    if !complaint.starts_with(UNKNOWN_PROCESSOR) {
+        return None;
+    }
+    Some(format!("gfx{number}"))
+}
+
+fn dropped_version(said: &str) -> Option<String> {
     let mut lines = said.lines().skip_while(|line| !line.contains("error: "));
     let complaint = lines.next()?;
     let quoted = lines.next()?.trim();
@@ -87,7 +101,7 @@ pub fn read(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Module<'stati
     let object = assemble(text, named.as_deref(), reason, tools)?;
     let format = Format::AmdgpuAssembly;
     let mut module = elf::read(&object).map_err(|damage| damage.of(format))?;
-    let listing = read::disassemble_amdgpu(format, &object, &["--line-numbers", "--disassemble-zeroes"], tools)?;
+    let listing = disassemblers::amdgpu(format, &object, &["--line-numbers", "--disassemble-zeroes"], tools)?;
 
     // llvm-mc numbers the lines of an included file as if they were the main file's.
     let has_own_lines = !statements(text).any(|statement| statement.word.eq_ignore_ascii_case(b".include"));
@@ -144,11 +158,11 @@ fn run(program: &Path, flags: Vec<String>, text: &[u8], tools: &Tools) -> Result
     command.folder = tools.working_folder.clone();
     let finished = tools.output(&command, &text[text_start(text)..])?;
     let said = lossy(&finished.stderr);
-    let is_ignorant = said.contains("is not a recognized processor");
+    let is_ignorant = said.contains(UNKNOWN_PROCESSOR);
     if finished.status.success() && !is_ignorant && elf::format(&finished.stdout) == Format::AmdgpuCodeObject {
         return Ok(finished.stdout);
     }
-    let is_complaint = |line: &&str| line.contains("error:") || line.contains("is not a recognized processor");
+    let is_complaint = |line: &&str| line.contains("error:") || line.contains(UNKNOWN_PROCESSOR);
     let complaint = said.lines().find(is_complaint);
     match complaint {
         Some(line) if is_ignorant || !trouble::prevented_an_answer(finished.status, &finished.stderr) => {

@@ -29,7 +29,8 @@ fn is_padding(instruction: &MachineInstruction) -> bool {
 impl<'a> CodeReader<'a> {
     /// The index of the function in hand.
     pub fn function(&self) -> Option<usize> {
-        self.open.map(|_| self.functions.len() - 1)
+        self.open?;
+        Some(self.functions.len() - 1)
     }
 
     /// Whether no instruction runs on into this place.

@@ -83,10 +83,8 @@ fn is_plain_directive(statement: Statement, is_in_code: bool) -> bool {
     let is_padding = || PADDING.iter().any(|padding| padding.as_bytes() == last_operand);
     if statement.is_assignment() {
         // LLVM states what a function uses in variables such as `f.num_vgpr`.
-        let is_resource = statement
-            .names()
-            .next()
-            .is_some_and(|(name, _)| name[1.min(name.len())..].contains(&b'.'));
+        let has_inner_dot = |name: &[u8]| name.iter().skip(1).any(|&byte| byte == b'.');
+        let is_resource = statement.names().next().is_some_and(|(name, _)| has_inner_dot(name));
         return is_resource || statement.alias().is_some();
     }
     match word {

@@ -43,7 +43,7 @@ pub struct FunctionBody<'a> {
 }
 
 #[derive(Default)]
-pub struct Calls<'a> {
+pub struct CallTargets<'a> {
     pub callees: BTreeSet<&'a [u8]>,
     pub has_unknown: bool,
 }
@@ -170,13 +170,14 @@ enum ControlTransfer<'a> {
 }
 
 impl<'a> FunctionBody<'a> {
-    pub fn calls(&self) -> Calls<'a> {
-        let mut calls = Calls::default();
+    pub fn calls(&self) -> CallTargets<'a> {
+        let mut calls = CallTargets::default();
         // In most functions no register's value matters.
         let needs_registers = |instruction: &MachineInstruction| {
             let is_return = instruction.operand(0) == b"s[30:31]";
             instruction.is_register_call() || (instruction.is_register_jump() && !is_return)
         };
+        // The prefix is a quick first test: `s_swappc` and `s_setpc` share it.
         let mut jumps = self.instructions.iter().filter(|it| it.mnemonic.starts_with(b"s_s"));
         let follows_registers = jumps.any(needs_registers);
         let mut at_blocks = if follows_registers {
@@ -191,7 +192,9 @@ impl<'a> FunctionBody<'a> {
             }
             match self.transfer(instruction, &known) {
                 ControlTransfer::Nowhere | ControlTransfer::Within(_) => {}
-                ControlTransfer::Function(name) => drop(calls.callees.insert(name)),
+                ControlTransfer::Function(name) => {
+                    calls.callees.insert(name);
+                }
                 ControlTransfer::Unknown => calls.has_unknown = true,
             }
             if follows_registers {

@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::engines::inspect::ptx::string_length;
+use crate::engines::functions::names::unquoted;
+use crate::engines::functions::ptx_tokens::string_length;
 use crate::engines::inspect::read::text_start;
 use crate::ground::diagnostic::Span;
 
@@ -49,14 +50,6 @@ fn token_length(text: &[u8]) -> usize {
     match text {
         [b'"', ..] => string_length(text).unwrap_or_else(|| text.find_byte(b'\n').unwrap_or(text.len())),
         _ => text.iter().take_while(|byte| is_name(byte)).count().max(1),
-    }
-}
-
-fn unquoted(token: &[u8]) -> &[u8] {
-    if let [b'"', inside @ .., b'"'] = token {
-        inside
-    } else {
-        token
     }
 }
 

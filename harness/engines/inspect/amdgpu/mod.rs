@@ -17,7 +17,7 @@ mod written;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-pub use self::assembler::{assembler_flags, older_than_assembler};
+pub use self::assembler::{assembler_flags, unknown_to_assembler};
 pub use self::disassembly::{read as read_disassembly, without_symbol_table};
 use self::lines::{Statement, statements};
 pub use self::metadata::Metadata;

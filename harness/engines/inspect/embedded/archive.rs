@@ -8,7 +8,7 @@ use std::path::Path;
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use rustc_hash::FxHashMap;
 
-use super::{Container, ExtractedModule, Extraction, LinkState, Origin};
+use super::{Container, ExtractedModule, Extraction, LinkState, ModuleOrigin};
 use crate::engines::inspect::load;
 use crate::engines::inspect::names::lossy;
 use crate::ground::obstacle::Obstacle;
@@ -45,7 +45,7 @@ pub fn extract(
             });
         }
         if !is_host_only {
-            let origin = Origin::new(format!("{name}/"), Path::new(&own_name));
+            let origin = ModuleOrigin::new(format!("{name}/"), Path::new(&own_name));
             extraction.take_device_code(&content, &origin);
         }
     }

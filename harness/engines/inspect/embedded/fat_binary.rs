@@ -1,6 +1,8 @@
 //! CUDA fat binaries, which only cuobjdump reads. It takes any number of them, one after another.
 
-use super::{Container, ExtractedModule, Extraction, LinkState, Origin, UnreadPart, file_names, missing_tool, run_on};
+use super::{
+    Container, ExtractedModule, Extraction, LinkState, ModuleOrigin, UnreadPart, file_names, missing_tool, run_on,
+};
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process::Command;
 
@@ -14,7 +16,7 @@ struct FatBinaryEntry<'a> {
     is_compile_only: bool,
 }
 
-pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &Origin) -> Result<(), Obstacle> {
+pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &ModuleOrigin) -> Result<(), Obstacle> {
     let tools = extraction.tools;
     let Some(program) = tools.find("cuobjdump") else {
         return Err(missing_tool(Container::FatBinary, "cuobjdump"));
@@ -96,7 +98,7 @@ fn in_order<'a>(names: &'a [String], extension: &str) -> Vec<&'a String> {
     names
 }
 
-fn unextractable(entry: &FatBinaryEntry, number: usize, origin: &Origin) -> UnreadPart {
+fn unextractable(entry: &FatBinaryEntry, number: usize, origin: &ModuleOrigin) -> UnreadPart {
     let kind = entry.kind;
     let architecture = entry.architecture.unwrap_or("unknown");
     let is_lto_input = kind == "nvvm" && origin.link_state != LinkState::Superseded;

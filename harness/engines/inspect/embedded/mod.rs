@@ -75,7 +75,7 @@ pub struct Extraction<'a> {
 
 /// Where some bytes were found, which decides the names of the modules in them.
 #[derive(Clone)]
-struct Origin {
+struct ModuleOrigin {
     /// Empty, or a path inside the file that ends in `/`.
     prefix: String,
     /// The name of the file or member, without its extension.
@@ -97,6 +97,16 @@ impl Container {
             None
         }
     }
+
+    /// What it is, and how to take a module out by hand.
+    pub fn with_advice(self) -> &'static str {
+        match self {
+            Self::FatBinary => "a CUDA fat binary; extract its modules with `cuobjdump -xptx all` or `-xelf all`",
+            Self::OffloadBundle => "an offload bundle; extract its modules with `clang-offload-bundler --unbundle`",
+            Self::OffloadBinary => "an LLVM offload binary; extract its modules with `llvm-offload-binary`",
+            Self::Archive => "an archive; extract its members with `ar x`",
+        }
+    }
 }
 
 impl fmt::Display for Container {
@@ -110,7 +120,7 @@ impl fmt::Display for Container {
     }
 }
 
-impl Origin {
+impl ModuleOrigin {
     fn new(prefix: String, file_name: &Path) -> Self {
         let stem = file_name.file_stem().unwrap_or_default();
         Self {
@@ -139,13 +149,13 @@ impl<'a> Extraction<'a> {
             let result = archive::extract(&mut extraction, bytes, path, is_host_only);
             extraction.record("", result);
         } else if !is_host_only {
-            let origin = Origin::new(String::new(), path.unwrap_or(Path::new("stdin")));
+            let origin = ModuleOrigin::new(String::new(), path.unwrap_or(Path::new("stdin")));
             extraction.take_device_code(bytes, &origin);
         }
         extraction
     }
 
-    fn take_device_code(&mut self, bytes: &[u8], origin: &Origin) {
+    fn take_device_code(&mut self, bytes: &[u8], origin: &ModuleOrigin) {
         let result = match Container::detect(bytes) {
             Some(container) => self.open(container, bytes, origin),
             None if matches!(read::detect(bytes), Ok(Format::HostElf)) => sections::extract(self, bytes, origin),
@@ -154,7 +164,7 @@ impl<'a> Extraction<'a> {
         self.record(origin.prefix.trim_end_matches('/'), result);
     }
 
-    fn open(&mut self, container: Container, bytes: &[u8], origin: &Origin) -> Result<(), Obstacle> {
+    fn open(&mut self, container: Container, bytes: &[u8], origin: &ModuleOrigin) -> Result<(), Obstacle> {
         match container {
             Container::FatBinary => fat_binary::extract(self, bytes, origin),
             Container::OffloadBundle => offload_bundle::extract(self, bytes, origin),

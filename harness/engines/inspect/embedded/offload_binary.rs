@@ -1,7 +1,8 @@
 //! The images that clang's new offload driver embeds, for CUDA, HIP and OpenMP.
 
 use super::{
-    Container, ExtractedModule, Extraction, Origin, architecture_in, file_names, first_answer, missing_tool, run_on,
+    Container, ExtractedModule, Extraction, ModuleOrigin, architecture_in, file_names, first_answer, missing_tool,
+    run_on,
 };
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process::Command;
@@ -12,7 +13,7 @@ pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const TOOL: &str = "llvm-offload-binary";
 const OLDER_TOOL: &str = "clang-offload-packager";
 
-pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &Origin) -> Result<(), Obstacle> {
+pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &ModuleOrigin) -> Result<(), Obstacle> {
     let tools = extraction.tools;
     let input = extraction.save(bytes)?;
     let programs = tools.find_llvm(TOOL).chain(tools.find_llvm(OLDER_TOOL));

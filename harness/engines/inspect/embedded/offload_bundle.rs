@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{Container, ExtractedModule, Extraction, Origin, architecture_in, first_answer, missing_tool, run_on};
+use super::{
+    Container, ExtractedModule, Extraction, ModuleOrigin, architecture_in, first_answer, missing_tool, run_on,
+};
 use crate::engines::inspect::tools::Tools;
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process::Command;
@@ -18,7 +20,7 @@ pub const MAGICS: [&[u8]; 2] = [PLAIN, COMPRESSED];
 
 const BUNDLER: &str = "clang-offload-bundler";
 
-pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &Origin) -> Result<(), Obstacle> {
+pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &ModuleOrigin) -> Result<(), Obstacle> {
     let tools = extraction.tools;
     for (number, bundle) in (1..).zip(split(bytes)?) {
         let input = extraction.save(bundle)?;

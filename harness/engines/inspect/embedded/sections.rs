@@ -3,7 +3,9 @@
 use bstr::ByteSlice;
 use object::{Object, ObjectKind, ObjectSection};
 
-use super::{Container, ExtractedModule, Extraction, LinkState, Origin, architecture_in, fat_binary, offload_bundle};
+use super::{
+    Container, ExtractedModule, Extraction, LinkState, ModuleOrigin, architecture_in, fat_binary, offload_bundle,
+};
 use crate::engines::inspect::names::lossy;
 use crate::ground::obstacle::Obstacle;
 
@@ -20,7 +22,7 @@ const SECTIONS: [(&str, Container); 4] = [
 /// With `-fgpu-rdc`, each target's module is a section of this name, followed by the target's.
 const ONE_MODULE: &str = "__CLANG_OFFLOAD_BUNDLE__";
 
-pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &Origin) -> Result<(), Obstacle> {
+pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &ModuleOrigin) -> Result<(), Obstacle> {
     let file = object::File::parse(bytes).map_err(damaged)?;
     if file.sections().next().is_none() && has_container_magic(bytes) {
         let cause = "its section table was stripped, so its device code cannot be found";
@@ -60,7 +62,12 @@ pub fn extract(extraction: &mut Extraction, bytes: &[u8], origin: &Origin) -> Re
     Ok(())
 }
 
-fn take_module(extraction: &mut Extraction, content: &[u8], target: &str, origin: &Origin) -> Result<(), Obstacle> {
+fn take_module(
+    extraction: &mut Extraction,
+    content: &[u8],
+    target: &str,
+    origin: &ModuleOrigin,
+) -> Result<(), Obstacle> {
     if offload_bundle::is_host(target) {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::engines::inspect::read::{Damage, comment_end};
+use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
 
 #[derive(Clone, Copy, Default)]
@@ -135,5 +135,13 @@ fn token_from(text: &[u8], mut start: usize) -> Result<IrToken<'_>, Damage> {
             start,
             opens_line,
         });
+    }
+}
+
+/// The offset just past the `/* */` comment that opens at `start`.
+fn comment_end(text: &[u8], start: usize) -> Result<usize, Damage> {
+    match memchr::memmem::find(&text[start + 2..], b"*/") {
+        Some(length) => Ok(start + length + 4),
+        None => Err(Damage::at(start, "the file ends inside a comment")),
     }
 }

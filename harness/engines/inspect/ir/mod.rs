@@ -20,6 +20,10 @@ use super::read::{Damage, text_start};
 
 const KERNEL_CONVENTIONS: [&[u8]; 3] = [b"ptx_kernel", b"amdgpu_kernel", b"spir_kernel"];
 
+/// The same conventions by their numbers, as in `cc 71`.
+const KERNEL_NUMBERS: [&[u8]; 3] = [b"71", AMDGPU_KERNEL_NUMBER, b"76"];
+const AMDGPU_KERNEL_NUMBER: &[u8] = b"91";
+
 pub fn is_ir(text: &[u8]) -> bool {
     if text[text_start(text)..].starts_with(b"; ModuleID = ") {
         return true;
@@ -243,7 +247,7 @@ impl<'a> IrReader<'a> {
             let word = self.group()?;
             binding = linkage(word).unwrap_or(binding);
             has_kernel_convention |= is_kernel_convention(word, self.lexer.next);
-            is_amdgpu_kernel |= matches!(word.text, b"amdgpu_kernel" | b"91");
+            is_amdgpu_kernel |= word.text == b"amdgpu_kernel" || word.text == AMDGPU_KERNEL_NUMBER;
             is_hidden |= word.text == b"hidden";
         }
         self.has_amdgpu_kernel |= is_amdgpu_kernel;
@@ -300,9 +304,8 @@ impl<'a> IrReader<'a> {
     }
 }
 
-/// A calling convention may also be given by its number, as in `cc 71`.
 fn is_kernel_convention(word: IrToken, next: IrToken) -> bool {
-    KERNEL_CONVENTIONS.contains(&word.text) || (word.text == b"cc" && matches!(next.text, b"71" | b"76" | b"91"))
+    KERNEL_CONVENTIONS.contains(&word.text) || (word.text == b"cc" && KERNEL_NUMBERS.contains(&next.text))
 }
 
 fn linkage(word: IrToken) -> Option<Binding> {

@@ -19,7 +19,6 @@ pub(super) use self::outline::{inline_opcodes, module_opcodes};
 pub(super) use self::symbols::read;
 pub use self::tree::{PtxDefinition, PtxOperation, PtxStatement, PtxTree, PtxVariable};
 use super::names::lossy;
-pub(super) use crate::engines::functions::ptx_tokens::string_length;
 
 /// The functions that ptxas 12.9 and 13.0 leave to the driver, besides any that starts with `__cuda_syscall`.
 const SYSTEM_CALLS: [&str; 34] = [

@@ -16,8 +16,6 @@ const MOST_THREADS: usize = 8;
 /// A file with no more cubins than this has all of them searched. A larger one is searched in batches of this size.
 const CUBIN_BATCH: usize = 32;
 
-type Attempt = Result<ExaminedModule, Obstacle>;
-
 impl Surveyor<'_> {
     pub(super) fn survey_embedded(self, modules: &[ExtractedModule], survey: &mut Survey) {
         // Disassembling a library's cubins can take minutes, and changes no verdict once every ban has been found.
@@ -47,7 +45,7 @@ impl Surveyor<'_> {
         }
     }
 
-    fn attempt(self, source: &ExtractedModule, may_disassemble: bool) -> Attempt {
+    fn attempt(self, source: &ExtractedModule, may_disassemble: bool) -> Result<ExaminedModule, Obstacle> {
         let bytes = load::file(&source.file).map_err(|error| Obstacle::Broken(format!("cannot read it: {error}")))?;
         let text = Text {
             name: &place(self.file_name, &source.name),

@@ -278,13 +278,7 @@ impl Validator {
         let unknown = match self {
             Self::Ptxas => ptxas::unknown(first)?,
             Self::SpirvVal => spirv::newer_than_validator(first)?,
-            Self::AmdgpuAssembler if !first.starts_with("'gfx") => amdgpu::older_than_assembler(said)?,
-            Self::AmdgpuAssembler => {
-                let (processor, _) = first
-                    .strip_prefix("'gfx")?
-                    .split_once("' is not a recognized processor")?;
-                format!("gfx{processor}")
-            }
+            Self::AmdgpuAssembler => amdgpu::unknown_to_assembler(said)?,
         };
         Some(format!("this {} does not know {unknown}", self.name()))
     }

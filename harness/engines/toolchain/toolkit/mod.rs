@@ -37,7 +37,7 @@ pub struct RuntimeHeaders {
     pub minor: u32,
 }
 
-type Search = Result<Option<Toolkit>, String>;
+type ToolkitSearch = Result<Option<Toolkit>, String>;
 
 impl Vendor {
     /// The programs that are also looked for in the CUDA toolkit.
@@ -45,8 +45,8 @@ impl Vendor {
 
     /// An error if the user named a folder that holds no part of a toolkit.
     pub fn toolkit(self) -> Result<Option<&'static Toolkit>, String> {
-        static CUDA: LazyLock<Search> = LazyLock::new(|| Vendor::Cuda.search());
-        static ROCM: LazyLock<Search> = LazyLock::new(|| Vendor::Rocm.search());
+        static CUDA: LazyLock<ToolkitSearch> = LazyLock::new(|| Vendor::Cuda.search());
+        static ROCM: LazyLock<ToolkitSearch> = LazyLock::new(|| Vendor::Rocm.search());
         let found = match self {
             Self::Cuda => &*CUDA,
             Self::Rocm => &*ROCM,
@@ -61,7 +61,7 @@ impl Vendor {
         paths.find(|path| process::is_executable(path))
     }
 
-    fn search(self) -> Search {
+    fn search(self) -> ToolkitSearch {
         let Some(named) = folder_in(self.variable()) else {
             let usual = match self {
                 Self::Cuda => cuda::usual_places(),
@@ -85,7 +85,7 @@ impl Vendor {
     }
 
     /// The first toolkit that has headers, or else the first that has any part.
-    fn best_in(self, places: &[PathBuf]) -> Search {
+    fn best_in(self, places: &[PathBuf]) -> ToolkitSearch {
         let mut partial = None;
         for place in places {
             let found = match self {

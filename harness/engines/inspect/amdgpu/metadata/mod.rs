@@ -144,7 +144,10 @@ impl Metadata {
             let (words, _) = descriptor.as_chunks::<4>();
             kernel.shared = Some(u32::from_le_bytes(words[0]).into());
             kernel.stack = Some(u32::from_le_bytes(words[1]).into());
-            kernel.uses_dynamic_stack = (descriptor[57] & USES_DYNAMIC_STACK != 0).then_some(true);
+            // Old code objects never set the bit, so a clear one tells nothing.
+            if descriptor[57] & USES_DYNAMIC_STACK != 0 {
+                kernel.uses_dynamic_stack = Some(true);
+            }
         }
         self.undescribed.push(kernel);
     }

@@ -93,7 +93,9 @@ impl KnownBad {
             .or(text.strip_prefix("gfx"))
             .unwrap_or_default();
         let is_well_formed = text.starts_with(family) && number.starts_with(|c: char| c.is_ascii_digit());
-        let is_certain = !is_well_formed && (is_of_a_gpu || !is_glob && distance(text, meant) <= 1);
+        // A well-formed name may be one that a later release has. `sm70` and `sn_70` never will be.
+        let is_one_edit_away = !is_glob && distance(text, meant) <= 1;
+        let is_certain = !is_well_formed && (is_of_a_gpu || is_one_edit_away);
         Some(slip(text, "architecture", meant, is_certain))
     }
 
