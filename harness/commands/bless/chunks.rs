@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::lines::NumberedLine;
 use crate::engines::functions::mlir::{SPLIT_MARK, opens_module};
 use crate::ground::diagnostic::Span;
+use crate::ground::lines::line_spans;
 
 static EXPECTATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"expected-(?:error|warning|remark|note)(?:-re)? *(?:@([+-][0-9]+|above|below))?")
@@ -88,7 +89,7 @@ pub struct TiedLines(Vec<Span>);
 
 impl TiedLines {
     pub fn new(source: &[u8]) -> Self {
-        let lines = line_spans(source);
+        let lines: Vec<_> = line_spans(source).collect();
         let expectations: Vec<_> = lines
             .iter()
             .map(|it| EXPECTATION.captures(&source[it.clone()]))
@@ -127,14 +128,4 @@ impl TiedLines {
         let next = self.0.partition_point(|tie| tie.end <= place);
         self.0.get(next).map_or(place, |tie| tie.start.min(place))
     }
-}
-
-fn line_spans(source: &[u8]) -> Vec<Span> {
-    let mut spans = Vec::new();
-    let mut start = 0;
-    for line in source.lines_with_terminator() {
-        spans.push(start..start + line.len());
-        start += line.len();
-    }
-    spans
 }
