@@ -37,6 +37,7 @@ cp Cargo.lock "$work/kernels"
     cd "$work/kernels"
     "$work/git/bin/warpcheck" init
     cargo add --quiet --dev warpcheck --path "$work/clone"
+    grep -q '^warpcheck = { opt-level = 2' Cargo.toml || fail "init added no profile"
     run_tests() { cargo test --quiet --target-dir "$checkout/target/install" --test gpu -- "$@"; }
     # fails_with MESSAGE ARGUMENT...
     fails_with() {
@@ -56,6 +57,11 @@ echo "== the manual's Cargo recipe"
 # The flag places this build, and the variable the recipe's.
 CARGO_TARGET_DIR=$checkout/target/install \
     cargo test --quiet --workspace --locked --target-dir "$checkout/target" --test runner -- --ignored cargo_recipe
+
+echo "== nextest, and the process that its tests share"
+install_llvm 19
+pip_install lit 'lit==23.*' psutil
+PATH=$tools/python/bin:$PATH python3 scripts/test_nextest.py
 
 echo "== nextest, in two partitions from an archive"
 cargo nextest archive --cargo-quiet --locked -p polyc --archive-file "$work/tests.tar.zst"

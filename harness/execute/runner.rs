@@ -12,6 +12,7 @@ use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
 use crate::engines::device;
 use crate::engines::inspect::{AssemblyOptions, Validation};
 use crate::engines::shell::Executed;
+use crate::ground::errand;
 use crate::ground::memo::Memo;
 use crate::ground::test_name::TestName;
 use crate::plan::{Case, CaseJob, Fate, PlannedFile, Request, Stage};
@@ -160,7 +161,8 @@ impl Runner {
 impl Attempt<'_> {
     pub fn run(&self) -> Outcome {
         let outcome = catch_unwind(AssertUnwindSafe(|| self.run_and_judge()));
-        outcome.unwrap_or_else(|_| {
+        outcome.unwrap_or_else(|cause| {
+            errand::pass_on_if_dropped(cause);
             let failure = FailureKind::Malformed.saying("warpcheck itself failed on this test; please report it");
             Outcome::failed([failure]).judged(&[])
         })

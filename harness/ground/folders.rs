@@ -97,8 +97,3 @@ pub fn name_for(key: impl Hash) -> String {
     key.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }
-
-/// Whether [`name_for`] could have made this name.
-pub fn is_made_name(name: &std::ffi::OsStr) -> bool {
-    name.len() == 16 && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
-}

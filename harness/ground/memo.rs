@@ -18,6 +18,11 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         let slot = Arc::clone(lock(&self.0).entry(key).or_default());
         slot.get_or_init(compute).clone()
     }
+
+    /// Those who wait for a value still get it.
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
 }
 
 /// A panic in one test must not fail the others, so a poisoned lock is still used.

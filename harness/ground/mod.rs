@@ -9,6 +9,7 @@ pub mod destination;
 pub mod diagnostic;
 pub mod edit;
 pub mod ending;
+pub mod errand;
 pub mod feature_names;
 pub mod files;
 pub mod folders;

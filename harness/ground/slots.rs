@@ -7,6 +7,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::ground::errand;
+
 /// No call waits for any one of several locks, so the head of the queue polls.
 const POLL: Duration = Duration::from_millis(1);
 
@@ -43,6 +45,7 @@ pub fn acquire(folder: &Path, resource: &str, count: usize) -> io::Result<Slot> 
                 Err(TryLockError::Error(error)) => return Err(error),
             }
         }
+        errand::drop_if_abandoned();
         std::thread::sleep(POLL);
     }
 }

@@ -45,6 +45,11 @@ fn available() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// A thread that is fit to run tests.
+pub fn thread() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(STACK_SIZE)
+}
+
 /// Starts `work` on the items in order, on at most `threads` threads, and returns the results in that order.
 pub fn map<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let helpers = threads.min(items.len()).saturating_sub(1);
@@ -59,9 +64,8 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) -> 
     };
     std::thread::scope(|scope| {
         for _ in 0..helpers {
-            let builder = std::thread::Builder::new().stack_size(STACK_SIZE);
             // If the system refuses another thread, those that have started do all the work.
-            if builder.spawn_scoped(scope, drain).is_err() {
+            if thread().spawn_scoped(scope, drain).is_err() {
                 break;
             }
         }

@@ -9,6 +9,7 @@ use super::request::named_ptxas;
 use crate::engines::inspect::Tools;
 use crate::engines::shell::bash;
 use crate::engines::toolchain::{self, Toolchain};
+use crate::ground::errand;
 use crate::ground::llvm_names;
 use crate::ground::memo::Memo;
 use crate::ground::process::{self, Environment};
@@ -164,13 +165,16 @@ pub fn environment(subject: &Subject, toolchain: &Toolchain) -> Result<Environme
         None => Environment::from([("PATH".into(), toolchain::system_path())]),
     };
     for name in &settings.pass_environment {
-        if let Some(value) = std::env::var_os(name) {
+        if let Some(value) = errand::variable(name) {
             env.insert(name.into(), value);
         }
     }
     for (name, value) in &settings.environment {
         let value = config::with_variables(value, |variable| match variable.strip_prefix("env:") {
-            Some(outer) => Ok(std::env::var(outer).unwrap_or_default()),
+            Some(outer) => Ok(errand::variable(outer)
+                .unwrap_or_default()
+                .into_string()
+                .unwrap_or_default()),
             None => param(subject, variable),
         })?;
         env.insert(name.into(), value.into());

@@ -112,7 +112,7 @@ impl Request {
         {
             return Err(Obstacle::Unsupported(format!("only the {other} device was asked for")));
         }
-        let device = toolchain::probe::once_per_run(api.to_string(), || self.devices.probe(api))?;
+        let device = self.devices.probe(api)?;
         match architecture.and_then(|architecture| device.cannot_run(architecture)) {
             Some(reason) => Err(Obstacle::Unsupported(reason)),
             None => Ok(()),

@@ -8,6 +8,7 @@ use crate::engines::shell::protect::protect;
 use crate::engines::shell::syntax::{self, Line, Simple};
 use crate::engines::shell::{Dialect, bash};
 use crate::engines::toolchain::{self, ptxas};
+use crate::ground::errand;
 use crate::ground::llvm_names;
 use crate::ground::process::Environment;
 use crate::test_files::Subject;
@@ -164,7 +165,7 @@ fn variable(subject: &Subject, cell: &Cell, name: &str) -> Result<String, String
         "ptxas" => protect(named_ptxas()?),
         "ptxas-arch" => ptxas::default_architecture(named_ptxas()?)?.into(),
         _ => match name.strip_prefix("env:") {
-            Some(variable) => protect(std::env::var_os(variable).unwrap_or_default()),
+            Some(variable) => protect(errand::variable(variable).unwrap_or_default()),
             None => param(subject, name)?,
         },
     };

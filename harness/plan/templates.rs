@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::assembling::Assembling;
 use super::{CellFeatures, probes, toolkits};
+use crate::ground::errand;
 use crate::ground::folders;
 use crate::ground::process::Command;
 use crate::ground::vendor::Vendor;
@@ -193,7 +194,7 @@ impl<'a> Templates<'a> {
                 if let Some(values) = toolkits::placeholder(cell, name) {
                     return values;
                 } else if let Some(variable) = name.strip_prefix("env:") {
-                    std::env::var_os(variable).ok_or_else(missing)?
+                    errand::variable(variable).ok_or_else(missing)?
                 } else if let Some(value) = self.value_of_backends_axis(name) {
                     value.into()
                 } else if let Some(probe) = self.probe_named(name) {

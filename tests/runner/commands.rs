@@ -20,14 +20,51 @@ fn init_in_a_crate_adds_the_target_and_keeps_the_manifest() {
     let manifest = "# mine\r\n[package]\r\nname = 'x'";
     let project = Project::new(&[("Cargo.toml", manifest)]);
     project.warpcheck("init").exits(0).says("cargo test --test gpu");
-    assert_eq!(
-        project.read("Cargo.toml"),
-        format!("{manifest}\r\n[[test]]\r\nname = \"gpu\"\r\nharness = false\r\n")
-    );
+    let extended = project.read("Cargo.toml");
+    assert!(extended.starts_with(&format!(
+        "{manifest}\r\n[[test]]\r\nname = \"gpu\"\r\nharness = false\r\n"
+    )));
+    assert!(extended.contains("\r\n[profile.dev.package]\r\nwarpcheck = { opt-level = 2,"));
     assert!(
         project.read("tests/gpu.rs").contains("Suite::new(\"tests/gpu\")")
             && project.path("tests/gpu/saxpy.cu").exists()
     );
+}
+
+const PACKAGE: &str = "[package]\nname = 'x'\n";
+const TARGET: &str = "\n[[test]]\nname = \"gpu\"\nharness = false\n";
+
+#[test]
+fn init_keeps_the_profiles_of_a_crate() {
+    let init_with = |profile: &str| {
+        let manifest = format!("{PACKAGE}{profile}");
+        let project = Project::new(&[("Cargo.toml", &manifest)]);
+        let ran = project.warpcheck("init").exits(0);
+        let extended = project.read("Cargo.toml");
+        (ran, extended.strip_prefix(&(manifest + TARGET)).unwrap().to_owned())
+    };
+    let (_, added) = init_with("[profile.dev.package.memchr]\nopt-level = 3\n");
+    assert!(added.contains("regex-automata") && !added.contains("memchr"), "{added}");
+    for chosen in ["warpcheck", "'*'"] {
+        let (ran, added) = init_with(&format!("[profile.dev.package.{chosen}]\nopt-level = 1\n"));
+        ran.never_says("profile");
+        assert_eq!(added, "");
+    }
+    for closed in ["[profile.dev.package]\n", "[profile]\ndev = { debug = 1 }\n"] {
+        let (ran, added) = init_with(closed);
+        ran.says("merge this into ./Cargo.toml").says("opt-level = 2");
+        assert_eq!(added, "");
+    }
+}
+
+#[test]
+fn init_in_a_member_prints_the_profile_for_its_workspace() {
+    let root = "[workspace]\nmembers = ['x']\n";
+    let project = Project::new(&[("Cargo.toml", root), ("x/Cargo.toml", PACKAGE)]);
+    let ran = project.warpcheck("init x").exits(0);
+    ran.says("merge this into $PROJECT/Cargo.toml").says("opt-level = 2");
+    assert_eq!(project.read("Cargo.toml"), root);
+    assert_eq!(project.read("x/Cargo.toml"), format!("{PACKAGE}{TARGET}"));
 }
 
 #[test]

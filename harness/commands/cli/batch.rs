@@ -19,7 +19,7 @@ use crate::test_files::features;
 
 pub struct Batch {
     pub options: SharedOptions,
-    pub runner: Runner,
+    pub runner: Arc<Runner>,
     pub schedule: Schedule,
 }
 
@@ -34,7 +34,7 @@ impl Batch {
     pub fn new(options: SharedOptions, request: Request, plan: Plan) -> Self {
         Self {
             options,
-            runner: Runner::new(request),
+            runner: Arc::new(Runner::new(request)),
             schedule: Schedule::sharing_headers(plan),
         }
     }

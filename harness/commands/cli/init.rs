@@ -1,9 +1,10 @@
 //! `warpcheck init`: writes a first test and, in a crate, its cargo target.
 //!
-//! It replaces no file. May depend on `ground` and the terminal.
+//! It replaces no file. May depend on `dev_profile`, `ground` and the terminal.
 
 use std::path::{Path, PathBuf};
 
+use super::dev_profile;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::files::{self, unwritable};
 use crate::ground::process::quote;
@@ -38,7 +39,7 @@ impl InitCommand {
             quote(suite.components().collect::<PathBuf>())
         );
         if let Some(manifest) = &manifest {
-            manifest.add_target()?;
+            manifest.add_target_and_profile(&self.folder)?;
             if !manifest.has_warpcheck() {
                 next += "for cargo: cargo add --dev warpcheck --git URL (or --path FOLDER), with the source that you installed from\n";
             }
@@ -90,18 +91,45 @@ impl Manifest {
         Ok(Some(Self { path, text, parsed }))
     }
 
-    fn add_target(&self) -> Result<(), Diagnostic> {
-        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let extended = self.text.clone() + &TARGET.replace('\n', line_end);
-        if self.has_target() || extended.parse::<toml::Table>().is_err() {
-            return Err(Diagnostic::new(
-                "Cargo.toml has no room for a [[test]] named gpu, so nothing was written",
-            ));
+    /// A profile that does not fit in, or belongs in another file, is printed.
+    fn add_target_and_profile(&self, folder: &Path) -> Result<(), Diagnostic> {
+        let no_room = || Diagnostic::new("Cargo.toml has no room for a [[test]] named gpu, so nothing was written");
+        if self.has_target() {
+            return Err(no_room());
+        }
+        let mut extended = self.with(TARGET).ok_or_else(no_room)?;
+        let mut said = format!("added the test target `gpu` to {}\n", self.path.display());
+        let workspace = dev_profile::workspace_above(folder, &self.parsed);
+        let (root_path, root) = match &workspace {
+            Some((path, parsed)) => (path, parsed),
+            None => (&self.path, &self.parsed),
+        };
+        if let Some(profile) = dev_profile::missing_from(root) {
+            match self.with(&format!("{TARGET}{profile}")) {
+                Some(with_both) if workspace.is_none() => {
+                    extended = with_both;
+                    said += "added a profile that optimises warpcheck under `cargo test`\n";
+                }
+                _ => {
+                    said += &format!(
+                        "for faster tests, merge this into {}:\n{profile}\n",
+                        root_path.display()
+                    )
+                }
+            }
         }
         files::edit(&self.path, self.text.as_bytes(), extended.as_bytes())
             .map_err(|cause| unwritable(&self.path, &cause))?;
-        terminal::print(&format!("added the test target `gpu` to {}\n", self.path.display()));
+        terminal::print(&said);
         Ok(())
+    }
+
+    /// The text with `lines` at its end. `None` if they clash with what it has.
+    fn with(&self, lines: &str) -> Option<String> {
+        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let extended = self.text.clone() + &lines.replace('\n', line_end);
+        extended.parse::<toml::Table>().ok()?;
+        Some(extended)
     }
 
     fn has_target(&self) -> bool {

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use libtest_mimic::{Arguments, Completion, Conclusion, Failed, Trial};
+use libtest_mimic::{Arguments, Conclusion, Trial};
 
 use super::batch::Batch;
 use super::options::SharedOptions;
+use super::verdict::{Verdict, is_under_nextest};
 use super::warnings;
-use crate::execute::{Code, Ticket};
+use crate::execute::Ticket;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote_all;
 use crate::ground::streams::print_to_stderr;
@@ -34,11 +35,11 @@ use crate::test_files::discover::{self, Scrutiny};
 ///
 /// libtest has no room for warpcheck's flags, so `WARPCHECK_LLVM`, `WARPCHECK_AXIS` and `WARPCHECK_DEVICE` stand in
 /// for `--llvm`, `--axis` and `--device`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use = "a suite does nothing until `run` is called"]
 pub struct Suite {
-    paths: Vec<PathBuf>,
-    tools: Vec<(String, PathBuf)>,
+    pub(super) paths: Vec<PathBuf>,
+    pub(super) tools: Vec<(String, PathBuf)>,
 }
 
 impl Suite {
@@ -70,7 +71,32 @@ impl Suite {
     /// Call it before anything else in `main`: warpcheck starts this same binary again as its device worker.
     #[must_use = "return it from `main`, or failures will not fail the run"]
     pub fn run(self) -> ExitCode {
-        super::as_another_program().unwrap_or_else(|| super::conclude(|| self.run_trials(Arguments::from_args())))
+        if let Some(status) = super::as_another_program() {
+            return status;
+        }
+        let arguments = Arguments::from_args();
+        #[cfg(target_os = "linux")]
+        if let Some(conclusion) = self.run_in_server(&arguments) {
+            return status_of(&conclusion).into();
+        }
+        super::conclude(|| self.run_trials(arguments))
+    }
+
+    /// `None` unless this is nextest's call for one test, and the run's server takes that test.
+    #[cfg(target_os = "linux")]
+    fn run_in_server(&self, arguments: &Arguments) -> Option<Conclusion> {
+        let name = arguments.filter.as_deref()?;
+        let may_leave_it_out = arguments.list || arguments.ignored || arguments.bench || !arguments.skip.is_empty();
+        if !is_under_nextest() || !arguments.exact || may_leave_it_out {
+            return None;
+        }
+        let verdict = super::nextest::ask_server(self, name)?;
+        let arguments = Arguments {
+            test_threads: Some(1),
+            ..arguments.clone()
+        };
+        let trial = Trial::ignorable_test(name, || verdict.tell());
+        Some(libtest_mimic::run(&arguments, vec![trial]))
     }
 
     fn run_trials(self, mut arguments: Arguments) -> Result<u8, Diagnostic> {
@@ -89,10 +115,10 @@ impl Suite {
         if skipped_all(&conclusion, &arguments) {
             return Err(report::nothing_ran(first_skip(&batch.schedule.plan)));
         }
-        Ok(if conclusion.has_failed() { 101 } else { 0 })
+        Ok(status_of(&conclusion))
     }
 
-    fn options(&self) -> Result<SharedOptions, Diagnostic> {
+    pub(super) fn options(&self) -> Result<SharedOptions, Diagnostic> {
         let mut options = SharedOptions::from_variables()?;
         for (name, program) in &self.tools {
             let program = archived_copy(program).unwrap_or_else(|| program.clone());
@@ -130,7 +156,7 @@ impl Suite {
         Ok(plan)
     }
 
-    /// nextest starts a process for each test, which must not search and plan the whole suite.
+    /// A process that runs one test must not search and plan the whole suite.
     fn plan_one(&self, request: &Request, name: &str) -> Result<Option<Plan>, Diagnostic> {
         let Some(file) = self.paths.iter().find_map(|suite| file_of(name, suite)) else {
             return Ok(None);
@@ -141,8 +167,8 @@ impl Suite {
     }
 }
 
-fn is_under_nextest() -> bool {
-    std::env::var_os("NEXTEST").is_some()
+fn status_of(conclusion: &Conclusion) -> u8 {
+    if conclusion.has_failed() { 101 } else { 0 }
 }
 
 fn has_case(plan: &Plan, name: &str) -> bool {
@@ -232,24 +258,6 @@ fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
 fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool) -> Trial {
     let case = batch.schedule.case(ticket);
     let running = Arc::clone(batch);
-    let run = move || {
-        let record = running.run(ticket);
-        match record.code() {
-            Code::Unsupported if is_under_nextest() => Err(Failed::from(format!(
-                "skipped, which nextest would show as a pass: {}",
-                record.headline()
-            ))),
-            Code::Unsupported => Ok(Completion::ignored_with(record.headline())),
-            code if code.is_failure() => {
-                Err(format!("{}: {}\n{}", code.name(), record.name, record.text(false)).into())
-            }
-            _ => {
-                if let Some(note) = &record.outcome.unsteadiness {
-                    print_to_stderr(&format!("note: {}: {note}\n", record.name));
-                }
-                Ok(Completion::Completed)
-            }
-        }
-    };
+    let run = move || Verdict::of(&running.run(ticket)).tell();
     Trial::ignorable_test(case.name.as_str(), run).with_ignored_flag(flags_skips && case.is_skipped())
 }

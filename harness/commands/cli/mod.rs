@@ -8,6 +8,7 @@ mod bisect;
 mod bless;
 mod bundle_file;
 mod compare;
+mod dev_profile;
 mod doctor;
 mod findings;
 mod init;
@@ -17,12 +18,15 @@ mod lint;
 mod lit_worker;
 mod locate;
 mod named_test;
+#[cfg(target_os = "linux")]
+mod nextest;
 mod options;
 mod replay;
 mod repro;
 mod run;
 mod show;
 mod targets;
+mod verdict;
 mod warnings;
 
 use std::ffi::OsString;

@@ -59,6 +59,12 @@ impl Devices {
         device.description.get_or_init(start).clone()
     }
 
+    /// Frees the jobs that have run, with their buffers. One that comes again runs again.
+    pub fn forget_verdicts(&self) {
+        self.cuda.verdicts.clear();
+        self.opencl.verdicts.clear();
+    }
+
     /// Waiting for a turn, and starting a worker, do not count against `timeout`.
     pub fn run(&self, job: &Job, timeout: Duration) -> Ran {
         if let Err(obstacle) = self.probe(job.api) {

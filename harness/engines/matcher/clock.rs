@@ -1,6 +1,8 @@
-//! Notices a deadline without reading the time at every step. Depends on nothing of ours.
+//! Notices a deadline without reading the time at every step. Depends only on `ground`.
 
 use std::time::Instant;
+
+use crate::ground::errand;
 
 /// Work between two readings of the time, in bytes looked at or steps taken.
 const INTERVAL: usize = 1 << 16;
@@ -25,6 +27,7 @@ impl Clock {
             return Ok(());
         }
         self.work = 0;
+        errand::drop_if_abandoned();
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(TimedOut)
         } else {

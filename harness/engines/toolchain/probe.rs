@@ -1,25 +1,19 @@
 //! Asks a tool a question once in a run. Answers never outlive the run, since the compiler is new in the next.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use crate::ground::files;
+use crate::ground::errand;
 use crate::ground::folders;
 use crate::ground::memo::Memo;
 use crate::ground::process::{Command, Status, trouble};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const KEEP_RUNS_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// How much of an answer a message quotes.
 const QUOTED_LINES: usize = 12;
 
 /// What a tool that ran to its end said.
-#[derive(Serialize, Deserialize)]
 pub struct Answer {
     pub status: i32,
     /// Standard output, then standard error.
@@ -51,7 +45,7 @@ pub fn ask(command: &Command) -> Result<Arc<Answer>, String> {
 pub fn ask_about(command: &Command, input: &str) -> Result<Arc<Answer>, String> {
     type AnswerMemo = Memo<(Command, String), Result<Arc<Answer>, String>>;
     static ANSWERS: LazyLock<AnswerMemo> = LazyLock::new(Memo::default);
-    let answer = || once_per_run((command, input), || run(command, input)).map(Arc::new);
+    let answer = || run(command, input).map(Arc::new);
     ANSWERS.get((command.clone(), input.to_owned()), answer)
 }
 
@@ -68,8 +62,7 @@ pub fn prints(command: &Command, question: &str, fits: impl FnOnce(&str) -> bool
         };
         run(&command, "").is_ok_and(|answer| answer.succeeded() && fits(&answer.text))
     };
-    let key = folders::name_for((command, question));
-    ANSWERS.get(key.clone(), || once_per_run(key, compile))
+    ANSWERS.get(folders::name_for((command, question)), compile)
 }
 
 /// As [`ask`], but an exit status other than 0 is an error too.
@@ -83,7 +76,7 @@ pub fn demand(command: &Command) -> Result<Arc<Answer>, String> {
 }
 
 fn run(command: &Command, input: &str) -> Result<Answer, String> {
-    let finished = command.output(input.as_bytes(), Some(Instant::now() + TIME_LIMIT));
+    let finished = errand::outside(|| command.output(input.as_bytes(), Some(Instant::now() + TIME_LIMIT)));
     let command = command.to_string();
     let finished = finished.map_err(|error| format!("`{command}` gave no answer: {error}"))?;
     let said = [finished.stdout, finished.stderr].concat();
@@ -102,45 +95,4 @@ fn describe(command: &str, what_happened: &str, said: &str) -> String {
         return format!("`{command}` {what_happened}, and printed nothing");
     }
     format!("`{command}` {what_happened}: {}", lines.join("\n"))
-}
-
-/// nextest starts a process for each test. Those of one run share answers through files.
-pub fn once_per_run<T: Serialize + DeserializeOwned>(question: impl std::hash::Hash, answer: impl FnOnce() -> T) -> T {
-    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(nextest_folder);
-    let Some(folder) = &*FOLDER else { return answer() };
-    let path = folder.join(folders::name_for(question));
-    if let Ok(bytes) = std::fs::read(&path)
-        && let Ok(saved) = serde_json::from_slice(&bytes)
-    {
-        return saved;
-    }
-    let answer = answer();
-    // If the answer cannot be saved, the next process just asks again.
-    if let Ok(bytes) = serde_json::to_vec(&answer) {
-        let _ = files::write_own(&path, &bytes);
-    }
-    answer
-}
-
-/// The process that makes this run's folder also removes those of old runs.
-fn nextest_folder() -> Option<PathBuf> {
-    let run = folders::name_for(std::env::var_os("NEXTEST_RUN_ID")?);
-    let runs = folders::kept("probes").ok()?;
-    if std::fs::create_dir(runs.join(&run)).is_ok() {
-        remove_old_runs(&runs).ok()?;
-    }
-    Some(runs.join(run))
-}
-
-fn remove_old_runs(runs: &Path) -> std::io::Result<()> {
-    for earlier in runs.read_dir()?.flatten() {
-        if !folders::is_made_name(&earlier.file_name()) {
-            continue;
-        }
-        let modified = earlier.metadata()?.modified()?;
-        if modified.elapsed().is_ok_and(|age| age > KEEP_RUNS_FOR) {
-            let _ = std::fs::remove_dir_all(earlier.path());
-        }
-    }
-    Ok(())
 }

@@ -4,6 +4,8 @@
 
 mod child;
 #[cfg(target_os = "linux")]
+pub mod detached;
+#[cfg(target_os = "linux")]
 mod fork;
 mod pipeline;
 mod tree;

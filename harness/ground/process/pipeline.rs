@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{Child, Command, Error, Finished, OUTPUT_LIMIT};
+use crate::ground::errand;
 
 /// How often the deadline and the sizes of redirected files are looked at.
 const TICK: Duration = Duration::from_millis(50);
@@ -55,6 +56,7 @@ struct Plumbing<'a> {
 
 /// Returns one result for each stage. On an error every process is killed.
 pub fn run_pipeline(stages: Vec<PipelineStage>, deadline: Option<Instant>) -> Result<Vec<Finished>, Error> {
+    errand::drop_if_abandoned();
     let mut plumbing = Plumbing::default();
     let mut children = Vec::new();
     for stage in stages {
@@ -71,6 +73,7 @@ pub fn run_pipeline(stages: Vec<PipelineStage>, deadline: Option<Instant>) -> Re
     let mut running: Vec<usize> = (0..children.len()).collect();
     let mut statuses = vec![None; children.len()];
     while !running.is_empty() || !plumbing.drains.is_empty() {
+        errand::drop_if_abandoned();
         plumbing.wait(running.iter().map(|&index| &children[index]))?;
         plumbing.transfer()?;
         for &index in &running {

@@ -11,6 +11,7 @@ use super::{MARKER, Progress, Reply, WorkerRequest, WorkerVerdict, encode};
 use crate::engines::device::script::ScriptFailure;
 use crate::engines::device::{Api, Description};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::errand;
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process::{Child, Command, Environment};
 
@@ -18,6 +19,8 @@ use crate::ground::process::{Child, Command, Environment};
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// Between a worker's closing its socket and its exit.
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
+/// How often the deadline is looked at.
+const TICK: Duration = Duration::from_millis(50);
 /// How much of the end of a job's output a failure shows.
 const PRINTED_BYTES: usize = 2048;
 
@@ -203,12 +206,6 @@ impl Link {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// How long a poll may wait. `None` for no limit.
-    fn time_left(&self) -> Option<Timespec> {
-        let left = self.deadline?.saturating_duration_since(Instant::now());
-        Timespec::try_from(left).ok()
-    }
-
     /// Reads one chunk of the worker's output, and keeps only the end of all that it has printed.
     fn read_output(&mut self) -> io::Result<()> {
         let Some(output) = &mut self.output else { return Ok(()) };
@@ -226,11 +223,12 @@ impl Link {
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_late() {
+            errand::drop_if_abandoned();
             let mut sources = vec![PollFd::new(&self.socket, PollFlags::IN)];
             if let Some(output) = &self.output {
                 sources.push(PollFd::new(output, PollFlags::IN));
             }
-            match poll(&mut sources, self.time_left().as_ref()) {
+            match poll(&mut sources, Timespec::try_from(TICK).ok().as_ref()) {
                 Err(rustix::io::Errno::INTR) => continue,
                 polled => polled?,
             };

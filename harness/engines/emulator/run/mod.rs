@@ -34,6 +34,7 @@ use super::fault::Rule;
 use super::memory::Memory;
 use super::program::{Program, Site};
 use super::{KernelLaunch, Stop, Terms};
+use crate::ground::errand;
 
 /// As on an H100.
 pub const MULTIPROCESSORS: u64 = 132;
@@ -84,6 +85,7 @@ impl LaunchState<'_> {
 
     #[cold]
     fn check_limits(&mut self) -> Result<(), Stop> {
+        errand::drop_if_abandoned();
         let limit = self.terms.instruction_limit;
         if self.terms.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Stop::TimedOut);
