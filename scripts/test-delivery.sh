@@ -38,7 +38,11 @@ cp Cargo.lock "$work/kernels"
     "$work/git/bin/warpcheck" init
     cargo add --quiet --dev warpcheck --path "$work/clone"
     grep -q '^warpcheck = { opt-level = 2' Cargo.toml || fail "init added no profile"
-    run_tests() { cargo test --quiet --target-dir "$checkout/target/install" --test gpu -- "$@"; }
+    # An optimised build takes minutes, and the recipe below makes one.
+    run_tests() {
+        cargo test --quiet --target-dir "$checkout/target/install" --test gpu \
+            --config profile.dev.package.warpcheck.opt-level=0 -- "$@"
+    }
     # fails_with MESSAGE ARGUMENT...
     fails_with() {
         local said
