@@ -81,3 +81,8 @@ fn check_syntax() {
 fn long_runs() {
     compare(generate::long_runs, 20);
 }
+
+#[test]
+fn alike_dags() {
+    compare(generate::alike_dags, 10);
+}

@@ -261,3 +261,31 @@ pub fn long_runs(random: &mut Rng) -> Case {
         flags: vec!["-DO=o"],
     }
 }
+
+/// A long group of -DAG with few distinct texts, so that most patterns must pass over lines that are taken.
+pub fn alike_dags(random: &mut Rng) -> Case {
+    let line = |random: &mut Rng| {
+        format!(
+            "{} r{}, r{} ; padding padding padding\n",
+            pick(random, "add~sub"),
+            random.u8(..3),
+            random.u8(..3)
+        )
+    };
+    let length = random.usize(450..900);
+    let input: String = (0..length).map(|_| line(random)).collect();
+    let common = "add r{{[0-9]}}~sub [[A:r.]], r~{{add|sub}} r1~{{^}}add {{.*}}padding~r2 ; {{p}}~, [[B]] ;";
+    let rare = "padding{{[[:space:]]}}add~[[B]], [[B:r.]] ;~{{x*}}~{{$}}~dd {{r.}}, r1 ; pad";
+    let mut checks = String::new();
+    for _ in 0..random.usize(256..450) {
+        let choices = if random.u8(..20) == 0 { rare } else { common };
+        checks += &format!("CHECK-DAG: {}\n", pick(random, choices));
+    }
+    // What is left after the group shows where it ended.
+    checks += &format!("CHECK-COUNT-{}: sub\n", random.u16(1..250));
+    Case {
+        checks,
+        input,
+        flags: vec!["-DB=r1"],
+    }
+}

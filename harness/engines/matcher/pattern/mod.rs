@@ -90,13 +90,27 @@ impl Pattern {
         })
     }
 
-    /// Its longest piece of literal text.
-    pub fn longest_text(&self) -> Option<&[u8]> {
-        let texts = self.pieces.iter().filter_map(|piece| match piece {
+    /// Whether one match of it may change what the next one looks for.
+    pub fn reads_what_it_defines(&self) -> bool {
+        let reads = |defined: Variable, numeric: bool| {
+            self.pieces.iter().any(|piece| match piece {
+                Piece::Use { variable, .. } => *variable == defined,
+                Piece::Number(_) => numeric,
+                _ => false,
+            })
+        };
+        self.pieces
+            .iter()
+            .any(|piece| matches!(*piece, Piece::Close { variable, numeric, .. } if reads(variable, numeric)))
+    }
+
+    /// The texts that every match holds, whatever the values of its variables.
+    pub fn literal_texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.pieces.iter().filter_map(|piece| match piece {
             Piece::Text(text) => Some(&**text),
+            Piece::Regex { regex, .. } => Some(&*regex.required),
             _ => None,
-        });
-        texts.max_by_key(|text| text.len())
+        })
     }
 
     /// Moves the spans of its names from the pattern to the check file.

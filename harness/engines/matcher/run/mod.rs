@@ -5,6 +5,7 @@ mod nearest;
 mod order;
 mod prefilter;
 mod retry;
+mod taken;
 
 use std::ops::Range;
 
@@ -52,7 +53,7 @@ struct MatchRun<'a> {
     has_label: bool,
     retries: Retries,
     /// For the long run of -DAG or -NOT that is being matched.
-    prefilter: Option<Prefilter>,
+    prefilter: Option<Prefilter<'a>>,
 }
 
 pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
@@ -168,6 +169,17 @@ impl<'a> MatchRun<'a> {
 
     /// Looks for a pattern, and defines its variables if it is there. `is_choice` when a retry may have moved it on.
     fn find(&mut self, index: usize, range: Span, is_choice: bool) -> Result<Option<Span>, BlockStop> {
+        self.find_from_line(index, range, is_choice, 0)
+    }
+
+    /// As `find`, but a pattern that stays within a line is not looked for before the offset `line`.
+    fn find_from_line(
+        &mut self,
+        index: usize,
+        range: Span,
+        is_choice: bool,
+        line: usize,
+    ) -> Result<Option<Span>, BlockStop> {
         let checks = self.checks;
         let pattern = &checks.patterns[index];
         self.current = index;
@@ -193,14 +205,10 @@ impl<'a> MatchRun<'a> {
         } else {
             0..usize::MAX
         };
-        if let Some(prefilter) = &mut self.prefilter {
-            let earliest = prefilter.earliest_start(index, pattern, &self.texts, self.input, &mut self.clock)?;
-            let Some(earliest) = earliest else {
-                return Ok(None);
-            };
-            starts.start = starts.start.max(earliest);
+        if line > 0 && !self.texts.crosses_lines(pattern) {
+            starts.start = starts.start.max(line);
         }
-        let Some(mut span) = self.search(pattern, rules, &range, starts)? else {
+        let Some(mut span) = self.search(index, rules, &range, starts)? else {
             return Ok(None);
         };
         self.define_variables(pattern);
@@ -214,13 +222,19 @@ impl<'a> MatchRun<'a> {
     /// The first match within `range` that starts in `starts`. The texts of the pattern must be filled in.
     fn search(
         &mut self,
-        pattern: &'a Pattern,
+        index: usize,
         rules: NameRules,
         range: &Span,
-        starts: Span,
+        mut starts: Span,
     ) -> Result<Option<Span>, TimedOut> {
+        if let Some(prefilter) = &mut self.prefilter {
+            let Some(earliest) = prefilter.earliest_start(index, &self.texts, &mut self.clock)? else {
+                return Ok(None);
+            };
+            starts.start = starts.start.max(earliest);
+        }
         let search = Search {
-            pattern,
+            pattern: &self.checks.patterns[index],
             texts: &self.texts,
             names: &self.names,
             rules,

@@ -2,20 +2,11 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use super::taken::Taken;
 use super::{BlockStop, MatchRun, Prefilter};
+use crate::engines::matcher::clock::TimedOut;
 use crate::engines::matcher::{FailureKind, Kind};
 use crate::ground::diagnostic::Span;
-
-/// The matches of a group of -DAG so far.
-#[derive(Default)]
-struct Taken {
-    /// Sorted, unless they may overlap.
-    spans: Vec<Span>,
-    /// For a fixed text, the offset before which all its matches are taken. Keeps many equal patterns linear.
-    exhausted: FxHashMap<Vec<u8>, usize>,
-}
 
 impl MatchRun<'_> {
     /// Matches the directives of one block. Only the last block has text after its last match.
@@ -86,33 +77,57 @@ impl MatchRun<'_> {
         let mut taken = Taken::default();
         for &index in group {
             let span = self.first_free(index, &range, &mut taken)?;
+            taken.insert(&span);
             self.accept(index, &span, true);
         }
-        let covered = taken
-            .spans
-            .into_iter()
-            .reduce(|all, span| all.start.min(span.start)..all.end.max(span.end));
-        Ok(covered.unwrap_or(range.start..range.start))
+        Ok(taken.covered().unwrap_or(range.start..range.start))
     }
 
-    /// Takes the first match that overlaps none that is taken.
+    /// The first match that overlaps none that is taken.
     fn first_free(&mut self, index: usize, range: &Span, taken: &mut Taken) -> Result<Span, BlockStop> {
+        if let Some(line) = self.line_after_taken(index, range, taken)? {
+            let recorded = self.verdict.mark();
+            match self.first_free_from_line(index, range, taken, line) {
+                // The message tells of the matches on the lines that were passed over, so search those too.
+                Err(BlockStop::Failed(_)) => self.verdict.undo(recorded),
+                outcome => return outcome,
+            }
+        }
+        self.first_free_from_line(index, range, taken, 0)
+    }
+
+    /// Where the search can begin, if stepping through the taken matches before there would come to the same.
+    fn line_after_taken(&mut self, index: usize, range: &Span, taken: &Taken) -> Result<Option<usize>, TimedOut> {
+        let Some(prefilter) = &mut self.prefilter else {
+            return Ok(None);
+        };
+        if self.checks.options.allow_dag_overlap || self.checks.patterns[index].reads_what_it_defines() {
+            return Ok(None);
+        }
+        let line = prefilter.first_free_line(index, taken, &mut self.clock)?;
+        // A step over a match that runs on into the line would end inside it.
+        let starts_free = taken.overlapping(&(line..line)).is_none();
+        let is_usable = line > range.start && starts_free && self.has_steady_rules(index, &(range.start..line));
+        Ok(is_usable.then_some(line))
+    }
+
+    fn first_free_from_line(
+        &mut self,
+        index: usize,
+        range: &Span,
+        taken: &mut Taken,
+        line: usize,
+    ) -> Result<Span, BlockStop> {
         let mut from = range.start;
-        // Where the match would go among the taken spans.
-        let mut place = 0;
         let mut overlapping = None;
-        while let Some(span) = self.find(index, from..range.end, true)? {
+        while let Some(span) = self.find_from_line(index, from..range.end, true, line)? {
             if self.checks.options.allow_dag_overlap {
-                taken.spans.push(span.clone());
                 return Ok(span);
             }
-            place += taken.spans[place..].partition_point(|other| other.end <= span.start);
-            let Some(other) = taken.spans.get(place).filter(|other| other.start < span.end) else {
-                taken.spans.insert(place, span.clone());
+            let Some(other) = taken.overlapping(&span) else {
                 return Ok(span);
             };
             from = other.end;
-            place += 1;
             if self.checks.patterns[index].is_text() {
                 let resume = taken.exhausted.entry(self.texts.joined.clone()).or_default();
                 from = from.max(*resume);
@@ -130,7 +145,7 @@ impl MatchRun<'_> {
 
     /// Calls `work`, which may search for these patterns only within `range`.
     fn prefiltered<T>(&mut self, indexes: &[usize], range: Span, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.prefilter = Prefilter::new(&self.checks.patterns, indexes, range);
+        self.prefilter = Prefilter::new(&self.checks.patterns, indexes, self.input, range);
         let outcome = work(self);
         self.prefilter = None;
         outcome

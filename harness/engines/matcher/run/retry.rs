@@ -9,7 +9,6 @@ use std::ops::Range;
 use super::{BlockStop, MatchRun, Miss};
 use crate::engines::matcher::clock::TimedOut;
 use crate::engines::matcher::names::NameRules;
-use crate::engines::matcher::pattern::Pattern;
 use crate::engines::matcher::{FailureKind, Kind};
 use crate::ground::diagnostic::Span;
 
@@ -66,7 +65,7 @@ impl Retries {
     }
 }
 
-impl<'a> MatchRun<'a> {
+impl MatchRun<'_> {
     /// Tries the names as written, then with each bound at its first match, then at later matches.
     pub(super) fn with_any_names(
         &mut self,
@@ -151,7 +150,7 @@ impl<'a> MatchRun<'a> {
         // Checks with no label often run on into the next function. Allow that if no line of this one could match.
         if !self.has_label
             && let Some(function) = confined_to
-            && !self.has_lookalike(pattern, range, function)?
+            && !self.has_lookalike(index, range, function)?
         {
             confined_to = None;
         }
@@ -162,14 +161,29 @@ impl<'a> MatchRun<'a> {
         })
     }
 
+    /// Whether the rules for the pattern's names are the same wherever in `starts` its search begins.
+    pub(super) fn has_steady_rules(&self, index: usize, starts: &Span) -> bool {
+        let pattern = &self.checks.patterns[index];
+        if self.retries.as_written || pattern.names().next().is_none() {
+            return true;
+        }
+        let is_free_at = |offset| self.names.confinement(pattern, offset).is_none();
+        let output = &self.names.output;
+        match output.function_at(starts.end) - output.function_at(starts.start) {
+            0 if self.has_label => true,
+            0 | 1 => is_free_at(starts.start) && is_free_at(starts.end),
+            _ => false,
+        }
+    }
+
     /// Whether the pattern would match in the part of `range` within `function`, if its names were not bound.
-    fn has_lookalike(&mut self, pattern: &'a Pattern, range: &Span, function: usize) -> Result<bool, TimedOut> {
+    fn has_lookalike(&mut self, index: usize, range: &Span, function: usize) -> Result<bool, TimedOut> {
         let rules = NameRules {
             unbound: true,
             ..NameRules::default()
         };
         let end = range.end.min(self.names.output.function_end(function));
-        let found = self.search(pattern, rules, &(range.start..end), 0..usize::MAX)?;
+        let found = self.search(index, rules, &(range.start..end), 0..usize::MAX)?;
         Ok(found.is_some())
     }
 
