@@ -27,7 +27,6 @@ CPU_LIMIT_SECONDS = 20
 Files = dict[str, str]
 
 PTX_HEAD = ".version 7.0\n.target sm_70\n.address_size 64\n"
-CUDA_HEAD = "// MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n"
 PTX_MATRIX = "// MATRIX: nvptx arch=sm_70\n"
 SIX_MEGABYTES = "ret i32 0 ; padding that makes a line of just sixty bytes.\n" * 100_000
 LIT_CONFIG = """import lit.formats
@@ -107,18 +106,19 @@ def large_tests(count: int) -> Files:
     return {"big": SIX_MEGABYTES, **{f"t{number}.test": test for number in range(count)}}
 
 
-def run_lines_with_prefixes(count: int) -> Files:
-    runs = lines("RUN: echo ret # | FileCheck %s --check-prefix=P#", count)
-    return {"t.test": runs + lines("P#: ret #", count)}
+def exports(count: int) -> Files:
+    return {"t.ptx": PTX_MATRIX + lines("// EXPORTS: k#", count) + PTX_HEAD + lines(kernel("k#"), count)}
 
 
-def kernels(directive: str, count: int) -> Files:
-    return {"t.ptx": PTX_MATRIX + lines(directive, count) + PTX_HEAD + lines(kernel("k#"), count)}
+def budgets(count: int) -> Files:
+    """AMDGPU's assembler is quick, where ptxas would take most of the time."""
+    test = "; MATRIX: amdgpu arch=gfx90a opt=O0 pm=new\n" + lines("; BUDGET: k#: instructions <= 9", count)
+    return {"t.ll": test + lines("define amdgpu_kernel void @k#() {\n  ret void\n}", count)}
 
 
 def launches(count: int) -> Files:
-    script = lines("// BUFFER: b# u32[1] = 0", count) + lines("// LAUNCH: k<<<1, 1>>>(b#)", count)
-    return {"t.ptx": PTX_MATRIX + script + lines("// EXPECT: b# = 1", count) + PTX_HEAD + kernel("k")}
+    script = f"// BUFFER: b u32[{count}] = 1\n" + lines("// LAUNCH: k<<<1, 1>>>(b)", count)
+    return {"t.ptx": PTX_MATRIX + script + lines("// EXPECT: b[#] = 1", count) + PTX_HEAD + kernel("k")}
 
 
 def launched_kernels(count: int) -> Files:
@@ -186,6 +186,7 @@ CHECK = "check checks --input-file input"
 WILDCARDS = "[[%*]] = add i32 [[%*]], #, !tag"
 REGEXES = "%{{[a-z0-9]+}} = add i32 %{{[a-z0-9]+}}, #, !tag"
 NAMES = "%a# = add i32 %b#, #, !tag"
+CELL_ONLY = "run --filter-out validate"
 COMPARE = "compare t.ll --axis side=a --axis side=b"
 
 SHAPES = [
@@ -200,17 +201,16 @@ SHAPES = [
     Shape("large-run-lines", 20, large_run_lines, "run"),
     Shape("large-cells", 20, large_cells, "run"),
     Shape("large-tests", 20, large_tests, "run"),
-    Shape("run-lines", 200, run_lines_with_prefixes, "run"),
-    Shape("exports", 500, partial(kernels, "// EXPORTS: k#"), "run"),
-    Shape("budgets", 500, partial(kernels, "// BUDGET: k#: instructions <= 9"), "run"),
+    Shape("exports", 2000, exports, CELL_ONLY),
+    Shape("budgets", 300, budgets, "run"),
     Shape("launches", 300, launches, "run"),
     Shape("launched-kernels", 100, launched_kernels, "run"),
-    Shape("waivers", 500, waivers, "run"),
+    Shape("waivers", 1000, waivers, CELL_ONLY),
     Shape("axis-values", 500, axis_values, "run", status=1),
     Shape("agreeing-cells", 200, agreeing_cells, "run"),
     Shape("failing-cells", 200, half_failing_cells, "run", status=1),
-    Shape("compare-functions", 2000, functions, COMPARE, status=1),
-    Shape("compare-lines", 2000, long_function, COMPARE, status=1),
+    Shape("compare-functions", 2000, functions, COMPARE + " --diff"),
+    Shape("compare-lines", 2000, long_function, COMPARE + " --diff --html r.html", status=1),
     Shape("show", 20000, functions, "show t.ll"),
     Shape("bisect", 500, folded_functions, "bisect t.ll"),
     Shape("failing-tests", 500, failing_tests, "run -o r.json --xunit-xml-output r.xml --html r.html", status=1),

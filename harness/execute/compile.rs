@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::precompile::Precompiler;
-use super::{Failure, FailureKind, quoting, usage};
+use super::{Failure, FailureKind, Retained, quoting, usage};
 use crate::engines::inspect;
 use crate::engines::shell::Executed;
 use crate::ground::diagnostic::Diagnostic;
@@ -19,7 +19,7 @@ pub type Bytes = Arc<Vec<u8>>;
 
 #[derive(Default)]
 pub struct Compiler {
-    made: Memo<(Command, Bytes), Result<Bytes, Failure>>,
+    made: Memo<(Command, Retained), Result<Retained, Failure>>,
     /// Where every command goes with its streams, if those are kept.
     pub(super) transcript: Option<Mutex<Vec<Executed>>>,
     pub(super) interposer: Option<Arc<dyn Interposer>>,
@@ -57,18 +57,27 @@ impl Compiler {
     }
 
     pub fn make(&self, build: &Build, product: &Product, deadline: Option<Instant>) -> Result<Bytes, Failure> {
+        self.make_retained(build, product, deadline)?.load()
+    }
+
+    pub fn make_retained(
+        &self,
+        build: &Build,
+        product: &Product,
+        deadline: Option<Instant>,
+    ) -> Result<Retained, Failure> {
         let mut made = match &product.given {
-            Some((_, code)) => Arc::clone(code),
-            None => Bytes::default(),
+            Some((_, code)) => Retained::shared(code),
+            None => Retained::new(Bytes::default()),
         };
         for action in &product.actions {
-            let key = (action.command.clone(), Arc::clone(&made));
-            let result = self
-                .made
-                .get(key, || self.run(build, action, &made, deadline).map(Arc::new));
-            made = result?;
+            let key = (action.command.clone(), made.clone());
+            made = self.made.get(key, || {
+                let output = self.run(build, action, &made.load()?, deadline)?;
+                Ok(Retained::new(Arc::new(output)))
+            })?;
             if action.makes == build.module().name {
-                inspect::check_target(&made, build.validator, build.architecture.as_deref())
+                inspect::check_target(&made.load()?, build.validator, build.architecture.as_deref())
                     .map_err(|cause| FailureKind::Broken.saying(cause))?;
             }
         }

@@ -77,7 +77,8 @@ fn hint(candidate: &Candidate, calls: &[&Matched]) -> Option<NamesHint> {
         ..call.options.clone()
     };
     let options: Vec<_> = calls.iter().map(with_deadline).collect();
-    let inputs = calls.iter().map(|call| call.input.as_slice());
+    let inputs: Vec<_> = calls.iter().map(|call| call.input.load().ok()).collect::<Option<_>>()?;
+    let inputs = inputs.iter().map(|input| input.as_slice());
     let trials: Vec<_> = options.iter().zip(inputs).collect();
     let repair = rename::repair(&candidate.checks, &trials, &[])?;
     let renamed = rename::listed(repair.renamed.iter().map(|(old, new)| format!("`{old}` is `{new}`")));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::names_hint::Candidate;
-use super::{Failure, FailureKind};
+use super::{Failure, FailureKind, Retained};
 use crate::engines::device::Readings;
 use crate::engines::inspect::FunctionFigures;
 use crate::engines::matcher;
@@ -55,7 +55,7 @@ pub struct Matched {
     pub label: String,
     pub check_file: PathBuf,
     pub options: matcher::Options,
-    pub input: Arc<Vec<u8>>,
+    pub input: Retained,
     pub failures: Vec<matcher::Failure>,
     /// The patterns were well-formed, and all of them held.
     pub passed: bool,
@@ -80,7 +80,7 @@ pub struct Outcome {
     pub unsteadiness: Option<String>,
     pub matched: Vec<Matched>,
     /// What a cell compiled to, by the names of its outputs.
-    pub products: Vec<(String, Arc<Vec<u8>>)>,
+    pub products: Vec<(String, Retained)>,
     /// What each kernel of a validated module uses.
     pub figures: Vec<FunctionFigures>,
     pub hint_candidates: Vec<Candidate>,

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::names_hint::{self, Candidate};
 use super::runner::Attempt;
-use super::{FailureKind, Matched, Outcome, evidence};
+use super::{Failure, FailureKind, Matched, Outcome, evidence};
 use crate::ground::diagnostic::{Diagnostic, Text};
-use crate::test_files::lint::{self, Survey};
+use crate::test_files::lint::{self, Sightings, Survey};
 use crate::test_files::{Subject, parse};
 
 pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
@@ -24,9 +24,11 @@ pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
         bytes: &bytes,
     };
     if subject.looks_for_dead_checks() {
-        find_empty_passes(subject, source, outcome);
         let survey = attempt.shared.survey.get_or_init(|| Survey::new(subject, &bytes));
-        find_dead_checks(subject, survey, source, outcome);
+        match examine_inputs(subject, survey, source, outcome) {
+            Ok(sightings) => find_dead_checks(subject, survey, source, &sightings, outcome),
+            Err(failure) => outcome.failures.push(failure),
+        }
     }
     if !attempt.job.expects_failure {
         hint_at_names(subject, source, outcome);
@@ -41,7 +43,8 @@ pub fn review_unrun(subject: &Subject) -> Outcome {
         name: &subject.file.name,
         bytes: &bytes,
     };
-    find_dead_checks(subject, &Survey::new(subject, &bytes), source, &mut outcome);
+    let survey = Survey::new(subject, &bytes);
+    find_dead_checks(subject, &survey, source, &Sightings::default(), &mut outcome);
     outcome
 }
 
@@ -60,9 +63,21 @@ fn checks_of<'a>(call: &Matched, subject: &Subject, source: Text<'a>) -> Option<
     std::fs::read(&call.check_file).ok().map(Cow::Owned)
 }
 
-fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
+/// Finds the passes that prove nothing, and the doubtful lines that would have matched. Loads one input at a time.
+fn examine_inputs(
+    subject: &Subject,
+    survey: &Survey,
+    source: Text,
+    outcome: &mut Outcome,
+) -> Result<Sightings, Failure> {
+    let mut sightings = Sightings::default();
     let mut errors = Vec::new();
-    for call in outcome.matched.iter().filter(|call| call.passed && !call.is_negated) {
+    for call in &outcome.matched {
+        let input = call.input.load()?;
+        survey.look_in(source, &input, &mut sightings);
+        if !call.passed || call.is_negated {
+            continue;
+        }
         let Some(bytes) = checks_of(call, subject, source) else {
             continue;
         };
@@ -72,7 +87,7 @@ fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
         } else {
             &other_name
         };
-        for error in evidence::flaws_of(call, Text { name, bytes: &bytes }, subject) {
+        for error in evidence::flaws_of(call, &input, Text { name, bytes: &bytes }, subject) {
             // Many calls may share one line.
             let is_known =
                 |known: &Diagnostic| known.title == error.title && known.excerpts.first() == error.excerpts.first();
@@ -82,20 +97,20 @@ fn find_empty_passes(subject: &Subject, source: Text, outcome: &mut Outcome) {
         }
     }
     outcome.add_dead(subject, errors);
+    Ok(sightings)
 }
 
-fn find_dead_checks(subject: &Subject, survey: &Survey, source: Text, outcome: &mut Outcome) {
+fn find_dead_checks(subject: &Subject, survey: &Survey, source: Text, sightings: &Sightings, outcome: &mut Outcome) {
     if survey.is_clean() {
         return;
     }
-    let outputs: Vec<_> = outcome.matched.iter().map(|call| call.input.as_slice()).collect();
     let reported = outcome
         .failures
         .iter()
         .chain(&outcome.tolerated)
         .filter(|failure| matches!(failure.kind, FailureKind::Dead | FailureKind::Unreadable));
     let reported: Vec<_> = reported.map(|failure| &failure.diagnostic).collect();
-    let dead = survey.dead_checks(source, &outputs, &reported);
+    let dead = survey.dead_checks(source, sightings, &reported);
     let failing = outcome.set_aside(subject, dead, |check| check.diagnostic(source));
     let dead = lint::grouped(source, &failing);
     outcome

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::compile::{Bytes, Compiler};
+use super::compile::Compiler;
 use super::group::wait_for_turn;
 use super::steps::agree::Contribution;
-use super::{Code, Failure, FailureKind, Outcome, review, steps, usage};
+use super::{Code, Failure, FailureKind, Outcome, Retained, review, steps, usage};
 use crate::engines::device;
 use crate::engines::inspect::{AssemblyOptions, Validation};
 use crate::engines::shell::Executed;
@@ -32,7 +32,7 @@ pub struct Runner {
 #[derive(Default)]
 pub(super) struct Shared {
     pub compiler: Arc<Compiler>,
-    pub validations: Memo<(Option<PathBuf>, AssemblyOptions, Bytes), Result<Validation, Failure>>,
+    pub validations: Memo<(Option<PathBuf>, AssemblyOptions, Retained), Result<Validation, Failure>>,
     /// The text of a test is the same in all its cells.
     pub survey: std::sync::OnceLock<Survey>,
     /// By the waiver's offset in the test.

@@ -26,17 +26,22 @@ pub fn difference(failing: &Record, others: &[&Record]) -> Option<String> {
     for other in others.iter().filter(|other| other.code() == Code::Pass) {
         if let Some(same_call) = other.outcome.matched.iter().find(|it| it.label == call.label) {
             candidates.push((other, same_call));
+            // No cell can be more alike.
+            if axes_apart(other, failing) <= 1 {
+                break;
+            }
         }
     }
     let (passing, passed) = candidates
         .into_iter()
         .min_by_key(|(other, _)| axes_apart(&other.coordinates, &failing.coordinates))?;
 
-    let offset = call.failures[0].input.start.min(call.input.len());
-    let line = call.input[..offset].find_iter("\n").count();
+    let input = call.input.load().ok()?;
+    let offset = call.failures[0].input.start.min(input.len());
+    let line = input[..offset].find_iter("\n").count();
     let first = line.saturating_sub(COMPARED_LINES);
-    let old = compared_lines(&passed.input, first);
-    let new = compared_lines(&call.input, first);
+    let old = compared_lines(&passed.input.load().ok()?, first);
+    let new = compared_lines(&input, first);
     let changes = changes_near(&old, &new, line - first);
     if changes.iter().all(|(tag, _)| *tag == ChangeTag::Equal) {
         return None;

@@ -10,6 +10,8 @@ use crate::ground::coordinates::value_of;
 
 /// Every subset of the axes is tried, so their number is bounded.
 const MOST_AXES: usize = 12;
+/// Each failing cell has the line that lists these.
+const SHOWN_VALUES: usize = 32;
 
 /// Groups the failures that are the same, as indices into `records`, and writes each one's explanation.
 pub fn explain(records: &mut [Record]) -> Vec<Vec<usize>> {
@@ -86,8 +88,12 @@ impl FailingValues<'_> {
     }
 
     fn spell(&self) -> String {
-        let values: Vec<_> = self.values.iter().copied().collect();
-        format!("{}={}", self.axis, values.join(","))
+        let values: Vec<_> = self.values.iter().copied().take(SHOWN_VALUES).collect();
+        let mut text = format!("{}={}", self.axis, values.join(","));
+        if self.values.len() > SHOWN_VALUES {
+            text += &format!(" or one of {} more", self.values.len() - SHOWN_VALUES);
+        }
+        text
     }
 }
 

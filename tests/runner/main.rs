@@ -13,6 +13,7 @@ mod configuration;
 mod evidence;
 mod files;
 mod forking;
+mod growth;
 mod interruption;
 mod limits;
 mod lit_config;

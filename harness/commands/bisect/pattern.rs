@@ -82,13 +82,14 @@ impl FailingPattern {
                     continue;
                 }
             };
-            let failures = checks.run(&call.input).failures;
+            let failures = checks.run(&call.input.load().ok()?).failures;
             match self.among(&failures) {
                 Some(_) if self.leans_on_a_neighbour() => return None,
                 Some(sighting) => return Some(sighting),
                 None if failures.is_empty() => {
                     // What is left must still catch the failure, or its passing here shows nothing.
-                    let still_fails = self.among(&checks.run(&self.call.input).failures) == Some(Sighting::Present);
+                    let still_fails =
+                        self.among(&checks.run(&self.call.input.load().ok()?).failures) == Some(Sighting::Present);
                     return still_fails.then_some(Sighting::Absent);
                 }
                 None => failures.iter().for_each(|failure| relaxed.leave_out(failure)),

@@ -130,7 +130,7 @@ impl Sampler<'_> {
                 point: point.clone(),
                 product: None,
                 options: call.options,
-                input: Some(call.input),
+                input: Some(call.input.load().map_err(|failure| self.failed(failure))?),
                 is_negated: call.is_negated,
             });
         }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::test_files::accepted::{AcceptedFile, AcceptedLine};
 use crate::test_files::discover::TestFile;
-use crate::test_files::lint::{self, Allowance, DeadCheck, DeadLine, Survey, TestLines};
+use crate::test_files::lint::{self, Allowance, DeadCheck, DeadLine, Sightings, Survey, TestLines};
 use crate::test_files::parse::{self, Test};
 use crate::test_files::{Overrides, Subject};
 
@@ -34,7 +34,7 @@ impl Findings {
         let subject = Subject::new(file, &test, overrides);
         let errors = lint::malformed_checks(&subject, source);
         let survey = Survey::new(&subject, source.bytes);
-        let dead = survey.dead_checks(source, &[], &Vec::from_iter(&errors));
+        let dead = survey.dead_checks(source, &Sightings::default(), &Vec::from_iter(&errors));
         let dead = dead.into_iter().cloned().collect();
         let (excused, malformed) = if test.matrix.is_none() && !test.lit.xfail.is_empty() {
             (errors, Vec::new())

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::FinishedCase;
 use crate::engines::inspect::{self, AssemblyOptions, FunctionFigures, Module, Tools, Usage, Validation, Validator};
+use crate::execute::Retained;
 use crate::execute::compile::Bytes;
 use crate::ground::obstacle::Obstacle;
 use crate::plan::{Stage, Work};
@@ -39,14 +40,18 @@ impl CellOutputs {
         let outcome = &main.record.outcome;
         let Some(Work::Check(work)) = main.case.job().map(|job| &job.work) else {
             for call in &outcome.matched {
-                let figures = gathered.validate_and_measure(&call.input);
-                gathered.add(&call.label, &call.input, figures);
+                let Some(input) = gathered.load(&call.input) else {
+                    continue;
+                };
+                let figures = gathered.validate_and_measure(&input);
+                gathered.add(&call.label, &input, figures);
             }
             return gathered;
         };
         let is_validation =
             |ran: &&FinishedCase| ran.case.stage == Stage::Validate && ran.case.name.cell() == main.case.name.cell();
-        for (name, bytes) in &outcome.products {
+        for (name, product) in &outcome.products {
+            let Some(bytes) = &gathered.load(product) else { continue };
             let mut figures = Vec::new();
             if *name == work.build.module().name {
                 figures = gathered.figures_of_step(all.iter().find(is_validation), bytes);
@@ -65,6 +70,16 @@ impl CellOutputs {
             is_broken: false,
         };
         other.outputs.iter().filter(is_missing).map(gap).collect()
+    }
+
+    fn load(&mut self, output: &Retained) -> Option<Bytes> {
+        match output.load() {
+            Ok(bytes) => Some(bytes),
+            Err(failure) => {
+                self.add_gap(format!("not compared: {}", failure.diagnostic.title), true);
+                None
+            }
+        }
     }
 
     fn add(&mut self, name: &str, bytes: &Bytes, figures: Vec<FunctionFigures>) {

@@ -43,7 +43,7 @@ pub fn run(
     };
     let last_output = commands.iter().rfind(|command| !command.stdout.is_empty());
     let (what, output) = if let Some(call) = call {
-        (format!("input to {}", call.label), Ok(Arc::clone(&call.input)))
+        (format!("input to {}", call.label), call.input.load())
     } else if let Some(failure) = outcome.failures.first() {
         ("output".to_owned(), Err(failure.clone()))
     } else if let (None, Some(last)) = (asked, last_output) {

@@ -1,8 +1,9 @@
 //! Limits on what a kernel uses, such as `registers <= 32, count(bar.sync) = 2`.
 //!
 //! `syntax` reads them, and `counts` holds those on instructions against the code. The rest are held here against a
-//! tool's report. `measure` gives the same figures to reports.
+//! tool's report. `measure` gives the same figures to reports, and `audit` takes many budgets at once.
 
+mod audit;
 mod counts;
 mod measure;
 mod syntax;
@@ -11,6 +12,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use self::audit::Covered;
+pub use self::audit::check_budgets;
 pub use self::measure::{FunctionFigures, measure};
 pub use self::syntax::BudgetError;
 use super::module::{Format, Module};
@@ -107,9 +110,7 @@ impl Budget {
 
     /// A kernel or figure that the module's usage lacks is a breach too.
     pub fn check(&self, module: &Module) -> Vec<Breach> {
-        let mut breaches = self.check_report(module);
-        breaches.extend(self.check_counts(module));
-        breaches
+        check_budgets(&[self], module, true).concat()
     }
 
     /// Whether the module has a kernel that it limits, or the function that it names.
@@ -131,12 +132,8 @@ impl Budget {
         names::answers_to(function, &spaced)
     }
 
-    fn check_report(&self, module: &Module) -> Vec<Breach> {
-        let covered: Vec<_> = module
-            .usage
-            .iter()
-            .filter(|usage| self.covers(&usage.function))
-            .collect();
+    fn check_report(&self, module: &Module, covered: &Covered) -> Vec<Breach> {
+        let covered = &covered.usage;
         if covered.is_empty() && self.needs_report() {
             let functions = module.usage.iter().map(|usage| usage.function.as_str());
             return vec![self.nothing_covered("report", functions)];
@@ -146,7 +143,7 @@ impl Budget {
         for limit in self.reported_limits() {
             let figure = limit.name.as_str();
             let is_for_kernels = has_kernel && !FUNCTION_FIGURES.contains(&figure);
-            for usage in &covered {
+            for usage in covered {
                 match usage.figures.get(figure) {
                     Some(&value) => breaches.extend(limit.breach(&usage.function, value)),
                     None if is_for_kernels && !usage.is_kernel => {}

@@ -30,13 +30,13 @@ mod target;
 mod tools;
 mod validator;
 
-pub use budget::{Breach, Budget, BudgetError, FunctionFigures, Usage, measure};
+pub use budget::{Budget, BudgetError, FunctionFigures, Usage, check_budgets, measure};
 pub use command::{Configured, main};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
 pub use module::{Binding, Format, Module, SymbolKind};
 pub use read::{ReadError, detect};
-pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, examine};
+pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, Waivers, examine};
 pub use target::check_target;
 pub use tools::Tools;
 pub use validator::{AssemblyOptions, Validation, Validator, ValidatorRefusal};

@@ -1,7 +1,12 @@
 //! Symbol names: C++ and Rust mangling, and the plain name behind a mangled one.
 
+use aho_corasick::AhoCorasick;
+
 use crate::ground::demangle::{Detail, demangle_as};
 pub use crate::ground::demangle::{Language, demangle};
+
+/// With fewer names, it is quicker to compare each.
+const MIN_INDEXED: usize = 16;
 
 pub fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
@@ -18,10 +23,7 @@ pub fn describe(symbol: &str) -> String {
 /// The language in which `symbol` is a mangled form of `name`, which may leave out scopes, templates and parameters.
 pub fn mangles(symbol: &str, name: &str) -> Option<Language> {
     // Demangling every symbol of a large library is slow, and a mangled name holds its words as they are.
-    let first_word = name
-        .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
-        .next()?;
-    if !symbol.contains(first_word) {
+    if !symbol.contains(first_word(name)) {
         return None;
     }
     let (language, path) = demangle_as(symbol, Detail::Path)?;
@@ -33,6 +35,62 @@ pub fn mangles(symbol: &str, name: &str) -> Option<Language> {
         || ends_in_name(without_templates(&path).trim_end_matches("::"))
         || demangle(symbol).is_some_and(|whole| whole == name);
     is_match.then_some(language)
+}
+
+fn first_word(name: &str) -> &str {
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    words.next().unwrap_or_default()
+}
+
+/// Names that a user wrote, so that a symbol need not be compared with each of them.
+pub struct NameIndex {
+    /// A word that the symbol must hold, for each place in `indexed`.
+    words: Option<AhoCorasick>,
+    indexed: Vec<usize>,
+    /// The places of the names that may mean any symbol.
+    unindexed: Vec<usize>,
+}
+
+impl NameIndex {
+    /// `None` stands for every symbol.
+    pub fn new<'a>(names: impl Iterator<Item = Option<&'a str>>) -> Self {
+        let mut words = Vec::new();
+        let mut indexed = Vec::new();
+        let mut unindexed = Vec::new();
+        for (place, name) in names.enumerate() {
+            let name = name.unwrap_or_default();
+            if first_word(name).is_empty() || name.contains(['*', '?']) {
+                unindexed.push(place);
+            } else {
+                words.push(first_word(name));
+                indexed.push(place);
+            }
+        }
+        let mut automaton = None;
+        if words.len() >= MIN_INDEXED {
+            automaton = AhoCorasick::new(words).ok();
+        }
+        Self {
+            words: automaton,
+            indexed,
+            unindexed,
+        }
+    }
+
+    /// In order, the places of the names that `symbol` fits, and perhaps of others.
+    pub fn candidates(&self, symbol: &str) -> Vec<usize> {
+        let mut places = self.unindexed.clone();
+        match &self.words {
+            Some(words) => {
+                let found = words.find_overlapping_iter(symbol);
+                places.extend(found.map(|found| self.indexed[found.pattern().as_usize()]));
+            }
+            None => places.extend(&self.indexed),
+        }
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
 }
 
 /// Whether a user who writes `name` means `symbol`.

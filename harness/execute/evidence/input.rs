@@ -46,9 +46,7 @@ pub fn is_the_check_file(passed: &PassedCall) -> Option<Diagnostic> {
 
 /// `opt %s | FileCheck %s` without `-S`, where every directive is negative.
 pub fn is_binary(passed: &PassedCall) -> Option<Diagnostic> {
-    let (_, kind) = MAGICS
-        .iter()
-        .find(|(magic, _)| passed.call.input.starts_with_str(magic))?;
+    let (_, kind) = MAGICS.iter().find(|(magic, _)| passed.input.starts_with_str(magic))?;
     if !passed.directives.iter().all(|directive| directive.kind.is_negative()) {
         return None;
     }

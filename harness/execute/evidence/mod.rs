@@ -16,15 +16,17 @@ use crate::test_files::Subject;
 /// A call of the matcher that passed, with the directives that it evaluated.
 struct PassedCall<'a> {
     call: &'a Matched,
+    input: &'a [u8],
     checks: Text<'a>,
     directives: Vec<Directive>,
 }
 
-/// `checks` is the check file of `call`, which passed.
-pub fn flaws_of(call: &Matched, checks: Text, subject: &Subject) -> Vec<Diagnostic> {
+/// `checks` is the check file of `call`, which passed on `input`.
+pub fn flaws_of(call: &Matched, input: &[u8], checks: Text, subject: &Subject) -> Vec<Diagnostic> {
     let directives = matcher::scan(checks.bytes, &call.options).flatten().collect();
     let passed = PassedCall {
         call,
+        input,
         checks,
         directives,
     };
@@ -44,7 +46,7 @@ impl PassedCall<'_> {
     fn input(&self) -> Text<'_> {
         Text {
             name: "<input>",
-            bytes: &self.call.input,
+            bytes: self.input,
         }
     }
 

@@ -80,7 +80,7 @@ fn try_implicit(passed: &PassedCall, index: usize, pattern: &str, rereading: &Re
 
 /// The call passed as it was written, so whatever is forbidden now is so by the one change.
 fn first_forbidden(passed: &PassedCall, check_file: &[u8], options: &Options, rereading: &Rereading) -> Option<Span> {
-    let verdict = Checks::parse(check_file, options).ok()?.run(&passed.call.input);
+    let verdict = Checks::parse(check_file, options).ok()?.run(passed.input);
     let is_meant =
         |failure: &&Failure| failure.kind == FailureKind::Forbidden && is_at(rereading.place, passed, &failure.input);
     Some(verdict.failures.iter().find(is_meant)?.input.clone())

@@ -41,13 +41,14 @@ fn meant_for_machine(
     if names_the_ir || !opcodes::may_be_of_machine(written) {
         return None;
     }
+    let (_, own_output) = outputs.iter().find(|(name, _)| *name == call.label)?;
     let written = written.to_str_lossy();
     let others = rereadings(&written, true)
         .into_iter()
         .flat_map(|rereading| rereading.patterns);
     for pattern in [written.to_string()].into_iter().chain(others) {
         // What the IR has somewhere, as the name of an intrinsic, can be meant for the IR.
-        if first_match(pattern.as_bytes(), &call.input).is_some() {
+        if first_match(pattern.as_bytes(), own_output).is_some() {
             continue;
         }
         for (name, bytes) in outputs.iter().filter(|(name, _)| *name != DEFAULT_OUTPUT) {

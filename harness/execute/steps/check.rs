@@ -1,13 +1,11 @@
 //! One cell of a MATRIX test: compile, match, inspect.
 
-use std::sync::Arc;
-
 use super::{module, waivers};
 use crate::engines::inspect;
 use crate::engines::matcher::{self, Checks};
-use crate::execute::compile::{Bytes, command_line};
+use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
-use crate::execute::{Failure, FailureKind, Matched, Outcome, evidence};
+use crate::execute::{Failure, FailureKind, Matched, Outcome, Retained, evidence};
 use crate::ground::diagnostic::Text;
 use crate::ground::process;
 use crate::plan::{Build, CheckWork, Product};
@@ -64,10 +62,11 @@ impl CellCheck<'_> {
 
         let mut outputs = Vec::new();
         for (product, patterns) in build.products.iter().zip(all_patterns) {
-            let output = self.make(product)?;
-            self.outcome.products.push((product.name.clone(), Arc::clone(&output)));
+            let retained = self.make(product)?;
+            let output = retained.load()?;
+            self.outcome.products.push((product.name.clone(), retained.clone()));
             if let Some(patterns) = patterns {
-                self.match_patterns(product, patterns, &output)?;
+                self.match_patterns(product, patterns, &output, retained)?;
             }
             if product.name == build.module().name {
                 self.inspect(&output, only_forbids)?;
@@ -106,7 +105,7 @@ impl CellCheck<'_> {
         Ok(Some(Patterns { options, checks }))
     }
 
-    fn make(&mut self, product: &Product) -> Result<Bytes, Failure> {
+    fn make(&mut self, product: &Product) -> Result<Retained, Failure> {
         let line = command_line(product);
         // One output may be made from another, and then the longer pipeline stands for both.
         let commands = &mut self.outcome.commands;
@@ -116,10 +115,16 @@ impl CellCheck<'_> {
         }
         self.attempt
             .compiler
-            .make(&self.work.build, product, self.attempt.deadline)
+            .make_retained(&self.work.build, product, self.attempt.deadline)
     }
 
-    fn match_patterns(&mut self, product: &Product, patterns: Patterns, output: &Bytes) -> Result<(), Failure> {
+    fn match_patterns(
+        &mut self,
+        product: &Product,
+        patterns: Patterns,
+        output: &[u8],
+        retained: Retained,
+    ) -> Result<(), Failure> {
         let verdict = patterns.checks.run(output);
         if verdict.timed_out {
             return Err(Failure::interrupted("the matcher", &process::Error::TimedOut));
@@ -142,7 +147,7 @@ impl CellCheck<'_> {
             label: product.name.clone(),
             check_file: self.attempt.subject.file.path.clone(),
             options: patterns.options,
-            input: Arc::clone(output),
+            input: retained,
             passed: verdict.passed(),
             failures: verdict.failures,
             is_negated: false,
@@ -158,21 +163,20 @@ impl CellCheck<'_> {
         }
         let mut read = module::read(build, bytes, attempt.deadline)?;
         let mut findings = module::examine(attempt, build, &mut read, bytes)?;
+        let all_waivers = inspect::Waivers::new(build.directives.waivers.iter().map(|(waiver, _)| waiver));
         if attempt.subject.looks_for_dead_checks() {
-            let mut dead = waivers::stale_in_inspection(attempt, work, &findings, self.source);
+            let used = findings
+                .iter()
+                .flat_map(|finding| all_waivers.covering(finding))
+                .collect();
+            let mut dead = waivers::stale_in_inspection(attempt, work, &used, self.source);
             if only_forbids {
                 dead.extend(evidence::no_code::find(self.source, build, &read));
             }
             self.outcome.add_dead(&self.attempt.subject, dead);
         }
 
-        findings.retain(|finding| {
-            !build
-                .directives
-                .waivers
-                .iter()
-                .any(|(waiver, _)| waiver.covers(finding))
-        });
+        findings.retain(|finding| all_waivers.covering(finding).is_empty());
         let text = Text {
             name: &format!("<{}>", build.module().name),
             bytes,

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::module;
-use crate::engines::inspect::{self, AssemblyOptions, Breach, Budget, Module, Usage, Validation, ValidatorRefusal};
+use crate::engines::inspect::{self, AssemblyOptions, Usage, Validation, ValidatorRefusal};
 use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
-use crate::execute::{Failure, FailureKind, Outcome, quoting};
+use crate::execute::{Failure, FailureKind, Outcome, Retained, quoting};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::process::Command;
 use crate::plan::{Build, ValidateWork};
@@ -22,7 +22,11 @@ pub(super) fn run(attempt: &Attempt, work: &ValidateWork) -> Outcome {
     };
     let tools = module::tools(build, attempt.deadline);
     let options = assembly_options(attempt, build, &bytes);
-    let key = (validator.locate(&tools), options.clone(), Arc::clone(&bytes));
+    let key = (
+        validator.locate(&tools),
+        options.clone(),
+        Retained::new(Arc::clone(&bytes)),
+    );
     let validation = attempt.shared.validations.get(key, || {
         validator
             .run(&bytes, &options, &tools)
@@ -108,18 +112,19 @@ fn measure(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usa
         Err(_) if budgets.is_empty() => return Outcome::default(),
         Err(failure) => return Outcome::failed([failure]),
     };
-    let check: fn(&Budget, &Module) -> Vec<Breach> = match usage {
-        Some(_) => Budget::check,
-        None => Budget::check_counts,
-    };
+    let has_report = usage.is_some();
     module.usage = usage.unwrap_or_default();
     let source = Text {
         name: &attempt.subject.file.name,
         bytes: &build.matrix.source,
     };
     let mut failures = Vec::new();
-    for (budget, span) in budgets {
-        for breach in check(budget, &module) {
+    let all: Vec<_> = budgets.iter().map(|(budget, _)| budget).collect();
+    for (breaches, (_, span)) in inspect::check_budgets(&all, &module, has_report)
+        .into_iter()
+        .zip(budgets)
+    {
+        for breach in breaches {
             // XFAIL must not excuse the test's own mistake.
             let kind = if breach.is_mistake {
                 FailureKind::Dead
@@ -130,7 +135,7 @@ fn measure(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usa
         }
     }
     Outcome {
-        figures: inspect::measure(&module, budgets.iter().map(|(budget, _)| budget)),
+        figures: inspect::measure(&module, all),
         ..Outcome::failed(failures)
     }
 }

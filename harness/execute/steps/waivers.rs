@@ -1,5 +1,6 @@
 //! Finds a waiver that waives nothing in any cell of its test.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -25,14 +26,19 @@ static LLVM_VERSION: LazyLock<Regex> = LazyLock::new(|| {
 /// Whether another cell needs a waiver, or might.
 type NeedTest<'a> = dyn Fn(&Build, &Waiver, &Compiler, Option<Instant>) -> bool + 'a;
 
-/// For the cell's own step. `findings` are those of this cell, before any waiver.
-pub fn stale_in_inspection(attempt: &Attempt, work: &CheckWork, findings: &[Finding], source: Text) -> Vec<Diagnostic> {
+/// For the cell's own step. `used` are the waivers that cover a finding of this cell.
+pub fn stale_in_inspection(
+    attempt: &Attempt,
+    work: &CheckWork,
+    used: &HashSet<&Waiver>,
+    source: Text,
+) -> Vec<Diagnostic> {
     let has_emulation = work
         .whole_matrix
         .iter()
         .flat_map(|builds| builds.iter())
         .any(|build| build.is_emulated);
-    let is_needed = |waiver: &Waiver| covers_any(waiver, findings) || has_emulation && is_for_emulator(waiver);
+    let is_needed = |waiver: &Waiver| used.contains(waiver) || has_emulation && is_for_emulator(waiver);
     let is_needed_in = |other: &Build, waiver: &Waiver, compiler: &Compiler, deadline| {
         // A cell that does not compile has its own test to say so, and might have needed the waiver.
         findings_of(attempt, other, compiler, deadline).map_or(true, |findings| covers_any(waiver, &findings))

@@ -68,7 +68,7 @@ pub fn is_code(text: &[u8]) -> bool {
 }
 
 /// Whether `pattern` would have matched, other than in an echo of its own comment, which opens with `word`.
-pub fn is_in_outputs(word: &[u8], pattern: &[u8], outputs: &[&[u8]]) -> bool {
+pub fn is_in_output(word: &[u8], pattern: &[u8], output: &[u8]) -> bool {
     // A word or two turn up anywhere by chance, so they must open an instruction.
     let is_slight = pattern.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ') || pattern.len() < 4;
     let (before, after) = if is_slight {
@@ -78,6 +78,6 @@ pub fn is_in_outputs(word: &[u8], pattern: &[u8], outputs: &[&[u8]]) -> bool {
     };
     let placed = [before.as_bytes(), pattern, after.as_bytes()].concat();
     let is_echo = |bytes: &[u8], at| bytes[Text { name: "", bytes }.line_at(at)].contains_str(word);
-    let has_it = |output: &&[u8]| first_match(&placed, output).is_some_and(|found| !is_echo(output, found.start));
-    pattern.iter().any(u8::is_ascii_alphabetic) && outputs.iter().any(has_it)
+    pattern.iter().any(u8::is_ascii_alphabetic)
+        && first_match(&placed, output).is_some_and(|found| !is_echo(output, found.start))
 }

@@ -73,6 +73,10 @@ struct Page<'a> {
 /// What a test's text alone shows. It is the same in every cell.
 pub struct Survey(Vec<DeadCheck>);
 
+/// The places in a [`Survey`] of the doubtful lines whose pattern is in one of the test's outputs.
+#[derive(Default)]
+pub struct Sightings(HashSet<usize>);
+
 impl Survey {
     pub fn new(subject: &Subject, source: &[u8]) -> Self {
         let text = Text {
@@ -113,7 +117,11 @@ impl Survey {
 
     /// The messages for the dead checks that are not accepted for `test`.
     pub fn unaccepted(&self, test: &TestFile, source: Text, outputs: &[&[u8]]) -> Vec<Diagnostic> {
-        let mut dead = self.dead_checks(source, outputs, &[]);
+        let mut sightings = Sightings::default();
+        for output in outputs {
+            self.look_in(source, output, &mut sightings);
+        }
+        let mut dead = self.dead_checks(source, &sightings, &[]);
         if let Some(mut allowance) = Allowance::of(test) {
             let lines = TestLines::new(source);
             dead.retain(|check| !allowance.covers(lines.at(check.span.start)));
@@ -121,20 +129,27 @@ impl Survey {
         grouped(source, &dead)
     }
 
-    /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
-    pub fn dead_checks(&self, source: Text, outputs: &[&[u8]], reported: &[&Diagnostic]) -> Vec<&DeadCheck> {
-        let mut searches = 0;
-        let mut dead = Vec::new();
-        for finding in &self.0 {
-            if let Some(pattern) = &finding.needs_match {
-                searches += 1;
-                let word = &source.bytes[finding.span.clone()];
-                let pattern = &source.bytes[pattern.clone()];
-                if searches > SEARCHED_LINES || !evidence::is_in_outputs(word, pattern, outputs) {
-                    continue;
-                }
+    /// Adds the doubtful lines that would have matched in `output`.
+    pub fn look_in(&self, source: Text, output: &[u8], sightings: &mut Sightings) {
+        let findings = self.0.iter().enumerate();
+        let doubtful =
+            findings.filter_map(|(place, finding)| Some((place, &finding.span, finding.needs_match.as_ref()?)));
+        for (place, word, pattern) in doubtful.take(SEARCHED_LINES) {
+            let word = &source.bytes[word.clone()];
+            let pattern = &source.bytes[pattern.clone()];
+            if !sightings.0.contains(&place) && evidence::is_in_output(word, pattern, output) {
+                sightings.0.insert(place);
             }
-            dead.push(finding);
+        }
+    }
+
+    /// The dead checks, given what the test's commands printed. `reported` has errors that need no second message.
+    pub fn dead_checks(&self, source: Text, sightings: &Sightings, reported: &[&Diagnostic]) -> Vec<&DeadCheck> {
+        let mut dead = Vec::new();
+        for (place, finding) in self.0.iter().enumerate() {
+            if finding.needs_match.is_none() || sightings.0.contains(&place) {
+                dead.push(finding);
+            }
         }
         let places = reported.iter().filter_map(|error| error.excerpts.first());
         let reported_lines: HashSet<_> = places.map(|excerpt| excerpt.line).collect();

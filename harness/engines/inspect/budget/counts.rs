@@ -1,32 +1,37 @@
 //! Holds `instructions` and `count(...)` against the code of each kernel and its callees.
 
+use super::audit::{Audit, Covered};
 use super::{Breach, Budget, Figure, FigureLimit};
 use crate::engines::inspect::module::Module;
 use crate::engines::inspect::names;
-use crate::engines::inspect::tally::{CallGraph, PointerCalls, UnseenCallee};
+use crate::engines::inspect::tally::UnseenCallee;
 
 impl Budget {
     /// The breaches of the limits that need no validator's report.
-    pub fn check_counts(&self, module: &Module) -> Vec<Breach> {
+    pub(super) fn check_counts(&self, audit: &Audit, covered: &Covered) -> Vec<Breach> {
+        let module = audit.module;
         let mut breaches = Vec::new();
         let mut counted = Vec::new();
         for limit in &self.limits {
-            match limit.own_counts(module) {
+            match audit.own_counts(limit) {
                 Ok(Some(counts)) => counted.push((limit, counts)),
                 Ok(None) => {}
-                Err(misfit) => breaches.push(Breach::mistake(misfit)),
+                Err(misfit) => breaches.push(Breach::mistake(misfit.clone())),
             }
         }
         if counted.is_empty() {
             return breaches;
         }
-        let roots = self.roots(module);
+        let roots = if covered.kernels.is_empty() {
+            &covered.functions
+        } else {
+            &covered.kernels
+        };
         if roots.is_empty() {
             let kernels = module.kernels.iter().map(|kernel| kernel.name.as_str());
             breaches.push(self.nothing_covered("module", kernels));
         }
-        let graph = CallGraph::new(module, PointerCalls::Unknown);
-        let functions: Vec<_> = module.tally.function_names().collect();
+        let graph = audit.graph();
         for root in roots {
             let Some(index) = module.tally.find(root) else {
                 let root = names::describe(root);
@@ -39,21 +44,11 @@ impl Budget {
                 let value = reached.iter().map(|&function| counts[function]).sum();
                 breaches.extend(match unseen {
                     None => limit.breach(root, value),
-                    Some((caller, callee)) => limit.open_breach(root, value, functions[caller], callee),
+                    Some((caller, callee)) => limit.open_breach(root, value, audit.functions[caller], callee),
                 });
             }
         }
         breaches
-    }
-
-    /// The kernels that the budget covers or, if there are none, the other functions that it does.
-    fn roots<'m>(&self, module: &'m Module) -> Vec<&'m str> {
-        let kernels = module.kernels.iter().map(|kernel| kernel.name.as_str());
-        let covered: Vec<_> = kernels.filter(|name| self.covers(name)).collect();
-        if !covered.is_empty() {
-            return covered;
-        }
-        module.tally.function_names().filter(|name| self.covers(name)).collect()
     }
 }
 

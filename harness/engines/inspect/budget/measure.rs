@@ -23,7 +23,9 @@ pub struct FunctionFigures {
 pub fn measure<'b>(module: &Module, budgets: impl IntoIterator<Item = &'b Budget>) -> Vec<FunctionFigures> {
     let mut counted = BTreeMap::from([("instructions", module.tally.counts(|_| true))]);
     for limit in budgets.into_iter().flat_map(|budget| &budget.limits) {
-        if let Ok(Some(counts)) = limit.own_counts(module) {
+        if !counted.contains_key(limit.name.as_str())
+            && let Ok(Some(counts)) = limit.own_counts(module)
+        {
             counted.insert(&limit.name, counts);
         }
     }

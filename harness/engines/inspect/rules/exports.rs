@@ -1,5 +1,7 @@
 //! A module must define a symbol under the very name that a host will look up.
 
+use rustc_hash::FxHashSet;
+
 use super::{EXPORTS, Finding};
 use crate::engines::inspect::module::{Binding, Format, Module, Symbol};
 use crate::engines::inspect::names::{self, Language};
@@ -7,6 +9,17 @@ use crate::ground::spelling;
 
 /// How many mangled forms of a name are shown.
 const SHOWN_FORMS: usize = 5;
+
+pub fn find(module: &Module, names: &[String], is_final: bool) -> Vec<Finding> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let exported = module.symbols_bound(Binding::Exported);
+    let exported: FxHashSet<_> = exported.map(|symbol| symbol.name.as_str()).collect();
+    let is_doubtful = |name: &&String| !exported.contains(name.as_str()) || module.hidden.contains(name.as_str());
+    let doubtful = names.iter().filter(is_doubtful);
+    doubtful.filter_map(|name| missing(module, name, is_final)).collect()
+}
 
 pub fn is_exported(module: &Module, name: &str, is_final: bool) -> bool {
     // Until the last link, other modules can still use a hidden function.

@@ -21,7 +21,7 @@ pub struct Finding {
 }
 
 /// Sets aside a rule's findings, or those about one subject.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Waiver {
     pub rule: String,
     pub subject: Option<String>,
@@ -82,6 +82,26 @@ impl Finding {
             helps: self.help.iter().cloned().collect(),
             ..diagnostic
         }
+    }
+}
+
+/// Many waivers, to be held against many findings.
+pub struct Waivers<'a> {
+    all: Vec<&'a Waiver>,
+    subjects: names::NameIndex,
+}
+
+impl<'a> Waivers<'a> {
+    pub fn new(waivers: impl Iterator<Item = &'a Waiver>) -> Self {
+        let all: Vec<_> = waivers.collect();
+        let subjects = names::NameIndex::new(all.iter().map(|waiver| waiver.subject.as_deref()));
+        Self { all, subjects }
+    }
+
+    pub fn covering(&self, finding: &Finding) -> Vec<&'a Waiver> {
+        let candidates = self.subjects.candidates(&finding.subject).into_iter();
+        let waivers = candidates.map(|place| self.all[place]);
+        waivers.filter(|waiver| waiver.covers(finding)).collect()
     }
 }
 

@@ -9,7 +9,7 @@ mod not_linked;
 use rustc_hash::FxHashSet;
 
 pub use self::exports::{is_exported, missing as missing_export};
-pub use self::finding::{Finding, Waiver};
+pub use self::finding::{Finding, Waiver, Waivers};
 pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;
 use super::elf::dependencies::LibrarySearch;
@@ -71,9 +71,7 @@ pub fn examine(module: &Module, rules: &Rules) -> Vec<Finding> {
     let mut findings = known_bad::find(module, &rules.known_bad);
     findings.extend(undefined(module, rules));
     findings.extend(invalid_identifiers(module));
-    for name in &rules.exports {
-        findings.extend(exports::missing(module, name, rules.is_final));
-    }
+    findings.extend(exports::find(module, &rules.exports, rules.is_final));
     findings.extend(rules.never.iter().filter_map(|ban| ban.find(module, rules.deadline)));
     findings.extend(not_linked::find(module, &rules.not_linked, &rules.libraries));
     if !module.format.is_text() {

@@ -8,7 +8,7 @@ use crate::engines::filecheck::{self, Invocation};
 use crate::engines::inspect;
 use crate::engines::matcher::{self, Checks};
 use crate::engines::shell::{Executed, Host};
-use crate::execute::{Failure, FailureKind, Matched};
+use crate::execute::{Failure, FailureKind, Matched, Retained};
 use crate::ground::streams::{Streams, is_stdin};
 use crate::plan::Programs;
 use crate::test_files::Subject;
@@ -120,7 +120,7 @@ impl<'a> Hosted<'a> {
             label: format!("check {} of line {}", earlier_checks + 1, self.line),
             check_file,
             options: invocation.options,
-            input: Arc::new(run.input),
+            input: Retained::new(Arc::new(run.input)),
             failures: run.failures,
             passed: run.status == 0,
             is_negated,

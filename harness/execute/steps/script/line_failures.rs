@@ -30,7 +30,7 @@ pub fn trouble_in(log: &[Executed], hosted: &Hosted, file: &TestFile) -> Option<
         if hosted.has_run(command) && command.status == Status::Exited(1) {
             continue;
         }
-        let messages = messages_of(command, hosted);
+        let messages = &messages_of(command, hosted);
         if did_not_start(command, messages, hosted) {
             return Some(Failure::not_started(&command.program(), command.status, messages));
         }
@@ -80,11 +80,11 @@ pub fn shell_failure(error: &ShellError, running: &str, dialect: Dialect) -> Fai
 }
 
 /// After `2>&1`, what a command said went down the pipe.
-fn messages_of<'a>(command: &'a Executed, hosted: &'a Hosted) -> &'a [u8] {
+fn messages_of(command: &Executed, hosted: &Hosted) -> Vec<u8> {
     let is_piped = command.stderr.is_empty() && command.joins_streams && !hosted.has_run(command);
     match hosted.matched.last() {
-        Some(call) if is_piped => &call.input,
-        _ => &command.stderr,
+        Some(call) if is_piped => call.input.load().unwrap_or_default().to_vec(),
+        _ => command.stderr.clone(),
     }
 }
 
@@ -109,7 +109,7 @@ pub fn failures_in(log: &[Executed], hosted: &Hosted) -> Vec<Failure> {
             );
             failures.push(FailureKind::Command.with(quoting(Diagnostic::new(title), "it said", &command.stderr)));
         } else if reported.is_empty() {
-            let mut failure = Failure::of_command(&name, command.status, messages_of(command, hosted));
+            let mut failure = Failure::of_command(&name, command.status, &messages_of(command, hosted));
             failure.diagnostic = quoting(failure.diagnostic, "it printed", &command.stdout);
             failures.push(failure);
         } else if failures.is_empty() {
