@@ -27,7 +27,7 @@ pub fn difference(failing: &Record, others: &[&Record]) -> Option<String> {
         if let Some(same_call) = other.outcome.matched.iter().find(|it| it.label == call.label) {
             candidates.push((other, same_call));
             // No cell can be more alike.
-            if axes_apart(other, failing) <= 1 {
+            if axes_apart(&other.coordinates, &failing.coordinates) <= 1 {
                 break;
             }
         }
