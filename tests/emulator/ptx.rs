@@ -94,3 +94,45 @@ fn later_targets_pack_and_chain_what_earlier_ones_spell_out() {
         mov.b64 {%r4, %r5}, %rd2; max.f32 %r6, %r3, %r4, %r5; cvt.rzi.u32.f32 %r2, %r6;";
     emulate(&module("// EXPECT: x = [4, 4, 4, 9]", body)).exits(0);
 }
+
+#[test]
+fn the_read_only_cache_misses_a_write_to_any_part_of_a_vector() {
+    let text = |written: &str| {
+        let load = "ld.global.nc.v4.u32 {%r3, %r4, %r5, %r6}, [%rd1];";
+        module("", &format!("st.global.u32 {written}, 1; {load}")).replace("<<<1, 4>>>", "<<<1, 1>>>")
+    };
+    emulate(&text("[table]")).gives(STEP, "PASS");
+    emulate(&text("[%rd1 + 8]"))
+        .gives(STEP, "FAIL")
+        .says("through the read-only cache after a write");
+}
+
+#[test]
+fn a_variable_that_is_a_buffer_may_not_be_left_undefined() {
+    let text = module("", "st.global.u32 [table], %r3;");
+    emulate(&text).gives(STEP, "PASS");
+    emulate(&text.replace("// LAUNCH", "// BUFFER: table u32[4] variable\n// LAUNCH"))
+        .gives(STEP, "FAIL")
+        .says("an undefined value is left in byte 0 of `table`");
+}
+
+#[test]
+fn a_narrow_store_does_not_hide_the_rest_of_an_undefined_word() {
+    let body = "st.u32 [%rd1], %r3; st.u8 [%rd1], %r3; st.u8 [%rd1], 1; ret;";
+    emulate(&module("", body))
+        .gives(STEP, "FAIL")
+        .says("an undefined value is left in `x[0]`");
+}
+
+#[test]
+fn a_form_that_no_assembler_takes_is_not_run() {
+    for body in [
+        ".reg .b32 none[0]; mov.u32 none, 1;",
+        "ldmatrix.sync.aligned.m8n8.x1.b16x2 {%r3}, [%rd1];",
+    ] {
+        emulate(&module("", body)).gives(STEP, "UNSUPPORTED");
+    }
+    emulate(&module("", "").replace("k(.param", "k(.shared"))
+        .gives(STEP, "FAIL")
+        .says("`x` is not in `.param`");
+}

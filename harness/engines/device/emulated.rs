@@ -73,12 +73,13 @@ impl From<Stop> for EarlyEnd {
 impl Executor for EmulatedDevice<'_> {
     fn allocate(&mut self, buffer: &Buffer, contents: &[u8]) -> Result<(), EarlyEnd> {
         if buffer.placement == Placement::Variable {
-            let (address, size) = self.emulator.variable(&buffer.name).unzip();
-            buffer.check_variable(size)?;
-            self.addresses.extend(address);
-            if let Some(address) = address.filter(|_| !contents.is_empty()) {
+            let variable = self.emulator.adopt_variable(&buffer.name);
+            buffer.check_variable(variable.map(|(_, size)| size))?;
+            let (address, _) = variable.expect("the check found it");
+            if !contents.is_empty() {
                 self.emulator.write(address, contents);
             }
+            self.addresses.push(address);
             return Ok(());
         }
         let is_written = buffer.initial.is_some();

@@ -90,10 +90,11 @@ impl<'a> Emulator<'a> {
         self.memory.add_buffer(name, element_bytes, contents, is_written)
     }
 
-    /// The address and the size of a variable in global or constant memory.
-    pub fn variable(&self, name: &str) -> Option<(u64, usize)> {
+    /// Takes a variable in global or constant memory as a buffer. Returns its address and its size.
+    pub fn adopt_variable(&mut self, name: &str) -> Option<(u64, usize)> {
         let mut variables = self.program.variables.iter();
         let found = variables.find(|it| it.name == name && matches!(it.space, Space::Global | Space::Constant))?;
+        self.memory.adopt(found.address);
         Some((found.address, found.size?))
     }
 

@@ -341,10 +341,11 @@ impl Shadow {
         self.others[slot][cell] = new.pack();
     }
 
-    /// The last write to the first cell in this launch.
-    pub fn last_write(&self, offset: usize) -> Option<Stamp> {
-        let write = Stamp::unpack(*self.writes.get(offset >> self.shift)?);
-        (write.lanes != 0).then_some(write)
+    /// A write of this launch to any of these bytes. The cells may be larger than `size`.
+    pub fn any_write(&self, offset: usize, size: usize) -> Option<Stamp> {
+        let cells = offset >> self.shift..=(offset + size - 1) >> self.shift;
+        let writes = self.writes.get(cells)?;
+        writes.iter().copied().map(Stamp::unpack).find(|write| write.lanes != 0)
     }
 
     /// The sites of the plain reads that this lane has made of the first cell.

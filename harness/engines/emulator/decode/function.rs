@@ -94,6 +94,10 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             }
         }
         for parameter in &self.definition.parameters {
+            if space_of(parameter) != Some(Space::Parameter) {
+                let cause = format!("the kernel's parameter `{}` is not in `.param`", parameter.name);
+                return Err(Refusal::Malformed(cause));
+            }
             let address = self.module.globals.place(parameter, &mut self.module.program)?;
             terms.parameter_addresses.push(address);
             self.scopes.define(parameter.name, Symbol::Fixed(address));
@@ -108,8 +112,15 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         }
         let first = self.scopes.fresh(size.div_ceil(8));
         let symbol = if variable.has("reg") {
-            let width = known(type_of(variable))?.width();
-            Symbol::Register { number: first, width }
+            let ty = known(type_of(variable))?;
+            let is_scalar = size == ty.bytes();
+            if !is_scalar {
+                return Err(Refusal::NotImplemented);
+            }
+            Symbol::Register {
+                number: first,
+                width: ty.width(),
+            }
         } else {
             Symbol::Passed { first, size }
         };
@@ -188,10 +199,6 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             return Ok(());
         }
         if matches!(space_of(variable), None | Some(Space::Parameter)) {
-            let is_vector_register = variable.has("reg") && size_of(variable)? > known(type_of(variable))?.bytes();
-            if is_vector_register {
-                return Err(Refusal::NotImplemented);
-            }
             return self.declare_passed(variable).map(drop);
         }
         let module = &mut *self.module;

@@ -78,7 +78,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         let ty = known(modifiers.take_type())?;
         if opcode != "wmma" {
             let tiles = known(modifiers.take_with(|word| ["x1", "x2", "x4"].iter().position(|own| *own == word)))?;
-            if ty.bits != 16 || shape != [8, 8, 0] {
+            if ty.bits != 16 || ty.count != 1 || shape != [8, 8, 0] {
                 return Err(Refusal::NotImplemented);
             }
             return Ok(StoredMatrix {

@@ -48,6 +48,8 @@ pub struct Memory {
     pub shared_slots: usize,
     dynamic_shared: Option<u64>,
     buffers: Spacer,
+    /// The addresses of the module's variables that the host uses as buffers.
+    adopted: Vec<u64>,
     heap: Spacer,
     heap_used: usize,
     pub allowance: Allowance,
@@ -77,6 +79,7 @@ impl Memory {
             shared_slots: 0,
             dynamic_shared: None,
             buffers: Spacer::new(addresses::BUFFERS, MOST_BUFFERS),
+            adopted: Vec::new(),
             heap: Spacer::new(addresses::HEAP, MOST_ALLOCATIONS),
             heap_used: 0,
             allowance: Allowance(MOST_BYTES),
@@ -138,6 +141,11 @@ impl Memory {
         Ok(start)
     }
 
+    /// The variable at `start` counts as a buffer from now on.
+    pub fn adopt(&mut self, start: u64) {
+        self.adopted.push(start);
+    }
+
     /// Null once the heap is full. An address is never handed out twice, so a use after `free` is seen.
     pub fn malloc(&mut self, size: usize) -> Result<u64, Stop> {
         if size > HEAP_BYTES - self.heap_used {
@@ -191,7 +199,8 @@ impl Memory {
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = &Region> {
-        self.regions.range(addresses::BUFFERS).map(|(_, region)| region)
+        let allocated = self.regions.range(addresses::BUFFERS).map(|(_, region)| region);
+        allocated.chain(self.adopted.iter().map(|start| &self.regions[start]))
     }
 
     pub fn contents(&self, start: u64) -> &[u8] {

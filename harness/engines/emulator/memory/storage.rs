@@ -79,6 +79,13 @@ impl Storage {
         words::write(&mut self.undefined, offset, size, undefined);
     }
 
+    /// A narrow store keeps the size of a wider one that it replaces, whose other bytes may still be undefined.
+    pub fn note_undefined_store(&mut self, offset: usize, store: UndefinedStore) {
+        let noted = self.undefined_stores.entry(offset).or_insert(store);
+        let size = noted.size.max(store.size);
+        *noted = UndefinedStore { size, ..store };
+    }
+
     /// The undefined values that a kernel stored and that are still there, by offset.
     pub fn remaining_undefined_stores(&self) -> Vec<(usize, UndefinedStore)> {
         let stores = self.undefined_stores.iter().map(|(&offset, &store)| (offset, store));

@@ -374,7 +374,7 @@ impl Turn<'_, '_> {
         let is_same_value = storage.read(place.offset, size) == new;
         storage.write(place.offset, size, new.0, new.1);
         if new.1 != 0 {
-            storage.undefined_stores.insert(place.offset, store);
+            storage.note_undefined_store(place.offset, store);
         }
         if place.home != Home::Local && !is_same_value {
             self.launch.progress.changes += 1;

@@ -60,7 +60,7 @@ impl Turn<'_, '_> {
                 Wanted::aligned(address.space, size, AccessKind::Read),
             )?;
             let Some(place) = place else { continue };
-            let Some(write) = self.storage(lane, place.home).shadow.last_write(place.offset) else {
+            let Some(write) = self.storage(lane, place.home).shadow.any_write(place.offset, size) else {
                 continue;
             };
             let (subject, what) = self.describe(lane, place.address);
