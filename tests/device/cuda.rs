@@ -169,6 +169,7 @@ fn a_driver_that_crashes_as_it_opens_is_reported() {
 fn only_a_driver_that_finds_no_gpu_makes_a_skip() {
     let cases = [
         ("INIT_RETURNS", "100", "UNSUPPORTED", "CUDA_ERROR_NO_DEVICE"),
+        ("INIT_RETURNS", "34", "UNSUPPORTED", "cuInit returned error 34"),
         ("INIT_RETURNS", "803", "UNRESOLVED", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"),
         ("CONTEXT_RETURNS", "2", "UNRESOLVED", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("DRIVER_CRASHES", "1", "UNRESOLVED", "SIGABRT"),

@@ -97,13 +97,7 @@ fn agree_lines(program: &Program) -> impl Iterator<Item = (usize, &Agree, &Buffe
 fn groups<'a>(testimonies: &[Testimony<'a>]) -> Vec<Vec<Testimony<'a>>> {
     let mut groups: Vec<Vec<Testimony>> = Vec::new();
     for &testimony in testimonies {
-        let takes = |group: &&mut Vec<Testimony>| {
-            group
-                .iter()
-                .any(|member| member.bytes == testimony.bytes && member.agree.tolerance == testimony.agree.tolerance)
-                || group.iter().all(|member| testimony.agrees_with(member))
-        };
-        match groups.iter_mut().find(takes) {
+        match groups.iter_mut().find(|group| testimony.belongs_in(group)) {
             Some(group) => group.push(testimony),
             None => groups.push(vec![testimony]),
         }
@@ -125,6 +119,12 @@ impl Testimony<'_> {
 
     fn agrees_with(&self, other: &Self) -> bool {
         self.bytes == other.bytes || (0..self.agree.indices.len()).all(|at| self.agrees_at(other, at))
+    }
+
+    fn belongs_in(&self, group: &[Self]) -> bool {
+        // A copy of a member agrees with all that the member does, which spares the comparisons.
+        let is_copy_of = |member: &Self| member.bytes == self.bytes && member.agree.tolerance == self.agree.tolerance;
+        group.iter().any(is_copy_of) || group.iter().all(|member| self.agrees_with(member))
     }
 
     fn show(&self, at: usize) -> String {

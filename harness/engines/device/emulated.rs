@@ -31,6 +31,7 @@ fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, p
     match end {
         Some(EarlyEnd::Fault(faults)) => failures.extend(faults),
         Some(EarlyEnd::TimedOut) => return Outcome::TimedOut,
+        // A wrong result before a skip still fails.
         _ if !failures.is_empty() => {}
         Some(EarlyEnd::Blocked(obstacle)) => return Outcome::Blocked(obstacle),
         None => return Outcome::Passed,

@@ -43,6 +43,7 @@ pub fn execute(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, repor
         }
         Err(EarlyEnd::Blocked(broken @ Obstacle::Broken(_))) => WorkerVerdict::Blocked(broken),
         Err(EarlyEnd::TimedOut) => WorkerVerdict::TimedOut,
+        // A wrong result before a skip still fails.
         ended if !mismatches.is_empty() => WorkerVerdict::Differs(mismatches, ended.ok().map(Arc::new)),
         Err(EarlyEnd::Blocked(unsupported)) => WorkerVerdict::Blocked(unsupported),
         Ok(readings) => WorkerVerdict::Passed(Arc::new(readings)),

@@ -28,6 +28,7 @@ type VerdictKey = (Arc<WorkerRequest>, Duration);
 struct Device {
     description: OnceLock<Result<Description, Obstacle>>,
     idle: Mutex<Vec<Worker>>,
+    /// Each with a note, if its runs differed.
     verdicts: Memo<VerdictKey, (WorkerVerdict, Option<String>)>,
 }
 
@@ -134,8 +135,11 @@ fn confirm(
         *worker = None;
         verdict = run_in(worker, api, request, timeout);
         if !matches!(verdict, WorkerVerdict::Passed(_)) {
+            if passes == 0 {
+                return (verdict, None);
+            }
             let note = "the result varies: the same launches also passed, in another fresh worker";
-            return (verdict, (passes > 0).then(|| note.to_owned()));
+            return (verdict, Some(note.to_owned()));
         }
     }
     let note = format!(

@@ -31,6 +31,10 @@ impl<'a> Modifiers<'a> {
         Some(found)
     }
 
+    pub fn take_all(&mut self) {
+        self.words.clear();
+    }
+
     pub fn take_type(&mut self) -> Option<Type> {
         self.take_with(Type::parse)
     }

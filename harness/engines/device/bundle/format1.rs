@@ -9,7 +9,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Bundle, BundleError, MAX_BYTES, Missing, Step};
+use super::{Bundle, BundleError, MAX_BYTES, Missing, Step, from_message_pack};
 use crate::engines::device::script::{DirectiveLine, ScriptDirective, Source};
 use crate::engines::device::{Api, Job, Keyword, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
@@ -108,8 +108,7 @@ pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
-    restore(contents)
+    restore(from_message_pack(bytes)?)
 }
 
 pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bundle, BundleError, Missing, format1};
+use super::{Bundle, BundleError, Missing, format1, from_message_pack};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,7 +30,7 @@ pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    restore(rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?)
+    restore(from_message_pack(bytes)?)
 }
 
 pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {

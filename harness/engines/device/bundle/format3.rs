@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Agreement, Bundle, BundleError, format1, format2};
+use super::{Agreement, Bundle, BundleError, format1, format2, from_message_pack};
 use crate::engines::device::Readings;
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let contents: Contents = rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))?;
+    let contents: Contents = from_message_pack(bytes)?;
     let mut bundle = format2::restore(contents.base)?;
     for (step, directive, file) in contents.file_uses {
         let source = bundle

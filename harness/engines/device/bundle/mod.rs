@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
+use serde::de::DeserializeOwned;
 
 use super::{Job, Readings};
 use crate::ground::coordinates::Values;
@@ -127,6 +128,10 @@ fn from_before_format3(mut bundle: Bundle) -> Bundle {
         step.job.script = step.job.script.with_old_spelt_out();
     }
     bundle
+}
+
+fn from_message_pack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, BundleError> {
+    rmp_serde::from_slice(bytes).map_err(|error| BundleError::Damaged(error.to_string()))
 }
 
 fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {

@@ -1,3 +1,5 @@
+//! A bundle is read back as it was written, and a damaged one is refused.
+
 use super::*;
 use crate::engines::device::{Api, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};

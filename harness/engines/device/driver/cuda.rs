@@ -7,12 +7,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ops::Range;
 use std::ptr::{self, null_mut};
 
-use regex::bytes::Regex;
-
 use super::library::{Handle, c_string, functions, text};
 use super::{Driver, DriverError};
 use crate::engines::device::Description;
 use crate::engines::device::script::{Call, POINTER_SIZE};
+use crate::engines::inspect::ptx;
 use crate::ground::obstacle::Obstacle;
 
 type CuResult = c_int;
@@ -28,7 +27,7 @@ functions!(Functions from "libcuda.so.1" {
     fn cuCtxSynchronize() -> CuResult;
     fn cuModuleLoadDataEx(*mut Handle, *const c_char, c_uint, *const c_int, *mut *mut c_void) -> CuResult;
     fn cuModuleGetFunction(*mut Handle, Handle, *const c_char) -> CuResult;
-        fn cuModuleUnload(Handle) -> CuResult;
+    fn cuModuleUnload(Handle) -> CuResult;
     fn cuFuncSetAttribute(Handle, c_int, c_int) -> CuResult;
     fn cuMemAlloc_v2(*mut u64, usize) -> CuResult;
     fn cuMemFree_v2(u64) -> CuResult;
@@ -46,6 +45,9 @@ functions!(VariableFunctions from "libcuda.so.1" {
     fn cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char) -> CuResult;
 });
 
+/// A toolkit has a stub of the driver to link against, and that may be the one that is found.
+const ERROR_STUB_LIBRARY: CuResult = 34;
+const ERROR_NO_DEVICE: CuResult = 100;
 const ERROR_NOT_FOUND: CuResult = 500;
 const ERROR_UNSUPPORTED_PTX_VERSION: CuResult = 222;
 const ATTRIBUTE_COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
@@ -100,17 +102,13 @@ pub struct Cuda {
     module: Handle,
     kernels: HashMap<String, Handle>,
     buffers: Vec<CudaAllocation>,
-    target: Regex,
 }
 
 impl Cuda {
     pub fn open() -> Result<Self, Obstacle> {
         let api = Functions::load()?;
-        let (device, description) = match describe(&api) {
-            Err(error) if means_no_device(&error) => return Err(Obstacle::Unsupported(error.to_string())),
-            described => described?,
-        };
-        let target = Regex::new(r"(?m-u)^\s*\.target\s+(sm_\w+)").expect("the pattern is valid");
+        initialise(&api)?;
+        let (device, description) = describe(&api)?;
         Ok(Self {
             api,
             device,
@@ -119,7 +117,6 @@ impl Cuda {
             module: null_mut(),
             kernels: HashMap::new(),
             buffers: Vec::new(),
-            target,
         })
     }
 
@@ -130,28 +127,41 @@ impl Cuda {
     /// The reason for a skip when the driver refuses the module's PTX version. `None` if the log shows that the driver
     /// reads that version, because the module is then malformed.
     fn version_is_beyond(&self, module: &[u8], log: &str) -> Option<String> {
-        let version = |pattern: &str, text: &[u8]| -> Option<(u32, u32)> {
-            let (_, parts) = Regex::new(pattern).ok()?.captures(text)?.extract();
-            let [major, minor] = parts.map(|digits| str::from_utf8(digits).ok()?.parse().ok());
-            major.zip(minor)
-        };
-        let wanted = version(r"(?m-u)^\s*\.version\s+(\d+)\.(\d+)", module)?;
-        let reads = match version(r"(?-u)current version is '(\d+)\.(\d+)'", log.as_bytes()) {
+        let wanted = version_numbers(&ptx::version(module)?)?;
+        let reads = match newest_version_in(log) {
             Some(newest) if newest >= wanted => return None,
             Some((major, minor)) => format!("reads PTX up to {major}.{minor}"),
             None => "is too old for it".to_owned(),
         };
+        let (major, minor) = wanted;
+        let driver = &self.description.driver;
         Some(format!(
-            "the module is PTX {}.{}, and driver {} {reads}",
-            wanted.0, wanted.1, self.description.driver
+            "the module is PTX {major}.{minor}, and driver {driver} {reads}"
         ))
     }
 }
 
-/// A toolkit has a stub of the driver to link against, and that may be the one that is found.
-fn means_no_device(error: &DriverError) -> bool {
-    let no_device = ["CUDA_ERROR_NO_DEVICE", "CUDA_ERROR_STUB_LIBRARY", "error 34"];
-    matches!(error, DriverError::Refused { call, code, .. } if call == "cuInit" && no_device.contains(&code.as_str()))
+/// From a log such as "Unsupported .version 8.0; current version is '7.6'".
+fn newest_version_in(log: &str) -> Option<(u32, u32)> {
+    let (_, rest) = log.split_once("current version is '")?;
+    let (version, _) = rest.split_once('\'')?;
+    version_numbers(version)
+}
+
+fn version_numbers(version: &str) -> Option<(u32, u32)> {
+    let (major, minor) = version.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+fn initialise(api: &Functions) -> Result<(), Obstacle> {
+    // SAFETY: it takes only flags.
+    let code = unsafe { (api.cuInit)(0) };
+    match api.check("cuInit", code) {
+        Err(error) if matches!(code, ERROR_NO_DEVICE | ERROR_STUB_LIBRARY) => {
+            Err(Obstacle::Unsupported(error.to_string()))
+        }
+        checked => Ok(checked?),
+    }
 }
 
 fn describe(api: &Functions) -> Result<(c_int, Description), DriverError> {
@@ -161,7 +171,6 @@ fn describe(api: &Functions) -> Result<(c_int, Description), DriverError> {
     let mut capability = [0; 2];
     // SAFETY: each pointer is to a local of the type and size that the call writes.
     unsafe {
-        call!(api, cuInit(0))?;
         call!(api, cuDriverGetVersion(&mut version))?;
         call!(api, cuDeviceGet(&mut device, 0))?;
         call!(api, cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device))?;
@@ -204,8 +213,9 @@ impl Driver for Cuda {
     }
 
     fn load(&mut self, module: &[u8], kernels: &[&str]) -> Result<(), DriverError> {
-        let target = self.target.captures(module).map(|found| text(&found[1]));
-        if let Some(reason) = target.and_then(|target| self.description.cannot_run(&target)) {
+        if let Some(target) = ptx::target(module)
+            && let Some(reason) = self.description.cannot_run(&target)
+        {
             return Err(DriverError::Unsupported(reason));
         }
         let source = c_string(module)?;

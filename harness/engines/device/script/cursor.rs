@@ -12,6 +12,8 @@ pub struct Mistake {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
+    /// The grammar wanted another token here, so an example of the directive would help.
+    pub is_syntax: bool,
 }
 
 impl Mistake {
@@ -20,6 +22,7 @@ impl Mistake {
             span,
             message: message.into(),
             help: None,
+            is_syntax: false,
         }
     }
 
@@ -101,9 +104,13 @@ impl<'a> ScriptCursor<'a> {
     }
 
     pub fn expected(&self, what: &str) -> Mistake {
-        match self.clone().take() {
+        let mistake = match self.clone().take() {
             ("", _) => Mistake::new(self.end..self.end, format!("expected {what}, but the line ends")),
             (token, span) => Mistake::new(span, format!("expected {what}, found `{token:.40}`")),
+        };
+        Mistake {
+            is_syntax: true,
+            ..mistake
         }
     }
 

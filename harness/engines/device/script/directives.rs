@@ -46,17 +46,16 @@ impl Reader {
             Keyword::Expect => (self.expect(cursor, directive), "EXPECT: x = 5 * i within 1 ulp"),
             Keyword::Agree => (self.agree(cursor), "AGREE: x within 1 ulp"),
         };
-        let whole = |action| {
-            if cursor.peek().is_empty() {
-                Ok(action)
-            } else {
-                Err(cursor.expected("the end of the line"))
+        let with_example = |mistake: Mistake| {
+            if mistake.is_syntax && mistake.help.is_none() {
+                return mistake.help(format!("for example, `{example}`"));
             }
+            mistake
         };
-        let action = action.and_then(whole).map_err(|mistake| match mistake.help {
-            None if mistake.message.starts_with("expected") => mistake.help(format!("for example, `{example}`")),
-            _ => mistake,
-        })?;
+        let action = action.map_err(with_example)?;
+        if !cursor.peek().is_empty() {
+            return Err(with_example(cursor.expected("the end of the line")));
+        }
         self.program.actions.push(action);
         Ok(())
     }
@@ -90,18 +89,17 @@ impl Reader {
             _ if placement.is_some() => return Err(cursor.expected("`=`")),
             _ => return Err(cursor.expected("`mapped`, `variable` or `=`")),
         };
-        let mut reads = initial.iter().flat_map(Values::reads);
-        if let Some((.., span)) = reads.find(|(_, moment, _)| *moment == Moment::New) {
-            return Err(Mistake::new(span, "only an EXPECT may use `new`"));
+        for (_, moment, span) in initial.iter().flat_map(Values::reads) {
+            if moment == Moment::New {
+                return Err(Mistake::new(span, "only an EXPECT may use `new`"));
+            }
         }
-        drop(reads);
         self.program.buffers.push(Buffer {
             name: name.to_owned(),
             span,
             element,
             length,
             placement: placement.map_or(Placement::Device, |(_, placement)| placement),
-
             initial,
         });
         self.launched.push(false);

@@ -23,7 +23,7 @@ pub struct Evaluator {
     seed: u64,
     is_real: bool,
     variables: Vec<i128>,
-
+    /// Of the budget.
     spent: u64,
 }
 

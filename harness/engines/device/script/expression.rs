@@ -161,11 +161,11 @@ impl ExpressionParser<'_, '_> {
         let mut left = self.operand()?;
         loop {
             let symbol = self.cursor.peek();
-            let (precedence, operator) = match (symbol, INFIX.iter().find(|(known, ..)| *known == symbol)) {
-                (_, Some(&(_, precedence, operator))) => (precedence, Some(operator)),
-                ("&&", _) => (2, None),
-                ("||", _) => (1, None),
-                _ => return Ok(left),
+            let (precedence, operator) = match INFIX.iter().find(|(known, ..)| *known == symbol) {
+                Some(&(_, precedence, operator)) => (precedence, Some(operator)),
+                None if symbol == "&&" => (2, None),
+                None if symbol == "||" => (1, None),
+                None => return Ok(left),
             };
             if precedence < loosest {
                 return Ok(left);

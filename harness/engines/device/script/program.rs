@@ -40,9 +40,9 @@ impl Values {
     pub(super) fn parts(&self) -> Vec<&Expression> {
         let mut parts = Vec::new();
         if let Self::Expressions(expressions) = self {
-            expressions
-                .iter()
-                .for_each(|whole| whole.visit(&mut |part| parts.push(part)));
+            for whole in expressions {
+                whole.visit(&mut |part| parts.push(part));
+            }
         }
         parts
     }
@@ -116,7 +116,6 @@ pub struct Launch {
     pub block: [u32; 3],
     /// How many sizes the grid or the block is written with, whichever has more.
     pub dimensions: u32,
-
     /// Bytes of dynamic shared memory.
     pub shared: u32,
     pub arguments: Vec<Argument>,

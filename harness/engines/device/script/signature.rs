@@ -66,7 +66,7 @@ pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, M
         let passed = pass(argument, parameter).map_err(|mistake| Mistake {
             message: format!("argument {} of `{}`: {}", index + 1, launch.kernel, mistake.message),
             help: mistake.help.or_else(|| Some(signature_help(kernel))),
-            span: mistake.span,
+            ..mistake
         })?;
         arguments.push(passed);
     }

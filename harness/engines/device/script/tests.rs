@@ -1,3 +1,5 @@
+//! Scripts from text to values and calls, and the message for each mistake.
+
 use proptest::prelude::*;
 
 use super::element::Number::{self, Integer, Real};

@@ -45,7 +45,6 @@ impl From<&Job> for WorkerRequest {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum WorkerVerdict {
     Passed(Arc<Readings>),
-
     Blocked(Obstacle),
     /// Wrong results, from a worker that is still sound.
     Differs(Vec<ScriptFailure>, Option<Arc<Readings>>),

@@ -6,7 +6,10 @@ use crate::engines::emulator::types::{FloatFormat, Type, low_bits};
 
 pub fn update(name: &str, ty: Type) -> Option<Update> {
     if let Some(format) = ty.format() {
-        return (name == "add").then(|| float_sum(ty, format));
+        return match name {
+            "add" => Some(float_sum(ty, format)),
+            _ => None,
+        };
     }
     let function: fn(i128, i128, i128) -> i128 = match name {
         "add" => |old, a, _| old + a,

@@ -67,7 +67,11 @@ fn whole(function: impl Fn(Sources) -> u64 + 'static) -> Operation {
     Operation::new(Spread::Everywhere, function)
 }
 
+/// `lop3`. Bit `n` of `table` is the result for the inputs that spell `n` in binary.
 pub fn by_table(ty: Type, table: u8) -> Option<Formula> {
+    if ty.bits != 32 {
+        return None;
+    }
     let look_up = move |[a, b, c, _]: Sources| {
         let mut result = 0;
         for row in (0..8).filter(|row| table >> row & 1 == 1) {
@@ -76,7 +80,7 @@ pub fn by_table(ty: Type, table: u8) -> Option<Formula> {
         }
         result
     };
-    (ty.bits == 32).then(|| Formula::uniform(ty, 4, bitwise(3, look_up)))
+    Some(Formula::uniform(ty, 4, bitwise(3, look_up)))
 }
 
 fn shift_right(ty: Type, value: u64, amount: u64) -> u64 {

@@ -36,11 +36,11 @@ pub fn formula(opcode: &str, modifiers: &mut Modifiers) -> Option<Formula> {
             let sources = [ty, ty, at_least_zero.ty];
             Some(Formula::new(ty, &sources, Operation::new(Spread::Bitwise(2), select)))
         }
-        _ => Some(Formula::new(
-            Type::PREDICATE,
-            &[ty],
-            class_test(ty.format()?, modifiers)?,
-        )),
+        "testp" => {
+            let test = class_test(ty.format()?, modifiers)?;
+            Some(Formula::new(Type::PREDICATE, &[ty], test))
+        }
+        _ => None,
     }
 }
 
@@ -107,9 +107,10 @@ impl Comparison {
     }
 
     fn sources(self) -> Vec<Type> {
-        let mut sources = vec![self.ty; 2];
-        sources.extend(self.join.map(|_| Type::PREDICATE));
-        sources
+        match self.join {
+            Some(_) => vec![self.ty, self.ty, Type::PREDICATE],
+            None => vec![self.ty, self.ty],
+        }
     }
 
     fn to_predicate(self, element: u32, is_negated: bool) -> Operation {

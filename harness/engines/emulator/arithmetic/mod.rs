@@ -49,7 +49,6 @@ pub enum Spread {
     Bitwise(usize),
     /// As `Bitwise`, but only the bits of this mask count in the later sources.
     Steered(usize, u64),
-
     /// The first two sources are compared for equality.
     Equality,
 }

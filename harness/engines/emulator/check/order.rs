@@ -75,6 +75,7 @@ impl WarpId {
         self.0 as usize % (1 << WARP_BITS)
     }
 
+    /// A vector clock has a key for the accesses of each warp, one for its copies, and one for its block's barriers.
     fn own_key(self) -> u64 {
         u64::from(self.0) << 2
     }
@@ -88,7 +89,7 @@ impl WarpId {
     }
 }
 
-/// How many of a pair a scope reaches.
+/// How many of the pair of block and device a scope covers: none, the first, or both.
 fn reach(scope: Scope) -> usize {
     scope as usize
 }
@@ -184,7 +185,7 @@ impl WarpOrder {
         all
     }
 
-    /// That, and all that they have done themselves.
+    /// All that these lanes have learnt from others or have done themselves.
     pub fn history(&self, block: &mut BlockOrder, lanes: LaneSet) -> ThreadOrder {
         let now = block.tick();
         let own = std::array::from_fn(|lane| {

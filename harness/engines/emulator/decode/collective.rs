@@ -74,7 +74,8 @@ impl<'a> FunctionDecoder<'_, 'a> {
             members = Some(self.source(mask, Type::U32)?);
             values = rest;
         }
-        if values.len() != if opcode == "shfl" { 3 } else { 1 } || ty.format().is_some() {
+        let count = if opcode == "shfl" { 3 } else { 1 };
+        if values.len() != count || ty.format().is_some() {
             return Err(Refusal::NotImplemented);
         }
         let source_type = if opcode == "vote" { Type::PREDICATE } else { ty };

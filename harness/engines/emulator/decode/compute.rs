@@ -68,15 +68,17 @@ impl<'a> FunctionDecoder<'_, 'a> {
     }
 
     fn move_bits(&mut self, ty: Type, to: &PtxOperand<'a>, from: &PtxOperand<'a>) -> Decoded {
-        let (PtxOperand::Vector(parts), _) = (to, from) else {
-            return match from {
-                PtxOperand::Vector(parts) => self.pack(ty, to, from, parts.len()),
-                _ => self.unary(Operation::copy(), [ty, ty], to, from),
-            };
-        };
-        let part = part_of(ty, parts.len())?;
+        match (to, from) {
+            (PtxOperand::Vector(parts), _) => self.unpack(ty, to, from, parts.len()),
+            (_, PtxOperand::Vector(parts)) => self.pack(ty, to, from, parts.len()),
+            _ => self.unary(Operation::copy(), [ty, ty], to, from),
+        }
+    }
+
+    fn unpack(&mut self, ty: Type, to: &PtxOperand<'a>, from: &PtxOperand<'a>, count: usize) -> Decoded {
+        let part = part_of(ty, count)?;
         let whole = self.source(from, ty)?;
-        for (index, target) in (0..).zip(self.targets(to, part, parts.len())?) {
+        for (index, target) in (0..).zip(self.targets(to, part, count)?) {
             let extract = move |[a, ..]: [u64; 4]| a >> (index * part.bits) & low_bits(part.bits);
             self.compute(Operation::new(Spread::Bitwise(1), extract), &[whole], target);
         }

@@ -70,8 +70,7 @@ impl<'a> Globals<'a> {
         if let Ok(address) = self.address(RESERVED_SHARED) {
             return Ok(address);
         }
-        let (_, spacer) = known(self.spacers.iter_mut().find(|(own, _)| *own == Space::Shared))?;
-        let address = known(spacer.place(0))?;
+        let address = self.next_address(Space::Shared, 0)?;
         self.addresses.insert(RESERVED_SHARED, Some(address));
         program.variables.push(Variable {
             name: RESERVED_SHARED.to_owned(),
@@ -81,6 +80,11 @@ impl<'a> Globals<'a> {
             initial: Vec::new(),
         });
         Ok(address)
+    }
+
+    fn next_address(&mut self, space: Space, size: usize) -> Decoded<u64> {
+        let (_, spacer) = known(self.spacers.iter_mut().find(|(own, _)| *own == space))?;
+        known(spacer.place(size))
     }
 
     pub fn address(&self, name: &str) -> Decoded<u64> {
@@ -102,8 +106,7 @@ impl<'a> Globals<'a> {
             return Err(Refusal::NotImplemented);
         }
         let size = if is_dynamic { None } else { Some(size_of(variable)?) };
-        let (_, spacer) = known(self.spacers.iter_mut().find(|(own, _)| *own == space))?;
-        let address = known(spacer.place(size.unwrap_or(MOST_SHARED_BYTES)))?;
+        let address = self.next_address(space, size.unwrap_or(MOST_SHARED_BYTES))?;
         if is_dynamic {
             self.dynamic_shared = Some(address);
         }

@@ -133,9 +133,10 @@ fn shape(word: &str) -> Option<[usize; 3]> {
 fn wmma_fragment(role: Role, ty: Type, shape: [usize; 3]) -> Option<Fragment> {
     let fragment = Fragment::tiled(role, ty, shape).filter(|fragment| fragment.registers > 0)?;
     if ty == HALF && role != Role::Accumulator {
-        return WMMA_HALF_REGISTERS
-            .is_multiple_of(fragment.registers)
-            .then(|| fragment.repeated_to(WMMA_HALF_REGISTERS));
+        if !WMMA_HALF_REGISTERS.is_multiple_of(fragment.registers) {
+            return None;
+        }
+        return Some(fragment.repeated_to(WMMA_HALF_REGISTERS));
     }
     Some(fragment)
 }
@@ -147,7 +148,8 @@ fn product(opcode: &str, shape: [usize; 3], modifiers: &mut Modifiers) -> Option
         [d, a, b, c] if shape[2] > 0 => [d, a, b, c],
         _ => return None,
     };
-    let [is_a_by_rows, is_b_by_rows] = [(); 2].map(|()| modifiers.take_any(&["row", "col"]) == Some("row"));
+    let is_a_by_rows = modifiers.take_any(&["row", "col"]) == Some("row");
+    let is_b_by_rows = modifiers.take_any(&["row", "col"]) == Some("row");
     let fragment = |role, ty, is_row_major| match opcode {
         "wmma" => wmma_fragment(role, ty, shape),
         _ if a == HALF && shape == [8, 8, 4] => Some(Fragment::of_quad_pairs(role, ty, is_row_major)),

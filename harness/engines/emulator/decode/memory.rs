@@ -61,7 +61,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
 
     /// These only steer caches.
     fn hint(&mut self, opcode: &str, modifiers: &mut Modifiers, operands: &[PtxOperand<'a>]) -> Decoded {
-        while modifiers.take_with(Some).is_some() {}
+        modifiers.take_all();
         if opcode == "createpolicy" {
             let policy = self.target(known(operands.first())?, Type::U64)?;
             self.copy(Source::ZERO, policy);

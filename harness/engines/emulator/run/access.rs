@@ -7,11 +7,10 @@ use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::definedness::Origin;
 use crate::engines::emulator::check::order::ThreadId;
 use crate::engines::emulator::check::race::{Access, AccessKind, Stamp};
-use crate::engines::emulator::fault::Rule;
 use crate::engines::emulator::lanes::{LaneSet, Lanes};
 use crate::engines::emulator::memory::addresses::{self, from_generic, to_generic};
-use crate::engines::emulator::memory::{MOST_SHARED_BYTES, RESERVED_SHARED, Space, Storage, UndefinedStore};
-use crate::engines::emulator::program::{Address, Op, Scope};
+use crate::engines::emulator::memory::{MOST_SHARED_BYTES, Space, Storage, UndefinedStore};
+use crate::engines::emulator::program::{Address, Scope};
 use crate::engines::emulator::types::low_bits;
 
 /// Whose storage has the bytes.
@@ -78,16 +77,6 @@ impl Wanted {
             kind,
         }
     }
-
-    fn noun(self) -> String {
-        let verb = match self.kind {
-            AccessKind::Read => "a read",
-            AccessKind::Update => "an atomic access",
-            _ => "a write",
-        };
-        let unit = if self.size == 1 { "byte" } else { "bytes" };
-        format!("{verb} of {} {unit}", self.size)
-    }
 }
 
 impl Manner {
@@ -147,14 +136,7 @@ impl Turn<'_, '_> {
                 .map(|()| None);
         }
         if address & (wanted.alignment as u64 - 1) != 0 {
-            let (subject, what) = self.describe(lane, address);
-            let message = format!(
-                "{} at {what} is not aligned to {} bytes",
-                wanted.noun(),
-                wanted.alignment
-            );
-            self.launch
-                .report(Rule::Misaligned, &subject, self.fault_here(message, lane))?;
+            self.report_misaligned(lane, address, wanted)?;
         } else if matches!(place.home, Home::Global(_) | Home::Shared(_)) {
             let before = place.offset as u64;
             self.known_region = Some(KnownRegion {
@@ -212,113 +194,6 @@ impl Turn<'_, '_> {
             self.block.shared[slot].grow(total, &mut memory.allowance)?;
         }
         Ok(Some((Place { home, offset, address }, total)))
-    }
-
-    /// The name of the nearest buffer or variable, and the address in terms of it.
-    pub fn describe(&self, lane: usize, address: u64) -> (String, String) {
-        match self.nearest(lane, address) {
-            Some((name, what, _)) => (name, what),
-            None => (self.kernel_name().to_owned(), format!("{address:#x}")),
-        }
-    }
-
-    /// Also says how large that is.
-    fn nearest(&self, lane: usize, address: u64) -> Option<(String, String, String)> {
-        if addresses::LOCALS.contains(&address) {
-            let (variable, offset) = self.warp.stacks[lane].find(address)?;
-            let Op::Allocate { name, .. } = &self.launch.program.at(variable.site).op else {
-                return None;
-            };
-            let size = format!("`{name}` has {} bytes of local memory", variable.size);
-            return Some((name.clone(), format!("byte {offset} of `{name}`"), size));
-        }
-        let region = self.launch.memory.nearest_region(address)?;
-        let size = if region.element_bytes > 1 {
-            format!("{} has {} elements", region.title(), region.size / region.element_bytes)
-        } else {
-            format!(
-                "{} has {} bytes of {} memory",
-                region.title(),
-                region.size,
-                region.space.name()
-            )
-        };
-        let offset = address.wrapping_sub(region.start).cast_signed();
-        Some((region.name.clone(), region.describe(offset), size))
-    }
-
-    #[cold]
-    fn report_stray(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<(), Stop> {
-        const NEAR_NULL: u64 = 1 << 20;
-        const NEAR_BLOCK: u64 = 1 << 16;
-        let noun = wanted.noun();
-        if let Some(original) = addresses::before_wrong_conversion(spelt) {
-            let (subject, what) = self.describe(lane, from_generic(original));
-            let fault = self.fault_here(format!("{noun} at {what} is in the wrong state space"), lane);
-            return self.launch.report(
-                Rule::StateSpace,
-                &subject,
-                fault.note("a `cvta` of another state space made the address"),
-            );
-        }
-        let address = from_generic(spelt);
-        let is_in_its_space = [Space::Generic, Space::of(address)].contains(&wanted.space);
-        let block = self.launch.memory.nearest_region(address);
-        if block.is_some_and(|block| block.name == RESERVED_SHARED) {
-            let reason = "the emulator does not implement the shared memory that a driver reserves";
-            return Err(Stop::Unsupported(reason.to_owned()));
-        }
-        let is_freed = addresses::HEAP.contains(&address)
-            && block.is_none_or(|block| block.start.abs_diff(address) > block.size as u64 + NEAR_BLOCK);
-        let function = self.kernel_name().to_owned();
-        let (subject, fault) = match self.nearest(lane, address) {
-            _ if address < NEAR_NULL => (
-                function,
-                self.fault_here(format!("{noun} is at {address:#x}, through a null pointer"), lane),
-            ),
-            _ if is_freed => (
-                "malloc".to_owned(),
-                self.fault_here(format!("{noun} is in memory that was freed"), lane),
-            ),
-            Some((name, what, size)) if is_in_its_space => (
-                name,
-                self.fault_here(format!("{noun} at {what} is out of bounds"), lane)
-                    .note(size),
-            ),
-            _ => (
-                function,
-                self.fault_here(format!("{noun} is at {spelt:#x}, in no live buffer or variable"), lane),
-            ),
-        };
-        self.launch.report(Rule::OutOfBounds, &subject, fault)
-    }
-
-    #[cold]
-    fn report_wrong_space(
-        &mut self,
-        lane: usize,
-        spelt: u64,
-        wanted: Wanted,
-        is_spelt_right: bool,
-    ) -> Result<(), Stop> {
-        let address = from_generic(spelt);
-        let (subject, what) = self.describe(lane, address);
-        let actual = Space::of(address).name();
-        let cause = if is_spelt_right {
-            format!("{actual} memory does not allow that")
-        } else {
-            let kind = if spelt == address {
-                actual.to_owned()
-            } else {
-                format!("generic, into {actual} memory")
-            };
-            format!(
-                "the instruction takes a {} address, and this one is {kind}",
-                wanted.space.name()
-            )
-        };
-        let fault = self.fault_here(format!("{} at {what} is in the wrong state space", wanted.noun()), lane);
-        self.launch.report(Rule::StateSpace, &subject, fault.note(cause))
     }
 
     #[inline(always)]

@@ -33,12 +33,7 @@ pub fn launch<'a>(
     request: &'a KernelLaunch<'a>,
     printed: &'a mut String,
 ) -> Result<(), Stop> {
-    let mut functions = program.functions.iter().enumerate();
-    let found = functions.find_map(|(index, function)| {
-        let kernel = function.kernel.as_ref().filter(|_| function.name == request.kernel)?;
-        Some((index, kernel))
-    });
-    let (kernel, kernel_terms) = found.ok_or_else(|| Stop::failure("the module has no such kernel"))?;
+    let (kernel, kernel_terms) = find_kernel(program, request.kernel)?;
     let blocks = check_shape(request, kernel_terms)?;
     memory.size_dynamic_shared(request.dynamic_shared);
     for (&address, argument) in kernel_terms.parameter_addresses.iter().zip(request.arguments) {
@@ -78,6 +73,18 @@ pub fn launch<'a>(
     Ok(())
 }
 
+/// The kernel's index among the functions, and its terms.
+fn find_kernel<'a>(program: &'a Program, name: &str) -> Result<(usize, &'a KernelTerms), Stop> {
+    for (index, function) in program.functions.iter().enumerate() {
+        if function.name == name
+            && let Some(terms) = &function.kernel
+        {
+            return Ok((index, terms));
+        }
+    }
+    Err(Stop::failure("the module has no such kernel"))
+}
+
 /// Refuses what a driver would. Returns the number of blocks.
 fn check_shape(request: &KernelLaunch, kernel: &KernelTerms) -> Result<u32, Stop> {
     let KernelLaunch { grid, block, .. } = *request;
@@ -92,12 +99,13 @@ fn check_shape(request: &KernelLaunch, kernel: &KernelTerms) -> Result<u32, Stop
     if !fits(grid, LARGEST_GRID) {
         return refuse(format!("a grid has sides of at most {LARGEST_GRID:?}"));
     }
-    if let Some(most) = kernel.most_threads.filter(|&most| count(block) > most) {
+    if let Some(most) = kernel.most_threads
+        && count(block) > most
+    {
         return refuse(format!("the kernel is compiled for blocks of at most {most} threads"));
     }
-    if let Some(required) = kernel
-        .required_block
-        .filter(|&required| block.map(u64::from) != required)
+    if let Some(required) = kernel.required_block
+        && block.map(u64::from) != required
     {
         return refuse(format!("the kernel is compiled for blocks of {required:?}"));
     }

@@ -5,6 +5,7 @@
 
 mod access;
 mod atomic;
+mod bad_access;
 mod barrier;
 mod block;
 mod call;

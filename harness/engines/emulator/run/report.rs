@@ -36,12 +36,14 @@ fn short_name(symbol: &str) -> String {
 }
 
 impl LaunchState<'_> {
-    fn is_waived(&mut self, rule: Rule, subject: &str) -> bool {
-        if self
-            .waived
+    fn was_waived(&self, rule: Rule, subject: &str) -> bool {
+        self.waived
             .iter()
             .any(|(known, name)| *known == rule && name == subject)
-        {
+    }
+
+    fn is_waived(&mut self, rule: Rule, subject: &str) -> bool {
+        if self.was_waived(rule, subject) {
             return true;
         }
         let names = [subject, &short_name(subject), self.request.kernel];
@@ -102,11 +104,7 @@ impl LaunchState<'_> {
             return Ok(());
         };
         let is_known = |suspected: &SuspectedRace| Some(suspected.load) == load && suspected.subject == region.name;
-        let is_waived = self
-            .waived
-            .iter()
-            .any(|(rule, name)| *rule == Rule::Race && *name == region.name);
-        if is_waived || self.suspected.iter().any(is_known) {
+        if self.was_waived(Rule::Race, &region.name) || self.suspected.iter().any(is_known) {
             return Ok(());
         }
         let subject = region.name.clone();

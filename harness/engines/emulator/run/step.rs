@@ -122,7 +122,8 @@ impl Turn<'_, '_> {
                     .launch
                     .failure(self.fault_here(format!("the PTX is not valid: {cause}"), lane)));
             }
-            _ => return Err(self.launch.failure(self.fault_here("the kernel traps", lane))),
+            Op::Trap => return Err(self.launch.failure(self.fault_here("the kernel traps", lane))),
+            _ => unreachable!("`step` and `run_path` run every other op"),
         }
         self.launch.count(1)
     }

@@ -69,9 +69,18 @@ pub(super) fn is_ptx(text: &[u8]) -> bool {
 
 /// The first value of `.target`, found without reading the rest of the module.
 pub fn target(text: &[u8]) -> Option<String> {
+    first_value(text, b".target")
+}
+
+/// Such as `8.0`.
+pub fn version(text: &[u8]) -> Option<String> {
+    first_value(text, b".version")
+}
+
+fn first_value(text: &[u8], directive: &[u8]) -> Option<String> {
     let mut lexer = lexer::PtxLexer::new(text).ok()?;
     while !lexer.is_done() {
-        if lexer.advance().ok()?.text == b".target" {
+        if lexer.advance().ok()?.text == directive {
             return Some(lossy(lexer.next.text));
         }
     }
