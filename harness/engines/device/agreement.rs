@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::script::{Action, Agree, Buffer, Program, SHOWN_DIFFERENCES, ScriptFailure, Tolerance, is_float_poison};
+use super::script::{
+    Action, Agree, Buffer, ParsedScript, SHOWN_DIFFERENCES, ScriptFailure, Tolerance, is_float_poison,
+};
 use super::{Readings, Script};
 use crate::ground::coordinates::{self, Values};
 use crate::ground::diagnostic::Diagnostic;
@@ -43,7 +45,7 @@ struct Testimony<'a> {
 pub fn consensus(witnesses: &[Witness]) -> Result<Consensus, Diagnostic> {
     let mut programs = Vec::new();
     for Witness { script, .. } in witnesses {
-        programs.push(Program::parse(&script.source.directives).map_err(|failure| script.locate(failure))?);
+        programs.push(ParsedScript::parse(&script.source.directives).map_err(|failure| script.locate(failure))?);
     }
     let mut questions = BTreeMap::<_, Vec<Testimony>>::new();
     for (witness, program) in witnesses.iter().zip(&programs) {
@@ -85,7 +87,7 @@ pub fn consensus(witnesses: &[Witness]) -> Result<Consensus, Diagnostic> {
     Ok(consensus)
 }
 
-fn agree_lines(program: &Program) -> impl Iterator<Item = (usize, &Agree, &Buffer)> {
+fn agree_lines(program: &ParsedScript) -> impl Iterator<Item = (usize, &Agree, &Buffer)> {
     let actions = program.actions.iter().enumerate();
     actions.filter_map(|(directive, action)| match action {
         Action::Agree(agree) => Some((directive, agree, &program.buffers[agree.buffer])),

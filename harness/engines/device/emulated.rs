@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::playback::{self, EarlyEnd, Executor};
-use super::script::{Buffer, Call, Placement, Program, ScriptFailure};
+use super::script::{Buffer, KernelCall, ParsedScript, Placement, ScriptFailure};
 use super::{Job, Outcome, Ran, Readings};
 use crate::engines::emulator::{Emulator, KernelLaunch, Stop, Terms};
 use crate::ground::obstacle::Obstacle;
@@ -50,7 +50,7 @@ fn play(
     mismatches: &mut Vec<ScriptFailure>,
     printed: &mut String,
 ) -> Result<Readings, EarlyEnd> {
-    let program = Program::parse(&job.script.source.directives)?;
+    let program = ParsedScript::parse(&job.script.source.directives)?;
     let calls = program.bind(&job.kernels)?;
     let mut device = EmulatedDevice {
         emulator: Emulator::load(&job.module, terms)?,
@@ -91,7 +91,7 @@ impl Executor for EmulatedDevice<'_> {
         Ok(())
     }
 
-    fn launch(&mut self, _: usize, call: &Call) -> Result<(), EarlyEnd> {
+    fn launch(&mut self, _: usize, call: &KernelCall) -> Result<(), EarlyEnd> {
         let arguments = call.cuda_arguments(|buffer| self.addresses[buffer].to_le_bytes());
         self.emulator.launch(&KernelLaunch {
             kernel: call.symbol,

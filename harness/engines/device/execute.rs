@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::driver::{Driver, DriverError};
 use super::guard::{GUARD_BYTES, Guards};
 use super::playback::{self, EarlyEnd, Executor};
-use super::script::{Buffer, Call, Placement, Program, ScriptFailure};
-use super::worker::{Progress, WorkerRequest, WorkerVerdict};
+use super::script::{Buffer, KernelCall, ParsedScript, Placement, ScriptFailure};
+use super::worker::{WorkerProgress, WorkerRequest, WorkerVerdict};
 use super::{Api, Readings, narrow};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
@@ -28,7 +28,12 @@ fn failed(doing: &str) -> impl FnOnce(DriverError) -> EarlyEnd {
     }
 }
 
-pub fn execute(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, report: &dyn Fn(Progress)) -> WorkerVerdict {
+pub fn execute(
+    api: Api,
+    driver: &mut dyn Driver,
+    request: &WorkerRequest,
+    report: &dyn Fn(WorkerProgress),
+) -> WorkerVerdict {
     let mut mismatches = Vec::new();
     let mut ended = play(api, driver, request, report, &mut mismatches);
     // After a fault the driver's state is in doubt, and the whole worker is thrown away instead.
@@ -54,15 +59,15 @@ fn play(
     api: Api,
     driver: &mut dyn Driver,
     request: &WorkerRequest,
-    report: &dyn Fn(Progress),
+    report: &dyn Fn(WorkerProgress),
     mismatches: &mut Vec<ScriptFailure>,
 ) -> Result<Readings, EarlyEnd> {
     if let Err(error) = driver.prepare() {
         let cause = format!("cannot use the device: {error}");
         return Err(EarlyEnd::Blocked(Obstacle::Broken(cause)));
     }
-    report(Progress::Loading);
-    let program = Program::parse(&request.directives)?;
+    report(WorkerProgress::Loading);
+    let program = ParsedScript::parse(&request.directives)?;
     let calls = program.bind(&request.kernels)?;
     load(api, driver, request, report)?;
     let mut device = GuardedDevice {
@@ -74,7 +79,12 @@ fn play(
     playback::play(&mut device, &program, calls, request.keeps_buffers, mismatches)
 }
 
-fn load(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, report: &dyn Fn(Progress)) -> Result<(), EarlyEnd> {
+fn load(
+    api: Api,
+    driver: &mut dyn Driver,
+    request: &WorkerRequest,
+    report: &dyn Fn(WorkerProgress),
+) -> Result<(), EarlyEnd> {
     const DOING: &str = "the driver refuses the module";
     let kernels: Vec<_> = request.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
     let Err(error) = driver.load(&request.module, &kernels) else {
@@ -83,7 +93,7 @@ fn load(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, report: &dyn
     match &error {
         DriverError::Refused { code, log, .. } if log.is_empty() && api == Api::Cuda => {
             let refusal = describe(&error, DOING).note(format!("the log is empty, on {}", driver.description()));
-            report(Progress::Narrowing(refusal.clone().into()));
+            report(WorkerProgress::Narrowing(refusal.clone().into()));
             let mut refuses = |module: &[u8], kernels: &[&str]| {
                 let loaded = driver.clear().and_then(|()| driver.load(module, kernels));
                 matches!(loaded, Err(DriverError::Refused { code: again, log, .. }) if again == *code && log.is_empty())
@@ -98,7 +108,7 @@ fn load(api: Api, driver: &mut dyn Driver, request: &WorkerRequest, report: &dyn
 /// A device whose buffers have guards, which are compared after each launch.
 struct GuardedDevice<'a> {
     driver: &'a mut dyn Driver,
-    report: &'a dyn Fn(Progress),
+    report: &'a dyn Fn(WorkerProgress),
     buffers: &'a [Buffer],
     /// For each buffer allocated so far. A variable has none.
     guards: Vec<Option<Guards>>,
@@ -126,9 +136,9 @@ impl Executor for GuardedDevice<'_> {
         allocated.map_err(failed(&format!("cannot allocate `{}`", buffer.name)))
     }
 
-    fn launch(&mut self, directive: usize, call: &Call) -> Result<(), EarlyEnd> {
+    fn launch(&mut self, directive: usize, call: &KernelCall) -> Result<(), EarlyEnd> {
         let kernel = &call.launch.kernel;
-        (self.report)(Progress::Launching {
+        (self.report)(WorkerProgress::Launching {
             directive,
             span: call.launch.span.clone(),
             kernel: kernel.clone(),

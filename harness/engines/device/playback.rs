@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::script::{
-    Action, Agree, Buffer, Call, Evaluator, Expect, Placement, Program, ScriptFailure, differences, poison,
+    Action, Agree, Buffer, Evaluator, Expect, KernelCall, ParsedScript, Placement, ScriptFailure, differences, poison,
 };
 use crate::ground::diagnostic::{Diagnostic, Span};
 use crate::ground::obstacle::Obstacle;
@@ -17,7 +17,7 @@ pub trait Executor {
     fn allocate(&mut self, buffer: &Buffer, contents: &[u8]) -> Result<(), EarlyEnd>;
 
     /// Launches a kernel and waits for it.
-    fn launch(&mut self, directive: usize, call: &Call) -> Result<(), EarlyEnd>;
+    fn launch(&mut self, directive: usize, call: &KernelCall) -> Result<(), EarlyEnd>;
 
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd>;
 }
@@ -63,7 +63,7 @@ impl EarlyEnd {
 
 struct Playback<'a> {
     executor: &'a mut dyn Executor,
-    program: &'a Program,
+    program: &'a ParsedScript,
     evaluator: Evaluator,
     /// For each directive, what it expects. Empty unless it is an EXPECT without `new`.
     expected: Vec<Vec<u8>>,
@@ -74,8 +74,8 @@ struct Playback<'a> {
 /// `calls` has one for each launch. An EXPECT that does not hold is added to `mismatches`, and ends nothing.
 pub fn play(
     executor: &mut dyn Executor,
-    program: &Program,
-    calls: Vec<Call>,
+    program: &ParsedScript,
+    calls: Vec<KernelCall>,
     keeps_buffers: bool,
     mismatches: &mut Vec<ScriptFailure>,
 ) -> Result<Readings, EarlyEnd> {

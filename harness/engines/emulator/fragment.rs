@@ -28,7 +28,7 @@ pub struct FragmentElement {
     pub column: usize,
 }
 
-pub struct Product {
+pub struct MatrixProduct {
     /// A, B and C.
     pub inputs: [Fragment; 3],
     pub result: Fragment,
@@ -134,7 +134,7 @@ fn per_register(ty: Type) -> usize {
     (32 / ty.bits as usize).max(1)
 }
 
-impl Product {
+impl MatrixProduct {
     /// Takes the bits of A, B and C row by row, and gives those of D. `None` is an undefined element.
     pub fn evaluate(&self, [a, b, c]: &[Vec<Option<u64>>; 3]) -> Vec<Option<u64>> {
         let [left, right, addend] = &self.inputs;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::{MOST_SOURCES, Operation};
-use super::fragment::{Fragment, Product};
+use super::fragment::{Fragment, MatrixProduct};
 use super::lanes::Lanes;
 use super::memory::Space;
 use super::types::Type;
@@ -20,10 +20,10 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// Each is repeated for every lane. The first is zero.
     pub constants: Vec<Lanes>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<ModuleVariable>,
 }
 
-pub struct Variable {
+pub struct ModuleVariable {
     pub name: String,
     pub space: Space,
     pub address: u64,
@@ -271,7 +271,7 @@ pub enum CollectiveKind {
 
 pub enum Matrix {
     Multiply {
-        product: Box<Product>,
+        product: Box<MatrixProduct>,
         sources: [Vec<Source>; 3],
         targets: Vec<Target>,
     },

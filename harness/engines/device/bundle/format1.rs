@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Bundle, BundleError, MAX_BYTES, Missing, Step, from_message_pack};
-use crate::engines::device::script::{DirectiveLine, ScriptDirective, Source};
+use crate::engines::device::script::{DirectiveLine, ScriptDirective, ScriptSource};
 use crate::engines::device::{Api, Job, Keyword, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
@@ -198,7 +198,7 @@ impl StoredKernel {
 }
 
 impl StoredScript {
-    fn new(source: &Source) -> Self {
+    fn new(source: &ScriptSource) -> Self {
         let mut directives = Vec::new();
         for (directive, line) in source.directives.iter().zip(&source.lines) {
             let keyword = spelling(&KEYWORDS, directive.keyword);
@@ -212,9 +212,9 @@ impl StoredScript {
 
     /// The worker parses the directives, so one that it cannot read fails its own step.
     fn restore(self) -> Result<Script, BundleError> {
-        let mut source = Source {
+        let mut source = ScriptSource {
             file: self.file,
-            ..Source::default()
+            ..ScriptSource::default()
         };
         for (keyword, number, lead, text) in self.directives {
             source.directives.push(ScriptDirective {

@@ -10,7 +10,7 @@ use std::ptr::{self, null_mut};
 use super::library::{Handle, c_string, functions, text};
 use super::{Driver, DriverError};
 use crate::engines::device::Description;
-use crate::engines::device::script::{Call, POINTER_SIZE};
+use crate::engines::device::script::{KernelCall, POINTER_SIZE};
 use crate::engines::inspect::ptx;
 use crate::ground::obstacle::Obstacle;
 
@@ -301,7 +301,7 @@ impl Driver for Cuda {
         Ok(Some(size))
     }
 
-    fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
+    fn launch(&mut self, call: &KernelCall) -> Result<(), DriverError> {
         let arguments = call.cuda_arguments(|buffer| self.address(buffer));
         let mut values = arguments.map_err(DriverError::Unsupported)?;
         let mut pointers: Vec<*mut c_void> = values.iter_mut().map(|bytes| bytes.as_mut_ptr().cast()).collect();

@@ -7,7 +7,7 @@ mod opencl;
 use std::ops::Range;
 
 pub use self::opencl::uses_local_memory;
-use super::script::Call;
+use super::script::KernelCall;
 use super::{Api, Description};
 use crate::ground::obstacle::Obstacle;
 use crate::ground::process::trouble;
@@ -71,7 +71,7 @@ pub trait Driver {
     fn adopt_variable(&mut self, name: &str, contents: &[u8]) -> Result<Option<usize>, DriverError>;
 
     /// Launches a kernel and waits for it.
-    fn launch(&mut self, call: &Call) -> Result<(), DriverError>;
+    fn launch(&mut self, call: &KernelCall) -> Result<(), DriverError>;
 
     /// Reads a part of what `allocate` was given, as it is now.
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, DriverError>;

@@ -1,12 +1,15 @@
 //! The passes over a whole script: parsing it, binding its launches to kernels, and computing its values.
 
-use super::{Action, Buffer, Call, Evaluator, Program, ScriptDirective, ScriptFailure, Values, directives, signature};
+use super::{
+    Action, Buffer, BufferValues, Evaluator, KernelCall, ParsedScript, ScriptDirective, ScriptFailure, directives,
+    signature,
+};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::kernel::Kernel;
 
-impl Program {
+impl ParsedScript {
     pub fn parse(directives: &[ScriptDirective]) -> Result<Self, ScriptFailure> {
-        let mut reader = directives::Reader::default();
+        let mut reader = directives::ScriptReader::default();
         for (index, directive) in directives.iter().enumerate() {
             reader.read(directive).map_err(|mistake| mistake.in_directive(index))?;
         }
@@ -15,7 +18,7 @@ impl Program {
     }
 
     /// A call for each launch, in order.
-    pub fn bind<'a>(&'a self, kernels: &'a [Kernel]) -> Result<Vec<Call<'a>>, ScriptFailure> {
+    pub fn bind<'a>(&'a self, kernels: &'a [Kernel]) -> Result<Vec<KernelCall<'a>>, ScriptFailure> {
         let mut calls = Vec::new();
         for (index, action) in self.actions.iter().enumerate() {
             if let Action::Launch(launch) = action {
@@ -39,7 +42,7 @@ impl Program {
                 Action::Expect(expect) => Some(&expect.values),
                 Action::Launch(_) | Action::Agree(_) => None,
             };
-            for (buffer, ..) in values.into_iter().flat_map(Values::reads) {
+            for (buffer, ..) in values.into_iter().flat_map(BufferValues::reads) {
                 used[buffer] = true;
             }
         }

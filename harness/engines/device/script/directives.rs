@@ -8,8 +8,8 @@ use super::element::{Element, Number};
 use super::evaluate::Evaluator;
 use super::expression::{Expression, Moment, Term, is_reserved};
 use super::{
-    Action, Agree, Argument, Buffer, Expect, Given, Keyword, Launch, Placement, Program, ScriptDirective, Values,
-    input_file,
+    Action, Agree, Argument, Buffer, BufferValues, Expect, Given, Keyword, Launch, ParsedScript, Placement,
+    ScriptDirective, input_file,
 };
 
 const MAX_BUFFERS: usize = 256;
@@ -28,8 +28,8 @@ pub const IF_VARIABLE: &str = "if it is a variable of the module, write `variabl
 
 /// Builds a program a directive at a time.
 #[derive(Default)]
-pub struct Reader {
-    pub program: Program,
+pub struct ScriptReader {
+    pub program: ParsedScript,
     /// For each buffer, whether a launch so far was given it.
     pub launched: Vec<bool>,
     constants: Evaluator,
@@ -37,7 +37,7 @@ pub struct Reader {
     expected_bytes: usize,
 }
 
-impl Reader {
+impl ScriptReader {
     pub fn read(&mut self, directive: &ScriptDirective) -> Result<(), Mistake> {
         let cursor = &mut ScriptCursor::new(&directive.text);
         let (action, example) = match directive.keyword {
@@ -89,7 +89,7 @@ impl Reader {
             _ if placement.is_some() => return Err(cursor.expected("`=`")),
             _ => return Err(cursor.expected("`mapped`, `variable` or `=`")),
         };
-        for (_, moment, span) in initial.iter().flat_map(Values::reads) {
+        for (_, moment, span) in initial.iter().flat_map(BufferValues::reads) {
             if moment == Moment::New {
                 return Err(Mistake::new(span, "only an EXPECT may use `new`"));
             }
@@ -107,12 +107,17 @@ impl Reader {
     }
 
     /// Reads `=` and then a file, one expression, or a list of exactly `length`.
-    fn values(&self, cursor: &mut ScriptCursor, directive: &ScriptDirective, length: usize) -> Result<Values, Mistake> {
+    fn values(
+        &self,
+        cursor: &mut ScriptCursor,
+        directive: &ScriptDirective,
+        length: usize,
+    ) -> Result<BufferValues, Mistake> {
         cursor.expect("=")?;
         if let Some(file) = &directive.file
             && let Some((_, span)) = input_file::take_path(cursor)?
         {
-            return Ok(Values::File(file.clone(), span));
+            return Ok(BufferValues::File(file.clone(), span));
         }
         let start = cursor.position();
         let closer = if cursor.eat("[") {
@@ -133,7 +138,7 @@ impl Reader {
             let message = format!("the list's length is {}, and it must be {length}", values.len());
             return Err(Mistake::new(cursor.since(start), message));
         }
-        Ok(Values::Expressions(values))
+        Ok(BufferValues::Expressions(values))
     }
 
     fn launch(&mut self, cursor: &mut ScriptCursor) -> Result<Action, Mistake> {
@@ -262,7 +267,7 @@ impl Reader {
                 _ => {}
             }
         }
-        if let Values::Expressions(expressions) = &values
+        if let BufferValues::Expressions(expressions) = &values
             && let [Expression { span, term }] = &expressions[..]
             && let Term::Element(read, Moment::New, index) = term
             && matches!(index.term, Term::Variable(0))

@@ -7,7 +7,7 @@ use super::cursor::Mistake;
 use super::element::{Element, Number};
 use super::expression::{Expression, Moment, Term};
 use super::operators::{self, Undefined};
-use super::{Buffer, Expect, Values, is_float_poison, npy, random};
+use super::{Buffer, BufferValues, Expect, is_float_poison, npy, random};
 use crate::ground::diagnostic::Span;
 
 /// The terms that one script may evaluate.
@@ -56,10 +56,10 @@ impl Evaluator {
     }
 
     /// The bytes of the elements `indices` of a buffer.
-    fn fill(&mut self, element: Element, indices: Range<usize>, values: &Values) -> Result<Vec<u8>, Mistake> {
+    fn fill(&mut self, element: Element, indices: Range<usize>, values: &BufferValues) -> Result<Vec<u8>, Mistake> {
         match values {
-            Values::Expressions(expressions) => self.compute(element, indices, expressions),
-            Values::File(file, span) => from_file(element, indices.len(), file, span),
+            BufferValues::Expressions(expressions) => self.compute(element, indices, expressions),
+            BufferValues::File(file, span) => from_file(element, indices.len(), file, span),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Buffer;
 use super::cursor::{Mistake, ScriptCursor};
 use super::element::{Element, Number};
-use super::operators::{BINARY_FUNCTIONS, Binary, INFIX, PREFIX, UNARY_FUNCTIONS, Unary};
+use super::operators::{BINARY_FUNCTIONS, BinaryOperator, INFIX, PREFIX, UNARY_FUNCTIONS, UnaryOperator};
 use crate::ground::diagnostic::Span;
 
 /// Together these bound the recursion of parsing, evaluating and dropping.
@@ -36,8 +36,8 @@ pub enum Term {
     /// Its number within the expression, and its bounds.
     Random(u64, Box<[Expression; 2]>),
     Cast(Element, Box<Expression>),
-    Unary(Unary, Box<Expression>),
-    Binary(Binary, Box<[Expression; 2]>),
+    Unary(UnaryOperator, Box<Expression>),
+    Binary(BinaryOperator, Box<[Expression; 2]>),
     And(Box<[Expression; 2]>),
     Or(Box<[Expression; 2]>),
     Choice(Box<[Expression; 3]>),

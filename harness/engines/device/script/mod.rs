@@ -25,8 +25,8 @@ use serde_bytes::ByteBuf;
 pub use compare::{SHOWN_DIFFERENCES, Tolerance, differences, is_float_poison, poison};
 pub use element::Element;
 pub use evaluate::Evaluator;
-pub use program::{Action, Agree, Argument, Buffer, Expect, Given, Launch, Placement, Program, Values};
-pub use signature::{Call, POINTER_SIZE, Passed};
+pub use program::{Action, Agree, Argument, Buffer, BufferValues, Expect, Given, Launch, ParsedScript, Placement};
+pub use signature::{KernelCall, POINTER_SIZE, Passed};
 
 use crate::ground::diagnostic::{Diagnostic, Excerpt, Span, Text};
 use crate::ground::kernel::Kernel;
@@ -59,7 +59,7 @@ pub struct DirectiveLine {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Source {
+pub struct ScriptSource {
     pub file: String,
     pub directives: Vec<ScriptDirective>,
     /// One for each directive.
@@ -72,7 +72,7 @@ pub struct Source {
 /// What to do with a module once it is loaded. The default is nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Script {
-    pub(super) source: Arc<Source>,
+    pub(super) source: Arc<ScriptSource>,
     /// Every buffer is read back at the end.
     pub(super) keeps_buffers: bool,
 }
@@ -117,7 +117,7 @@ impl Mistake {
     }
 }
 
-impl Source {
+impl ScriptSource {
     fn read(file: Text, directives: &[(Keyword, Span)], fill: &dyn Fn(&str) -> String) -> Self {
         let mut source = Self {
             file: file.name.to_owned(),
@@ -155,8 +155,8 @@ impl Source {
     }
 }
 
-impl From<Source> for Script {
-    fn from(source: Source) -> Self {
+impl From<ScriptSource> for Script {
+    fn from(source: ScriptSource) -> Self {
         Self {
             source: Arc::new(source),
             keeps_buffers: false,
@@ -178,10 +178,10 @@ impl Script {
         directives: &[(Keyword, Span)],
         fill: &dyn Fn(&str) -> String,
     ) -> Result<Self, Diagnostic> {
-        let mut source = Source::read(file, directives, fill);
+        let mut source = ScriptSource::read(file, directives, fill);
         let checked = source
             .load_files(folder)
-            .and_then(|()| Program::parse(&source.directives)?.check_values());
+            .and_then(|()| ParsedScript::parse(&source.directives)?.check_values());
         let script = Self::from(source);
         checked.map_err(|finding| script.locate(finding))?;
         Ok(script)
@@ -209,7 +209,7 @@ impl Script {
 
     /// The name and the bytes of a `.npy` file for each of `buffers`, which are this script's.
     pub fn buffer_files(&self, buffers: &[ByteBuf]) -> Vec<(String, Vec<u8>)> {
-        let program = Program::parse(&self.source.directives).unwrap_or_default();
+        let program = ParsedScript::parse(&self.source.directives).unwrap_or_default();
         let file = |(buffer, bytes): (&Buffer, &ByteBuf)| {
             let file = npy::write(buffer.element, bytes).expect("a vector takes any write");
             (format!("{}.npy", buffer.name), file)
@@ -219,8 +219,8 @@ impl Script {
 
     /// The same script with `old` around each bare element of a buffer in an EXPECT.
     pub(super) fn with_old_spelt_out(&self) -> Self {
-        let mut source = Source::clone(&self.source);
-        let program = Program::parse(&source.directives).unwrap_or_default();
+        let mut source = ScriptSource::clone(&self.source);
+        let program = ParsedScript::parse(&source.directives).unwrap_or_default();
         for (action, directive) in program.actions.iter().zip(&mut source.directives) {
             let Action::Expect(expect) = action else { continue };
             let edges = |(_, span): (usize, Span)| [(span.start, "old("), (span.end, ")")];
@@ -235,7 +235,7 @@ impl Script {
 
     /// Checks that each launch names one of `kernels` and gives it what it takes.
     pub fn check_signatures(&self, kernels: &[Kernel]) -> Result<(), Diagnostic> {
-        let checked = Program::parse(&self.source.directives).and_then(|program| program.bind(kernels).map(drop));
+        let checked = ParsedScript::parse(&self.source.directives).and_then(|program| program.bind(kernels).map(drop));
         checked.map_err(|finding| self.locate(finding))
     }
 

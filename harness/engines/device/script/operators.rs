@@ -19,11 +19,11 @@ pub enum Undefined {
 }
 
 type Computed = Result<Number, Undefined>;
-pub type Unary = fn(Number) -> Computed;
-pub type Binary = fn(Number, Number) -> Computed;
+pub type UnaryOperator = fn(Number) -> Computed;
+pub type BinaryOperator = fn(Number, Number) -> Computed;
 
 /// Each with its precedence. `&&`, `||` and `?:` bind more loosely, and are not here because they skip operands.
-pub const INFIX: [(&str, u8, Binary); 16] = [
+pub const INFIX: [(&str, u8, BinaryOperator); 16] = [
     ("|", 3, |a, b| Ok(Integer(integer(a)? | integer(b)?))),
     ("^", 4, |a, b| Ok(Integer(integer(a)? ^ integer(b)?))),
     ("&", 5, |a, b| Ok(Integer(integer(a)? & integer(b)?))),
@@ -46,14 +46,14 @@ pub const INFIX: [(&str, u8, Binary); 16] = [
     }),
 ];
 
-pub const PREFIX: [(&str, Unary); 4] = [
+pub const PREFIX: [(&str, UnaryOperator); 4] = [
     ("-", |a| arithmetic(a, a, |a, _| a.checked_neg(), |a, _| -a)),
     ("+", Ok),
     ("~", |a| Ok(Integer(!integer(a)?))),
     ("!", |a| truth(!a.is_true())),
 ];
 
-pub const UNARY_FUNCTIONS: [(&str, Unary); 15] = [
+pub const UNARY_FUNCTIONS: [(&str, UnaryOperator); 15] = [
     ("abs", |a| arithmetic(a, a, |a, _| a.checked_abs(), |a, _| a.abs())),
     ("sqrt", |a| Ok(Real(a.real().sqrt()))),
     ("exp", |a| Ok(Real(a.real().exp()))),
@@ -71,7 +71,7 @@ pub const UNARY_FUNCTIONS: [(&str, Unary); 15] = [
     ("popcount", popcount),
 ];
 
-pub const BINARY_FUNCTIONS: [(&str, Binary); 3] = [
+pub const BINARY_FUNCTIONS: [(&str, BinaryOperator); 3] = [
     ("min", |a, b| {
         arithmetic(a, b, |a, b| Some(a.min(b)), |a, b| first_of(a, b, Ordering::Less))
     }),

@@ -13,7 +13,7 @@ use super::expression::{Expression, Moment, Term};
 use crate::ground::diagnostic::{Diagnostic, Span};
 
 #[derive(Debug, Default)]
-pub struct Program {
+pub struct ParsedScript {
     pub buffers: Vec<Buffer>,
     /// One for each directive.
     pub actions: Vec<Action>,
@@ -28,14 +28,14 @@ pub enum Action {
 }
 
 #[derive(Debug)]
-pub enum Values {
+pub enum BufferValues {
     /// A single one that gives every element, or one for each element.
     Expressions(Vec<Expression>),
     /// A `.npy` file, and the span of its path.
     File(Arc<ByteBuf>, Span),
 }
 
-impl Values {
+impl BufferValues {
     /// Every expression, at any depth.
     pub(super) fn parts(&self) -> Vec<&Expression> {
         let mut parts = Vec::new();
@@ -71,7 +71,7 @@ pub struct Buffer {
     pub element: Element,
     pub length: usize,
     pub placement: Placement,
-    pub initial: Option<Values>,
+    pub initial: Option<BufferValues>,
 }
 
 impl Buffer {
@@ -144,7 +144,7 @@ pub struct Expect {
     pub buffer: usize,
     pub span: Span,
     pub indices: Range<usize>,
-    pub values: Values,
+    pub values: BufferValues,
     pub tolerance: Tolerance,
 }
 

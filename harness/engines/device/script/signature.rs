@@ -9,7 +9,7 @@ use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
 pub const POINTER_SIZE: usize = 8;
 
-pub struct Call<'a> {
+pub struct KernelCall<'a> {
     pub symbol: &'a str,
     pub launch: &'a Launch,
     pub arguments: Vec<Passed>,
@@ -20,18 +20,18 @@ pub enum Passed {
     /// `None` for a null pointer.
     Buffer(Option<usize>),
     Shared(u32),
-    Value(Value),
+    Value(PassedBytes),
 }
 
 /// A scalar or a struct.
 #[derive(Debug, Default, PartialEq)]
-pub struct Value {
+pub struct PassedBytes {
     pub bytes: Vec<u8>,
     /// For each pointer field: its offset in `bytes`, and the buffer whose address goes there.
     pub addresses: Vec<(usize, usize)>,
 }
 
-impl Call<'_> {
+impl KernelCall<'_> {
     /// The bytes of each argument, or the reason why CUDA cannot make this launch.
     pub fn cuda_arguments(&self, address: impl Fn(usize) -> [u8; POINTER_SIZE]) -> Result<Vec<Vec<u8>>, String> {
         let mut arguments = Vec::new();
@@ -52,7 +52,7 @@ impl Call<'_> {
     }
 }
 
-pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, Mistake> {
+pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<KernelCall<'a>, Mistake> {
     let kernel = resolve(launch, kernels)?;
     let wanted = kernel.parameters.len();
     let given = launch.arguments.len();
@@ -70,7 +70,7 @@ pub fn bind<'a>(launch: &'a Launch, kernels: &'a [Kernel]) -> Result<Call<'a>, M
         })?;
         arguments.push(passed);
     }
-    Ok(Call {
+    Ok(KernelCall {
         symbol: &kernel.name,
         launch,
         arguments,
@@ -153,7 +153,7 @@ fn pass(argument: &Argument, parameter: &Parameter) -> Result<Passed, Mistake> {
         (_, Float, Some(8)) => Element::F64,
         _ => return Err(refuse("a kind of value that a LAUNCH cannot give")),
     };
-    let mut value = Value::default();
+    let mut value = PassedBytes::default();
     element.append(&mut value.bytes, scalar_bits(argument, parameter, element)?);
     Ok(Passed::Value(value))
 }
@@ -176,8 +176,8 @@ fn scalar_bits(argument: &Argument, parameter: &Parameter, element: Element) -> 
 }
 
 /// The bytes of a struct or of one field, as C lays them out, and their alignment.
-fn lay_out(argument: &Argument) -> Result<(Value, usize), Mistake> {
-    let mut value = Value::default();
+fn lay_out(argument: &Argument) -> Result<(PassedBytes, usize), Mistake> {
+    let mut value = PassedBytes::default();
     let mut alignment = 1;
     match &argument.given {
         &Given::Number(number, Some(element)) => {
@@ -189,7 +189,7 @@ fn lay_out(argument: &Argument) -> Result<(Value, usize), Mistake> {
             alignment = POINTER_SIZE;
         }
         &Given::Buffer(buffer) => {
-            value = Value {
+            value = PassedBytes {
                 bytes: vec![0; POINTER_SIZE],
                 addresses: vec![(0, buffer)],
             };

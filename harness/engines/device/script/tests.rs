@@ -31,8 +31,8 @@ impl Script {
     }
 }
 
-fn program(text: &str) -> Program {
-    Program::parse(&Script::from_lines("a.cu", text).unwrap().source.directives).unwrap()
+fn program(text: &str) -> ParsedScript {
+    ParsedScript::parse(&Script::from_lines("a.cu", text).unwrap().source.directives).unwrap()
 }
 
 fn contents(declaration: &str) -> Vec<Number> {
@@ -155,7 +155,7 @@ fn arguments_take_their_parameters_types() {
     let kernels = kernels();
     let calls = program.bind(&kernels).unwrap();
     let value = |bytes: &[u8], addresses| {
-        Passed::Value(signature::Value {
+        Passed::Value(signature::PassedBytes {
             bytes: bytes.to_vec(),
             addresses,
         })

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{MARKER, Progress, Reply, WorkerRequest, WorkerVerdict, encode};
+use super::{MARKER, Reply, WorkerProgress, WorkerRequest, WorkerVerdict, encode};
 use crate::engines::device::script::ScriptFailure;
 use crate::engines::device::{Api, Description};
 use crate::ground::diagnostic::Diagnostic;
@@ -114,7 +114,7 @@ impl Worker {
         let mut verdict = loop {
             match self.receive() {
                 Some(Reply::Progress(progress)) => {
-                    if matches!(progress, Progress::Loading) {
+                    if matches!(progress, WorkerProgress::Loading) {
                         self.link.get_mut().deadline = after(timeout);
                     }
                     last = Some(progress);
@@ -138,17 +138,17 @@ impl Worker {
     }
 
     /// The verdict of a job whose worker stopped replying. `last` is the last progress that it reported.
-    fn unfinished(&mut self, last: Option<Progress>) -> WorkerVerdict {
+    fn unfinished(&mut self, last: Option<WorkerProgress>) -> WorkerVerdict {
         let timed_out = self.link.get_ref().is_late();
         let mut during = |what: &str| format!("the worker {} while {what}", self.ending());
         let finding = match last {
-            Some(Progress::Narrowing(mut refusal)) => {
+            Some(WorkerProgress::Narrowing(mut refusal)) => {
                 refusal.diagnostic.notes.push(during("it narrowed the module down"));
                 refusal
             }
             Some(_) if timed_out => return WorkerVerdict::TimedOut,
-            Some(Progress::Loading) => Diagnostic::new(during("it loaded the module")).into(),
-            Some(Progress::Launching {
+            Some(WorkerProgress::Loading) => Diagnostic::new(during("it loaded the module")).into(),
+            Some(WorkerProgress::Launching {
                 directive,
                 span,
                 kernel,

@@ -72,7 +72,7 @@ impl WorkerVerdict {
 
 /// What a worker is about to do, for the message if it never finishes.
 #[derive(Serialize, Deserialize)]
-pub enum Progress {
+pub enum WorkerProgress {
     /// The context is ready, and the job's time starts.
     Loading,
     Launching {
@@ -88,7 +88,7 @@ pub enum Progress {
 enum Reply {
     /// The first reply, which no request asks for.
     Opened(Result<Description, Obstacle>),
-    Progress(Progress),
+    Progress(WorkerProgress),
     Finished(WorkerVerdict),
 }
 

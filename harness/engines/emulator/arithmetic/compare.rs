@@ -13,7 +13,7 @@ const UNORDERED: u8 = 8;
 
 /// A comparison, and how its answer is joined with a predicate.
 #[derive(Clone, Copy)]
-struct Comparison {
+struct TypedComparison {
     ty: Type,
     float: Option<FloatMode>,
     /// The outcomes for which it holds.
@@ -24,14 +24,14 @@ struct Comparison {
 pub fn formula(opcode: &str, modifiers: &mut Modifiers) -> Option<Formula> {
     let ty = modifiers.take_type()?;
     match opcode {
-        "setp" => Some(to_predicates(Comparison::take(ty, modifiers)?)),
-        "set" => Some(to_value(ty, Comparison::take(modifiers.take_type()?, modifiers)?)),
+        "setp" => Some(to_predicates(TypedComparison::take(ty, modifiers)?)),
+        "set" => Some(to_value(ty, TypedComparison::take(modifiers.take_type()?, modifiers)?)),
         "selp" => {
             let select = Operation::new(Spread::Bitwise(3), |[a, b, c, _]| if c == 0 { b } else { a });
             Some(Formula::new(ty, &[ty, ty, Type::PREDICATE], select))
         }
         "slct" => {
-            let at_least_zero = Comparison::new(modifiers.take_type()?, EQUAL | GREATER, modifiers.take("ftz"));
+            let at_least_zero = TypedComparison::new(modifiers.take_type()?, EQUAL | GREATER, modifiers.take("ftz"));
             let select = move |[a, b, c, _]: Sources| if at_least_zero.holds(c, 0) { a } else { b };
             let sources = [ty, ty, at_least_zero.ty];
             Some(Formula::new(ty, &sources, Operation::new(Spread::Bitwise(2), select)))
@@ -59,7 +59,7 @@ fn outcomes(word: &str) -> Option<u8> {
     })
 }
 
-impl Comparison {
+impl TypedComparison {
     fn new(ty: Type, accepted: u8, flushes: bool) -> Self {
         let float = ty.format().map(|format| FloatMode {
             flushes: flushes && format != FloatFormat::Double,
@@ -126,7 +126,7 @@ impl Comparison {
     }
 }
 
-fn to_predicates(comparison: Comparison) -> Formula {
+fn to_predicates(comparison: TypedComparison) -> Formula {
     let mut formula = Formula::new(
         Type::PREDICATE,
         &comparison.sources(),
@@ -140,7 +140,7 @@ fn to_predicates(comparison: Comparison) -> Formula {
     formula
 }
 
-fn to_value(result: Type, comparison: Comparison) -> Formula {
+fn to_value(result: Type, comparison: TypedComparison) -> Formula {
     let count = comparison.ty.count;
     let field = result.width() / count;
     let truth = match result.kind {

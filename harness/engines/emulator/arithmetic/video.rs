@@ -13,12 +13,12 @@ pub struct VideoOperand<'a> {
 
 /// Some bits of a register, read as a number.
 #[derive(Clone, Copy)]
-struct Field {
+struct VideoField {
     ty: Type,
     shift: u32,
 }
 
-type Step = Box<dyn Fn(i128, i128) -> i128>;
+type VideoFunction = Box<dyn Fn(i128, i128) -> i128>;
 
 /// `operands` starts with the destination.
 pub fn formula(opcode: &str, modifiers: &mut Modifiers, operands: &[VideoOperand]) -> Option<Formula> {
@@ -39,7 +39,7 @@ pub fn formula(opcode: &str, modifiers: &mut Modifiers, operands: &[VideoOperand
     Some(Formula::uniform(Type::U32, operands.len() - 1, operation))
 }
 
-fn step(name: &str, modifiers: &mut Modifiers) -> Option<Step> {
+fn step(name: &str, modifiers: &mut Modifiers) -> Option<VideoFunction> {
     Some(match name {
         "vadd" => Box::new(|a, b| a + b),
         "vsub" => Box::new(|a, b| a - b),
@@ -70,7 +70,7 @@ fn step(name: &str, modifiers: &mut Modifiers) -> Option<Step> {
     })
 }
 
-impl Field {
+impl VideoField {
     fn selected(ty: Type, operand: VideoOperand) -> Option<Self> {
         let (bits, index) = match operand.selector.map(str::as_bytes) {
             None => (32, 0),
@@ -103,11 +103,16 @@ impl Field {
 }
 
 /// `.sat`, `.min`, `.max` and a merge into the upper half are left out: an H100 gives other results than the ISA does.
-fn scalar(step: Step, types: [Type; 3], modifiers: &mut Modifiers, operands: &[VideoOperand]) -> Option<Operation> {
+fn scalar(
+    step: VideoFunction,
+    types: [Type; 3],
+    modifiers: &mut Modifiers,
+    operands: &[VideoOperand],
+) -> Option<Operation> {
     if operands[0].selector == Some("h1") {
         return None;
     }
-    let [result, left, right] = [0, 1, 2].map(|index| Field::selected(types[index], operands[index]));
+    let [result, left, right] = [0, 1, 2].map(|index| VideoField::selected(types[index], operands[index]));
     let (result, left, right) = (result?, left?, right?);
     let accumulates = modifiers.take("add");
     Some(Operation::new(Spread::Everywhere, move |[a, b, c, _]| {
@@ -118,8 +123,8 @@ fn scalar(step: Step, types: [Type; 3], modifiers: &mut Modifiers, operands: &[V
 
 /// `.sat`, `.shr7` and `.shr15` are left out for the same reason.
 fn multiply_add(types: [Type; 3], modifiers: &mut Modifiers, operands: &[VideoOperand]) -> Option<Operation> {
-    let left = Field::selected(types[1], operands[1])?;
-    let right = Field::selected(types[2], operands[2])?;
+    let left = VideoField::selected(types[1], operands[1])?;
+    let right = VideoField::selected(types[2], operands[2])?;
     let sign = |is_negated| if is_negated { -1 } else { 1 };
     let product_sign = sign(operands[1].is_negated != operands[2].is_negated);
     let addend_sign = sign(operands.get(3)?.is_negated);
@@ -143,7 +148,7 @@ fn elements(operand: VideoOperand, default: std::ops::Range<u32>) -> Option<Vec<
 
 fn in_parallel(
     bits: u32,
-    step: Step,
+    step: VideoFunction,
     types: [Type; 3],
     modifiers: &mut Modifiers,
     operands: &[VideoOperand],
@@ -154,7 +159,7 @@ fn in_parallel(
     let mut fields = Vec::new();
     for element in elements(operands[0], 0..count)? {
         let indices = [element, *lefts.get(element as usize)?, *rights.get(element as usize)?];
-        fields.push([0, 1, 2].map(|index| Field::nth(types[index], bits, indices[index] % (2 * count))));
+        fields.push([0, 1, 2].map(|index| VideoField::nth(types[index], bits, indices[index] % (2 * count))));
     }
     let saturates = modifiers.take("sat");
     let accumulates = modifiers.take("add");

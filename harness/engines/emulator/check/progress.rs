@@ -29,7 +29,7 @@ pub struct LoopWatch {
 
 /// Watches the whole launch, one round at a time. In a round each resident warp has a turn.
 #[derive(Default)]
-pub struct Progress {
+pub struct LaunchProgress {
     /// How often a store changed memory that other threads can see.
     pub changes: u64,
     changes_before: u64,
@@ -58,7 +58,7 @@ impl LoopWatch {
 
     /// For a backward branch. Returns whether other threads should run now.
     #[inline]
-    pub fn must_yield(&mut self, progress: &mut Progress, is_parted: bool) -> bool {
+    pub fn must_yield(&mut self, progress: &mut LaunchProgress, is_parted: bool) -> bool {
         let mut is_spinning = false;
         if self.polled.is_some() {
             is_spinning = self.polled == self.polled_before && self.changes_before == progress.changes;
@@ -83,7 +83,7 @@ impl LoopWatch {
     }
 }
 
-impl Progress {
+impl LaunchProgress {
     pub fn end_round(&mut self, has_block_ended: bool, instructions: u64, state: impl FnOnce() -> u64) -> RoundVerdict {
         let is_idle = !has_block_ended && self.changes == self.changes_before;
         self.changes_before = self.changes;

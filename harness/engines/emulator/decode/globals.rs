@@ -6,7 +6,7 @@ use super::operands::literal;
 use super::{Decoded, Refusal, known};
 use crate::engines::emulator::memory::addresses::{self, Spacer};
 use crate::engines::emulator::memory::{MOST_SHARED_BYTES, RESERVED_SHARED, Space};
-use crate::engines::emulator::program::{Function, Program, Variable};
+use crate::engines::emulator::program::{Function, ModuleVariable, Program};
 use crate::engines::emulator::types::Type;
 use crate::engines::inspect::ptx::{Extent, PtxOperand, PtxStatement, PtxTree, PtxVariable};
 
@@ -72,7 +72,7 @@ impl<'a> Globals<'a> {
         }
         let address = self.next_address(Space::Shared, 0)?;
         self.addresses.insert(RESERVED_SHARED, Some(address));
-        program.variables.push(Variable {
+        program.variables.push(ModuleVariable {
             name: RESERVED_SHARED.to_owned(),
             space: Space::Shared,
             address,
@@ -110,7 +110,7 @@ impl<'a> Globals<'a> {
         if is_dynamic {
             self.dynamic_shared = Some(address);
         }
-        program.variables.push(Variable {
+        program.variables.push(ModuleVariable {
             name: variable.name.to_owned(),
             space,
             address,

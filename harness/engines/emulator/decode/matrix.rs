@@ -3,7 +3,7 @@
 use super::function::FunctionDecoder;
 use super::{Decoded, Refusal, known};
 use crate::engines::emulator::arithmetic::{Rounding, parse_rounding};
-use crate::engines::emulator::fragment::{Fragment, Product, Role};
+use crate::engines::emulator::fragment::{Fragment, MatrixProduct, Role};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::modifiers::Modifiers;
 use crate::engines::emulator::program::{Matrix, MatrixTransfer, Op, Source};
@@ -56,7 +56,12 @@ impl<'a> FunctionDecoder<'_, 'a> {
         self.sources(operand, ty, fragment.registers)
     }
 
-    fn multiply(&mut self, product: Product, inputs: [&PtxOperand<'a>; 3], result: &PtxOperand<'a>) -> Decoded<Matrix> {
+    fn multiply(
+        &mut self,
+        product: MatrixProduct,
+        inputs: [&PtxOperand<'a>; 3],
+        result: &PtxOperand<'a>,
+    ) -> Decoded<Matrix> {
         let mut sources: [Vec<Source>; 3] = Default::default();
         for (index, input) in inputs.into_iter().enumerate() {
             sources[index] = self.fragment_sources(input, &product.inputs[index])?;
@@ -141,7 +146,7 @@ fn wmma_fragment(role: Role, ty: Type, shape: [usize; 3]) -> Option<Fragment> {
     Some(fragment)
 }
 
-fn product(opcode: &str, shape: [usize; 3], modifiers: &mut Modifiers) -> Option<Product> {
+fn product(opcode: &str, shape: [usize; 3], modifiers: &mut Modifiers) -> Option<MatrixProduct> {
     let types: Vec<_> = std::iter::from_fn(|| modifiers.take_type()).collect();
     let [d, a, b, c] = match types[..] {
         [d, c] => [d, HALF, HALF, c],
@@ -156,7 +161,7 @@ fn product(opcode: &str, shape: [usize; 3], modifiers: &mut Modifiers) -> Option
         _ => Fragment::tiled(role, ty, shape),
     };
     let counts_bits = modifiers.take("popc");
-    Some(Product {
+    Some(MatrixProduct {
         inputs: [
             fragment(Role::Left, a, is_a_by_rows)?,
             fragment(Role::Right, b, is_b_by_rows)?,

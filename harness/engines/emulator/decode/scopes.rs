@@ -25,22 +25,22 @@ pub enum Symbol {
 }
 
 #[derive(Default)]
-struct NameScope<'a> {
+struct PtxScope<'a> {
     symbols: FxHashMap<&'a str, Symbol>,
     /// For `%r<5>`: the 5, and the registers' width.
     families: FxHashMap<&'a str, (u64, u32)>,
 }
 
 pub struct Scopes<'a> {
-    open: Vec<NameScope<'a>>,
+    open: Vec<PtxScope<'a>>,
     /// The scopes to come, last first. They have their labels already, since a branch may go forwards.
-    unopened: Vec<NameScope<'a>>,
+    unopened: Vec<PtxScope<'a>>,
     pub registers: u32,
 }
 
 impl<'a> Scopes<'a> {
     pub fn new(body: &[PtxStatement<'a>]) -> Self {
-        let mut all = vec![NameScope::default()];
+        let mut all = vec![PtxScope::default()];
         let mut nesting = Vec::new();
         let mut current = 0;
         for (index, statement) in body.iter().enumerate() {
@@ -48,7 +48,7 @@ impl<'a> Scopes<'a> {
                 PtxStatement::ScopeStart => {
                     nesting.push(current);
                     current = all.len();
-                    all.push(NameScope::default());
+                    all.push(PtxScope::default());
                 }
                 PtxStatement::ScopeEnd => current = nesting.pop().unwrap_or_default(),
                 PtxStatement::Label(name) => drop(all[current].symbols.insert(name, Symbol::Label(index))),
@@ -109,7 +109,7 @@ impl<'a> Scopes<'a> {
     }
 }
 
-impl NameScope<'_> {
+impl PtxScope<'_> {
     /// A family's stem may itself end in a digit.
     fn width_in_family(&self, name: &str) -> Option<u32> {
         let shortest = name.trim_end_matches(|c: char| c.is_ascii_digit()).len();

@@ -12,7 +12,7 @@ use self::addresses::Spacer;
 pub use self::stack::{LocalStack, MOST_LOCAL_BYTES};
 pub use self::storage::{Storage, UndefinedStore};
 use super::Stop;
-use super::program::Variable;
+use super::program::ModuleVariable;
 use crate::ground::demangle::demangle;
 
 /// What an H100 gives one block.
@@ -71,7 +71,7 @@ impl Allowance {
 }
 
 impl Memory {
-    pub fn new(variables: &[Variable]) -> Result<Self, Stop> {
+    pub fn new(variables: &[ModuleVariable]) -> Result<Self, Stop> {
         let mut memory = Self {
             regions: BTreeMap::new(),
             storages: Vec::new(),

@@ -7,7 +7,7 @@ use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::race::AccessKind;
 use crate::engines::emulator::fault::Rule;
-use crate::engines::emulator::fragment::{Fragment, FragmentElement, Product, Role};
+use crate::engines::emulator::fragment::{Fragment, FragmentElement, MatrixProduct, Role};
 use crate::engines::emulator::lanes::{self, ALL_LANES, Lanes, WARP_SIZE};
 use crate::engines::emulator::program::{Matrix, MatrixTransfer, Op, Scope, Source, Target};
 use crate::engines::emulator::types::{Type, TypeKind, low_bits};
@@ -83,7 +83,7 @@ impl Turn<'_, '_> {
         }
     }
 
-    fn multiply(&mut self, product: &Product, sources: &[Vec<Source>; 3], targets: &[Target]) {
+    fn multiply(&mut self, product: &MatrixProduct, sources: &[Vec<Source>; 3], targets: &[Target]) {
         let inputs = [0, 1, 2].map(|index| self.gather(&product.inputs[index], &sources[index]));
         let undefined = Value::made_from(0, inputs.iter().flatten().copied());
         let defined_bits = |value: Value| (value.undefined == 0).then_some(value.bits);

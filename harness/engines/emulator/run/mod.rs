@@ -30,7 +30,7 @@ use self::block::{BlockState, Warp};
 pub use self::grid::launch;
 use self::report::SuspectedRace;
 use super::check::order::Releases;
-use super::check::progress::Progress;
+use super::check::progress::LaunchProgress;
 use super::fault::Rule;
 use super::memory::Memory;
 use super::program::{Program, Site};
@@ -56,7 +56,7 @@ struct LaunchState<'a> {
     /// The count at which the limits are next checked.
     next_check: u64,
     releases: Releases,
-    progress: Progress,
+    progress: LaunchProgress,
     waived: Vec<(Rule, String)>,
     /// The loads whose value has been seen to go into a compare-and-swap of the same address.
     guesses: FxHashSet<Site>,

@@ -16,7 +16,7 @@ pub use self::needs::uses_local_memory;
 use super::library::{Handle, c_string};
 use super::{Driver, DriverError};
 use crate::engines::device::Description;
-use crate::engines::device::script::{Call, Passed};
+use crate::engines::device::script::{KernelCall, Passed};
 use crate::ground::obstacle::Obstacle;
 
 struct ClAllocation {
@@ -206,7 +206,7 @@ impl Driver for OpenCl {
         Err(DriverError::Unsupported(reason.to_owned()))
     }
 
-    fn launch(&mut self, call: &Call) -> Result<(), DriverError> {
+    fn launch(&mut self, call: &KernelCall) -> Result<(), DriverError> {
         if call.launch.shared > 0 {
             return Err(DriverError::Misuse(
                 "OpenCL takes local memory as an argument, such as `shared(1024)`",
