@@ -98,7 +98,7 @@ fn a_run_that_stops_early_records_the_steps_that_its_bundle_lacks() {
     let replayed = machine
         .run("replay b")
         .exits(1)
-        .says("the bundle lacks this step: the run stopped");
+        .says("the bundle lacks this step: not run: the run stopped");
     assert_eq!(codes(&replayed), ["UNRESOLVED", "PASS", "UNRESOLVED"]);
 }
 
