@@ -1,6 +1,7 @@
 //! Looks over a case that has run, for dead checks and for failures that are only about names.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::names_hint::{self, Candidate};
 use super::runner::Attempt;
@@ -31,7 +32,7 @@ pub(super) fn review(attempt: &Attempt, outcome: &mut Outcome) {
         }
     }
     if !attempt.job.expects_failure {
-        hint_at_names(subject, source, outcome);
+        hint_at_names(attempt, source, outcome);
     }
 }
 
@@ -118,16 +119,22 @@ fn find_dead_checks(subject: &Subject, survey: &Survey, source: Text, sightings:
         .extend(dead.into_iter().map(|error| FailureKind::Dead.with(error)));
 }
 
-fn hint_at_names(subject: &Subject, source: Text, outcome: &mut Outcome) {
+fn hint_at_names(attempt: &Attempt, source: Text, outcome: &mut Outcome) {
+    let subject = &attempt.subject;
     for (index, call) in outcome.matched.iter().enumerate() {
         if call.failures.is_empty() || call.is_negated || call.options.any_names {
             continue;
         }
         if let Some(checks) = checks_of(call, subject, source) {
             let is_own_file = call.check_file == subject.file.path;
+            let checks = if is_own_file {
+                Arc::clone(attempt.shared.hinted_source.get_or_init(|| checks.into()))
+            } else {
+                checks.into()
+            };
             outcome.hint_candidates.push(Candidate {
                 call: index,
-                checks: checks.into(),
+                checks,
                 is_own_file,
             });
         }

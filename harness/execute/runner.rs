@@ -35,6 +35,8 @@ pub(super) struct Shared {
     pub validations: Memo<(Option<PathBuf>, AssemblyOptions, Retained), Result<Validation, Failure>>,
     /// The text of a test is the same in all its cells.
     pub survey: std::sync::OnceLock<Survey>,
+    /// One copy of that text for the hints of all failing cells.
+    pub hinted_source: std::sync::OnceLock<Arc<[u8]>>,
     /// By the waiver's offset in the test.
     pub is_waiver_stale: Memo<usize, bool>,
     /// The folder that a RUN test works in, where it is to stay.
