@@ -12,7 +12,7 @@ use crate::engines::shell::Executed;
 use crate::engines::toolchain::Toolchain;
 use crate::execute::{FailureKind, Outcome, Runner, Schedule, Ticket};
 use crate::ground::condition::Features;
-use crate::ground::process::quote;
+use crate::ground::process::{self, quote};
 use crate::plan::{Case, CaseJob, Cell, CellFeatures, Managers, Plan, PlannedFile, Request, Work, vendors_of};
 use crate::report::{Record, Run};
 use crate::test_files::features;
@@ -32,6 +32,7 @@ struct UsedToolchain<'a> {
 
 impl Batch {
     pub fn new(options: SharedOptions, request: Request, plan: Plan) -> Self {
+        process::expect_tests(plan.cases().filter_map(Case::job).count());
         Self {
             options,
             runner: Arc::new(Runner::new(request)),

@@ -16,7 +16,7 @@ use crate::execute::{Code, Failure, Outcome, Runner, Schedule, Ticket, review_un
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::memo::lock;
 use crate::ground::test_name::TestName;
-use crate::ground::{ending, workers};
+use crate::ground::{ending, process, workers};
 use crate::plan::{self, Case, Plan, PlannedFile, Request, Selection};
 use crate::report::{Record, terminal};
 use crate::test_files::config::Settings;
@@ -96,6 +96,7 @@ pub fn main() -> Result<u8, Diagnostic> {
         .read_line(&mut line)
         .map_err(|cause| unreadable(&cause))?;
     let order: Order = serde_json::from_str(&line).map_err(|cause| unreadable(&cause))?;
+    process::expect_tests(order.tests.len());
     let mut defaults = Settings::clone(&Settings::defaults());
     defaults.timeout = 0;
     let worker = LitWorker {

@@ -59,7 +59,7 @@ pub struct SharedOptions {
     /// The program that the command NAME stands for; repeatable
     #[arg(long, value_name = "NAME=PATH")]
     pub tool: Vec<String>,
-    /// Start a fresh process for every command
+    /// Start a fresh process for every command, and precompile no headers
     #[arg(long, env = "WARPCHECK_NO_FORK", value_parser = clap::builder::FalseyValueParser::new())]
     pub no_fork: bool,
 }

@@ -144,6 +144,12 @@ impl fmt::Display for Status {
     }
 }
 
+/// Says how large the run is, which decides how soon a tool is loaded for forking.
+pub fn expect_tests(count: usize) {
+    #[cfg(target_os = "linux")]
+    fork::expect_tests(count);
+}
+
 /// `word` as one shell word. Flags such as `-O=2,3` stay bare, which general quoting does not allow.
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref();

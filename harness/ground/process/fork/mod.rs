@@ -38,9 +38,12 @@ use crate::ground::memo::lock;
 
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
-/// After this many commands there are likely enough to come to pay for copying the tool's hot code.
-const PIN_AFTER: usize = 24;
+/// After so many commands, a chunk of code is copied if the average command maps so many of its pages. The less a
+/// chunk is used, the more commands it takes to pay for its copy.
+const PINNING_ROUNDS: [(usize, u32); 2] = [(24, 192), (400, 48)];
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+
+static SHELF: LazyLock<Mutex<Shelf>> = LazyLock::new(Mutex::default);
 
 struct Tool {
     /// How many commands are spawned before it is loaded.
@@ -54,12 +57,15 @@ struct Tool {
 struct Loaded {
     socket: Mutex<UnixStream>,
     libraries: Libraries,
+    /// For each round of pinning that has begun, a socket that closes when it is done.
+    pinnings: [OnceLock<Option<UnixStream>>; PINNING_ROUNDS.len()],
     _process: Child,
 }
 
 struct Server {
     socket: UnixStream,
-    is_pinned: bool,
+    /// How many rounds of pinning were done when it was made.
+    rounds: usize,
 }
 
 /// A command that runs as a fork.
@@ -69,9 +75,12 @@ pub struct Fork {
     server: Option<Server>,
 }
 
+pub fn expect_tests(count: usize) {
+    lock(&SHELF).expected_tests = count;
+}
+
 /// A server that is ready to fork for `command`.
 pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
-    static SHELF: LazyLock<Mutex<Shelf>> = LazyLock::new(Mutex::default);
     if !command.may_fork || PRELOAD.is_empty() || !tool::suits(command, stderr) {
         return None;
     }
@@ -95,10 +104,10 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
     // Unloading waits for a process, so it comes after the lock is released.
     let unloaded = lock(&SHELF).keep_loaded(key);
     drop(unloaded);
-    let is_pinned = uses >= PIN_AFTER;
-    let server = match tool.take_idle(is_pinned) {
+    let rounds = loaded.pinned_rounds(uses);
+    let server = match tool.take_idle(rounds) {
         Some(server) => server,
-        None => loaded.new_server(is_pinned).ok()?,
+        None => loaded.new_server(rounds).ok()?,
     };
     Some(Fork {
         tool,
@@ -126,11 +135,11 @@ impl Tool {
         })
     }
 
-    /// Once pinned servers are wanted, the others are dropped as they come up.
-    fn take_idle(&self, wants_pinned: bool) -> Option<Server> {
+    /// Servers from before the last round of pinning are dropped as they come up.
+    fn take_idle(&self, rounds: usize) -> Option<Server> {
         loop {
             let server = lock(&self.idle).pop()?;
-            if server.is_pinned || !wants_pinned {
+            if server.rounds >= rounds {
                 return Some(server);
             }
         }
@@ -164,16 +173,38 @@ impl Loaded {
         is_ready.then(|| Self {
             socket: Mutex::new(socket),
             libraries,
+            pinnings: Default::default(),
             _process: process,
         })
     }
 
-    fn new_server(&self, is_pinned: bool) -> io::Result<Server> {
+    /// Starts the round that is due, and returns how many are done. A round takes as long as dozens of commands, so
+    /// none of them waits for it.
+    fn pinned_rounds(&self, uses: usize) -> usize {
+        let mut done = 0;
+        for (pinning, (after, hot_pages)) in self.pinnings.iter().zip(PINNING_ROUNDS) {
+            if uses < after {
+                break;
+            }
+            let socket = pinning.get_or_init(|| self.request(hot_pages).ok());
+            if !socket.as_ref().is_some_and(is_readable) {
+                break;
+            }
+            done += 1;
+        }
+        done
+    }
+
+    fn new_server(&self, rounds: usize) -> io::Result<Server> {
+        let socket = self.request(protocol::NEW_SERVER)?;
+        Ok(Server { socket, rounds })
+    }
+
+    fn request(&self, count: u32) -> io::Result<UnixStream> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(ANSWER_LIMIT))?;
-        let count = if is_pinned { protocol::PIN_HOT_PAGES } else { 0 };
         send(&lock(&self.socket), count, &[], [theirs.as_fd(); 3])?;
-        Ok(Server { socket, is_pinned })
+        Ok(socket)
     }
 }
 
@@ -207,10 +238,10 @@ impl Fork {
     }
 
     pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
-        match rustix::net::recv(self.socket()?, &mut [0; 4], RecvFlags::DONTWAIT | RecvFlags::PEEK) {
-            Err(rustix::io::Errno::AGAIN) => Ok(None),
-            _ => self.wait().map(Some),
+        if !is_readable(self.socket()?) {
+            return Ok(None);
         }
+        self.wait().map(Some)
     }
 
     /// Waits for the command, and frees its server for the next one.
@@ -226,6 +257,12 @@ impl Fork {
             None => Err(io::Error::other("the fork has ended")),
         }
     }
+}
+
+/// Whether a read would return at once, with bytes, the end or an error.
+fn is_readable(socket: &UnixStream) -> bool {
+    let peeked = rustix::net::recv(socket, &mut [0; 4], RecvFlags::DONTWAIT | RecvFlags::PEEK);
+    !matches!(peeked, Err(rustix::io::Errno::AGAIN))
 }
 
 fn read_number(mut socket: &UnixStream) -> io::Result<i32> {

@@ -12,6 +12,8 @@ use crate::ground::process::Environment;
 const MOST_LOADED: usize = 12;
 /// Starting a server costs about two spawns, so the first commands of a tool are spawned.
 const SPAWNED_FIRST: usize = 2;
+/// In a run of so many tests, a tool that is used once is likely to be used again.
+const MANY_TESTS: usize = 64;
 /// More than at first, or a run that takes turns with too many tools would do little but load them.
 const SPAWNED_AFTER_UNLOADING: usize = 16;
 
@@ -23,12 +25,18 @@ pub struct Shelf {
     tools: HashMap<ToolKey, Arc<Tool>>,
     /// The one that was used longest ago comes first.
     loaded: VecDeque<ToolKey>,
+    pub expected_tests: usize,
 }
 
 impl Shelf {
     pub fn get(&mut self, key: &ToolKey) -> Arc<Tool> {
+        let spawned_first = if self.expected_tests < MANY_TESTS {
+            SPAWNED_FIRST
+        } else {
+            0
+        };
         let tool = self.tools.entry(key.clone());
-        Arc::clone(tool.or_insert_with(|| Tool::new(SPAWNED_FIRST)))
+        Arc::clone(tool.or_insert_with(|| Tool::new(spawned_first)))
     }
 
     /// Notes the use of a loaded tool, and returns the one that must make room. That ends with its last command.

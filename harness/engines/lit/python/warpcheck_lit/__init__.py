@@ -9,6 +9,7 @@ It must load in Python 3.8, the oldest that LLVM supports.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -29,8 +30,12 @@ def main() -> None:
 
 def stand_in_for_lit(binary: str, arguments: list[str]) -> None:
     locate.make_lit_importable([word for word in arguments if os.path.exists(word)])
+    # Loading lit makes many objects and no garbage.
+    gc.disable()
     from . import stand_in
 
+    gc.freeze()
+    gc.enable()
     sys.argv = [binary, *arguments]
     stand_in.main(os.path.abspath(binary))
 

@@ -30,10 +30,10 @@ extern "C" fn record(_: c_int, samples: *mut c_void) {
     }
 }
 
-pub unsafe fn serve() {
+pub unsafe fn serve(hot_pages: u32) {
     // SAFETY: no other thread exists.
     unsafe {
         bindings::bind();
-        hot_pages::pin();
+        hot_pages::pin(hot_pages);
     }
 }

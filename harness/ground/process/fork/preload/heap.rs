@@ -8,6 +8,7 @@ use crate::c::{self, HUGE};
 const TRIM_THRESHOLD: c_int = -1;
 const TOP_PAD: c_int = -2;
 const MOST_MAPPINGS: c_int = -4;
+const MOST_ARENAS: c_int = -8;
 
 const USUAL_MOST_MAPPINGS: c_int = 65536;
 /// What the allocator keeps with each block.
@@ -31,6 +32,8 @@ pub unsafe fn prepare() {
         // A short-lived process gains nothing from growing its heap in small steps, or from giving any back.
         c::mallopt(TOP_PAD, 16 << 20);
         c::mallopt(TRIM_THRESHOLD, 256 << 20);
+        // Each thread that took an arena of its own would clear a huge page for it.
+        c::mallopt(MOST_ARENAS, 1);
         // The libraries left the heap in small pages. Using those up lets each fork start on a huge page of its own.
         let end = c::sbrk(0) as usize;
         let top = end - c::mallinfo2().top_size;

@@ -10,8 +10,6 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use crate::c::{self, HUGE, PAGE};
 
 const MOST_CHUNKS: usize = 512;
-/// A chunk is worth its copy when the average command maps this many of its pages.
-const HOT_PAGES: u32 = 48;
 
 /// Lives in memory that all forks share.
 struct PageUsage {
@@ -88,16 +86,19 @@ pub unsafe fn record() {
     }
 }
 
-/// Replaces each hot chunk by a copy of itself. Where the system gives no huge pages, nothing changes.
-pub unsafe fn pin() {
+/// Replaces a chunk by a copy of itself if the average command maps `hot_pages` of its pages.
+/// Where the system gives no huge pages, nothing changes.
+pub unsafe fn pin(hot_pages: u32) {
     // SAFETY: a copy has the same bytes and protection as the chunk, and takes its place in one step.
     unsafe {
         let Some(usage) = USAGE else { return };
-        let least = HOT_PAGES * usage.samples.load(Relaxed).max(1);
+        let least = hot_pages * usage.samples.load(Relaxed).max(1);
         for (&Chunk { start, protection }, pages) in chunks().iter().zip(&usage.pages) {
-            if pages.swap(0, Relaxed) < least {
+            if pages.load(Relaxed) < least {
                 continue;
             }
+            // A later round is to leave it alone.
+            pages.store(0, Relaxed);
             let Some(room) = c::map(2 * HUGE, c::MAP_PRIVATE) else {
                 return;
             };

@@ -7,7 +7,7 @@
 //! constructors are shared, and `trial` makes sure that those would have done the same for any command.
 //!
 //! Standard input is a socket. A request is a [`protocol::Header`] with three descriptors attached, then a folder,
-//! the test's name and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait
+//! the values of the command's own variables and the arguments, each ending in a zero byte. The answers are the pid, negated, and later its wait
 //! status.
 
 #![no_std]
@@ -89,10 +89,9 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
         // The first process only makes servers, so that it is never busy when another is wanted.
         loop {
             let (header, descriptors) = receive();
-            if header.count == protocol::PIN_HOT_PAGES {
-                habits::serve();
-            }
-            if c::_Fork() == 0 {
+            if header.count != protocol::NEW_SERVER {
+                habits::serve(header.count);
+            } else if c::_Fork() == 0 {
                 take_streams(descriptors);
                 break;
             }
@@ -113,7 +112,7 @@ unsafe fn wait_for_command() -> (c_int, *mut *mut c_char) {
 }
 
 unsafe fn become_command(map: MemoryMap) -> (c_int, *mut *mut c_char) {
-    // SAFETY: the block has room for the text, which holds `count + 2` strings.
+    // SAFETY: the block has room for the text, which holds the strings of one request.
     unsafe {
         c::setpgid(0, 0);
         let (Header { count, length }, descriptors) = receive();

@@ -19,9 +19,9 @@ pub const LONGEST_COMMAND: usize = 100_000;
 /// The first answer of a tool that is loaded and may be forked.
 pub const READY: i32 = 0x7763_6b21;
 
-/// As the `count` of a request for a server: first bind the functions that commands have used, and move their code to
-/// huge pages.
-pub const PIN_HOT_PAGES: u32 = 1;
+/// As the `count` of a request to the loaded tool: make a server. Any other count asks it to bind the functions that
+/// commands have used, and to move to huge pages each chunk of code of which the average command maps that many pages.
+pub const NEW_SERVER: u32 = 0;
 
 #[repr(C)]
 pub struct Header {
