@@ -9,13 +9,13 @@ It must load in Python 3.8, the oldest that LLVM supports.
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
 from pathlib import Path
 
 from . import locate
+from .imports import quick_imports
 
 
 def main() -> None:
@@ -30,12 +30,9 @@ def main() -> None:
 
 def stand_in_for_lit(binary: str, arguments: list[str]) -> None:
     locate.make_lit_importable([word for word in arguments if os.path.exists(word)])
-    # Loading lit makes many objects and no garbage.
-    gc.disable()
-    from . import stand_in
+    with quick_imports():
+        from . import stand_in
 
-    gc.freeze()
-    gc.enable()
     sys.argv = [binary, *arguments]
     stand_in.main(os.path.abspath(binary))
 
@@ -43,7 +40,8 @@ def stand_in_for_lit(binary: str, arguments: list[str]) -> None:
 def list_tests(result_file: Path) -> None:
     question = json.load(sys.stdin)
     locate.make_lit_importable([question["config"]])
-    from . import listing
+    with quick_imports():
+        from . import listing
 
     answer = listing.answer(question["config"], question["params"], question["paths"])
     result_file.write_text(json.dumps(answer))
