@@ -45,6 +45,7 @@ fn build_preload() {
     if variable("TARGET").starts_with("x86_64") && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         // Relocating the binary is a tenth of the time of a typical `warpcheck check`.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        link_unwinder_statically();
     }
     // Under `cargo clippy` the wrapper is clippy, which then lints this source too.
     let mut words = [variable("RUSTC_WORKSPACE_WRAPPER"), variable("RUSTC")]
@@ -74,4 +75,16 @@ fn build_preload() {
         rustc.status().is_ok_and(|status| status.success()),
         "cannot build {library}"
     );
+}
+
+/// Loading libgcc_s is another tenth. Where the C compiler has no static copy, the binary loads it.
+fn link_unwinder_statically() {
+    let compiler = env::var("RUSTC_LINKER").unwrap_or_else(|_| "cc".into());
+    let Ok(asked) = Command::new(compiler).arg("-print-file-name=libgcc_eh.a").output() else {
+        return;
+    };
+    let archive = String::from_utf8_lossy(asked.stdout.trim_ascii());
+    if archive.starts_with('/') {
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,{archive},--no-whole-archive");
+    }
 }

@@ -97,6 +97,11 @@ def large_run_lines(count: int) -> Files:
     return {"big": SIX_MEGABYTES, "t.test": lines("RUN: cat %S/big | FileCheck %s", count) + "CHECK: ret i32\n"}
 
 
+def large_distinct_run_lines(count: int) -> Files:
+    script = lines("RUN: sed 1s/0/#/ %S/big | FileCheck %s", count)
+    return {"big": SIX_MEGABYTES, "t.test": script + "CHECK: ret i32\n"}
+
+
 def large_cells(count: int) -> Files:
     return {"big": SIX_MEGABYTES, **sed_cells(count, "1s/0/{n}/", "; CHECK-OUT: ret i32\n", "{folder}/big")}
 
@@ -199,6 +204,7 @@ SHAPES = [
     Shape("lint-prefixes", 500, prefixes, "lint"),
     Shape("bless-cells", 100, unblessed_cells, "bless t.ll"),
     Shape("large-run-lines", 20, large_run_lines, "run"),
+    Shape("large-distinct-lines", 20, large_distinct_run_lines, "run"),
     Shape("large-cells", 20, large_cells, "run"),
     Shape("large-tests", 20, large_tests, "run"),
     Shape("exports", 2000, exports, CELL_ONLY),

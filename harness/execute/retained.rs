@@ -5,19 +5,22 @@
 
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 use tempfile::{NamedTempFile, TempPath};
 
 use super::compile::Bytes;
 use super::{Failure, FailureKind};
 use crate::ground::folders;
+use crate::ground::memo::lock;
 
 /// Once this much is in memory, further outputs go to files.
 const BUDGET: usize = 32 << 20;
 /// Below this, an output takes less room than the record of its test.
 const SMALL: usize = 4 << 10;
+/// From this size on, an output is compared with the one before it.
+const LARGE: usize = 1 << 20;
 
 static IN_MEMORY: AtomicUsize = AtomicUsize::new(0);
 
@@ -37,28 +40,31 @@ enum OutputStorage {
 }
 
 impl Retained {
-    /// Stays in memory if no file can be written.
     pub fn new(bytes: Bytes) -> Self {
-        if bytes.len() >= SMALL
-            && IN_MEMORY.load(Ordering::Relaxed) >= BUDGET
-            && let Ok(path) = write_to_scratch(&bytes)
-        {
-            return Self::stored(&bytes, OutputStorage::File(path));
+        // RUN lines and cells that follow each other often print the same.
+        static LATEST: Mutex<Weak<OutputStorage>> = Mutex::new(Weak::new());
+        let is_large = bytes.len() >= LARGE;
+        let latest = if is_large { lock(&LATEST).upgrade() } else { None };
+        let storage = match latest {
+            Some(storage) if matches!(&*storage, OutputStorage::Budgeted(kept) if *kept == bytes) => storage,
+            _ => Arc::new(OutputStorage::new(&bytes)),
+        };
+        if is_large {
+            *lock(&LATEST) = Arc::downgrade(&storage);
         }
-        IN_MEMORY.fetch_add(bytes.len(), Ordering::Relaxed);
-        Self::stored(&bytes, OutputStorage::Budgeted(Arc::clone(&bytes)))
+        Self::stored(&bytes, storage)
     }
 
     /// For bytes that stay in memory in any case.
     pub fn shared(bytes: &Bytes) -> Self {
-        Self::stored(bytes, OutputStorage::Shared(Arc::clone(bytes)))
+        Self::stored(bytes, Arc::new(OutputStorage::Shared(Arc::clone(bytes))))
     }
 
-    fn stored(bytes: &[u8], storage: OutputStorage) -> Self {
+    fn stored(bytes: &[u8], storage: Arc<OutputStorage>) -> Self {
         Self {
             length: bytes.len(),
             checksum: crc32fast::hash(bytes),
-            storage: Arc::new(storage),
+            storage,
         }
     }
 
@@ -79,6 +85,20 @@ impl Retained {
             Err(cause) => cause.to_string(),
         };
         Err(FailureKind::Malformed.saying(format!("cannot read an output back from {}: {cause}", path.display())))
+    }
+}
+
+impl OutputStorage {
+    /// Stays in memory if no file can be written.
+    fn new(bytes: &Bytes) -> Self {
+        if bytes.len() >= SMALL
+            && IN_MEMORY.load(Ordering::Relaxed) >= BUDGET
+            && let Ok(path) = write_to_scratch(bytes)
+        {
+            return Self::File(path);
+        }
+        IN_MEMORY.fetch_add(bytes.len(), Ordering::Relaxed);
+        Self::Budgeted(Arc::clone(bytes))
     }
 }
 

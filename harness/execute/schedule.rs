@@ -11,7 +11,7 @@ use super::precompile::Precompiler;
 use super::runner::{Leavings, Shared};
 use super::{Outcome, Runner};
 use crate::ground::memo::lock;
-use crate::plan::{Case, Plan, PlannedFile};
+use crate::plan::{Case, Plan, PlannedFile, Stage};
 
 /// Starting a compiler costs about as much as compiling this many bytes of test.
 const START_COST: usize = 3000;
@@ -99,6 +99,22 @@ impl Schedule {
             )
         });
         tickets
+    }
+
+    /// As [`Self::order`], with the later steps of a file put behind the next few cells. Otherwise, where a file has
+    /// fewer cells than there are workers, one worker would only wait for another's compile.
+    pub fn order_for(&self, workers: usize) -> Vec<Ticket> {
+        let delay = 2 * workers.saturating_sub(1);
+        let mut cells_so_far = 0;
+        let mut placed = Vec::new();
+        for ticket in self.order() {
+            let is_cell = self.case(ticket).stage == Stage::Main;
+            cells_so_far += usize::from(is_cell);
+            let place = if is_cell { cells_so_far } else { cells_so_far + delay };
+            placed.push((place, !is_cell, ticket));
+        }
+        placed.sort_by_key(|&(place, is_step, _)| (place, is_step));
+        placed.into_iter().map(|(_, _, ticket)| ticket).collect()
     }
 
     /// A guess at how long the case takes, in no unit. Nothing is measured in advance, as a cold run has no history.

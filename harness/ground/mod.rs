@@ -1,6 +1,7 @@
 //! The bottom layer: names, conditions, diagnostics, processes and files. Uses no other layer.
 
 pub mod bounded;
+pub mod byte_order;
 pub mod comment;
 pub mod condition;
 pub mod coordinates;

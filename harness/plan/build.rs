@@ -9,6 +9,7 @@ use super::{Cell, CellFeatures, HeaderSet, Programs, Request};
 use crate::engines::functions::ptx_tokens;
 use crate::engines::inspect::{Format, Validator};
 use crate::engines::matcher;
+use crate::ground::byte_order;
 use crate::ground::llvm_names;
 use crate::ground::process::Command;
 use crate::test_files::Subject;
@@ -83,10 +84,7 @@ impl Build {
         }
         let mut given = None;
         if backend.is_module_given {
-            let text = matrix
-                .source
-                .strip_prefix("\u{feff}".as_bytes())
-                .unwrap_or(&matrix.source);
+            let text = matrix.source.strip_prefix(byte_order::MARK).unwrap_or(&matrix.source);
             given = Some((subject.file.path.clone(), Arc::new(ptx_tokens::without_comments(text))));
         }
         let mut resolved = Vec::new();

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::ground::byte_order;
 use crate::ground::process::Command;
 
 /// Each has an include guard, so the test's own `#include` does nothing once it is precompiled.
@@ -94,7 +95,7 @@ fn is_doubtful(text: &[u8]) -> bool {
 fn leading_includes(source: &[u8]) -> Vec<String> {
     static PIECE: LazyLock<Regex> =
         LazyLock::new(|| regex(r"\A(?:\s+|//[^\r\n]*|/\*[^\\]*?\*/|#[ \t]*include[ \t]*<([^>]+)>)"));
-    let mut rest = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    let mut rest = byte_order::without_mark(source);
     let mut includes = Vec::new();
     while let Some(piece) = PIECE.captures(rest) {
         let text = piece[0].trim_ascii_end();

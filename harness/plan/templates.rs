@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::assembling::Assembling;
 use super::{CellFeatures, probes, toolkits};
+use crate::ground::byte_order;
 use crate::ground::errand;
 use crate::ground::folders;
 use crate::ground::process::Command;
@@ -229,7 +230,7 @@ impl<'a> Templates<'a> {
 
     fn source_without_bom(&self) -> Result<PathBuf, TemplateError> {
         let subject = &self.features.subject;
-        let Some(text) = self.source().strip_prefix("\u{feff}".as_bytes()) else {
+        let Some(text) = self.source().strip_prefix(byte_order::MARK) else {
             return Ok(subject.file.path.clone());
         };
         folders::kept_copy(subject.language, text)

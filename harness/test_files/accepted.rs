@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use crate::ground::byte_order;
 use crate::ground::destination::Destination;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::files;
@@ -20,7 +21,6 @@ pub const FILE_NAME: &str = "warpcheck.accepted";
 
 const HEADING: &str = "# Dead checks accepted by `warpcheck lint --accept`, format ";
 const FORMAT: &str = "1";
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const CONFLICT_MARKS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 /// One dead line. Two lines with the same text have an entry each.
@@ -95,7 +95,7 @@ impl AcceptedFile {
         let name = &path.to_string_lossy();
         let bytes =
             files::read_plain(&path).map_err(|cause| Diagnostic::new(format!("cannot read {name}: {cause}")))?;
-        let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+        let bytes = byte_order::without_mark(&bytes);
         accepted.parse(Text { name, bytes })?;
         Ok(accepted)
     }
@@ -164,7 +164,7 @@ fn check_heading(line: &[u8]) -> Result<(), Diagnostic> {
 
 fn is_own(file: &mut File) -> io::Result<bool> {
     let mut opening = Vec::new();
-    let length = BYTE_ORDER_MARK.len() + HEADING.len();
+    let length = byte_order::MARK.len() + HEADING.len();
     file.take(length as u64).read_to_end(&mut opening)?;
     Ok(opening.contains_str(HEADING))
 }

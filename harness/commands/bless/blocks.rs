@@ -10,6 +10,7 @@ use super::Refusal;
 use super::chunks::OutputChunk;
 use super::regions::Region;
 use crate::engines::matcher::Kind;
+use crate::ground::byte_order;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::ground::process::quote;
 use crate::test_files::parse::prefix::without_suffix;
@@ -142,7 +143,7 @@ impl<'a> BlockIndex<'a> {
 
 /// The offset after any byte order mark.
 pub fn first_line_start(source: &[u8]) -> usize {
-    let mark = "\u{feff}".as_bytes();
+    let mark = byte_order::MARK;
     if source.starts_with(mark) { mark.len() } else { 0 }
 }
 

@@ -41,7 +41,7 @@ pub fn observe(
     let total = files.len();
     let schedule = Schedule::new(Plan::new(&request, files, &Selection::default(), threads)?);
     let runner = Runner::new(request);
-    let results = workers::map(schedule.order(), threads, |ticket| {
+    let results = workers::map(schedule.order_for(threads), threads, |ticket| {
         let outcome = schedule.run(&runner, ticket);
         let can_show_any = matches!(schedule.case(ticket).stage, Stage::Main | Stage::Emulate);
         let has_ended = matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail);

@@ -141,7 +141,7 @@ impl CompareCommand {
             quiet: self.json,
             ..Display::default()
         };
-        let tickets = schedule.order();
+        let tickets = schedule.order_for(self.threads());
         let progress = Terminal::new(display, tickets.len(), schedule.total_cost());
         let files = schedule.plan.files.iter();
         let finished: Vec<Mutex<BTreeMap<usize, Record>>> = files.map(|_| Mutex::default()).collect();

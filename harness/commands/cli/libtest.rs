@@ -182,7 +182,7 @@ fn archived_copy(program: &Path) -> Option<PathBuf> {
 }
 
 fn trials(batch: &Arc<Batch>, arguments: &Arguments) -> Vec<Trial> {
-    let mut tickets = batch.schedule.order();
+    let mut tickets = batch.schedule.order_for(arguments.test_threads.unwrap_or(1));
     if arguments.list {
         tickets.sort_by_key(|ticket| (ticket.file, ticket.case));
     }

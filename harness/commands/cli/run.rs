@@ -152,7 +152,7 @@ impl RunCommand {
 
     fn run_cases(&self, batch: &Batch, kept: Option<&Arc<KeptFolder>>, reporter: &Reporter) {
         let failures = AtomicUsize::new(0);
-        workers::map(batch.schedule.order(), self.threads(), |ticket| {
+        workers::map(batch.schedule.order_for(self.threads()), self.threads(), |ticket| {
             let record = self.run_case(batch, ticket, kept, failures.load(Ordering::Relaxed));
             if record.code().is_failure() {
                 failures.fetch_add(1, Ordering::Relaxed);

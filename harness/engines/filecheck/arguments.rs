@@ -7,6 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::run::read_file;
+use crate::ground::byte_order;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::streams::Streams;
 
@@ -111,7 +112,7 @@ pub fn words(args: &[OsString], streams: &Streams) -> Result<Vec<Vec<u8>>, Usage
 fn read_response_file(name: &Path, folder: &Path) -> Result<Vec<Vec<u8>>, UsageError> {
     let shown = name.display().to_string();
     let bytes = read_file(&folder.join(name)).map_err(|error| UsageError::ResponseFile(shown.clone(), error))?;
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let text = byte_order::without_mark(&bytes);
     split(&shown, &text.replace("\r\n", "\n"))
 }
 

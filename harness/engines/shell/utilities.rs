@@ -9,6 +9,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use crate::ground::byte_order;
 use crate::ground::process::OUTPUT_LIMIT;
 use crate::ground::streams::{Streams, is_stdin};
 
@@ -203,7 +204,7 @@ fn split_into_parts<'a>(
     keeps_line_numbers: bool,
 ) -> io::Result<BTreeMap<&'a [u8], Vec<u8>>> {
     let input = input.display();
-    let text = text.trim_start_with(|c| c == '\u{feff}');
+    let text = byte_order::without_mark(text);
     let mut parts = BTreeMap::new();
     let mut current: Option<&mut Vec<u8>> = None;
     for (index, line) in text.lines_with_terminator().enumerate() {

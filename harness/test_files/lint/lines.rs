@@ -3,11 +3,10 @@
 use bstr::ByteSlice;
 
 use crate::engines::matcher::is_word_byte;
+use crate::ground::byte_order;
 use crate::ground::comment;
 use crate::ground::diagnostic::{Span, Text};
 use crate::test_files::Subject;
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Head<'a> {
     pub word: &'a str,
@@ -57,7 +56,7 @@ pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
         bytes: source,
     };
     let line = &source[text.line_at(first.map_or(0, |span| span.start))];
-    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    let line = line.strip_prefix(byte_order::MARK).unwrap_or(line);
     match line.trim_ascii_start().first() {
         Some(b';') => ";",
         Some(b'#') => "#",
@@ -69,7 +68,7 @@ pub fn comment_marker(subject: &Subject, source: &[u8]) -> &'static str {
 }
 
 pub fn heads<'a>(source: &'a [u8], marker: &str) -> Vec<Head<'a>> {
-    let body = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    let body = source.strip_prefix(byte_order::MARK).unwrap_or(source);
     let mut start = source.len() - body.len();
     let mut row = 0;
     let mut heads = Vec::new();

@@ -56,13 +56,13 @@ pub const PREFIX: [(&str, UnaryOperator); 4] = [
 pub const UNARY_FUNCTIONS: [(&str, UnaryOperator); 15] = [
     ("abs", |a| arithmetic(a, a, |a, _| a.checked_abs(), |a, _| a.abs())),
     ("sqrt", |a| Ok(Real(a.real().sqrt()))),
-    ("exp", |a| Ok(Real(a.real().exp()))),
-    ("exp2", |a| Ok(Real(a.real().exp2()))),
-    ("log", |a| Ok(Real(a.real().ln()))),
-    ("log2", |a| Ok(Real(a.real().log2()))),
-    ("sin", |a| Ok(Real(a.real().sin()))),
-    ("cos", |a| Ok(Real(a.real().cos()))),
-    ("tanh", |a| Ok(Real(a.real().tanh()))),
+    ("exp", |a| Ok(Real(libm::exp(a.real())))),
+    ("exp2", |a| Ok(Real(libm::exp2(a.real())))),
+    ("log", |a| Ok(Real(libm::log(a.real())))),
+    ("log2", |a| Ok(Real(libm::log2(a.real())))),
+    ("sin", |a| Ok(Real(libm::sin(a.real())))),
+    ("cos", |a| Ok(Real(libm::cos(a.real())))),
+    ("tanh", |a| Ok(Real(libm::tanh(a.real())))),
     ("floor", |a| Ok(Real(a.real().floor()))),
     ("ceil", |a| Ok(Real(a.real().ceil()))),
     ("trunc", |a| Ok(Real(a.real().trunc()))),
@@ -78,7 +78,7 @@ pub const BINARY_FUNCTIONS: [(&str, BinaryOperator); 3] = [
     ("max", |a, b| {
         arithmetic(a, b, |a, b| Some(a.max(b)), |a, b| first_of(a, b, Ordering::Greater))
     }),
-    ("pow", |a, b| Ok(Real(a.real().powf(b.real())))),
+    ("pow", |a, b| Ok(Real(libm::pow(a.real(), b.real())))),
 ];
 
 pub fn add(left: Number, right: Number) -> Computed {
