@@ -26,5 +26,6 @@ def quick_imports() -> Iterator[None]:
         gc.enable()
         for name in blanks:
             del sys.modules[name]
-        if not has_xml_quoting and sys.modules.pop("xml.sax.saxutils", None):
+        if not has_xml_quoting and "xml.sax.saxutils" in sys.modules:
+            del sys.modules["xml.sax.saxutils"]
             del vars(sys.modules["xml.sax"])["saxutils"]
