@@ -9,6 +9,19 @@ std::arch::global_asm!(
     ".popsection",
 );
 
+// Dependencies call just these two functions of the C maths library. Loading that is a tenth of a `warpcheck check`.
+// SAFETY: each has the signature and the meaning of the function that it stands in for.
+#[unsafe(no_mangle)]
+extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    libm::pow(base, exponent)
+}
+
+// SAFETY: as above.
+#[unsafe(no_mangle)]
+extern "C" fn log2(value: f64) -> f64 {
+    libm::log2(value)
+}
+
 fn main() -> std::process::ExitCode {
     warpcheck::command_line()
 }

@@ -273,3 +273,13 @@ fn no_negative_check_passes_on_garbage() {
         .exits(1)
         .says("its SPV is not SPIR-V assembly");
 }
+
+#[test]
+fn a_builtin_may_be_made_to_write_to_a_full_device() {
+    let project = Project::new(&[
+        ("excused.test", "RUN: echo x | not FileCheck %s 2> /dev/full\nCHECK: y"),
+        ("fails.test", "RUN: echo x > /dev/full"),
+    ]);
+    let ran = project.warpcheck("run").exits(1).says("No space left");
+    ran.gives("excused.test", "PASS");
+}

@@ -93,7 +93,7 @@ fn around(names: &[&str], here: &Path) -> Option<LocatedTest> {
 fn in_folder(names: &[&str], root: &Path) -> Option<LocatedTest> {
     for &name in names {
         let path = root.join(TestName::parse(name).file());
-        if path.is_file() {
+        if path.exists() && !path.is_dir() {
             return Some(LocatedTest {
                 name: name.to_owned(),
                 path,

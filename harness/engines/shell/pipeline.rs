@@ -63,9 +63,7 @@ impl<H: Host> Shell<H> {
             let mut input = std::mem::take(&mut piped);
             let finished = self.run_group(group, &mut opened, &mut input)?;
             for ((command, redirections), finished) in group.iter().zip(&opened).zip(finished) {
-                let (output, messages) = redirections
-                    .deliver(finished.stdout, finished.stderr)
-                    .map_err(process::Error::Io)?;
+                let finished = redirections.deliver(finished);
                 let accepted = command.call.accepts(finished.status, self.dialect);
                 succeeded = accepted && (succeeded || !self.pipefail);
                 self.log.push(Executed {
@@ -76,10 +74,14 @@ impl<H: Host> Shell<H> {
                     status: finished.status,
                     accepted,
                     stdin: if keeps_streams { input.clone() } else { Vec::new() },
-                    stdout: if logs_output { output.clone() } else { Vec::new() },
-                    stderr: messages,
+                    stdout: if logs_output {
+                        finished.stdout.clone()
+                    } else {
+                        Vec::new()
+                    },
+                    stderr: finished.stderr,
                 });
-                piped = output;
+                piped = finished.stdout;
             }
         }
         Ok(succeeded)

@@ -7,8 +7,11 @@ use std::rc::Rc;
 
 use super::syntax::{Redirect, Stream, Word};
 use super::{ShellError, expand_word};
-use crate::ground::process::Output;
+use crate::ground::process::{Finished, Output, Status};
 use crate::ground::streams::is_stdin;
+
+/// Not 1, which FileCheck gives for a mismatch, whose message is never searched for signs of a full disk.
+const WRITE_FAILED: i32 = 2;
 
 #[derive(Clone)]
 pub enum Sink {
@@ -82,19 +85,28 @@ impl Redirections {
         Ok((stdout, stderr))
     }
 
-    /// Sends captured outputs where they belong. Returns what goes down the pipe, and what goes to the log.
-    pub fn deliver(&self, stdout: Vec<u8>, stderr: Vec<u8>) -> io::Result<(Vec<u8>, Vec<u8>)> {
-        let mut piped = Vec::new();
-        let mut logged = Vec::new();
-        for (destination, mut bytes) in [(&self.stdout, stdout), (&self.stderr, stderr)] {
+    /// Sends captured outputs where they belong. In the result, `stdout` goes down the pipe and `stderr` to the log.
+    /// A file that cannot be written fails the command, as it would have failed a program.
+    pub fn deliver(&self, finished: Finished) -> Finished {
+        let mut delivered = Finished {
+            status: finished.status,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+        };
+        for (destination, mut bytes) in [(&self.stdout, finished.stdout), (&self.stderr, finished.stderr)] {
             match destination {
-                Sink::Pipe if piped.is_empty() => piped = bytes,
-                Sink::Pipe => piped.append(&mut bytes),
-                Sink::Log => logged.append(&mut bytes),
-                Sink::File(file) => file.as_ref().write_all(&bytes)?,
+                Sink::Pipe if delivered.stdout.is_empty() => delivered.stdout = bytes,
+                Sink::Pipe => delivered.stdout.append(&mut bytes),
+                Sink::Log => delivered.stderr.append(&mut bytes),
+                Sink::File(file) => {
+                    if let Err(cause) = file.as_ref().write_all(&bytes) {
+                        delivered.status = Status::Exited(WRITE_FAILED);
+                        delivered.stderr.extend(format!("cannot write: {cause}\n").bytes());
+                    }
+                }
             }
         }
-        Ok((piped, logged))
+        delivered
     }
 }
 
