@@ -151,7 +151,7 @@ const SCRIPTS: &[(&str, &str)] = &[
 const OTHERWISE: &[&str] = &[
     "RUN: echo a 1> %t",
     "RUN: mkdir -p %t && cd %t && sh -c 'echo a' >&2 && test -f 2",
-    "RUN: echo a | rm -f %t",
+    "RUN: true | rm -f %t",
     "RUN: env A=1 mkdir -p %t",
     "RUN: echo a 2> %t",
     "RUN: export A=1 B=2",
