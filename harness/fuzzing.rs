@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::engines::shell::{Call, bash, protect, syntax};
+use crate::engines::shell::{Call, bash, needs_bash, protect, syntax};
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::Text;
 use crate::test_files::config::Settings;
@@ -50,9 +50,11 @@ pub fn test_file(data: &[u8]) {
 pub fn shell(data: &[u8]) {
     let line = String::from_utf8_lossy(data);
     let _ = Condition::parse(&line).map(|condition| condition.holds(&["a", "b"]));
-    let _ = (bash::is_needed_for(&line), protect::restore_for_bash(&line));
+    protect::restore_for_bash(&line);
     if let Ok(parsed) = syntax::parse(&line) {
         bash::source(&parsed, |_| None);
+        needs_bash::has_its_syntax(&line, &parsed);
+        needs_bash::means_something_else(&line, &parsed);
         parsed
             .iter()
             .flat_map(|(_, pipeline)| pipeline)

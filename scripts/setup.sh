@@ -10,6 +10,8 @@ export WARPCHECK_LLVM=${WARPCHECK_LLVM:-14,19,22}
 
 has() { command -v "$1" > /dev/null; }
 
+has cargo || { echo "cargo is not on PATH; install Rust 1.89 or later first" >&2 && exit 1; }
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -56,7 +58,8 @@ install_micromamba() {
 conda_install() {
     has micromamba || install_micromamba
     echo "installing from conda-forge into .tools: ${*:2}"
-    micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}"
+    # With --quiet it would fail without a word.
+    micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}" > /dev/null
 }
 
 # pip_install PROGRAM PACKAGE...

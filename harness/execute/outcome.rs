@@ -56,7 +56,7 @@ pub struct Matched {
     pub check_file: PathBuf,
     pub options: matcher::Options,
     pub input: Retained,
-    pub failures: Vec<matcher::Failure>,
+    pub failures: Vec<matcher::CheckFailure>,
     /// The patterns were well-formed, and all of them held.
     pub passed: bool,
     /// The script expects this call to fail.

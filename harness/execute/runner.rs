@@ -60,6 +60,8 @@ impl Shared {
 pub(super) struct Leavings {
     /// It holds the products of the attempt that counted.
     pub compiler: Arc<Compiler>,
+    /// Its own test reports a failure, expected or not.
+    pub has_failed: bool,
     /// The case's name, and what it gives an AGREE.
     pub contribution: Option<(TestName, Contribution)>,
 }
@@ -110,8 +112,7 @@ impl Runner {
             Fate::Run(job) => job,
             Fate::Skip(reason) => return (Outcome::skipped(reason), Leavings::default()),
             Fate::Malformed(error) => {
-                let failure = FailureKind::Malformed.with((**error).clone());
-                return (Outcome::failed([failure]).judged(&[]), Leavings::default());
+                return unattempted(FailureKind::Malformed.with((**error).clone()));
             }
         };
         let Some(subject) = file.subject(&self.request) else {
@@ -119,7 +120,7 @@ impl Runner {
         };
         let _turn = match wait_for_turn(subject.settings()) {
             Ok(turn) => turn,
-            Err(failure) => return (Outcome::failed([*failure]).judged(&[]), Leavings::default()),
+            Err(failure) => return unattempted(*failure),
         };
         let attempt_with = |compiler: &Arc<Compiler>| {
             let deadline = job.timeout.map(|limit| Instant::now() + limit);
@@ -156,8 +157,17 @@ impl Runner {
         }
         outcome.elapsed = start.elapsed();
         let contribution = Some((case.name.clone(), Contribution::take_from(&mut outcome)));
-        (outcome, Leavings { compiler, contribution })
+        let leavings = Leavings {
+            compiler,
+            has_failed: !outcome.failures.is_empty(),
+            contribution,
+        };
+        (outcome, leavings)
     }
+}
+
+fn unattempted(failure: Failure) -> (Outcome, Leavings) {
+    (Outcome::failed([failure]).judged(&[]), Leavings::default())
 }
 
 impl Attempt<'_> {

@@ -40,10 +40,10 @@ struct FileRun {
     precompiler: Arc<Precompiler>,
     /// For each case, the places of those that it needs and that will run.
     needs: Vec<Vec<usize>>,
-    finished: Vec<OnceLock<FinishedCase>>,
+    finished: Vec<OnceLock<CaseResult>>,
 }
 
-struct FinishedCase {
+struct CaseResult {
     /// Until the case's own ticket takes it.
     outcome: Mutex<Outcome>,
     leavings: Leavings,
@@ -162,7 +162,7 @@ impl FileRun {
     }
 
     /// Runs the case, unless another worker has or does.
-    fn finish(&self, runner: &Runner, file: &PlannedFile, place: usize) -> &FinishedCase {
+    fn finish(&self, runner: &Runner, file: &PlannedFile, place: usize) -> &CaseResult {
         self.finished[place].get_or_init(|| {
             let case = &file.cases[place];
             let mut needed = Vec::new();
@@ -173,7 +173,7 @@ impl FileRun {
             }
             let run = || runner.run(file, case, &self.shared, &needed);
             let (outcome, leavings) = self.precompiler.around(case, run);
-            FinishedCase {
+            CaseResult {
                 outcome: Mutex::new(outcome),
                 leavings,
             }

@@ -24,7 +24,7 @@ pub struct Errand {
     pub own_variables: &'static [&'static str],
 }
 
-struct Dropped;
+struct ErrandDropped;
 
 impl Errand {
     /// `None` if the work was dropped.
@@ -34,7 +34,7 @@ impl Errand {
         CURRENT.set(None);
         match result {
             Ok(done) => Some(done),
-            Err(cause) if cause.is::<Dropped>() => None,
+            Err(cause) if cause.is::<ErrandDropped>() => None,
             Err(panic) => resume_unwind(panic),
         }
     }
@@ -48,7 +48,7 @@ impl Errand {
 /// Call it wherever work may wait or loop for long.
 pub fn drop_if_abandoned() {
     if CURRENT.with_borrow(|errand| errand.as_ref().is_some_and(Errand::is_abandoned)) {
-        resume_unwind(Box::new(Dropped));
+        resume_unwind(Box::new(ErrandDropped));
     }
 }
 
@@ -56,7 +56,7 @@ pub fn drop_if_abandoned() {
 pub fn variable(name: &str) -> Option<OsString> {
     let is_clients = |errand: &Errand| errand.own_variables.contains(&name);
     if CURRENT.with_borrow(|errand| errand.as_ref().is_some_and(is_clients)) {
-        resume_unwind(Box::new(Dropped));
+        resume_unwind(Box::new(ErrandDropped));
     }
     std::env::var_os(name)
 }
@@ -71,7 +71,7 @@ pub fn outside<T>(work: impl FnOnce() -> T) -> T {
 
 /// For whoever catches a panic: a dropped errand is none, and must go on unwinding.
 pub fn pass_on_if_dropped(cause: Box<dyn Any + Send>) {
-    if cause.is::<Dropped>() {
+    if cause.is::<ErrandDropped>() {
         resume_unwind(cause);
     }
 }

@@ -1,12 +1,18 @@
 //! Answers a test's conditions in one cell, on this machine.
 
+use std::ops::Range;
+
 use super::templates::Templates;
 use super::{Cell, probes, toolkits};
 use crate::engines::toolchain::{Facts, ptxas};
 use crate::ground::condition::Features;
 use crate::ground::feature_names::version_in;
+use crate::ground::vendor::Vendor;
 use crate::test_files::config::{self, LLVM_BASE};
 use crate::test_files::{Subject, features};
+
+/// The major versions that a regex such as `cuda{{1[23]}}` is tried on.
+const TOOLKIT_VERSIONS: Range<u32> = 1..100;
 
 #[derive(Clone, Copy)]
 pub struct CellFeatures<'a> {
@@ -137,6 +143,18 @@ impl<'a> CellFeatures<'a> {
         version_in(name).is_some() && self.cell.backend.as_ref().is_some_and(|backend| !backend.uses_llvm())
     }
 
+    /// The features that may hold, and take a question to the machine.
+    fn probed(&self) -> Vec<String> {
+        let mut names = vec!["ptxas".to_owned()];
+        if let Some(templates) = self.templates() {
+            names.extend(templates.backend.probes.iter().map(|probe| probe.feature.clone()));
+        }
+        for vendor in Vendor::ALL {
+            names.extend(TOOLKIT_VERSIONS.map(|major| format!("{}{major}", vendor.key())));
+        }
+        names
+    }
+
     /// The features that cost nothing to list.
     fn listed(&self) -> Vec<String> {
         let mut listed = features::of_cell(&self.subject, self.cell.backend.as_deref(), &self.cell.values);
@@ -202,6 +220,13 @@ impl Features for CellFeatures<'_> {
             .chain(configured)
             .chain(of_toolchain)
             .any(|feature| pattern.is_match(feature) && !self.is_of_unused_llvm(feature))
+        {
+            return true;
+        }
+        if self
+            .probed()
+            .iter()
+            .any(|name| pattern.is_match(name) && self.has(name))
         {
             return true;
         }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 
 use super::{CellFeatures, PlannedFile, Request, RunScript, environment, script};
+use crate::engines::matcher;
 use crate::engines::shell::syntax::{Pipeline, Redirect, Simple, Stream};
 use crate::engines::shell::{Call, Dialect, STATE_CHANGERS};
 use crate::ground::{files, process};
@@ -43,7 +44,7 @@ pub fn reason_to_hand_over(request: &Request, planned: &PlannedFile, words: &[St
     if case.is_skipped() {
         return None;
     }
-    if has_wildcard_name(&source) {
+    if matcher::may_have_wildcard(&source) {
         return Some("it may have a wildcard name, which FileCheck lacks".into());
     }
     let features = CellFeatures::new(subject, &case.cell);
@@ -67,16 +68,6 @@ pub fn reason_to_hand_over(request: &Request, planned: &PlannedFile, words: &[St
     let is_found = |name: &str| name.contains('/') || process::which(name, search_path).is_some();
     let mut pipelines = lines.iter().flat_map(|(_, line)| line);
     pipelines.find_map(|(_, pipeline)| in_pipeline(pipeline, is_lits_shell, &is_found))
-}
-
-/// As in `[[NAME=%*]]`, `[[%x*]]` and `[[@f*]]`.
-fn has_wildcard_name(source: &[u8]) -> bool {
-    source.split_str("[[").skip(1).any(|inside| {
-        let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
-        let after_name = &inside[inside.iter().take_while(is_name_byte).count()..];
-        let glob = after_name.strip_prefix(b"=").unwrap_or(inside);
-        glob.starts_with(b"%") || glob.starts_with(b"@") && !glob.starts_with(b"@LINE")
-    })
 }
 
 fn in_pipeline(pipeline: &Pipeline, is_lits_shell: bool, is_found: &dyn Fn(&str) -> bool) -> Option<String> {

@@ -19,12 +19,13 @@ use crate::test_files::cells::{cell_values, checks_something};
 use crate::test_files::config::{Backend, Skip};
 use crate::test_files::parse::keywords::Keyword;
 use crate::test_files::parse::matrix::MatrixTest;
+use crate::test_files::parse::prefix::DEFAULT_OUTPUT;
 use crate::test_files::parse::target::Target;
 
 /// Which of a test's cells are wanted.
-struct Wanted<'a> {
+struct WantedCells<'a> {
     axes: &'a BTreeMap<String, Vec<String>>,
-    /// The parts of the name of the one cell to plan, whatever the defaults are.
+    /// The parts of the names of the cells to plan, whatever the defaults are.
     name_parts: Option<Vec<String>>,
 }
 
@@ -46,20 +47,20 @@ struct MatrixPlanner<'a> {
     matrix: &'a Arc<MatrixTest>,
 }
 
-/// `only` is the name of the one cell to plan.
+/// With `name_parts`, only the cells whose names are made of them are planned.
 pub fn plan(
     request: &Request,
     subject: Subject,
     matrix: &Arc<MatrixTest>,
-    only: Option<&str>,
+    name_parts: Option<Vec<String>>,
 ) -> Result<FileCases, Diagnostic> {
     let planner = MatrixPlanner {
         request,
         subject,
         matrix,
     };
-    let name_parts = only.map(|name| name.split('-').map(str::to_owned).collect());
-    let cells = planner.cells(&Wanted {
+
+    let cells = planner.cells(&WantedCells {
         axes: &request.overrides.axes,
         name_parts,
     })?;
@@ -127,7 +128,7 @@ impl<'a> MatrixPlanner<'a> {
         Diagnostic::new(title).at(source, target.span.clone(), "")
     }
 
-    fn cells(&self, wanted: &Wanted) -> Result<Vec<(&'a Target, Arc<Cell>)>, Diagnostic> {
+    fn cells(&self, wanted: &WantedCells) -> Result<Vec<(&'a Target, Arc<Cell>)>, Diagnostic> {
         let mut cells = Vec::new();
         for target in &self.matrix.targets {
             self.check_language(target)?;
@@ -176,7 +177,7 @@ impl<'a> MatrixPlanner<'a> {
         Err(error.note(format!("it compiles .{}", backend.languages.join(", ."))))
     }
 
-    fn toolchains(&self, target: &Target, wanted: &Wanted) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
+    fn toolchains(&self, target: &Target, wanted: &WantedCells) -> Result<Vec<Arc<Toolchain>>, Diagnostic> {
         let on_path = vec![Arc::clone(&self.request.toolchains.on_path)];
         if !target.backend.uses_llvm() {
             return Ok(on_path);
@@ -200,7 +201,7 @@ impl<'a> MatrixPlanner<'a> {
     /// Every cell of the test, whatever the filters are, so that a waiver is judged alike in any part of a run.
     fn whole_matrix(&self) -> WholeMatrix {
         let cells = self
-            .cells(&Wanted {
+            .cells(&WantedCells {
                 axes: &BTreeMap::new(),
                 name_parts: None,
             })
@@ -277,7 +278,10 @@ impl<'a> MatrixPlanner<'a> {
         if checks_something(self.matrix, backend, &cell.values, cell.llvm_version()) {
             return None;
         }
-        let spell = |output: &String| format!("`CHECK-{output}:`").replace("-IR:", ":");
+        let spell = |output: &String| match output.as_str() {
+            DEFAULT_OUTPUT => "`CHECK:`".to_owned(),
+            _ => format!("`CHECK-{output}:`"),
+        };
         let checks = backend.outputs.iter().map(spell).collect::<Vec<_>>().join(", ");
         let help =
             format!("add a {checks}, EXPORTS, BUDGET or LAUNCH line, run `warpcheck bless`, or narrow the MATRIX line");

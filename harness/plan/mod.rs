@@ -224,7 +224,7 @@ fn cases_of(
     )?;
     let subject = Subject::new(file, &test, &request.overrides);
     let cases = match &test.matrix {
-        Some(matrix) => matrix_cases::plan(request, subject, matrix, selection.only_cells(&file.name).as_deref())?,
+        Some(matrix) => matrix_cases::plan(request, subject, matrix, selection.parts_of_cells(&file.name))?,
         None => run_cases::plan(request, subject)?,
     };
     Ok((test, cases))

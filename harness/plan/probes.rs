@@ -49,7 +49,7 @@ fn answer_of<'a>(outer: Templates<'a>, probe: &'a Probe) -> Result<Option<PathBu
     }
     for template in &probe.files {
         // A pattern that names an unset variable is left out.
-        for pattern in templates.words(template).unwrap_or_default() {
+        for pattern in unless_missing(templates.globs(template))?.unwrap_or_default() {
             for file in files_matching(pattern)?.iter() {
                 if passes(
                     Templates {
@@ -77,27 +77,24 @@ fn emits<'a>(templates: Templates<'a>, probe: &'a Probe, pattern: &Pattern) -> R
             return Ok(false);
         }
     }
-    match templates.command(&probe.run) {
-        Ok(command) => Ok(probe::prints(&command, &pattern.text, |text| pattern.is_match(text))),
-        Err(TemplateError::Missing(_)) => Ok(false),
-        Err(TemplateError::Invalid(cause)) => Err(cause),
-    }
+    let Some(command) = unless_missing(templates.command(&probe.run))? else {
+        return Ok(false);
+    };
+    Ok(probe::prints(&command, &pattern.text, |text| pattern.is_match(text)))
 }
 
 fn passes(templates: Templates, probe: &Probe) -> Result<bool, String> {
     if probe.run.is_empty() {
         return Ok(true);
     }
-    let command = match templates.command(&probe.run) {
-        Ok(command) => command,
-        Err(TemplateError::Missing(_)) => return Ok(false),
-        Err(TemplateError::Invalid(cause)) => return Err(cause),
+    let Some(command) = unless_missing(templates.command(&probe.run))? else {
+        return Ok(false);
     };
     let answer = probe::ask(&command)?;
     let is_yes = match &probe.prints {
         None => answer.succeeded(),
         Some(template) => {
-            let words = templates.words(template).unwrap_or_default();
+            let words = unless_missing(templates.words(template))?.unwrap_or_default();
             answer
                 .text
                 .split_whitespace()
@@ -108,6 +105,15 @@ fn passes(templates: Templates, probe: &Probe) -> Result<bool, String> {
         return Err(answer.unrecognised());
     }
     Ok(is_yes)
+}
+
+/// What this machine lacks is a no. Any other fault of a template breaks the probe.
+fn unless_missing<T>(filled: Result<T, TemplateError>) -> Result<Option<T>, String> {
+    match filled {
+        Ok(filled) => Ok(Some(filled)),
+        Err(TemplateError::Missing(_)) => Ok(None),
+        Err(TemplateError::Invalid(cause)) => Err(cause),
+    }
 }
 
 fn is_no(probe: &Probe, answer: &Answer) -> bool {
@@ -128,8 +134,10 @@ fn files_matching(pattern: OsString) -> Result<Arc<[PathBuf]>, String> {
     type Matches = Memo<OsString, Result<Arc<[PathBuf]>, String>>;
     static MATCHES: LazyLock<Matches> = LazyLock::new(Memo::default);
     MATCHES.get(pattern.clone(), || {
+        let pattern = pattern.to_string_lossy();
+        let matches = glob::glob(&pattern).map_err(|error| format!("`{pattern}` is no glob: {}", error.msg))?;
         let mut files = Vec::new();
-        for found in glob::glob(&pattern.to_string_lossy()).into_iter().flatten() {
+        for found in matches {
             match found {
                 Ok(file) => files.push(std::path::absolute(file).map_err(|error| error.to_string())?),
                 // A wildcard may lead through folders that are none of ours.

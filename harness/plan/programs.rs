@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::request::named_ptxas;
 use crate::engines::inspect::Tools;
-use crate::engines::shell::bash;
+use crate::engines::shell::stand_ins::utility_folder;
 use crate::engines::toolchain::{self, Toolchain};
 use crate::ground::errand;
 use crate::ground::llvm_names;
@@ -120,7 +120,7 @@ impl Programs {
         for name in names {
             stand_ins.insert(name.to_owned(), self.find(name.as_ref(), search_path));
         }
-        let folder = bash::utility_folder(stand_ins)?;
+        let folder = utility_folder(stand_ins)?;
         Ok([folder.as_os_str(), search_path].join(":".as_ref()))
     }
 

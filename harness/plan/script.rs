@@ -6,7 +6,7 @@ use super::programs::{environment, param};
 use super::{Cell, CellFeatures, sweep};
 use crate::engines::shell::protect::protect;
 use crate::engines::shell::syntax::{self, Line, Simple};
-use crate::engines::shell::{Dialect, bash};
+use crate::engines::shell::{Dialect, needs_bash};
 use crate::engines::toolchain::{self, ptxas};
 use crate::ground::errand;
 use crate::ground::llvm_names;
@@ -69,13 +69,14 @@ impl<'a> RunScript<'a> {
     }
 
     pub(super) fn parse(subject: &Subject, commands: Vec<(&'a ScriptLine, String)>) -> Result<Self, ExpandError<'a>> {
-        if commands.iter().any(|(_, command)| needs_bash(subject, command)) {
+        let parsed: Vec<_> = commands.iter().map(|(_, command)| syntax::parse(command)).collect();
+        let mut readings = commands.iter().zip(&parsed);
+        if readings.any(|((_, command), line)| is_for_bash(subject, command, line.as_ref().ok())) {
             return Ok(Self::Bash(commands));
         }
         let mut lines = Vec::new();
-        for (directive, command) in commands {
-            let line = syntax::parse(&command).map_err(|error| (error.to_string(), directive))?;
-            lines.push((directive, line));
+        for ((directive, _), line) in commands.into_iter().zip(parsed) {
+            lines.push((directive, line.map_err(|error| (error.to_string(), directive))?));
         }
         Ok(Self::Lit(lines))
     }
@@ -93,13 +94,17 @@ impl<'a> RunScript<'a> {
     }
 }
 
-fn needs_bash(subject: &Subject, command: &str) -> bool {
-    if subject.settings().shell == ShellKind::Bash {
-        return bash::is_needed_for(command) || bash::means_something_else(command);
-    }
+/// `parsed` is `None` for a command that lit's shell cannot read.
+fn is_for_bash(subject: &Subject, command: &str, parsed: Option<&Line>) -> bool {
+    let is_configured = subject.settings().shell == ShellKind::Bash;
     let mut required = subject.test.lit.requires.iter();
     let requires_shell = required.any(|clause| clause.condition.names().contains(&"shell"));
-    requires_shell && subject.lit_folder().is_none() && bash::is_needed_for(command)
+    let may_use_bash = is_configured || requires_shell && subject.lit_folder().is_none();
+    if !may_use_bash {
+        return false;
+    }
+    let Some(line) = parsed else { return true };
+    needs_bash::has_its_syntax(command, line) || is_configured && needs_bash::means_something_else(command, line)
 }
 
 /// Each RUN line with its command.

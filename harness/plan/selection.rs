@@ -1,20 +1,18 @@
 //! Which of the planned cases are to run, judged by their names alone.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use regex::Regex;
 
+use super::Stage;
 use crate::ground::test_name::{SEPARATOR, TestName};
-
-/// How the name ends of the test that needs all the usual cells of its file.
-const ACROSS_CELLS: &str = "::agree";
 
 #[derive(Default)]
 pub struct Selection {
     pub filter: Option<Regex>,
     pub filter_out: Option<Regex>,
     /// Only the cases of these names. A file's own name stands for all of its cases.
-    pub names: Option<HashSet<String>>,
+    pub names: Option<BTreeSet<String>>,
     pub shard: Option<Shard>,
 }
 
@@ -28,7 +26,7 @@ pub struct Shard {
 impl Selection {
     pub fn exactly(name: &str) -> Self {
         Self {
-            names: Some(HashSet::from([name.to_owned()])),
+            names: Some(BTreeSet::from([name.to_owned()])),
             ..Self::default()
         }
     }
@@ -63,8 +61,8 @@ impl Selection {
         if self.leaves_out(file) {
             return false;
         }
-        match &self.names {
-            Some(names) => names.iter().any(|name| TestName::parse(name).file() == file),
+        match self.names_in(file) {
+            Some(mut names) => names.next().is_some(),
             None => hides_cells,
         }
     }
@@ -78,26 +76,30 @@ impl Selection {
         mixed % shard.count + 1 == shard.index
     }
 
-    /// The cells of `file` that are asked for by name, as one name with the parts of all. `None` for the usual cells.
-    pub(super) fn only_cells(&self, file: &str) -> Option<String> {
-        let names = self.names.as_ref()?;
-        if names.contains(file) {
-            return None;
-        }
-        let mut cells = Vec::new();
-        for name in names {
-            let Some(ending) = name.strip_prefix(file).filter(|rest| rest.starts_with(SEPARATOR)) else {
-                continue;
-            };
-            if ending == ACROSS_CELLS {
+    /// The parts of the names of those cells of `file` that are asked for by name. `None` for the usual cells.
+    pub(super) fn parts_of_cells(&self, file: &str) -> Option<Vec<String>> {
+        let mut parts = Vec::new();
+        for name in self.names_in(file)? {
+            if name.cell().is_empty() || Some(name.cell()) == Stage::Agree.name() {
                 return None;
             }
-            cells.push(TestName::parse(ending).cell().to_owned());
+            parts.extend(name.cell().split('-').map(str::to_owned));
         }
-        if cells.is_empty() {
+        if parts.is_empty() {
             return None;
         }
-        Some(cells.join("-"))
+        Some(parts)
+    }
+
+    /// The names that are asked for in `file`, with its own name left off. `None` unless the run is by names.
+    fn names_in(&self, file: &str) -> Option<impl Iterator<Item = TestName>> {
+        let names = self.names.as_ref()?;
+        let first_cell = format!("{file}{SEPARATOR}");
+        let cells = names
+            .range(first_cell.clone()..)
+            .take_while(move |name| name.starts_with(&first_cell));
+        let of_file = names.get(file).into_iter().chain(cells);
+        Some(of_file.map(move |name| TestName::parse(&name[file.len()..])))
     }
 }
 

@@ -151,13 +151,22 @@ impl<'a> Templates<'a> {
 
     /// One word for each value of the placeholders in `template`, so that a list may give none or several.
     pub fn words(&self, template: &str) -> Result<Vec<OsString>, TemplateError> {
+        self.fill(template, |value| value)
+    }
+
+    /// As [`Self::words`], for a glob. Only the template's own text has wildcards.
+    pub fn globs(&self, template: &str) -> Result<Vec<OsString>, TemplateError> {
+        self.fill(template, |value| glob::Pattern::escape(&value.to_string_lossy()).into())
+    }
+
+    fn fill(&self, template: &str, spell: fn(OsString) -> OsString) -> Result<Vec<OsString>, TemplateError> {
         let mut words = vec![OsString::new()];
         for (text, placeholder) in config::pieces(template) {
             for word in &mut words {
                 word.push(text);
             }
             let Some(name) = placeholder else { continue };
-            let values = self.placeholder(name)?;
+            let values: Vec<_> = self.placeholder(name)?.into_iter().map(spell).collect();
             let mut longer = Vec::new();
             for word in &words {
                 for value in &values {

@@ -89,6 +89,49 @@ fn a_users_probe_says_no_in_the_usual_ways_or_in_its_own() {
     assert_eq!(code("no-such-program", "says_no = ['']"), "UNRESOLVED");
 }
 
+/// The code of a test in `folder` that requires `condition`, where the probe `mine` looks for `files`.
+fn code_where_probed(folder: &str, files: &str, condition: &str) -> String {
+    let config = format!("[[backend.nvptx.probe]]\nfeature = 'mine'\nfiles = ['{files}']");
+    let project = Project::new(&[
+        (&format!("{folder}/warpcheck.toml"), &config),
+        (&format!("{folder}/library.bc"), ""),
+        (&format!("{folder}/t.cu"), &format!("// REQUIRES: {condition}\n{SCALE}")),
+    ]);
+    let mut command = project.command(BINARY);
+    command.args(["run", "--llvm", "19", "--filter", "O2$"]);
+    let ran = project.finish(command.env("LIBRARIES", project.path(folder)));
+    ran.codes[CELL].clone()
+}
+
+#[test]
+fn a_probe_finds_files_in_a_folder_of_any_name_and_refuses_a_malformed_glob() {
+    assert_eq!(code_where_probed("build[1]", "{folder}/*.bc", "mine"), "PASS");
+    assert_eq!(code_where_probed("build[1", "{env:LIBRARIES}/*.bc", "mine"), "PASS");
+    assert_eq!(code_where_probed("build", "{env:UNSET}/*.bc", "mine"), "UNSUPPORTED");
+    assert_eq!(code_where_probed("build", "{folder}/[a-z.bc", "mine"), "UNRESOLVED");
+}
+
+#[test]
+fn a_regex_in_a_condition_sees_probes_and_toolkits() {
+    let code = |files, condition| code_where_probed("suite", files, condition);
+    assert_eq!(code("{folder}/*.bc", "{{mine|theirs}}"), "PASS");
+    assert_eq!(code("{folder}/*.so", "{{mine|theirs}}"), "UNSUPPORTED");
+    assert_eq!(code("{folder}/*.bc", "cuda{{1[0-9]}}"), "PASS");
+    assert_eq!(code("{folder}/*.bc", "cuda{{[0-9]}}"), "UNSUPPORTED");
+}
+
+#[test]
+fn a_step_that_cannot_read_the_module_of_a_passing_cell_fails() {
+    let config = "[backend.odd]\nlanguages = ['ll']\noutputs = ['ODD']\ndevice = 'opencl'\n\
+        [[backend.odd.step]]\nmakes = 'ODD'\nrun = ['echo', 'no known format']";
+    let project = Project::new(&[
+        ("warpcheck.toml", config),
+        ("t.ll", "; MATRIX: odd\n; CHECK-ODD: known\n"),
+    ]);
+    let ran = project.warpcheck("run").exits(1).says("cannot be inspected");
+    ran.gives("t.ll::odd", "PASS").gives("t.ll::odd::device", "FAIL");
+}
+
 #[test]
 fn a_validator_that_misbehaves_fails_even_where_a_refusal_is_expected() {
     let tests = [

@@ -179,6 +179,8 @@ const IN_BASH: &[&str] = &[
     "RUN: echo a | grep a < /dev/stdin",
     "RUN: cd /usr\nRUN: printenv PWD | grep -x /usr",
     "RUN: rm -f",
+    "RUN: echo {1..3} | not grep 2",
+    "RUN: command -v ls",
     "RUN: cd / | true",
     "RUN: touch %t.a\nRUN: not ls %t.[ab]",
     "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5",

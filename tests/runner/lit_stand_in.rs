@@ -118,6 +118,22 @@ fn other_formats_are_handed_to_lit_and_keep_their_group() {
 }
 
 #[test]
+fn a_test_for_lit_does_not_run_outside_its_group() {
+    let config = "import lit.formats\nconfig.test_format = lit.formats.ExecutableTest()\n\
+        lit_config.parallelism_groups['gpu'] = 1\nconfig.parallelism_group = 'gpu'\n";
+    let project = built_project(&[("test/lit.local.cfg", config), ("test/a.t", "#!/bin/sh\ntrue")]);
+    let user = rustix::process::geteuid().as_raw();
+    project.write(&format!("own-tmp/warpcheck-devices-{user}"), "in the way of the locks");
+    let mut command = project.command(BINARY);
+    command
+        .args(["lit", "-v", "build/test"])
+        .env("TMPDIR", project.path("own-tmp"));
+    command.env("LIT_PRESERVES_TMP", "1");
+    let ran = project.finish(&mut command).exits(1).says("UNRESOLVED: suite :: a.t");
+    ran.says("cannot take a turn in the group `gpu`");
+}
+
+#[test]
 fn a_time_limit_holds() {
     let project = built_project(&[("test/a.t", "RUN: sleep 600")]);
     project

@@ -37,6 +37,21 @@ fn run_takes_names_from_the_suite_or_from_here_beside_paths() {
 }
 
 #[test]
+fn a_name_that_two_suites_have_is_an_error() {
+    let project = Project::new(&[
+        ("new/warpcheck.toml", ""),
+        ("new/t.test", "RUN: true"),
+        ("old/warpcheck.toml", ""),
+        ("old/t.test", "RUN: false"),
+    ]);
+    for command in ["run t.test", "repro t.test"] {
+        let ran = project.warpcheck(command).exits(2);
+        ran.says("t.test could be in new/t.test or in old/t.test");
+    }
+    project.warpcheck("repro old/t.test").exits(1);
+}
+
+#[test]
 fn a_name_that_matches_nothing_is_an_error_even_beside_one_that_does() {
     let project = suite();
     for command in ["run", "run --list", "bless", "lint"] {

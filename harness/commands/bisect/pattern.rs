@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::search::Sighting;
-use crate::engines::matcher::{self, Checks, FailureKind};
+use crate::engines::matcher::{self, CheckFailureKind, Checks};
 use crate::execute::{Matched, Outcome};
 use crate::ground::diagnostic::{Span, Text};
 
@@ -13,7 +13,7 @@ const MOST_ROUNDS: usize = 200;
 pub struct FailingPattern {
     /// The call in which it failed, with every pass.
     call: Matched,
-    failure: matcher::Failure,
+    failure: matcher::CheckFailure,
 }
 
 /// A check file from which failing directives are being left out. The others keep their offsets.
@@ -33,7 +33,7 @@ impl FailingPattern {
     }
 
     pub fn forbids(&self) -> bool {
-        self.failure.kind == FailureKind::Forbidden
+        self.failure.kind == CheckFailureKind::Forbidden
     }
 
     pub fn sighting(&self, outcome: &Outcome) -> Sighting {
@@ -53,7 +53,7 @@ impl FailingPattern {
     }
 
     /// `None` if the directive is not among the failures.
-    fn among(&self, failures: &[matcher::Failure]) -> Option<Sighting> {
+    fn among(&self, failures: &[matcher::CheckFailure]) -> Option<Sighting> {
         let own = &self.failure;
         let mut failures = failures.iter();
         let found = failures.find(|it| it.pattern == own.pattern && it.implicit == own.implicit)?;
@@ -102,13 +102,13 @@ impl FailingPattern {
     fn leans_on_a_neighbour(&self) -> bool {
         matches!(
             self.failure.kind,
-            FailureKind::OnSameLine | FailureKind::NotOnNextLine | FailureKind::NotOnSameLine
+            CheckFailureKind::OnSameLine | CheckFailureKind::NotOnNextLine | CheckFailureKind::NotOnSameLine
         )
     }
 }
 
 impl Relaxed {
-    fn leave_out(&mut self, failure: &matcher::Failure) {
+    fn leave_out(&mut self, failure: &matcher::CheckFailure) {
         match &failure.implicit {
             Some(pattern) => self.options.implicit_check_not.retain(|other| other != pattern),
             None => self.blank_line(&failure.pattern),

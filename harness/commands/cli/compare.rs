@@ -2,7 +2,7 @@
 //!
 //! May depend on every layer, and on no other subcommand.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::stdout;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -203,7 +203,7 @@ fn leave_out_others(plan: &mut Plan, contrast: &Contrast) -> usize {
 }
 
 /// Keeps the files and cells in `names`, and the cells that those are compared with.
-fn keep_named(plan: &mut Plan, names: &HashSet<String>, contrast: &Contrast) {
+fn keep_named(plan: &mut Plan, names: &BTreeSet<String>, contrast: &Contrast) {
     for planned in &mut plan.files {
         if names.contains(&planned.file.name) {
             continue;

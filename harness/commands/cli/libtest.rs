@@ -10,7 +10,7 @@ use libtest_mimic::{Arguments, Conclusion, Trial};
 
 use super::batch::Batch;
 use super::options::SharedOptions;
-use super::verdict::{Verdict, is_under_nextest};
+use super::trial_result::{TrialResult, is_under_nextest};
 use super::warnings;
 use crate::execute::Ticket;
 use crate::ground::diagnostic::Diagnostic;
@@ -258,6 +258,6 @@ fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
 fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool) -> Trial {
     let case = batch.schedule.case(ticket);
     let running = Arc::clone(batch);
-    let run = move || Verdict::of(&running.run(ticket)).tell();
+    let run = move || TrialResult::of(&running.run(ticket)).tell();
     Trial::ignorable_test(case.name.as_str(), run).with_ignored_flag(flags_skips && case.is_skipped())
 }

@@ -52,8 +52,8 @@ struct HandOver<'a> {
     dead: DeadChecks,
 }
 
-#[derive(Serialize)]
-struct Verdict<'a> {
+#[derive(Default, Serialize)]
+struct LitResult<'a> {
     index: usize,
     /// Before XFAIL, which lit applies.
     code: &'static str,
@@ -156,12 +156,15 @@ impl LitWorker {
         }
         let schedule = Schedule::new(plan);
         let outcome = schedule.run(&self.runner, Ticket { file: 0, case: 0 });
-        send(&Verdict::new(index, &schedule.plan.files[0], outcome));
+        send(&LitResult::new(index, &schedule.plan.files[0], outcome));
     }
 
     /// The test keeps this thread, and its turn in its group, while lit runs it.
     fn hand_over(&self, index: usize, settings: &Settings, reason: &str, dead: DeadChecks) {
-        let _turn = wait_for_turn(settings);
+        let _turn = match wait_for_turn(settings) {
+            Ok(turn) => turn,
+            Err(failure) => return send(&LitResult::unresolved(index, &failure)),
+        };
         send(&HandOver {
             index,
             for_lit: reason,
@@ -186,7 +189,18 @@ impl FinishedByLit {
     }
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> LitResult<'a> {
+    fn unresolved(index: usize, failure: &Failure) -> Self {
+        Self {
+            index,
+            code: Code::Unresolved.name(),
+            output: failure.render(false),
+            attempts: 1,
+            allowed_attempts: 1,
+            ..Self::default()
+        }
+    }
+
     fn new(index: usize, planned: &'a PlannedFile, mut outcome: Outcome) -> Self {
         let code = match outcome.code {
             Code::XPass if outcome.retries_used > 0 => Code::FlakyPass,

@@ -38,10 +38,7 @@ pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<L
     names.extend(given.match_indices(' ').map(|(at, _)| &given[at + 1..]));
     let found = match root {
         Some(root) => in_folder(&names, root),
-        None => {
-            let here = discover::working_folder()?;
-            among_failures(&names, last).or_else(|| around(&names, &here))
-        }
+        None => search(&names, last)?,
     };
     found.ok_or_else(|| {
         Diagnostic::new(format!("found no file for the test {given}"))
@@ -52,9 +49,22 @@ pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<L
 
 /// The file of the test that has exactly this name.
 pub fn file_of(name: &str, last: &LastFailures) -> Result<Option<PathBuf>, Diagnostic> {
+    Ok(search(&[name], last)?.map(|test| test.path))
+}
+
+/// Among the last failures, then in the working folder, then in the suites above it, then in those below.
+fn search(names: &[&str], last: &LastFailures) -> Result<Option<LocatedTest>, Diagnostic> {
     let here = discover::working_folder()?;
-    let found = among_failures(&[name], last).or_else(|| around(&[name], &here));
-    Ok(found.map(|test| test.path))
+    let mut above = here.ancestors().filter(|folder| *folder == here || is_suite(folder));
+    let found = among_failures(names, last).or_else(|| above.find_map(|folder| in_folder(names, folder)));
+    match found {
+        Some(test) => Ok(Some(test)),
+        None => below(names, &here),
+    }
+}
+
+fn is_suite(folder: &Path) -> bool {
+    folder.join(config::FILE_NAME).exists()
 }
 
 fn among_failures(names: &[&str], last: &LastFailures) -> Option<LocatedTest> {
@@ -71,23 +81,27 @@ fn among_failures(names: &[&str], last: &LastFailures) -> Option<LocatedTest> {
     None
 }
 
-/// In the working folder, then in the suites above it, then in those below.
-fn around(names: &[&str], here: &Path) -> Option<LocatedTest> {
-    if let Some(found) = in_folder(names, here) {
-        return Some(found);
-    }
+/// Several suites may have a file of the name, and running the wrong one could show a pass.
+fn below(names: &[&str], here: &Path) -> Result<Option<LocatedTest>, Diagnostic> {
     let is_searched = |entry: &DirEntry| entry.file_type().is_dir() && !entry.path().join("CACHEDIR.TAG").exists();
     let walk = WalkDir::new(here).max_depth(SUITE_DEPTH).sort_by_file_name();
-    let below = walk
-        .into_iter()
-        .filter_entry(is_searched)
-        .flatten()
-        .map(DirEntry::into_path);
-    let above = here.ancestors().map(Path::to_owned);
-    let mut suites = above
-        .chain(below)
-        .filter(|folder| folder.join(config::FILE_NAME).exists());
-    suites.find_map(|suite| in_folder(names, &suite))
+    let mut found = Vec::new();
+    let mut folders = walk.into_iter().filter_entry(is_searched);
+    while let Some(entry) = folders.next() {
+        let Ok(folder) = entry else { continue };
+        if is_suite(folder.path())
+            && let Some(test) = in_folder(names, folder.path())
+        {
+            found.push(test);
+            folders.skip_current_dir();
+        }
+    }
+    if let [first, second, ..] = &found[..] {
+        let [one, other] = [first, second].map(|test| discover::relative(&test.path, here));
+        let title = format!("{} could be in {} or in {}", first.name, one.display(), other.display());
+        return Err(Diagnostic::new(title).help("start the name with the path of the file that you mean"));
+    }
+    Ok(found.pop())
 }
 
 fn in_folder(names: &[&str], root: &Path) -> Option<LocatedTest> {

@@ -26,7 +26,7 @@ mod repro;
 mod run;
 mod show;
 mod targets;
-mod verdict;
+mod trial_result;
 mod warnings;
 
 use std::ffi::OsString;
@@ -42,7 +42,7 @@ use crate::engines::device;
 use crate::engines::filecheck;
 use crate::engines::inspect;
 use crate::engines::lit;
-use crate::engines::shell::{bash, not, utilities};
+use crate::engines::shell::{not, stand_ins, utilities};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::ending;
 use crate::ground::process::base_name;
@@ -190,7 +190,9 @@ fn inspect_main(args: &[OsString], streams: &mut Streams) -> u8 {
 fn as_another_program() -> Option<ExitCode> {
     device::serve_if_worker();
     let program = std::env::args_os().next()?;
-    let is_utility = bash::ALIASES.iter().any(|alias| Path::new(&program).ends_with(alias));
+    let is_utility = stand_ins::ALIASES
+        .iter()
+        .any(|alias| Path::new(&program).ends_with(alias));
     if is_utility { Some(main()) } else { None }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! May depend on `locate`, `named_test`, `warnings`, `plan` and the layers below it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
@@ -72,12 +72,12 @@ impl Targets {
     }
 
     /// For [`Selection::names`]. `files` are those found at `paths`. A name that is no test of theirs is an error.
-    pub fn names(&self, request: &Request, files: &[TestFile]) -> Result<Option<HashSet<String>>, Diagnostic> {
+    pub fn names(&self, request: &Request, files: &[TestFile]) -> Result<Option<BTreeSet<String>>, Diagnostic> {
         self.names_by(request, files, |name| name.as_str())
     }
 
     /// As [`Self::names`], with its cell for each step, and its file for a step across cells.
-    pub fn cells(&self, request: &Request, files: &[TestFile]) -> Result<Option<HashSet<String>>, Diagnostic> {
+    pub fn cells(&self, request: &Request, files: &[TestFile]) -> Result<Option<BTreeSet<String>>, Diagnostic> {
         self.names_by(request, files, TestName::without_step)
     }
 
@@ -86,7 +86,7 @@ impl Targets {
         request: &Request,
         files: &[TestFile],
         part: fn(&TestName) -> &str,
-    ) -> Result<Option<HashSet<String>>, Diagnostic> {
+    ) -> Result<Option<BTreeSet<String>>, Diagnostic> {
         if self.named.is_empty() {
             return Ok(None);
         }
@@ -98,7 +98,7 @@ impl Targets {
             let plan = plan_named(request, file, &format!("{}{}", file.name, named.ending))?;
             tests.extend(plan.cases().map(|case| (file, part(&case.name).to_owned())));
         }
-        let mut names: HashSet<_> = tests.iter().map(|(_, name)| name.clone()).collect();
+        let mut names: BTreeSet<_> = tests.iter().map(|(_, name)| name.clone()).collect();
         if !self.whole.is_empty() {
             let found = discover::discover(&self.whole, &request.overrides.params)?.files;
             let whole: HashSet<_> = found.into_iter().map(|file| file.path).collect();

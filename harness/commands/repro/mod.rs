@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 pub use kept::{KeptFolder, unwritable};
 
-use crate::engines::shell::{Executed, bash};
+use crate::engines::shell::{Executed, stand_ins};
 use crate::execute::Outcome;
 use crate::ground::files::{EXECUTABLE, PLAIN};
 use crate::ground::process::quote;
@@ -130,7 +130,7 @@ impl<'a> TestFolder<'a> {
             script += IN_A_NEW_FOLDER;
             script += &self.with_kept_prelude(commands)?;
         } else {
-            for (utility, text) in bash::SCRIPTS {
+            for (utility, text) in stand_ins::SCRIPTS {
                 self.write(Path::new("bin").join(utility), text, EXECUTABLE)?;
             }
             script += "PATH=$PATH:$PWD/bin\n";

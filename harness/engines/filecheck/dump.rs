@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::engines::matcher::{Checks, FailureKind, Match, Verdict};
+use crate::engines::matcher::{CheckFailureKind, Checks, Match, Verdict};
 use crate::ground::diagnostic::{Span, Text};
 
 const DEFAULT_CONTEXT: usize = 5;
@@ -135,7 +135,10 @@ impl Dump {
         for failure in verdict.shown_failures() {
             let title = failure.directive.map_or_else(|| failure.name.clone(), title);
             let start = failure.searched.start;
-            let is_missing = matches!(failure.kind, FailureKind::NotFound | FailureKind::TooFew { .. });
+            let is_missing = matches!(
+                failure.kind,
+                CheckFailureKind::NotFound | CheckFailureKind::TooFew { .. }
+            );
             if is_missing && failure.input.start != start {
                 notes.push(Note::error(&(start..start), ">", format!("{title} searched from here")));
             }

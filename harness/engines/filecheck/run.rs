@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::Invocation;
-use crate::engines::matcher::{self, Checks, Failure, Options, ParseErrorKind};
+use crate::engines::matcher::{self, CheckFailure, Checks, Options, ParseErrorKind};
 use crate::ground::bounded;
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::streams::{Streams, is_stdin};
@@ -18,7 +18,7 @@ const COMPACT_FROM: usize = 16 << 20;
 pub struct FilecheckRun {
     pub status: u8,
     pub timed_out: bool,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<CheckFailure>,
     /// The errors that went to standard error. With very many failures, the last says how many more there are.
     pub diagnostics: Vec<Diagnostic>,
     /// What the spans of `failures` point into. Empty if the run stopped before it read the input.

@@ -104,9 +104,11 @@ fn no_python(python: &Path, cause: &dyn std::fmt::Display) -> Diagnostic {
 /// The Python that the `lit` on `PATH` was installed for, since the configs may import what is installed beside it.
 fn python() -> PathBuf {
     let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let first_lines = std::env::split_paths(&search_path).filter_map(|folder| interpreter_of(&folder.join("lit")));
-    let is_python = |path: &PathBuf| path.to_string_lossy().contains("python") && path.exists();
-    first_lines.take(1).find(is_python).unwrap_or_else(|| "python3".into())
+    let interpreter = std::env::split_paths(&search_path).find_map(|folder| interpreter_of(&folder.join("lit")));
+    match interpreter {
+        Some(path) if path.to_string_lossy().contains("python") && path.exists() => path,
+        _ => "python3".into(),
+    }
 }
 
 /// `None` for what is no script, such as this binary under lit's name.

@@ -12,7 +12,7 @@ use super::pattern::{Pattern, PatternParser};
 use super::scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
 use super::variables::{self, Symbols, Variable};
 use super::whitespace::{self, Canonical};
-use super::{FailureKind, Options, Verdict, lossy};
+use super::{CheckFailureKind, Options, Verdict, lossy};
 use crate::ground::diagnostic::Span;
 use crate::ground::spelling;
 
@@ -102,7 +102,7 @@ pub fn first_match(pattern: &[u8], input: &[u8]) -> Option<Span> {
     let check = [b"CHECK-NOT: ", pattern].concat();
     let verdict = Checks::parse(&check, &Options::default()).ok()?.run(input);
     let mut failures = verdict.failures.into_iter();
-    let found = failures.find(|failure| failure.kind == FailureKind::Forbidden)?;
+    let found = failures.find(|failure| failure.kind == CheckFailureKind::Forbidden)?;
     Some(found.input)
 }
 

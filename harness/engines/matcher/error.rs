@@ -135,7 +135,12 @@ impl ParseError {
                 message.suggest(&prefixes[0], lookalikes)
             }
             Kind::Underscore { corrected } => message.help(format!("did you mean `{corrected}`?")),
-            Kind::NotCombination => message.help(format!("use just one of {}", SUFFIXES[..7].join(", "))),
+            Kind::NotCombination => {
+                let of_filecheck = SUFFIXES
+                    .into_iter()
+                    .filter(|&suffix| suffix != super::Kind::Never.suffix());
+                message.help(format!("use just one of {}", Vec::from_iter(of_filecheck).join(", ")))
+            }
             Kind::PatternAfterEmpty if ends_the_file => {
                 message.help("if this is the end of the file, end it with a line feed")
             }

@@ -34,8 +34,9 @@ pub use fuzzing::fuzz;
 pub use listing::{Language, Listing};
 pub use numeric::parse_integer;
 pub use scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
-pub use verdict::{Binding, Failure, FailureKind, Match, Verdict};
+pub use verdict::{CheckFailure, CheckFailureKind, Match, NameBinding, Verdict};
 pub use whitespace::compact;
+pub use wildcard::may_have_wildcard;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::listing::{self, Language, Listing};
 use super::pattern::{Pattern, Piece};
 use super::regex::Slots;
-use super::{Binding, Kind, lossy};
+use super::{Kind, NameBinding, lossy};
 use crate::engines::functions::mlir::value_in_name;
 use crate::ground::diagnostic::Span;
 
@@ -347,7 +347,7 @@ impl<'a> Names<'a> {
     }
 
     /// Every place where a name matched, in the order of the check file.
-    pub fn bindings(mut self) -> Vec<Binding> {
+    pub fn bindings(mut self) -> Vec<NameBinding> {
         self.uses.sort_by_key(|used| (used.name.span.start, used.function));
         self.uses.dedup_by_key(|used| (used.name.span.start, used.function));
         let mut counts = FxHashMap::<_, usize>::default();
@@ -357,7 +357,7 @@ impl<'a> Names<'a> {
         let mut bindings = Vec::new();
         for used in &self.uses {
             let sigil = if used.name.is_label() { "" } else { "%" };
-            bindings.push(Binding {
+            bindings.push(NameBinding {
                 written: lossy(&used.name.text),
                 actual: format!("{sigil}{}", lossy(used.actual)),
                 span: used.name.span.clone(),

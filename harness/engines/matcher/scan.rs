@@ -355,7 +355,9 @@ fn modifiers(cursor: &mut Cursor) -> Option<bool> {
     let is_space = |byte| matches!(byte, b' ' | b'\t'..=b'\r');
     loop {
         cursor.take_while(is_space);
-        cursor.eat("LITERAL").then_some(())?;
+        if !cursor.eat("LITERAL") {
+            return None;
+        }
         cursor.take_while(is_space);
         if !cursor.eat(",") {
             return cursor.eat("}:").then_some(true);

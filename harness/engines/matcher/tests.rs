@@ -21,7 +21,7 @@ fn never_bans_text_everywhere() {
     for input in ["ld.local\nret\nnext", "ld.global\nret\nnext ld.local"] {
         assert_eq!(
             run(checks, input, never.clone()).failures[0].kind,
-            FailureKind::Forbidden
+            CheckFailureKind::Forbidden
         );
         assert!(run(checks, input, Options::default()).passed());
     }
@@ -96,6 +96,6 @@ fn a_run_gives_up_at_its_deadline() {
     for checks in [exponential, "CHECK: [[X:]]\nCHECK-COUNT-2000000000: [[X]]\n"] {
         let verdict = run(checks, &"a".repeat(200), options.clone());
         assert!(verdict.timed_out && !verdict.passed());
-        assert_eq!(verdict.failures[0].kind, FailureKind::TimedOut);
+        assert_eq!(verdict.failures[0].kind, CheckFailureKind::TimedOut);
     }
 }

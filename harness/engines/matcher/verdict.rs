@@ -10,7 +10,7 @@ const SHOWN_FAILURES: usize = 20;
 pub struct Verdict {
     /// The run gave up at the deadline. The last failure names the pattern that it was looking for.
     pub timed_out: bool,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<CheckFailure>,
     /// On request, what each directive matched. A -COUNT has an entry for each match.
     pub matches: Vec<Match>,
     /// On request, the matches of a -DAG that overlapped an earlier one.
@@ -18,7 +18,7 @@ pub struct Verdict {
     /// On request, the text in which a -NOT or -NEVER found nothing.
     pub cleared: Vec<Match>,
     /// In any-names mode, each place in the check file where a name matched.
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<NameBinding>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub struct Match {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Binding {
+pub struct NameBinding {
     /// Both have their `%`, except where they label a block.
     pub written: String,
     pub actual: String,
@@ -42,7 +42,7 @@ pub struct Binding {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum FailureKind {
+pub enum CheckFailureKind {
     NotFound,
     TooFew {
         found: u32,
@@ -68,8 +68,8 @@ pub enum FailureKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    pub kind: FailureKind,
+pub struct CheckFailure {
+    pub kind: CheckFailureKind,
     /// An index into `Checks::directives`. `None` for an implicit CHECK-NOT, whose text is in `implicit`.
     pub directive: Option<usize>,
     /// As in `CHECK-NEXT`.
@@ -92,7 +92,7 @@ impl Verdict {
     }
 
     /// The names that appear only once.
-    pub fn lone_names(&self) -> impl Iterator<Item = &Binding> {
+    pub fn lone_names(&self) -> impl Iterator<Item = &NameBinding> {
         self.bindings.iter().filter(|binding| binding.once)
     }
 
@@ -112,7 +112,7 @@ impl Verdict {
         shown
     }
 
-    pub fn shown_failures(&self) -> &[Failure] {
+    pub fn shown_failures(&self) -> &[CheckFailure] {
         &self.failures[..self.failures.len().min(SHOWN_FAILURES)]
     }
 
@@ -144,7 +144,7 @@ impl Verdict {
     }
 }
 
-impl FailureKind {
+impl CheckFailureKind {
     /// What went wrong, to follow the name of the directive.
     pub fn summary(&self) -> String {
         match self {
@@ -162,7 +162,7 @@ impl FailureKind {
     }
 }
 
-impl Failure {
+impl CheckFailure {
     /// Takes time in proportion to the offsets, so use [`Verdict::diagnostics`] for all the failures of a run.
     pub fn diagnostic(&self, check_file: Text, input: Text) -> Diagnostic {
         let message = Diagnostic::new(format!("{} {}", self.name, self.kind.summary()));
@@ -180,10 +180,10 @@ impl Failure {
             message = message.at(input, line.clone(), "the next line");
         }
         message = match &self.kind {
-            FailureKind::NotFound | FailureKind::TooFew { .. } => self.show_search(message, input),
-            FailureKind::Overlaps => message.at(input, self.input.clone(), "already taken"),
-            FailureKind::Undefined { name, similar } => message.suggest(name, similar),
-            FailureKind::Unrepresentable { .. } | FailureKind::TimedOut => message,
+            CheckFailureKind::NotFound | CheckFailureKind::TooFew { .. } => self.show_search(message, input),
+            CheckFailureKind::Overlaps => message.at(input, self.input.clone(), "already taken"),
+            CheckFailureKind::Undefined { name, similar } => message.suggest(name, similar),
+            CheckFailureKind::Unrepresentable { .. } | CheckFailureKind::TimedOut => message,
             _ => message.at(input, self.input.clone(), "matched here"),
         };
         for (name, value) in &self.variables {

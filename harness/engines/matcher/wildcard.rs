@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::cursor::Cursor;
 use super::listing::{self, Language, Listing};
 use super::variables;
 use crate::ground::demangle::{Detail, demangle_as};
@@ -126,6 +127,16 @@ impl Wildcard {
         let spellings = details.iter().filter_map(|&detail| demangle_as(name, detail));
         spellings.map(|(_, spelling)| spelling).collect()
     }
+}
+
+/// Whether any `[[block]]` of a file, in a directive or not, reads like `[[%x*]]`, `[[@f*]]` or `[[NAME=%*]]`.
+pub fn may_have_wildcard(file: &[u8]) -> bool {
+    file.split_str("[[").skip(1).any(|block| {
+        let mut cursor = Cursor::new(block, 0);
+        let is_definition = variables::name(&mut cursor).is_ok() && cursor.eat("=");
+        let glob = if is_definition { cursor.rest() } else { block };
+        Wildcard::is_meant(glob.lines().next().unwrap_or_default())
+    })
 }
 
 /// Demanglers and people space a name in different ways.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::values::{Fingerprint, FunctionValues};
-use crate::engines::matcher::{Binding, Checks, Directive, Language, Listing, Options, Verdict};
+use crate::engines::matcher::{Checks, Directive, Language, Listing, NameBinding, Options, Verdict};
 use crate::ground::edit::apply;
 
 /// For a name in the checks, by its offset, what it stands for in the outputs that pass.
@@ -26,7 +26,7 @@ pub struct Reading<'a> {
 }
 
 /// The places where one written name matched in one function.
-type Places<'a> = Vec<&'a Binding>;
+type Places<'a> = Vec<&'a NameBinding>;
 
 impl<'a> Reading<'a> {
     pub fn new(
@@ -115,7 +115,7 @@ impl<'a> Reading<'a> {
     }
 
     /// A name from the source, unlike a number, says which value it is. So it must not give way to another such name.
-    fn keeps_its_meaning(&self, definition: &Binding) -> bool {
+    fn keeps_its_meaning(&self, definition: &NameBinding) -> bool {
         let written_stem = stem(&definition.written);
         let is_from_source = self.output.language() != Language::Assembly && !written_stem.is_empty();
         let is_there = self.values_at(definition).mentions(bare(&definition.written));
@@ -123,7 +123,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether the value that still has the written name is defined by a line that this check would match too.
-    fn still_fits_as_written(&self, definition: &Binding) -> bool {
+    fn still_fits_as_written(&self, definition: &NameBinding) -> bool {
         let lines = self.values_at(definition).defining_lines(bare(&definition.written));
         if lines.is_empty() {
             return false;
@@ -140,7 +140,7 @@ impl<'a> Reading<'a> {
     }
 
     /// The pattern of `directive`, with the actual name in place of each written name but that of `kept`.
-    fn with_others_renamed(&self, directive: &Directive, kept: &Binding) -> Vec<u8> {
+    fn with_others_renamed(&self, directive: &Directive, kept: &NameBinding) -> Vec<u8> {
         let start = directive.pattern.start;
         let bindings = &self.verdict.bindings;
         let first = bindings.partition_point(|binding| binding.span.start < start);
@@ -170,7 +170,7 @@ impl<'a> Reading<'a> {
 
     /// For names whose definitions no check matched. Each must be gone from the output, with a name of the same stem
     /// in its place, as `%add5` for `%add3`.
-    fn names_alone_suffice(&self, guessed: &[&Binding]) -> bool {
+    fn names_alone_suffice(&self, guessed: &[&NameBinding]) -> bool {
         // A register's name is only a number. In MLIR a number in a name is a position or a constant, as in `%arg1`.
         if matches!(self.output.language(), Language::Assembly | Language::Mlir) {
             return guessed.is_empty();
@@ -195,14 +195,14 @@ impl<'a> Reading<'a> {
         })
     }
 
-    fn has_another_of_stem(&self, binding: &Binding, wanted: &str) -> bool {
+    fn has_another_of_stem(&self, binding: &NameBinding, wanted: &str) -> bool {
         let mut names = self.values_at(binding).names().map(String::from_utf8_lossy);
         names.any(|name| stem(&name) == wanted && name.as_bytes() != bare(&binding.actual))
     }
 
     /// Whether the output still has the written name. With its names free, a check may match in a later function than
     /// it was written for, so the function of the previous match counts too.
-    fn is_still_there(&self, binding: &Binding) -> bool {
+    fn is_still_there(&self, binding: &NameBinding) -> bool {
         let directive = directive_at(self.directives, binding.span.start);
         let earlier = self.verdict.matches.iter().filter(|found| found.directive < directive);
         let previous = earlier.max_by_key(|found| found.directive);
@@ -213,7 +213,7 @@ impl<'a> Reading<'a> {
         is_mentioned_near(binding.input.start) || previous.is_some_and(|found| is_mentioned_near(found.input.start))
     }
 
-    fn values_at(&self, binding: &Binding) -> &FunctionValues<'a> {
+    fn values_at(&self, binding: &NameBinding) -> &FunctionValues<'a> {
         &self.functions[&self.output.function_at(binding.input.start)]
     }
 }

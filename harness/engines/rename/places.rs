@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::identity::{Reading, Witnesses, directive_at};
 use super::{MatcherTrial, passes};
 use crate::engines::functions::names::is_name_byte;
-use crate::engines::matcher::{self, Binding, Checks, Directive, Kind, Options};
+use crate::engines::matcher::{self, Checks, Directive, Kind, NameBinding, Options};
 use crate::ground::diagnostic::Span;
 
 /// One value, with every place where the checks name it.
@@ -68,7 +68,7 @@ struct CurrentValue {
 }
 
 impl ValueTable {
-    fn add_trial(&mut self, source: &[u8], directives: &[Directive], bindings: &[Binding], fails: bool) {
+    fn add_trial(&mut self, source: &[u8], directives: &[Directive], bindings: &[NameBinding], fails: bool) {
         let labels = LabelStarts::new(directives);
         let mut current = HashMap::<_, CurrentValue>::new();
         for binding in bindings {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Dialect;
+use super::negation::{self, NO_BACKTRACE, Negation};
 use super::syntax::Word;
 use crate::ground::process::{Environment, Status};
 
@@ -24,21 +25,9 @@ enum Edit {
     Set(OsString, OsString),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Negation {
-    Not,
-    NotCrash,
-    Bang,
-}
-
 impl<'a> Call<'a> {
     pub fn new(words: &'a [Word]) -> Self {
-        let mut call = Self {
-            words,
-            has_env: false,
-            edits: Vec::new(),
-            negations: Vec::new(),
-        };
+        let mut call = Self::unpeeled(words);
         loop {
             match call.word(0) {
                 "env" => {
@@ -48,9 +37,7 @@ impl<'a> Call<'a> {
                 }
                 "not" if call.word(1) == "--crash" => {
                     call.negate(Negation::NotCrash, 2);
-                    // As LLVM's `not` does: a backtrace of a crash that was asked for only costs time.
-                    call.edits
-                        .push(Edit::Set("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into()));
+                    call.edits.push(Edit::Set(NO_BACKTRACE.into(), "1".into()));
                 }
                 "not" => call.negate(Negation::Not, 1),
                 "!" => call.negate(Negation::Bang, 1),
@@ -59,14 +46,18 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// For `export`, whose arguments are those of `env`.
-    pub fn assignments(words: &'a [Word]) -> Self {
-        let mut call = Self {
+    fn unpeeled(words: &'a [Word]) -> Self {
+        Self {
             words,
             has_env: false,
             edits: Vec::new(),
             negations: Vec::new(),
-        };
+        }
+    }
+
+    /// For `export`, whose arguments are those of `env`.
+    pub fn assignments(words: &'a [Word]) -> Self {
+        let mut call = Self::unpeeled(words);
         call.take_assignments();
         call
     }
@@ -137,25 +128,6 @@ impl<'a> Call<'a> {
 
     /// Whether the command counts as a success when its program ends with `status`.
     pub fn accepts(&self, status: Status, dialect: Dialect) -> bool {
-        // As in lit, a crash fails a lone `not`. To `!`, or to a chain of negations, it is a failure like any other.
-        let is_lone_not = self.negations == [Negation::Not] && dialect != Dialect::OldLit;
-        let minds_crash = is_lone_not || self.negations.contains(&Negation::NotCrash);
-        let mut succeeded = status.success();
-        let mut crashed = matches!(status, Status::Signalled(_));
-        // In bash, `not` is LLVM's program, to which these statuses mean that the command never started.
-        let has_not_started = dialect == Dialect::Bash && matches!(status, Status::Exited(126 | 127));
-        if has_not_started && self.negations.contains(&Negation::Not) {
-            return false;
-        }
-        for negation in self.negations.iter().rev() {
-            succeeded = match negation {
-                Negation::NotCrash => crashed,
-                Negation::Not | Negation::Bang if crashed && minds_crash => false,
-                Negation::Not | Negation::Bang => !succeeded,
-            };
-            // A negation itself exits normally, so only the innermost one can see a crash.
-            crashed = false;
-        }
-        succeeded
+        negation::accepts(&self.negations, status, dialect)
     }
 }

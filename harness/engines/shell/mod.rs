@@ -4,10 +4,13 @@ pub mod bash;
 mod call;
 mod expand;
 mod limits;
+pub mod needs_bash;
+mod negation;
 pub mod not;
 mod pipeline;
 pub mod protect;
 mod redirect;
+pub mod stand_ins;
 pub mod syntax;
 pub mod utilities;
 

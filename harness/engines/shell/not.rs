@@ -2,30 +2,26 @@
 
 use std::ffi::OsString;
 
-use super::syntax::Word;
-use super::{Call, Dialect};
+use super::Dialect;
+use super::negation::{self, NO_BACKTRACE, Negation};
 use crate::ground::process::Status;
 use crate::ground::streams::print_to_stderr;
 
 pub fn main(args: &[OsString]) -> u8 {
-    let own_words = if args.first().is_some_and(|flag| flag == "--crash") {
-        1
-    } else {
-        0
+    let (negation, words) = match args {
+        [flag, words @ ..] if flag == "--crash" => (Negation::NotCrash, words),
+        words => (Negation::Not, words),
     };
-    let Some((program, rest)) = args[own_words..].split_first() else {
+    let Some((program, rest)) = words.split_first() else {
         return failing("it needs a command");
     };
-    let negation: Vec<Word> = ["not", "--crash"][..=own_words]
-        .iter()
-        .copied()
-        .map(Word::from)
-        .collect();
-    let call = Call::new(&negation);
     let mut command = std::process::Command::new(program);
-    command.args(rest).envs(&*call.environment(&Default::default()));
+    command.args(rest);
+    if negation == Negation::NotCrash {
+        command.env(NO_BACKTRACE, "1");
+    }
     match command.status().map(Status::from) {
-        Ok(status) => u8::from(!call.accepts(status, Dialect::Bash)),
+        Ok(status) => u8::from(!negation::accepts(&[negation], status, Dialect::Bash)),
         Err(cause) => failing(&format!("cannot run {}: {cause}", program.display())),
     }
 }

@@ -11,6 +11,7 @@ use super::redirect::{Redirections, Sink};
 use super::syntax::Simple;
 use super::utilities::{self, Utility};
 use super::{Dialect, Executed, Host, Shell, ShellError, expand_word};
+use crate::ground::bounded;
 use crate::ground::process::{
     self, Command, Environment, Finished, Input, OUTPUT_LIMIT, Output, PipelineStage, Status,
 };
@@ -100,8 +101,7 @@ impl<H: Host> Shell<H> {
         if self.keeps_streams
             && let Some(file) = opened[0].stdin.take()
         {
-            input.clear();
-            file.take(OUTPUT_LIMIT).read_to_end(input)?;
+            *input = bounded::read_stream(file, OUTPUT_LIMIT)?.ok_or(process::Error::TooMuchOutput)?;
         }
         if let Some(command) = first.process() {
             if self.keeps_streams

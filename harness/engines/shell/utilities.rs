@@ -9,6 +9,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use crate::ground::bounded;
 use crate::ground::byte_order;
 use crate::ground::process::OUTPUT_LIMIT;
 use crate::ground::streams::{Streams, is_stdin};
@@ -177,13 +178,17 @@ pub fn split_file(args: &[OsString], streams: &mut Streams) -> io::Result<()> {
     let [input, output] = paths[..] else {
         return Err(io::Error::other("give an input file and an output folder"));
     };
-    let mut text = Vec::new();
-    if is_stdin(input.as_ref()) {
-        streams.stdin.read_to_end(&mut text)?;
+    let text = if is_stdin(input.as_ref()) {
+        bounded::read_stream(&mut *streams.stdin, OUTPUT_LIMIT)?
     } else {
-        let file = fs::File::open(streams.folder.join(input))?;
-        file.take(OUTPUT_LIMIT).read_to_end(&mut text)?;
-    }
+        bounded::read_file(&streams.folder.join(input), OUTPUT_LIMIT)?
+    };
+    let Some(text) = text else {
+        return Err(io::Error::other(format!(
+            "its input passes the limit of {} MiB",
+            OUTPUT_LIMIT >> 20
+        )));
+    };
     let parts = split_into_parts(&text, input, keeps_line_numbers)?;
     let output = streams.folder.join(output);
     if output.is_file() {

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::PassedCall;
-use super::spellings::{Place, Rereading, rereadings};
-use crate::engines::matcher::{Checks, Directive, Failure, FailureKind, Options};
+use super::spellings::{MatchPlace, Rereading, rereadings};
+use crate::engines::matcher::{CheckFailure, CheckFailureKind, Checks, Directive, Options};
 use crate::ground::diagnostic::{Diagnostic, Span};
 use crate::ground::edit;
 
@@ -81,18 +81,19 @@ fn try_implicit(passed: &PassedCall, index: usize, pattern: &str, rereading: &Re
 /// The call passed as it was written, so whatever is forbidden now is so by the one change.
 fn first_forbidden(passed: &PassedCall, check_file: &[u8], options: &Options, rereading: &Rereading) -> Option<Span> {
     let verdict = Checks::parse(check_file, options).ok()?.run(passed.input);
-    let is_meant =
-        |failure: &&Failure| failure.kind == FailureKind::Forbidden && is_at(rereading.place, passed, &failure.input);
+    let is_meant = |failure: &&CheckFailure| {
+        failure.kind == CheckFailureKind::Forbidden && is_at(rereading.place, passed, &failure.input)
+    };
     Some(verdict.failures.iter().find(is_meant)?.input.clone())
 }
 
-fn is_at(place: Place, passed: &PassedCall, found: &Span) -> bool {
+fn is_at(place: MatchPlace, passed: &PassedCall, found: &Span) -> bool {
     let input = passed.input();
     let line = input.line_at(found.start);
     let before = &input.bytes[line.start..found.start];
     match place {
-        Place::Anywhere => true,
-        Place::BareWord => {
+        MatchPlace::Anywhere => true,
+        MatchPlace::BareWord => {
             let has_quotes = input.bytes[line].find_byteset(b"\"'`").is_some();
             // The clang driver quotes each word of its jobs, and a test of it means those words.
             let is_from_driver = input.bytes.contains_str("\"-cc1");
@@ -101,7 +102,7 @@ fn is_at(place: Place, passed: &PassedCall, found: &Span) -> bool {
             let is_mlir = passed.checks.name.ends_with(".mlir");
             !has_quotes && !is_mlir && !is_from_driver && starts_a_word
         }
-        Place::Operation => {
+        MatchPlace::Operation => {
             let lead = before.trim_ascii();
             let is_symbol = before.ends_with(b"@") || input.bytes[found.clone()].starts_with(b"@");
             let is_predicated = lead.starts_with(b"@") && !lead.contains(&b' ') && before.len() > lead.len();

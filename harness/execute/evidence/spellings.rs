@@ -11,12 +11,12 @@ pub struct Rereading {
     pub fault: &'static str,
     /// The patterns that it was meant as. If any of them matches, the check should have failed.
     pub patterns: Vec<String>,
-    pub place: Place,
+    pub place: MatchPlace,
 }
 
 /// Where a match shows that the reading was meant. Elsewhere the pattern may well mean what it says.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum MatchPlace {
     Anywhere,
     /// A word by itself, on a line that has no quotes.
     BareWord,
@@ -24,31 +24,35 @@ pub enum Place {
     Operation,
 }
 
-type Rule = fn(&str) -> Option<Vec<String>>;
+type Respelling = fn(&str) -> Option<Vec<String>>;
 
-const RULES: [(&str, Rule, Place); 10] = [
+const RULES: [(&str, Respelling, MatchPlace); 10] = [
     (
         "it has a blank or a dash that is not ASCII",
         with_plain_characters,
-        Place::Anywhere,
+        MatchPlace::Anywhere,
     ),
-    ("it starts with a second colon", without_colon, Place::Anywhere),
-    ("it has a second directive in it", without_directive, Place::Anywhere),
-    ("its quotes are a part of it", without_quotes, Place::BareWord),
-    ("it is one pattern, and not a list", as_list, Place::Operation),
-    ("its remark is a part of it", without_remark, Place::Operation),
-    ("it is in capitals", in_lower_case, Place::Operation),
+    ("it starts with a second colon", without_colon, MatchPlace::Anywhere),
+    (
+        "it has a second directive in it",
+        without_directive,
+        MatchPlace::Anywhere,
+    ),
+    ("its quotes are a part of it", without_quotes, MatchPlace::BareWord),
+    ("it is one pattern, and not a list", as_list, MatchPlace::Operation),
+    ("its remark is a part of it", without_remark, MatchPlace::Operation),
+    ("it is in capitals", in_lower_case, MatchPlace::Operation),
     (
         "a regular expression counts only inside `{{` and `}}`",
         with_braces,
-        Place::Anywhere,
+        MatchPlace::Anywhere,
     ),
     (
         r"FileCheck's regular expressions are POSIX extended ones, with no `\d` and its kin",
         with_posix_classes,
-        Place::Anywhere,
+        MatchPlace::Anywhere,
     ),
-    ("`[[` opens a variable", with_literal_brackets, Place::Anywhere),
+    ("`[[` opens a variable", with_literal_brackets, MatchPlace::Anywhere),
 ];
 
 /// Regular expressions and variables. Nothing inside them is plain text.

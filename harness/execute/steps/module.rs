@@ -38,9 +38,9 @@ pub fn for_later_step(attempt: &Attempt, build: &Build) -> Result<(Arc<Compiler>
     Ok((compiler, made?))
 }
 
-/// The cell's own test reports why it does not compile. A step that was asked for alone must say so itself.
+/// The cell's own test reports why it does not compile. If that test passed or is not in the run, the step must say so.
 pub fn outcome_without(attempt: &Attempt, build: &Build, failure: Failure) -> Outcome {
-    if !attempt.needed.is_empty() {
+    if attempt.needed.iter().any(|cell| cell.has_failed) {
         return Outcome::cut_off("the cell did not compile");
     }
     Outcome {

@@ -12,11 +12,11 @@ use super::{Command, Error, Status, tree};
 /// A process in a group of its own. Dropping it kills whatever is left of its tree.
 pub struct Child {
     pid: i32,
-    origin: Origin,
+    origin: ChildOrigin,
     status: Option<Status>,
 }
 
-enum Origin {
+enum ChildOrigin {
     Spawned {
         handle: Box<duct::Handle>,
         exit_signal: Option<OwnedFd>,
@@ -34,7 +34,7 @@ impl Child {
         {
             return Ok(Self {
                 pid,
-                origin: Origin::Forked(fork),
+                origin: ChildOrigin::Forked(fork),
                 status: None,
             });
         }
@@ -68,7 +68,7 @@ impl Child {
         let exit_signal = tree::exit_signal(pid);
         Ok(Self {
             pid,
-            origin: Origin::Spawned { handle, exit_signal },
+            origin: ChildOrigin::Spawned { handle, exit_signal },
             status: None,
         })
     }
@@ -79,9 +79,9 @@ impl Child {
             return Ok(self.status);
         }
         self.status = match &mut self.origin {
-            Origin::Spawned { handle, .. } => handle.try_wait()?.map(|output| output.status.into()),
+            ChildOrigin::Spawned { handle, .. } => handle.try_wait()?.map(|output| output.status.into()),
             #[cfg(target_os = "linux")]
-            Origin::Forked(fork) => fork.try_wait()?,
+            ChildOrigin::Forked(fork) => fork.try_wait()?,
         };
         Ok(self.status)
     }
@@ -89,9 +89,9 @@ impl Child {
     /// Becomes readable when the process ends. `None` where the system has no such thing.
     pub(super) fn exit_signal(&self) -> Option<BorrowedFd<'_>> {
         match &self.origin {
-            Origin::Spawned { exit_signal, .. } => exit_signal.as_ref().map(AsFd::as_fd),
+            ChildOrigin::Spawned { exit_signal, .. } => exit_signal.as_ref().map(AsFd::as_fd),
             #[cfg(target_os = "linux")]
-            Origin::Forked(fork) => fork.exit_signal(),
+            ChildOrigin::Forked(fork) => fork.exit_signal(),
         }
     }
 }
@@ -100,9 +100,9 @@ impl Drop for Child {
     fn drop(&mut self) {
         tree::release(self.pid, self.status.is_none());
         let _ = match &mut self.origin {
-            Origin::Spawned { handle, .. } => handle.wait().map(drop),
+            ChildOrigin::Spawned { handle, .. } => handle.wait().map(drop),
             #[cfg(target_os = "linux")]
-            Origin::Forked(fork) => fork.wait().map(drop),
+            ChildOrigin::Forked(fork) => fork.wait().map(drop),
         };
     }
 }

@@ -9,6 +9,7 @@ use super::settings_checks::{malformed_feature, malformed_suffix};
 use super::template::pieces;
 use super::toml_file::word_in;
 use super::{Settings, satisfiable};
+use crate::engines::matcher::SUFFIXES;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::{Diagnostic, Span, Text};
 use crate::ground::spelling::distance;
@@ -35,9 +36,6 @@ const PLACEHOLDERS: [&str; 19] = [
     "rocm:includes",
     "rocm:bitcode",
 ];
-
-/// After `CHECK-`, these are read as a suffix.
-const CHECK_SUFFIXES: [&str; 7] = ["NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL", "NEVER"];
 
 pub struct MatrixChecker<'a> {
     pub written: &'a BackendFile,
@@ -195,7 +193,8 @@ impl MatrixChecker<'_> {
             return Ok(());
         };
         for output in outputs.get_ref() {
-            if !fits_in_prefix(output) || CHECK_SUFFIXES.contains(&output.as_str()) {
+            let is_suffix = SUFFIXES.iter().any(|suffix| suffix.trim_matches('-') == output);
+            if !fits_in_prefix(output) || is_suffix {
                 let error = self.error(
                     outputs.span(),
                     output,

@@ -117,27 +117,28 @@ impl BackendFile {
 
     /// Probes and steps go first, because the first that fits is taken.
     fn add_commands(&self, backend: &mut Backend, folder: &Path) {
-        // Braces in the folder's own name are text, not placeholders.
+        // Braces and wildcards in the folder's own name are text.
         let folder = folder.to_string_lossy().replace('{', "{{");
-        let place = |words: &mut [String]| {
+        let folder_in_glob = glob::Pattern::escape(&folder);
+        let place = |words: &mut [String], folder: &str| {
             for word in words {
-                *word = word.replace("{folder}", &folder);
+                *word = word.replace("{folder}", folder);
             }
         };
         for (index, probe) in self.probe.iter().enumerate() {
             let mut probe = probe.get_ref().clone();
-            place(&mut probe.files);
-            place(&mut probe.run);
+            place(&mut probe.files, &folder_in_glob);
+            place(&mut probe.run, &folder);
             backend.probes.insert(index, probe);
         }
         for (index, step) in self.step.iter().enumerate() {
             let mut step = step.get_ref().clone();
-            place(&mut step.run);
+            place(&mut step.run, &folder);
             backend.steps.insert(index, step);
         }
         for flags in &self.flags {
             let mut flags = flags.get_ref().clone();
-            place(&mut flags.add);
+            place(&mut flags.add, &folder);
             backend.flags.push(flags);
         }
     }

@@ -46,8 +46,8 @@ pub fn check(new: &SettingsFile, file: Text, settings: &mut Settings) -> Result<
 }
 
 fn malformed_words(new: &SettingsFile, file: Text) -> Vec<Diagnostic> {
-    type Rule = fn(&str) -> Option<Diagnostic>;
-    let lists: [(&[Spanned<String>], Rule); 7] = [
+    type WordRule = fn(&str) -> Option<Diagnostic>;
+    let lists: [(&[Spanned<String>], WordRule); 7] = [
         (new.suffixes.as_deref().unwrap_or_default(), malformed_suffix),
         (new.script_suffixes.as_deref().unwrap_or_default(), malformed_suffix),
         (new.excludes.as_deref().unwrap_or_default(), malformed_exclude),

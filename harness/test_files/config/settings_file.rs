@@ -7,7 +7,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -162,14 +161,11 @@ impl SettingsFile {
             ("shell", self.shell.is_some()),
         ];
         match decided_by_lit.into_iter().find(|(_, is_set)| *is_set) {
-            Some((key, _)) if settings.lit_config.is_some() => {
-                let start = file.bytes.find(key).unwrap_or_default();
-                Err(
-                    Diagnostic::new(format!("`{key}` does nothing where `lit_config` is set"))
-                        .at(file, start..start + key.len(), "")
-                        .help("set it in the lit config, or leave that config with `inherit = false`"),
-                )
-            }
+            Some((key, _)) if settings.lit_config.is_some() => Err(Diagnostic::new(format!(
+                "`{key}` does nothing where `lit_config` is set"
+            ))
+            .at(file, toml_file::word_in(file, 0..0, key), "")
+            .help("set it in the lit config, or leave that config with `inherit = false`")),
             _ => Ok(()),
         }
     }

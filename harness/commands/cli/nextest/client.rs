@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use rustix::process::{Pid, PidfdFlags, getppid, pidfd_open};
 
-use super::{OWN_VARIABLES, Reply, address, is_own_user, send, server};
+use super::{OWN_VARIABLES, ServerReply, address, is_own_user, send, server};
 use crate::commands::cli::Suite;
-use crate::commands::cli::verdict::Verdict;
+use crate::commands::cli::trial_result::TrialResult;
 use crate::ground::process::detached;
 
 const RUN_VARIABLE: &str = "NEXTEST_RUN_ID";
@@ -18,7 +18,7 @@ const TRIES_TO_CONNECT: usize = 20;
 const PAUSE: Duration = Duration::from_millis(1);
 
 /// `None` if the test has not run, and is for this process to run.
-pub fn ask_server(suite: &Suite, name: &str) -> Option<Verdict> {
+pub fn ask_server(suite: &Suite, name: &str) -> Option<TrialResult> {
     std::env::var_os(RUN_VARIABLE)?;
     let socket = connect(suite).ok()?;
     if !is_own_user(&socket) {
@@ -26,14 +26,14 @@ pub fn ask_server(suite: &Suite, name: &str) -> Option<Verdict> {
     }
     send(&socket, &name).ok()?;
     let mut replies = BufReader::new(socket);
-    let Ok(Reply::Started) = rmp_serde::from_read(&mut replies) else {
+    let Ok(ServerReply::Started) = rmp_serde::from_read(&mut replies) else {
         return None;
     };
     match rmp_serde::from_read(&mut replies) {
-        Ok(Reply::Finished(verdict)) => Some(verdict),
-        Ok(Reply::Declined) => None,
+        Ok(ServerReply::Finished(verdict)) => Some(verdict),
+        Ok(ServerReply::Declined) => None,
         // Running it again could hide that the test itself did this.
-        Ok(Reply::Started) | Err(_) => Some(Verdict::Failed(format!(
+        Ok(ServerReply::Started) | Err(_) => Some(TrialResult::Failed(format!(
             "{name} has no result: the process that runs warpcheck's tests for nextest ended during it"
         ))),
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use client::ask_server;
 
-use super::verdict::Verdict;
+use super::trial_result::TrialResult;
 
 /// What differs between the tests of a run. A server has none of these, and leaves a test that uses one to its client.
 ///
@@ -31,10 +31,10 @@ const OWN_VARIABLES: &[&str] = &[
 
 /// What a server answers to a test's name.
 #[derive(Serialize, Deserialize)]
-enum Reply {
+enum ServerReply {
     /// Until this, none of the test's commands has run.
     Started,
-    Finished(Verdict),
+    Finished(TrialResult),
     /// The client is to run the test itself.
     Declined,
 }

@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{OWN_VARIABLES, Reply, is_own_user, send};
+use super::{OWN_VARIABLES, ServerReply, is_own_user, send};
 use crate::commands::cli::Suite;
 use crate::commands::cli::batch::Batch;
 use crate::commands::cli::options::SharedOptions;
-use crate::commands::cli::verdict::Verdict;
+use crate::commands::cli::trial_result::TrialResult;
 use crate::execute::{RecentFiles, Runner, Schedule, Ticket};
 use crate::ground::errand::Errand;
 use crate::ground::test_name::TestName;
@@ -24,7 +24,7 @@ use crate::test_files::discover::{self, TestFile};
 /// An idle server holds loaded tools and a device while nextest runs other tests. A later test starts a new one.
 const IDLE_LIMIT: Duration = Duration::from_secs(2);
 
-struct Server {
+struct SuiteServer {
     suite: Suite,
     /// `None` if the suite cannot be run. Each client then finds the error itself.
     opened: OnceLock<Option<OpenedSuite>>,
@@ -39,7 +39,7 @@ struct OpenedSuite {
 
 /// `nextest` becomes readable when that process ends.
 pub fn serve(suite: &Suite, listener: &UnixListener, nextest: &OwnedFd) {
-    let server = Arc::new(Server {
+    let server = Arc::new(SuiteServer {
         suite: suite.clone(),
         opened: OnceLock::new(),
     });
@@ -50,7 +50,7 @@ pub fn serve(suite: &Suite, listener: &UnixListener, nextest: &OwnedFd) {
     });
 }
 
-fn accept_clients(server: &Arc<Server>, listener: &UnixListener, nextest: &OwnedFd) -> io::Result<()> {
+fn accept_clients(server: &Arc<SuiteServer>, listener: &UnixListener, nextest: &OwnedFd) -> io::Result<()> {
     let idle_limit = Timespec::try_from(IDLE_LIMIT).ok();
     let running_tests = || Arc::strong_count(server) - 1;
     loop {
@@ -81,7 +81,7 @@ fn accept_clients(server: &Arc<Server>, listener: &UnixListener, nextest: &Owned
     }
 }
 
-impl Server {
+impl SuiteServer {
     fn answer(&self, client: Arc<UnixStream>) {
         let Ok(name) = rmp_serde::from_read::<_, String>(BufReader::new(&*client)) else {
             return;
@@ -94,7 +94,7 @@ impl Server {
             own_variables: OWN_VARIABLES,
         };
         let verdict = errand.run(|| suite.run(&name, &client)).flatten();
-        let _ = send(&client, &verdict.map_or(Reply::Declined, Reply::Finished));
+        let _ = send(&client, &verdict.map_or(ServerReply::Declined, ServerReply::Finished));
     }
 }
 
@@ -112,7 +112,7 @@ impl OpenedSuite {
     }
 
     /// Plans the test by itself, as its client would.
-    fn run(&self, name: &str, client: &UnixStream) -> Option<Verdict> {
+    fn run(&self, name: &str, client: &UnixStream) -> Option<TrialResult> {
         let file = self.files_by_name.get(TestName::parse(name).file())?;
         let plan = Plan::new(&self.runner.request, vec![file.clone()], &Selection::exactly(name), 1).ok()?;
         let ticket = Ticket {
@@ -124,11 +124,11 @@ impl OpenedSuite {
             runner: Arc::clone(&self.runner),
             schedule: Schedule::new(plan),
         };
-        send(client, &Reply::Started).ok()?;
+        send(client, &ServerReply::Started).ok()?;
         let schedule = &batch.schedule;
         let outcome = self
             .recent
             .run(&self.runner, schedule.file(ticket), schedule.case(ticket));
-        Some(Verdict::of(&batch.record(ticket, outcome)))
+        Some(TrialResult::of(&batch.record(ticket, outcome)))
     }
 }

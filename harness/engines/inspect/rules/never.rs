@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Finding, NEVER};
 use crate::engines::inspect::module::{Format, Module};
 use crate::engines::inspect::names::lossy;
-use crate::engines::matcher::{Checks, Failure, FailureKind, Options};
+use crate::engines::matcher::{CheckFailure, CheckFailureKind, Checks, Options};
 use crate::ground::diagnostic::{Span, Text};
 
 /// The most that is quoted of a line of disassembly, in bytes.
@@ -28,13 +28,13 @@ impl Ban {
         let Some(failure) = ban.search(b"", None)? else {
             return Ok(ban);
         };
-        if failure.kind == FailureKind::Forbidden {
+        if failure.kind == CheckFailureKind::Forbidden {
             return Err("the pattern matches any text".to_owned());
         }
         Err(format!("the pattern {}", failure.kind.summary()))
     }
 
-    fn search(&self, text: &[u8], deadline: Option<Instant>) -> Result<Option<Failure>, String> {
+    fn search(&self, text: &[u8], deadline: Option<Instant>) -> Result<Option<CheckFailure>, String> {
         let check = format!("CHECK-NOT: {}", self.pattern);
         let options = Options {
             deadline,
@@ -77,7 +77,7 @@ impl Ban {
     ) -> Option<Finding> {
         match self.search(bytes, deadline) {
             Ok(None) => None,
-            Ok(Some(failure)) if failure.kind == FailureKind::Forbidden => Some(report(failure.input)),
+            Ok(Some(failure)) if failure.kind == CheckFailureKind::Forbidden => Some(report(failure.input)),
             Ok(Some(failure)) => Some(self.finding(&failure.kind.summary())),
             Err(error) => Some(self.finding("is malformed").note(error)),
         }

@@ -3,7 +3,7 @@
 use super::{MatchRun, nearest};
 use crate::engines::matcher::numeric::NoValue;
 use crate::engines::matcher::pattern::Piece;
-use crate::engines::matcher::{Failure, FailureKind, Kind, lossy};
+use crate::engines::matcher::{CheckFailure, CheckFailureKind, Kind, lossy};
 use crate::ground::diagnostic::Span;
 use crate::ground::spelling;
 
@@ -14,7 +14,7 @@ const SHOWN_VALUES: usize = 20;
 /// A failure that a later attempt may yet overcome, so the search for its nearest text is put off.
 pub struct Miss {
     pub index: usize,
-    pub failure: Failure,
+    pub failure: CheckFailure,
     kind: Kind,
     /// The fixed texts of the pattern.
     expected: Vec<u8>,
@@ -26,7 +26,7 @@ impl Miss {
         self
     }
 
-    pub fn locate(self, input: &[u8]) -> Failure {
+    pub fn locate(self, input: &[u8]) -> CheckFailure {
         let Self {
             mut failure,
             kind,
@@ -36,15 +36,15 @@ impl Miss {
         let searched = failure.searched.clone();
         let input = &input[..searched.end];
         let nearest = match (&failure.kind, kind) {
-            (FailureKind::NotFound, Kind::Same) => Some(nearest::rest_of_line(input, searched.start)),
-            (FailureKind::NotFound, Kind::Next | Kind::Empty) => nearest::next_line(input, searched.start),
-            (FailureKind::NotFound | FailureKind::TooFew { .. }, _) => {
+            (CheckFailureKind::NotFound, Kind::Same) => Some(nearest::rest_of_line(input, searched.start)),
+            (CheckFailureKind::NotFound, Kind::Next | Kind::Empty) => nearest::next_line(input, searched.start),
+            (CheckFailureKind::NotFound | CheckFailureKind::TooFew { .. }, _) => {
                 nearest::line_like(&expected, input, searched.start)
             }
             _ => None,
         };
         failure.input = nearest.unwrap_or(failure.input);
-        if failure.kind == FailureKind::NotOnNextLine {
+        if failure.kind == CheckFailureKind::NotOnNextLine {
             failure.next_line = nearest::next_line(input, searched.start);
         }
         failure
@@ -52,13 +52,13 @@ impl Miss {
 }
 
 impl MatchRun<'_> {
-    pub fn miss(&self, index: usize, kind: FailureKind, searched: Span) -> Miss {
-        let variables = if kind == FailureKind::TimedOut {
+    pub fn miss(&self, index: usize, kind: CheckFailureKind, searched: Span) -> Miss {
+        let variables = if kind == CheckFailureKind::TimedOut {
             Vec::new()
         } else {
             self.variables(index, searched.start)
         };
-        let mut failure = Failure {
+        let mut failure = CheckFailure {
             kind,
             directive: None,
             name: String::new(),
@@ -90,7 +90,7 @@ impl MatchRun<'_> {
         }
     }
 
-    pub fn unusable(&self, piece: &Piece, why: NoValue) -> FailureKind {
+    pub fn unusable(&self, piece: &Piece, why: NoValue) -> CheckFailureKind {
         let symbols = &self.checks.symbols;
         let NoValue::Undefined(variable) = why else {
             let expression = if let Piece::Number(number) = piece {
@@ -98,7 +98,7 @@ impl MatchRun<'_> {
             } else {
                 String::new()
             };
-            return FailureKind::Unrepresentable {
+            return CheckFailureKind::Unrepresentable {
                 expression,
                 reason: why.describe(symbols),
             };
@@ -106,7 +106,7 @@ impl MatchRun<'_> {
         let name = symbols.all[variable].name.clone();
         let recent = self.values.recent().take(100).map(|other| &symbols.all[other].name);
         let similar = spelling::nearest(&name, recent.filter(|other| is_misspelling(&name, other)));
-        FailureKind::Undefined {
+        CheckFailureKind::Undefined {
             similar: similar.cloned(),
             name,
         }

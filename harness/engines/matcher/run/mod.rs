@@ -20,7 +20,7 @@ use super::regex::Machine;
 use super::search::{Search, Texts};
 use super::variables::{VariableValue, VariableValues};
 use super::whitespace::Canonical;
-use super::{Checks, FailureKind, Kind, Match, Verdict};
+use super::{CheckFailureKind, Checks, Kind, Match, Verdict};
 use crate::ground::diagnostic::Span;
 
 /// Why a block did not get to its end.
@@ -82,7 +82,7 @@ pub fn run(checks: &Checks, input: &[u8]) -> Verdict {
     }
     if run.blocks().is_err() {
         run.verdict.timed_out = true;
-        run.report(vec![run.miss(run.current, FailureKind::TimedOut, 0..0)]);
+        run.report(vec![run.miss(run.current, CheckFailureKind::TimedOut, 0..0)]);
     }
     let mut verdict = Verdict {
         bindings: run.names.bindings(),
@@ -143,7 +143,7 @@ impl<'a> MatchRun<'a> {
         };
         if block_failed && let BlockStop::Failed(misses) = &mut stop {
             // After a failure, the variables that later directives would have defined are missing.
-            misses.retain(|miss| miss.failure.kind == FailureKind::Forbidden);
+            misses.retain(|miss| miss.failure.kind == CheckFailureKind::Forbidden);
         }
         self.stopped(stop)
     }
@@ -164,7 +164,7 @@ impl<'a> MatchRun<'a> {
 
     fn require(&mut self, index: usize, range: Span) -> Result<Span, BlockStop> {
         let found = self.find(index, range.clone(), true)?;
-        found.ok_or_else(|| BlockStop::Failed(vec![self.miss(index, FailureKind::NotFound, range)]))
+        found.ok_or_else(|| BlockStop::Failed(vec![self.miss(index, CheckFailureKind::NotFound, range)]))
     }
 
     /// Looks for a pattern, and defines its variables if it is there. `is_choice` when a retry may have moved it on.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::taken::Taken;
 use super::{BlockStop, MatchRun, Prefilter};
 use crate::engines::matcher::clock::TimedOut;
-use crate::engines::matcher::{FailureKind, Kind};
+use crate::engines::matcher::{CheckFailureKind, Kind};
 use crate::ground::diagnostic::Span;
 
 impl MatchRun<'_> {
@@ -59,7 +59,11 @@ impl MatchRun<'_> {
         let wanted = if let Kind::Count(count) = kind { count } else { 1 };
         for found in 1..wanted {
             let Some(span) = self.find(index, covered.end..range.end, false)? else {
-                let miss = self.miss(index, FailureKind::TooFew { found, wanted }, covered.end..range.end);
+                let miss = self.miss(
+                    index,
+                    CheckFailureKind::TooFew { found, wanted },
+                    covered.end..range.end,
+                );
                 return Err(BlockStop::Failed(vec![miss]));
             };
             // Unless its variables change, a pattern that has matched no text will do so for ever.
@@ -137,8 +141,8 @@ impl MatchRun<'_> {
             overlapping = Some(span);
         }
         let miss = match overlapping {
-            Some(span) => self.miss(index, FailureKind::Overlaps, range.clone()).at(span),
-            None => self.miss(index, FailureKind::NotFound, range.clone()),
+            Some(span) => self.miss(index, CheckFailureKind::Overlaps, range.clone()).at(span),
+            None => self.miss(index, CheckFailureKind::NotFound, range.clone()),
         };
         Err(BlockStop::Failed(vec![miss]))
     }
@@ -161,7 +165,7 @@ impl MatchRun<'_> {
         for &index in indexes {
             match self.find(index, range.clone(), false) {
                 Ok(None) => self.record(index, &range, |verdict| &mut verdict.cleared),
-                Ok(Some(span)) => misses.push(self.miss(index, FailureKind::Forbidden, range.clone()).at(span)),
+                Ok(Some(span)) => misses.push(self.miss(index, CheckFailureKind::Forbidden, range.clone()).at(span)),
                 Err(BlockStop::Failed(unusable)) => misses.extend(unusable),
                 Err(BlockStop::TimedOut) => return Err(BlockStop::TimedOut),
             }
@@ -175,17 +179,17 @@ impl MatchRun<'_> {
 }
 
 /// What is wrong with a match that comes after `skipped`.
-fn wrong_line(kind: Kind, skipped: &[u8]) -> Option<FailureKind> {
+fn wrong_line(kind: Kind, skipped: &[u8]) -> Option<CheckFailureKind> {
     if !kind.follows() {
         return None;
     }
     let Some(rest) = after_line_break(skipped) else {
-        return (kind != Kind::Same).then_some(FailureKind::OnSameLine);
+        return (kind != Kind::Same).then_some(CheckFailureKind::OnSameLine);
     };
     if kind == Kind::Same {
-        Some(FailureKind::NotOnSameLine)
+        Some(CheckFailureKind::NotOnSameLine)
     } else if after_line_break(rest).is_some() {
-        Some(FailureKind::NotOnNextLine)
+        Some(CheckFailureKind::NotOnNextLine)
     } else {
         None
     }

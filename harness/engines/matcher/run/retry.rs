@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{BlockStop, MatchRun, Miss};
 use crate::engines::matcher::clock::TimedOut;
 use crate::engines::matcher::names::NameRules;
-use crate::engines::matcher::{FailureKind, Kind};
+use crate::engines::matcher::{CheckFailureKind, Kind};
 use crate::ground::diagnostic::Span;
 
 /// A block is tried again at most this often, and only until about this many bytes have been searched again.
@@ -96,7 +96,7 @@ impl MatchRun<'_> {
         let mut attempts = 0;
         // Forbidden text ends the retries, since other bindings could only hide it.
         while let Err(BlockStop::Failed(misses)) = &outcome
-            && misses[0].failure.kind != FailureKind::Forbidden
+            && misses[0].failure.kind != CheckFailureKind::Forbidden
         {
             if attempts == most || !self.retries.move_on(misses[0].index, self.blame(&misses[0])) {
                 // The first matches are the ones that a reader expects, so theirs is the failure to show.

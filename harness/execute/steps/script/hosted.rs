@@ -92,7 +92,8 @@ impl<'a> Hosted<'a> {
 
         let check_file = streams.folder.join(&invocation.check_file);
         let is_malformed = run.status == 2 && has_malformed_pattern(&check_file, &invocation.options);
-        let is_undefined = |failure: &matcher::Failure| matches!(failure.kind, matcher::FailureKind::Undefined { .. });
+        let is_undefined =
+            |failure: &matcher::CheckFailure| matches!(failure.kind, matcher::CheckFailureKind::Undefined { .. });
         // A file that is its own input is a test of FileCheck, and may be wrong on purpose.
         let tests_the_matcher = invocation.input_file.as_ref() == Some(&invocation.check_file);
         let is_mistaken = if is_negated && tests_the_matcher {

@@ -20,7 +20,7 @@ const PRELOAD_LIST: &str = "/etc/ld.so.preload";
 pub type Identity = Option<[i64; 5]>;
 
 /// What the loader would do for a program.
-pub struct Listing {
+pub struct LoaderTrace {
     pub loaded: Vec<PathBuf>,
     tried: Vec<PathBuf>,
 }
@@ -28,7 +28,7 @@ pub struct Listing {
 /// Each path that the loader tries, even where nothing is: a library that appears there would be loaded instead.
 pub struct Libraries(Vec<(PathBuf, Identity)>);
 
-impl Listing {
+impl LoaderTrace {
     /// Runs the loader, and not the program. `None` if it cannot load `preload`, which it would only warn of, or if what
     /// it finds depends on the working folder.
     pub fn of(loader: &Path, program: &Path, env: &Environment, preload: File) -> Option<Self> {
@@ -62,7 +62,7 @@ impl Listing {
 }
 
 impl Libraries {
-    pub fn watch(listing: &Listing) -> Self {
+    pub fn watch(listing: &LoaderTrace) -> Self {
         let mut paths = BTreeSet::from([PathBuf::from(PRELOAD_LIST)]);
         for path in listing.tried.iter().chain(&listing.loaded) {
             // The loader tries a folder that does not exist only once, so the folder itself is watched.

@@ -31,7 +31,7 @@ use std::time::Duration;
 
 use rustix::net::{RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use self::libraries::{Libraries, Listing};
+use self::libraries::{Libraries, LoaderTrace};
 use self::shelf::Shelf;
 use super::{Child, Command, Environment, Status};
 use crate::ground::memo::lock;
@@ -49,12 +49,12 @@ struct Tool {
     /// How many commands are spawned before it is loaded.
     spawned_first: usize,
     uses: AtomicUsize,
-    loaded: OnceLock<Option<Loaded>>,
+    loaded: OnceLock<Option<LoadedTool>>,
     idle: Mutex<Vec<Server>>,
 }
 
 /// The process that servers are forked from. It and they exit when their sockets close.
-struct Loaded {
+struct LoadedTool {
     socket: Mutex<UnixStream>,
     libraries: Libraries,
     /// For each round of pinning that has begun, a socket that closes when it is done.
@@ -96,7 +96,7 @@ pub fn reserve(command: &Command, stderr: BorrowedFd) -> Option<Fork> {
     if uses < tool.spawned_first {
         return None;
     }
-    let loaded = tool.loaded.get_or_init(|| Loaded::start(command, &env)).as_ref()?;
+    let loaded = tool.loaded.get_or_init(|| LoadedTool::start(command, &env)).as_ref()?;
     if loaded.libraries.have_changed() {
         lock(&SHELF).forget(&key);
         return None;
@@ -146,12 +146,12 @@ impl Tool {
     }
 }
 
-impl Loaded {
+impl LoadedTool {
     fn start(command: &Command, env: &Environment) -> Option<Self> {
         let loader = binary::obedient_loader(&command.program)?;
         let mut library = File::from(rustix::fs::memfd_create("warpcheck", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         library.write_all(PRELOAD).ok()?;
-        let listing = Listing::of(&loader, &command.program, env, library.try_clone().ok()?)?;
+        let listing = LoaderTrace::of(&loader, &command.program, env, library.try_clone().ok()?)?;
         if !binary::is_worth_loading(&command.program, &listing.loaded) {
             return None;
         }

@@ -10,7 +10,7 @@ use crate::ground::streams::print_to_stderr;
 use crate::report::Record;
 
 #[derive(Serialize, Deserialize)]
-pub enum Verdict {
+pub enum TrialResult {
     Passed { note: Option<String> },
     Skipped(String),
     Failed(String),
@@ -20,7 +20,7 @@ pub fn is_under_nextest() -> bool {
     std::env::var_os("NEXTEST").is_some()
 }
 
-impl Verdict {
+impl TrialResult {
     pub fn of(record: &Record) -> Self {
         match record.code() {
             Code::Unsupported => Self::Skipped(record.headline().to_string()),
