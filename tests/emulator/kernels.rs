@@ -44,3 +44,53 @@ fn each_mended_twin_and_each_sound_kernel_passes() {
         );
     }
 }
+
+/// One warp hands a value to another. The axes say how each side orders its access.
+const HANDOVER: &str = r#"// MATRIX: nvptx arch=sm_90 opt=O2
+// AXIS: arrival=release,relaxed,fenced
+// AXIS: wait=acquiring,loose,guarded
+// AXIS: poll=test_wait,try_wait
+// FLAGS: -DARRIVAL={arrival} -DWAIT={wait} -DPOLL='"{poll}"'
+// BUFFER: out i32[1]
+// LAUNCH: k<<<1, 33>>>(out)
+// EXPECT: out = 7
+enum { release, relaxed, fenced, acquiring, loose, guarded };
+#define ARRIVE(order) asm volatile("mbarrier.arrive." order ".cta.b64 _, [%0];" :: "l"(&barrier) : "memory")
+#define TEST(order) asm volatile("{ .reg .pred p; mbarrier." POLL ".parity." order ".cta.b64 p, [%1], 0;" \
+                                 "selp.b32 %0, 1, 0, p; }" : "=r"(done) : "l"(&barrier) : "memory")
+#define FENCE asm volatile("fence.acq_rel.cta;" ::: "memory")
+extern "C" __global__ void k(int *out) {
+  __shared__ long long barrier;
+  __shared__ int value;
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.b64 [%0], 1;" :: "l"(&barrier) : "memory");
+  __syncthreads();
+  if (threadIdx.x == 32) {
+    value = blockDim.x - 26;
+    if (ARRIVAL == fenced) FENCE;
+    if (ARRIVAL == release) ARRIVE("release"); else ARRIVE("relaxed");
+  } else if (threadIdx.x == 0) {
+    for (int done = 0; !done;)
+      if (WAIT == acquiring) TEST("acquire"); else TEST("relaxed");
+    if (WAIT == guarded) FENCE;
+    *out = value;
+  }
+}
+"#;
+
+#[test]
+fn a_relaxed_arrival_or_wait_orders_nothing_without_a_fence() {
+    let project = Project::new(&[("t.cu", HANDOVER)]);
+    let ran = project.warpcheck("run --llvm 19 --filter ::emulate$ -o r.json");
+    let report: serde_json::Value = serde_json::from_str(&project.read("r.json")).unwrap();
+    let tests = report["tests"].as_array().unwrap();
+    assert_eq!(tests.len(), 18, "{}", ran.text);
+    for test in tests {
+        let name = test["name"].as_str().unwrap();
+        if name.contains("relaxed") || name.contains("loose") {
+            let output = test["output"].as_str().unwrap_or_default();
+            assert!(output.contains("a data race on byte 0 of `k::value`"), "{test:#}");
+        } else {
+            assert_eq!(test["code"], "PASS", "{test:#}");
+        }
+    }
+}

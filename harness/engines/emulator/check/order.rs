@@ -263,6 +263,21 @@ impl WarpOrder {
         }
     }
 
+    /// What a relaxed arrival at an mbarrier releases, which is only what came before a fence.
+    pub fn fenced_in_block(&mut self, lane: usize) -> ThreadOrder {
+        let [in_block, _] = &self.thread(lane).fenced;
+        ThreadOrder {
+            known: in_block.clone(),
+            ..ThreadOrder::default()
+        }
+    }
+
+    /// For a relaxed wait at an mbarrier, which leaves it to a later fence to acquire what was `released`.
+    pub fn observe_in_block(&mut self, lane: usize, released: &ThreadOrder) {
+        let [in_block, _] = &mut self.thread(lane).observed;
+        in_block.join(&released.known);
+    }
+
     /// For an atomic read of `address`.
     pub fn observe(&mut self, block: &BlockOrder, device: &Releases, lane: usize, address: u64, semantics: Semantics) {
         for (scope, releases) in [&block.releases, device]

@@ -96,11 +96,12 @@ impl Turn<'_, '_> {
             MbarrierAction::Init | MbarrierAction::Invalidate => return Ok(0),
             MbarrierAction::Arrive { drops } => {
                 state.expected -= if drops { count } else { 0 };
-                let mut history = ThreadOrder::default();
-                if mbarrier.semantics.releases {
-                    history = self.warp.order.history(&mut self.block.order, 1 << lane);
-                }
-                state.arrive(count, &history)
+                let released = if mbarrier.semantics.releases {
+                    self.warp.order.history(&mut self.block.order, 1 << lane)
+                } else {
+                    self.warp.order.fenced_in_block(lane)
+                };
+                state.arrive(count, &released)
             }
             MbarrierAction::ArriveAfterCopies { counts } => {
                 let time = self.warp.copies.tick(lane);
@@ -112,8 +113,10 @@ impl Turn<'_, '_> {
                 } else {
                     operand >> 32 != state.phase
                 };
-                if has_ended {
+                if has_ended && mbarrier.semantics.acquires {
                     self.warp.order.learn(1 << lane, &state.completed);
+                } else if has_ended {
+                    self.warp.order.observe_in_block(lane, &state.completed);
                 }
                 has_ended.into()
             }
