@@ -117,6 +117,25 @@ fn a_ban_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
 }
 
 #[test]
+fn a_ban_that_cannot_be_checked_is_an_error() {
+    let with_old_tools =
+        |module: &[u8], args| Outcome::of(command(args).env("PATH", "/usr/lib/llvm-14/bin").stdin_bytes(module));
+    let renamed = "s_load_dword s0, s[0:1], 0";
+    let ir = format!("define void @f() {{\n call void asm sideeffect \"{renamed}\", \"\"()\n ret void\n}}");
+    let inline = tool("llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100", ir);
+    for module in [function("gfx1100", renamed).as_bytes(), &inline] {
+        with_old_tools(module, "--exports f").exits(0);
+        with_old_tools(module, "--never s_load_b32")
+            .exits(2)
+            .says("the bans cannot be checked")
+            .says("'gfx1100' is not a recognized processor");
+    }
+    with_old_tools(function("gfx1100", ".long 0xbf830001").as_bytes(), "--never s_sleep").exits(2);
+    banning("s_load_b32", function("gfx1100", &format!("{renamed}\ns_doze 1"))).exits(2);
+    banning("s_sleep", function("gfx700", "s_nop 0")).exits(2);
+}
+
+#[test]
 fn an_included_file_is_found_from_the_folder_of_the_command() {
     let folder = tempfile::tempdir().unwrap();
     let inner = folder.path().join("inner");

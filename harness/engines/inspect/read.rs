@@ -39,6 +39,8 @@ pub enum ReadError {
     NoAssembler(Damage),
     #[error("this AMDGPU assembly cannot be assembled: {0}")]
     Unassembled(Damage),
+    #[error("the bans cannot be checked: {0}")]
+    UncheckedBans(Box<ReadError>),
     #[error("{0}")]
     BrokenAssembler(String),
     #[error(transparent)]
@@ -77,14 +79,18 @@ impl Damage {
 impl ReadError {
     pub fn diagnostic(&self, module: Text) -> Diagnostic {
         let diagnostic = Diagnostic::new(format!("{}: {self}", module.name));
-        let offset = match self {
-            Self::Damaged { format, damage } if format.is_text() => damage.offset,
-            Self::NoAssembler(damage) | Self::Unassembled(damage) => damage.offset,
-            _ => None,
-        };
-        match offset {
+        match self.offset() {
             Some(offset) => diagnostic.at(module, offset..offset + 1, ""),
             None => diagnostic,
+        }
+    }
+
+    fn offset(&self) -> Option<usize> {
+        match self {
+            Self::Damaged { format, damage } if format.is_text() => damage.offset,
+            Self::NoAssembler(damage) | Self::Unassembled(damage) => damage.offset,
+            Self::UncheckedBans(cause) => cause.offset(),
+            _ => None,
         }
     }
 }
@@ -161,7 +167,7 @@ impl<'a> Module<'a> {
                 amdgpu::read_disassembly(&text, b"", self);
                 amdgpu::without_symbol_table(text)
             }
-            _ if amdgpu::has_unread_inline_assembly(self) => return amdgpu::read_inline_assembly(bytes, self, tools),
+            _ if amdgpu::has_unassembled_code(self) => return amdgpu::assemble_for_bans(bytes, self, tools),
             _ => return Ok(()),
         };
         self.text = Some(Cow::Owned(text));

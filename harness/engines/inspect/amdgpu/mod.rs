@@ -87,7 +87,7 @@ pub fn read_assembly(text: &[u8], tools: &Tools) -> Result<Module<'static>, Read
         return read_as_plain();
     } else {
         // Only llvm-mc knows the other names of an instruction, and which operands are symbols.
-        match assemble_if_valid(text, &Damage::new("it is not a compiler's output"), tools)? {
+        match assemble_if_valid(text, tools)? {
             Some(mut assembled) => {
                 if let Ok(written) = read_as_plain() {
                     add_written_names(&mut assembled, written.opcodes, &written.functions);
@@ -101,19 +101,23 @@ pub fn read_assembly(text: &[u8], tools: &Tools) -> Result<Module<'static>, Read
     Ok(module)
 }
 
-/// Whether a compiler's output holds instructions that a person spelt, and that llvm-mc has not yet read.
-pub fn has_unread_inline_assembly(module: &Module) -> bool {
+/// Whether the module holds instructions that a person spelt, and that llvm-mc has not read.
+pub fn has_unassembled_code(module: &Module) -> bool {
+    if module.format != Format::AmdgpuAssembly || module.expansion.is_some() {
+        return false;
+    }
     let text = module.text.as_deref().unwrap_or_default();
-    let is_unread = module.format == Format::AmdgpuAssembly && module.expansion.is_none();
-    is_unread && INLINE_MARKS.iter().any(|mark| text.contains_str(mark))
+    !is_from_compiler(text) || INLINE_MARKS.iter().any(|mark| text.contains_str(mark))
 }
 
-/// Lets bans see such instructions under the names that llvm-mc gives them.
-pub fn read_inline_assembly(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
+/// Lets bans see such instructions under the names that llvm-mc gives them. The text alone would not do, since a banned
+/// instruction may be written under another name.
+pub fn assemble_for_bans(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
     let reason = Damage::new("a ban applies to its inline assembly");
-    let Some(mut assembled) = assemble_if_valid(text, &reason, tools)? else {
-        return Ok(());
-    };
+    let mut assembled = assembler::read(text, &reason, tools).map_err(|error| match error {
+        ReadError::Unassembled(_) | ReadError::Undecodable { .. } => ReadError::UncheckedBans(Box::new(error)),
+        other => other,
+    })?;
     add_written_names(&mut assembled, std::mem::take(&mut module.opcodes), &module.functions);
     module.opcodes = assembled.opcodes;
     module.functions = assembled.functions;
@@ -137,8 +141,8 @@ fn add_written_names(assembled: &mut Module, written: Vec<Opcode>, written_funct
 }
 
 /// For a text that hides nothing from the plain reader. Whether it is valid is for the validator to say.
-fn assemble_if_valid(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Option<Module<'static>>, ReadError> {
-    match assembler::read(text, reason, tools) {
+fn assemble_if_valid(text: &[u8], tools: &Tools) -> Result<Option<Module<'static>>, ReadError> {
+    match assembler::read(text, &Damage::new("it is not a compiler's output"), tools) {
         Err(ReadError::Unassembled(_)) => Ok(None),
         Err(ReadError::Undecodable { .. }) if has_no_disassembler(text) => Ok(None),
         answer => answer.map(Some),

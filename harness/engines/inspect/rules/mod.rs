@@ -63,7 +63,7 @@ impl Rules {
             return true;
         }
         known_bad::any_apply(module, &self.known_bad)
-            && (module.format == Format::AmdgpuCodeObject || amdgpu::has_unread_inline_assembly(module))
+            && (module.format == Format::AmdgpuCodeObject || amdgpu::has_unassembled_code(module))
     }
 }
 
