@@ -37,6 +37,7 @@ pub use fuzzing::fuzz;
 pub use module::{Binding, Format, Module, SymbolKind};
 pub use read::{ReadError, detect};
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, Waivers, examine};
+pub use spirv::read_binary as read_spirv;
 pub use target::check_target;
 pub use tools::Tools;
 pub use validator::{AssemblyOptions, Validation, Validator, ValidatorRefusal};

@@ -10,6 +10,7 @@ use super::amdgpu::StatedStack;
 use super::budget::Usage;
 use super::elf::Linkage;
 use super::opcodes::Opcode;
+use super::spirv::SpirvNeeds;
 use super::tally::CodeTally;
 use crate::ground::diagnostic::Span;
 use crate::ground::kernel::Kernel;
@@ -43,6 +44,8 @@ pub struct Module<'a> {
     pub usage: Vec<Usage>,
     /// Only a host file that is linked has this.
     pub linkage: Option<Linkage>,
+    /// Empty for the other formats.
+    pub spirv_needs: SpirvNeeds,
     pub(super) opcodes: Vec<Opcode>,
     /// The names that `opcodes` refers to by index.
     pub(super) functions: Vec<String>,
@@ -136,6 +139,7 @@ impl Module<'_> {
             symbols: Vec::new(),
             usage: Vec::new(),
             linkage: None,
+            spirv_needs: SpirvNeeds::default(),
             opcodes: Vec::new(),
             functions: Vec::new(),
             tally: CodeTally::default(),

@@ -11,6 +11,15 @@ use std::str::FromStr;
 pub use self::assembly::{assembly_version, is_assembly, read_assembly};
 pub use self::binary::{is_binary, read_binary};
 
+/// What a module asks of the device that is to run it.
+#[derive(Debug, Default)]
+pub struct SpirvNeeds {
+    pub capabilities: Vec<::spirv::Capability>,
+    /// `None` if the module has no physical addresses.
+    pub address_bits: Option<u64>,
+    pub uses_local_memory: bool,
+}
+
 /// An instruction's operands in the order of the binary form, where a result comes after its type.
 trait Operands {
     fn id(&mut self) -> Option<u32>;

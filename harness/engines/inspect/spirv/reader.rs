@@ -44,7 +44,6 @@ struct Decorations {
 pub struct SpirvReader {
     module: Module<'static>,
     opcodes: OpcodeIndex,
-    may_link: bool,
     entry_points: Vec<(u32, String)>,
     names: FxHashMap<u32, String>,
     decorations: FxHashMap<u32, Decorations>,
@@ -63,7 +62,6 @@ impl SpirvReader {
         Self {
             module: Module::new(format),
             opcodes: OpcodeIndex::default(),
-            may_link: false,
             entry_points: Vec::new(),
             names: FxHashMap::default(),
             decorations: FxHashMap::default(),
@@ -84,7 +82,10 @@ impl SpirvReader {
         match opcode {
             b"OpLabel" => self.begin_block(),
             b"OpFunctionPointerCallINTEL" => self.module.tally.call_unknown(),
-            b"OpCapability" => self.may_link |= operands.choice(Capability::from_u32)?.is(Capability::Linkage),
+            b"OpCapability" => {
+                let capability = operands.choice(Capability::from_u32)?;
+                self.module.spirv_needs.capabilities.extend(capability.value);
+            }
             b"OpMemoryModel" => self.memory_model(operands)?,
             b"OpEntryPoint" => {
                 operands.choice(spirv::ExecutionModel::from_u32)?;
@@ -310,6 +311,8 @@ impl SpirvReader {
                 parameters: parameters.clone(),
             });
         }
+        self.module.spirv_needs.address_bits = self.types.pointer_size.map(|bytes| bytes * 8);
+        self.module.spirv_needs.uses_local_memory = self.types.has_shared_pointer;
         self.module.opcodes = self.opcodes.finish(false).collect();
         Ok(self.module)
     }
@@ -322,11 +325,12 @@ impl SpirvReader {
             .iter()
             .filter(|(_, decorations)| decorations.linkage.is_some())
             .map(|(id, _)| id);
+        let may_link = self.module.spirv_needs.capabilities.contains(&Capability::Linkage);
         let cause = if self.open.is_some() {
             "the file ends inside a function"
         } else if self.module.target.is_none() {
             "there is no OpMemoryModel"
-        } else if self.entry_points.is_empty() && !self.may_link {
+        } else if self.entry_points.is_empty() && !may_link {
             "there is no entry point"
         } else if !linked.chain(self.callers.keys()).all(|id| defined.contains(id)) {
             "a function or variable is called or linked, but never declared"

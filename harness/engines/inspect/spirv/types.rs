@@ -23,6 +23,7 @@ pub struct TypeTable {
     pub pointer_size: Option<u64>,
     /// The values of constants, by id. An array's length is one.
     pub constants: FxHashMap<u32, u32>,
+    pub has_shared_pointer: bool,
     types: FxHashMap<u32, SpirvType>,
 }
 
@@ -47,6 +48,7 @@ impl TypeTable {
             b"Struct" => self.structure(operands, name.unwrap_or("struct"), is_packed),
             _ => opaque(&lossy(kind).to_lowercase()),
         };
+        self.has_shared_pointer |= defined.parameter.kind == ParameterKind::SharedPointer;
         self.types.insert(id, defined);
         Some(())
     }

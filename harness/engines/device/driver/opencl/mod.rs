@@ -17,6 +17,7 @@ use super::library::{Handle, c_string};
 use super::{Driver, DriverError};
 use crate::engines::device::Description;
 use crate::engines::device::script::{KernelCall, Passed};
+use crate::engines::inspect;
 use crate::ground::obstacle::Obstacle;
 
 struct ClAllocation {
@@ -73,20 +74,21 @@ impl OpenCl {
 
     /// What `module` needs that this device does not claim to have.
     fn lacks(&self, module: &[u8]) -> Option<String> {
-        let wanted = needs::version(module)?;
+        let module = inspect::read_spirv(module).ok()?;
+        let wanted = module.version.as_deref()?;
         let name = &self.description.name;
         let versions = device_text(&self.api, self.device, api::DEVICE_IL_VERSION).ok()?;
         let newest = versions
             .split(' ')
             .filter_map(|version| version.strip_prefix("SPIR-V_"))
             .max()?;
-        if wanted.as_str() > newest {
+        if wanted > newest {
             return Some(format!(
                 "the module is SPIR-V {wanted}, and {name} reads SPIR-V up to {newest}"
             ));
         }
         let extensions = device_text(&self.api, self.device, api::DEVICE_EXTENSIONS).ok()?;
-        for (capability, extension) in needs::extensions(module) {
+        for (capability, extension) in needs::extensions(&module) {
             if !extensions.split(' ').any(|present| present == extension) {
                 return Some(format!("the module needs {capability:?}, and {name} lacks {extension}"));
             }
@@ -111,7 +113,7 @@ impl OpenCl {
             )
         };
         check("clGetDeviceInfo", code)?;
-        if own != wanted {
+        if u64::from(own) != wanted {
             let name = &self.description.name;
             let reason = format!("the module has {wanted}-bit addresses, and {name} has {own}-bit ones");
             return Err(DriverError::Unsupported(reason));
