@@ -126,3 +126,34 @@ fn a_replay_compares_its_devices_results() {
         .run("replay b --device none")
         .gives("unsigned.cl::agree", "UNSUPPORTED");
 }
+
+#[test]
+fn a_replay_excuses_only_the_cells_that_a_run_does() {
+    let storing = |cells: &str| {
+        format!(
+            "// MATRIX: spirv opt=O2\n// AXIS: v=one,two,same\n// FLAGS: -DV={{v}}\n// XFAIL: agree && {cells}\n\
+             // BUFFER: y i32[1]\n// LAUNCH: k<<<1, 1>>>(y)\n// AGREE: y\n\
+             enum {{ one = 1, two = 2, same = 1 }};\nkernel void k(global int *y) {{ *y = V; }}\n"
+        )
+    };
+    let machine = Machine::writing(&[("right.cl", &storing("two")), ("wrong.cl", &storing("same"))]);
+    for command in ["run --llvm 22 --bundle b", "replay b"] {
+        let ran = machine.run(command).exits(1);
+        ran.gives("right.cl::agree", "XFAIL").gives("wrong.cl::agree", "FAIL");
+    }
+}
+
+#[test]
+fn a_cell_that_stops_at_a_limit_is_no_part_of_a_pass() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// AXIS: turns=1,2,5000\n// BUFFER: y i32[1]\n\
+                // LAUNCH: k<<<1, 1>>>(y, {turns})\n// AGREE: y\n\
+                extern \"C\" __global__ void k(volatile int *y, int n) { while (n--) *y = n; }\n";
+    let limited = "run --device none --emulate-limit 1000";
+    with(text).run("run --device none").gives(AGREE, "PASS");
+    with(text)
+        .run(limited)
+        .gives(AGREE, "UNSUPPORTED")
+        .says("2 results agree, but llvm19-new-sm_80-O2-5000 has none");
+    let differing = text.replace("while (n--) *y = n;", "for (int i = 0; i < n; i++) *y = i;");
+    with(&differing).run(limited).gives(AGREE, "FAIL");
+}

@@ -45,6 +45,7 @@ impl<'a> CellResult<'a> {
 
     fn party(&self) -> Party {
         Party {
+            is_doubted: false,
             name: self.case.name.clone(),
             coordinates: self.case.cell.coordinates(),
             script: self.case.cell.directives.script.clone(),

@@ -14,6 +14,7 @@ use super::options::SharedOptions;
 use crate::engines::device::{Agreement, Bundle, Missing, Step};
 use crate::execute::{self, Contribution, FailureKind, Outcome, Party};
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::obstacle::Obstacle;
 use crate::ground::process;
 use crate::ground::test_name::TestName;
 use crate::ground::workers;
@@ -211,12 +212,14 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<Step>>], request:
     let mut parties = Vec::new();
     let mut skip_reasons = Vec::new();
     for ((name, emulated), step) in agreement.steps.iter().zip(steps) {
+        let is_doubted = agreement.expect_failure && !agreement.unexcused.contains(name);
         let name = TestName::parse(name);
         let party = |name, contribution| Party {
             name,
             coordinates: step.as_ref().map(|step| step.coordinates.clone()).unwrap_or_default(),
             script: step.as_ref().map(|step| step.job.script.clone()).unwrap_or_default(),
             contribution,
+            is_doubted,
         };
         let Some(step) = step else {
             parties.push(party(
@@ -229,8 +232,11 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<Step>>], request:
             let name = TestName::new(name.file(), name.cell(), "emulate");
             parties.push(party(name, Contribution::Result(Arc::clone(readings))));
         }
-        let contribution = Contribution::take_from(&mut replay_step(step, request));
-        if let Contribution::Skipped(reason) = &contribution {
+        let contribution = match request.check_device(step.job.api, None) {
+            Err(Obstacle::Unsupported(reason)) => Contribution::Skipped(reason),
+            _ => Contribution::take_from(&mut replay_step(step, request)),
+        };
+        if let Contribution::Skipped(reason) | Contribution::Unfinished(reason) = &contribution {
             skip_reasons.push(reason.clone());
         }
         parties.push(party(name, contribution));

@@ -1,6 +1,6 @@
 //! A file's AGREE lines, over every result of its cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,13 +12,16 @@ use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::memo::lock;
 use crate::ground::test_name::TestName;
-use crate::plan::{AgreeWork, Case, Fate, Stage};
+use crate::plan::{AgreeWork, Case, Fate, Stage, Work};
 
 /// What one step gives to the comparison.
 #[derive(Clone)]
 pub enum Contribution {
     Result(Arc<Readings>),
+    /// It was never to run here, as for want of a device.
     Skipped(String),
+    /// It began, and was skipped on the way, as at a limit of the emulator.
+    Unfinished(String),
     /// It should have had a result, and this is why it has none.
     Failed(String),
 }
@@ -29,10 +32,12 @@ pub struct Party {
     pub coordinates: Values,
     pub script: Script,
     pub contribution: Contribution,
+    /// An XFAIL covers its cell.
+    pub is_doubted: bool,
 }
 
 impl Contribution {
-    /// `outcome` has been judged.
+    /// `outcome` is of a step that began, and has been judged.
     pub fn take_from(outcome: &mut Outcome) -> Self {
         if let Some(readings) = outcome.readings.take() {
             return Self::Result(readings);
@@ -40,7 +45,7 @@ impl Contribution {
         let cause = outcome.failures.first().map(|failure| failure.diagnostic.title.clone());
         let cause = cause.or(outcome.skip_reason.clone()).unwrap_or_default();
         if outcome.code == Code::Unsupported && !outcome.is_cut_off {
-            Self::Skipped(cause)
+            Self::Unfinished(cause)
         } else {
             Self::Failed(cause)
         }
@@ -54,24 +59,13 @@ pub(super) fn run(attempt: &Attempt, work: &AgreeWork) -> Outcome {
         coordinates: source.cell.coordinates(),
         script: source.cell.directives.script.clone(),
         contribution: contribution_of(attempt, source, &mut buffer_files),
+        is_doubted: work.doubted.contains(&source.name),
     };
-    let mut parties: Vec<_> = work.sources.iter().map(party).collect();
+    let parties: Vec<_> = work.sources.iter().map(party).collect();
     if attempt.runner.request.saves_bundle {
         save(attempt, work, &parties);
     }
-    let (mut outcome, mut parted) = compare(&parties);
-    if !work.doubted.is_empty() {
-        parties.retain(|party| !work.doubted.contains(&party.name));
-        let (mut among_trusted, trusted_parted) = compare(&parties);
-        if !trusted_parted.is_empty() {
-            among_trusted
-                .failures
-                .iter_mut()
-                .for_each(|failure| failure.kind = FailureKind::Broken);
-            among_trusted.notes.push("XFAIL covers none of these cells".to_owned());
-            (outcome, parted) = (among_trusted, trusted_parted);
-        }
-    }
+    let (outcome, parted) = compare(&parties);
     let shown = work
         .sources
         .iter()
@@ -93,6 +87,11 @@ fn contribution_of(attempt: &Attempt, source: &Case, buffer_files: &mut Vec<(Str
         Fate::Skip(reason) => return Contribution::Skipped(reason.clone()),
         Fate::Malformed(error) => return Contribution::Failed(error.title.clone()),
     };
+    if let Work::Device(work) = &job.work
+        && let Some(reason) = &work.bundle_only
+    {
+        return Contribution::Skipped(reason.clone());
+    }
     let mut finished = attempt.needed.iter().flat_map(|leavings| &leavings.contribution);
     if let Some((_, contribution)) = finished.find(|(name, _)| *name == source.name) {
         return contribution.clone();
@@ -113,6 +112,21 @@ fn contribution_of(attempt: &Attempt, source: &Case, buffer_files: &mut Vec<(Str
 
 /// An outcome that is yet to be judged, and a step from each group if the results part.
 pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
+    if parties.iter().any(|party| party.is_doubted) {
+        let trusted: Vec<_> = parties.iter().filter(|party| !party.is_doubted).collect();
+        let (mut outcome, parted) = compare_all(&trusted);
+        if !parted.is_empty() {
+            for failure in &mut outcome.failures {
+                failure.kind = FailureKind::Broken;
+            }
+            outcome.notes.push("XFAIL covers none of these cells".to_owned());
+            return (outcome, parted);
+        }
+    }
+    compare_all(&Vec::from_iter(parties))
+}
+
+fn compare_all(parties: &[&Party]) -> (Outcome, Vec<TestName>) {
     let mut witnesses = Vec::new();
     let mut failed = Vec::new();
     let mut outcome = Outcome::default();
@@ -121,7 +135,7 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
         let mut readings = None;
         match &party.contribution {
             Contribution::Result(result) => readings = Some(Arc::clone(result)),
-            Contribution::Skipped(reason) => *skips.entry(reason).or_default() += 1,
+            Contribution::Skipped(reason) | Contribution::Unfinished(reason) => *skips.entry(reason).or_default() += 1,
             Contribution::Failed(cause) => failed.push((&party.name, cause)),
         }
         witnesses.push(Witness {
@@ -153,17 +167,42 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
             .failures
             .push(FailureKind::Broken.with(error.note(format!("{name}: {cause}"))));
     }
-    if outcome.failures.is_empty() && (uncompared.is_some() || results < 2) {
+    if !outcome.failures.is_empty() {
+        return (outcome, parted);
+    }
+    if uncompared.is_some() || results < 2 {
         let subject = uncompared.map(|buffer| format!(" for {buffer}")).unwrap_or_default();
         let cause: String = skips.keys().map(|reason| format!("; {reason}")).collect();
         outcome.skip_reason = Some(format!("there are fewer than two results{subject}{cause}"));
+    } else if let Some((name, reason)) = unfinished_cell(parties) {
+        let cell = name.cell();
+        outcome.skip_reason = Some(format!("{results} results agree, but {cell} has none: {reason}"));
     }
     (outcome, parted)
+}
+
+/// The first step that did not finish, in a cell that no other step speaks for. A miscompiled loop may end so.
+fn unfinished_cell<'a>(parties: &[&'a Party]) -> Option<(&'a TestName, &'a str)> {
+    let mut compared_cells = HashSet::new();
+    for party in parties {
+        if let Contribution::Result(_) = party.contribution {
+            compared_cells.insert(party.name.cell());
+        }
+    }
+    for party in parties {
+        if let Contribution::Unfinished(reason) = &party.contribution
+            && !compared_cells.contains(party.name.cell())
+        {
+            return Some((&party.name, reason));
+        }
+    }
+    None
 }
 
 /// A replay compares the devices' results with each other, and with what the emulator left here.
 fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
     let mut steps = Vec::new();
+    let mut unexcused = Vec::new();
     for source in work.bundled_sources() {
         let emulated = TestName::new(
             source.name.file(),
@@ -179,12 +218,16 @@ fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
             _ => None,
         };
         steps.push((source.name.to_string(), readings));
+        if attempt.job.expects_finding && !work.doubted.contains(&source.name) {
+            unexcused.push(source.name.to_string());
+        }
     }
     if !steps.is_empty() {
         lock(&attempt.runner.bundled).agreements.push(Agreement {
             name: attempt.case.name.to_string(),
             steps,
             expect_failure: attempt.job.expects_finding,
+            unexcused,
         });
     }
 }

@@ -27,6 +27,8 @@ struct StoredAgreement {
     /// Each step's name and, if the emulator ran its cell, the bytes that it left for each AGREE.
     steps: Vec<(String, Option<Vec<ByteBuf>>)>,
     expect_failure: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unexcused: Vec<String>,
 }
 
 pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
@@ -77,6 +79,7 @@ impl StoredAgreement {
             name: agreement.name.clone(),
             steps,
             expect_failure: agreement.expect_failure,
+            unexcused: agreement.unexcused.clone(),
         }
     }
 
@@ -95,6 +98,7 @@ impl StoredAgreement {
             name: self.name,
             steps: steps.collect(),
             expect_failure: self.expect_failure,
+            unexcused: self.unexcused,
         }
     }
 }

@@ -18,6 +18,7 @@ use flate2::read::{ZlibDecoder, ZlibEncoder};
 use serde::de::DeserializeOwned;
 
 use super::{Job, Readings};
+use crate::ground::bounded;
 use crate::ground::coordinates::Values;
 
 const MAGIC: &[u8] = b"warpcheck bundle";
@@ -57,6 +58,8 @@ pub struct Agreement {
     /// The names of the steps that it compares, each with what the emulator left in the same cell.
     pub steps: Vec<(String, Option<Arc<Readings>>)>,
     pub expect_failure: bool,
+    /// If a failure is expected, the steps that XFAIL does not cover. They must still agree with each other.
+    pub unexcused: Vec<String>,
 }
 
 /// The caller names the file.
@@ -135,12 +138,7 @@ fn from_message_pack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, BundleError
 }
 
 fn read_within_limit(source: impl Read) -> Result<Vec<u8>, BundleError> {
-    let mut bytes = Vec::new();
-    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(BundleError::TooLarge(MAX_BYTES));
-    }
-    Ok(bytes)
+    bounded::read_stream(source, MAX_BYTES)?.ok_or(BundleError::TooLarge(MAX_BYTES))
 }
 
 /// Reads `data` as a whole file and also as bare contents, since a fuzzer would never get past the checksum.

@@ -41,6 +41,7 @@ fn sample() -> Bundle {
             name: "a.cu::agree".to_owned(),
             steps: vec![("a".to_owned(), Some(Arc::default())), ("b".to_owned(), None)],
             expect_failure: true,
+            unexcused: vec!["a".to_owned()],
         }],
         is_stale: true,
     }
