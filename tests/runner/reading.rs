@@ -107,3 +107,31 @@ fn bless_counts_changes_of_opcode_apart_from_respellings() {
         bless("--llvm 22").says("no opcode changed; 1 with other operands");
     }
 }
+
+#[test]
+fn bless_counts_swapped_operands_and_moved_lines() {
+    let function = |body: &str| {
+        format!("define void @f(i32 %a, i32 %b, ptr %p) {{\n{body}\n  store volatile i32 %d, ptr %p\n  ret void\n}}\n")
+    };
+    let difference = "  %d = sub i32 %a, %b";
+    let stores = ["  store volatile i8 1, ptr %p", "  store volatile i16 2, ptr %p"];
+    let body = [difference, stores[0], stores[1]].join("\n");
+    for (matrix, output) in [
+        ("nvptx arch=sm_70", "IR"),
+        ("nvptx arch=sm_70", "PTX"),
+        ("amdgpu arch=gfx90a", "ISA"),
+    ] {
+        let project = Project::new(&[("t.ll", &format!("; MATRIX: {matrix} opt=O2\n{}", function(&body)))]);
+        let bless = || {
+            project
+                .warpcheck(&format!("bless t.ll --output {output} --llvm 19"))
+                .exits(0)
+        };
+        let edit = |old: &str, new: &str| project.write("t.ll", project.read("t.ll").replace(old, new));
+        bless();
+        edit(difference, "  %d = sub i32 %b, %a");
+        bless().says("no opcode changed; 1 with other operands");
+        edit(&stores.join("\n"), &[stores[1], stores[0]].join("\n"));
+        bless().says("no opcode changed; ").says(" moved");
+    }
+}

@@ -1,6 +1,6 @@
 //! Compares the checks that a cell had with its new ones, and counts changes of opcode apart from respellings.
 //!
-//! May depend on `blocks`, `sample` and the engines.
+//! May depend on `blocks`, `rewiring`, `sample` and the engines.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::blocks::{Blessed, BlockDirective, BlockIndex};
+use super::rewiring::{Rewiring, WiredLine};
 use super::sample::Sample;
 use crate::engines::functions::mlir::MlirOperation;
 use crate::engines::matcher::Kind;
@@ -16,6 +17,8 @@ use crate::engines::respelling::{self, LineChange};
 
 const LISTED_OPCODES: usize = 8;
 
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[([\w$]+).*?\]\]").expect("a fixed pattern"));
+
 /// In lines of checks. A change that several cells share counts once.
 #[derive(Default)]
 pub struct CheckChanges {
@@ -23,6 +26,7 @@ pub struct CheckChanges {
     removed: BTreeMap<String, usize>,
     added: BTreeMap<String, usize>,
     other_operands: usize,
+    moved: usize,
     respelt: usize,
 }
 
@@ -52,12 +56,18 @@ impl CheckChanges {
             }
         }
         let mut all_leftovers = BTreeSet::new();
+        let mut rewirings = BTreeSet::new();
         for (old_prefixes, new_prefixes) in &prefixes {
             let old_blocks = old.under(old_prefixes).into_iter();
             let earlier: HashMap<_, _> = old_blocks.map(|(block, checks)| (&block.function, checks)).collect();
             for (block, new_checks) in new.under(new_prefixes) {
-                if let Some(old_checks) = earlier.get(&block.function) {
-                    all_leftovers.extend(Leftovers::of(&block.function, old_checks, &new_checks));
+                if let Some(old_checks) = earlier.get(&block.function)
+                    && let Some(leftovers) = Leftovers::of(&block.function, old_checks, &new_checks)
+                {
+                    let old_lines = wired_lines(old_checks, leftovers.is_ir);
+                    let new_lines = wired_lines(&new_checks, leftovers.is_ir);
+                    rewirings.insert((&block.function, Rewiring::between(&old_lines, &new_lines)));
+                    all_leftovers.insert(leftovers);
                 }
             }
         }
@@ -67,6 +77,10 @@ impl CheckChanges {
         let mut changes = Self::default();
         for leftovers in &all_leftovers {
             changes.add(leftovers);
+        }
+        for (_, rewiring) in &rewirings {
+            changes.other_operands += rewiring.with_other_values.len();
+            changes.moved += rewiring.moved.len();
         }
         Some(changes)
     }
@@ -99,6 +113,9 @@ impl CheckChanges {
         if self.other_operands > 0 {
             parts.push(format!("{} with other operands or flags", self.other_operands));
         }
+        if self.moved > 0 {
+            parts.push(format!("{} moved", self.moved));
+        }
         if self.respelt > 0 {
             parts.push(format!("{} only respelled", self.respelt));
         }
@@ -126,8 +143,9 @@ impl<'a> Leftovers<'a> {
 
     /// The old and the new lines that differ by more than their spelling.
     fn without_respellings(&self) -> (Vec<String>, Vec<String>) {
-        let old = self.as_function(&self.old);
-        let new = self.as_function(&self.new);
+        let is_ptx = has_ptx(&self.old) || has_ptx(&self.new);
+        let old = as_function(&self.old, self.is_ir, is_ptx);
+        let new = as_function(&self.new, self.is_ir, is_ptx);
         let diffs = respelling::diff(old.as_bytes(), new.as_bytes());
         let lines_with = |change| {
             let lines = diffs.iter().flat_map(|diff| &diff.lines);
@@ -138,41 +156,72 @@ impl<'a> Leftovers<'a> {
         };
         (lines_with(LineChange::Removed), lines_with(LineChange::Added))
     }
+}
 
-    /// The lines in a function of their language, which is how `respelling` tells what they are.
-    fn as_function(&self, lines: &[String]) -> String {
-        let is_ptx = self.old.iter().chain(&self.new).any(|line| line.ends_with(';'));
-        if self.is_ir {
-            format!("define void @f() {{\n{}\n}}\n", lines.join("\n"))
-        } else if is_ptx {
-            let statements: String = lines
-                .iter()
-                .flat_map(|line| [line.trim_end_matches(';'), ";\n"])
-                .collect();
-            format!(".version 8.0\n.target sm_70\n.entry f()\n{{\n{statements}}}\n")
-        } else {
-            lines.join("\n")
-        }
+fn has_ptx(lines: &[String]) -> bool {
+    lines.iter().any(|line| line.ends_with(';'))
+}
+
+/// The lines in a function of their language, which is how `respelling` tells what they are. One line follows them.
+fn as_function(lines: &[String], is_ir: bool, is_ptx: bool) -> String {
+    if is_ir {
+        format!("define void @f() {{\n{}\n}}\n", lines.join("\n"))
+    } else if is_ptx {
+        let statements: String = lines
+            .iter()
+            .flat_map(|line| [line.trim_end_matches(';'), ";\n"])
+            .collect();
+        format!(".version 8.0\n.target sm_70\n.entry f()\n{{\n{statements}}}\n")
+    } else {
+        format!("{}\n\n", lines.join("\n"))
     }
 }
 
-/// What the patterns match, with one name for every variable. Labels and the signature are left out.
-fn instructions(directives: &[&BlockDirective]) -> Vec<String> {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[\[[\w$].*?\]\]").expect("a fixed pattern"));
-    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
+fn wired_lines<'a>(directives: &[&'a BlockDirective], is_ir: bool) -> Vec<WiredLine<'a>> {
+    let texts = instructions(directives);
+    let mut shapes = respelling::line_shapes(&as_function(&texts, is_ir, has_ptx(&texts)));
+    // Drop the function's own lines.
+    shapes.pop();
+    let mut shapes = shapes.split_off(shapes.len() - texts.len()).into_iter();
     let mut lines = Vec::new();
     for directive in directives {
-        if matches!(directive.kind, Kind::Label | Kind::Same) {
-            continue;
-        }
-        let line = VARIABLE.replace_all(&directive.pattern, "%v");
-        let line = line.replace(r"{{\[}}", "[").replace("{{[{]}}", "{");
-        let line = EXPRESSION.replace_all(&line, "").trim().to_owned();
-        if opcode_of(&line).is_some() {
-            lines.push(line);
-        }
+        let names = VARIABLE
+            .captures_iter(&directive.pattern)
+            .filter_map(|found| found.get(1));
+        let variables: Vec<_> = names.map(|name| name.as_str()).collect();
+        let is_instruction = instruction(directive).is_some();
+        let shape = if is_instruction {
+            shapes.next().unwrap_or_default()
+        } else {
+            format!("{} variables", variables.len())
+        };
+        lines.push(WiredLine {
+            shape,
+            variables,
+            is_instruction,
+        });
     }
     lines
+}
+
+fn instructions(directives: &[&BlockDirective]) -> Vec<String> {
+    directives
+        .iter()
+        .filter_map(|directive| instruction(directive))
+        .collect()
+}
+
+/// What the pattern matches, with one name for every variable. `None` for a label or the signature.
+fn instruction(directive: &BlockDirective) -> Option<String> {
+    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
+    if matches!(directive.kind, Kind::Label | Kind::Same) {
+        return None;
+    }
+    let line = VARIABLE.replace_all(&directive.pattern, "%v");
+    let line = line.replace(r"{{\[}}", "[").replace("{{[{]}}", "{");
+    let line = EXPRESSION.replace_all(&line, "").trim().to_owned();
+    opcode_of(&line)?;
+    Some(line)
 }
 
 /// With its modifiers, as it is written.

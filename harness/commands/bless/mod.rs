@@ -32,6 +32,7 @@ mod mlir;
 mod patterns;
 mod place;
 mod regions;
+mod rewiring;
 mod rewrite;
 mod sample;
 mod sampler;

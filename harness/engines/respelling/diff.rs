@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffTag};
 
 use super::line::{FreeName, PlainLine};
+use super::pairs::NamePairs;
 use super::{assembly, ir, ptx, spirv};
 use crate::engines::functions::names::unquoted;
 use crate::engines::functions::{FunctionBounds, FunctionSyntax, find_functions};
+use crate::ground::lines::line_spans;
 
 /// After this, the alignment of one function is finished coarsely. That shows more lines as changed, never fewer.
 const ALIGNING_TIME: Duration = Duration::from_secs(5);
@@ -49,7 +51,7 @@ pub fn diff(before: &[u8], after: &[u8]) -> Vec<CodeDiff> {
     let mut diffs = Vec::new();
     // The functions come first, so that their uses decide which attributes and metadata correspond.
     for function in after.order.iter().chain(removed).chain([&None]) {
-        pairs.leave_function();
+        pairs.retain(|name| matches!(name, FreeName::OfModule(_)));
         let lines = diff_lines(before.of(function), after.of(function), &mut pairs);
         if lines.iter().any(|line| line.change != LineChange::Same) {
             let function = function.clone();
@@ -57,6 +59,17 @@ pub fn diff(before: &[u8], after: &[u8]) -> Vec<CodeDiff> {
         }
     }
     diffs
+}
+
+/// For each line of `code`, its words in one spelling and with no names. Two lines that differ only in those are equal.
+pub fn line_shapes(code: &str) -> Vec<String> {
+    let spans: Vec<_> = line_spans(code.as_bytes()).collect();
+    let mut shapes = vec![String::new(); spans.len()];
+    for line in Parts::read(code.as_bytes()).lines.values().flatten() {
+        let started = spans.partition_point(|span| span.start <= line.offset);
+        shapes[started - 1] += &line.shape;
+    }
+    shapes
 }
 
 #[derive(Default)]
@@ -128,7 +141,7 @@ fn function_names(text: &str, functions: &[FunctionBounds]) -> Vec<String> {
     names
 }
 
-fn diff_lines(before: &[PlainLine], after: &[PlainLine], pairs: &mut NamePairs) -> Vec<DiffLine> {
+fn diff_lines(before: &[PlainLine], after: &[PlainLine], pairs: &mut NamePairs<FreeName>) -> Vec<DiffLine> {
     let deadline = Some(Instant::now() + ALIGNING_TIME);
     let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &shapes(before), &shapes(after), deadline);
     let mut lines = Vec::new();
@@ -162,31 +175,4 @@ fn shapes(lines: &[PlainLine]) -> Vec<&str> {
 fn shown(change: LineChange, line: &PlainLine) -> DiffLine {
     let text = line.written.clone();
     DiffLine { change, text }
-}
-
-/// Which later name each earlier one has become. No name has two partners, so a swapped operand is a change.
-#[derive(Default)]
-struct NamePairs {
-    later: HashMap<FreeName, FreeName>,
-    earlier: HashMap<FreeName, FreeName>,
-}
-
-impl NamePairs {
-    fn leave_function(&mut self) {
-        self.later.retain(|name, _| matches!(name, FreeName::OfModule(_)));
-        self.earlier.retain(|name, _| matches!(name, FreeName::OfModule(_)));
-    }
-
-    /// Pairs the names that are still free. Returns whether all of them are now partners.
-    fn accept(&mut self, before: &[FreeName], after: &[FreeName]) -> bool {
-        let mut agree = true;
-        for (old, new) in before.iter().zip(after) {
-            if !self.later.contains_key(old) && !self.earlier.contains_key(new) {
-                self.later.insert(old.clone(), new.clone());
-                self.earlier.insert(new.clone(), old.clone());
-            }
-            agree &= self.later.get(old) == Some(new);
-        }
-        agree
-    }
 }

@@ -8,10 +8,12 @@ mod assembly;
 mod diff;
 mod ir;
 mod line;
+mod pairs;
 mod ptx;
 mod spirv;
 #[cfg(test)]
 mod tests;
 
-pub use diff::{CodeDiff, DiffLine, LineChange, diff};
+pub use diff::{CodeDiff, DiffLine, LineChange, diff, line_shapes};
+pub use pairs::NamePairs;
 pub use ptx::plain_opcode;
