@@ -40,6 +40,8 @@ pub struct Failure {
     pub hint: Option<Box<NamesHint>>,
     /// It is a dead check that `lint --accept` recorded.
     pub is_accepted: bool,
+    /// Which of the notes quotes a tool's own messages.
+    messages_note: Option<u32>,
 }
 
 impl FailureKind {
@@ -49,6 +51,7 @@ impl FailureKind {
             diagnostic,
             hint: None,
             is_accepted: false,
+            messages_note: None,
         }
     }
 
@@ -65,6 +68,22 @@ impl Failure {
             message.helps.extend_from_slice(&hint.helps);
         }
         message.render(coloured)
+    }
+
+    /// Adds a note with the start of a tool's own messages, if it had any.
+    pub fn with_messages(mut self, messages: &[u8]) -> Self {
+        let index = self.diagnostic.notes.len();
+        self.diagnostic = quoting(self.diagnostic, "it said", messages);
+        if self.diagnostic.notes.len() > index {
+            self.messages_note = Some(index as u32);
+        }
+        self
+    }
+
+    /// The note that [`Self::with_messages`] added.
+    pub fn messages(&self) -> Option<&str> {
+        let note = self.diagnostic.notes.get(self.messages_note? as usize)?;
+        Some(note)
     }
 
     /// A command that could not be run to its end.
@@ -84,7 +103,7 @@ impl Failure {
 
     pub fn not_started(command: &str, status: Status, messages: &[u8]) -> Self {
         let title = format!("`{command}` failed with {status}, as a program could not start");
-        FailureKind::Broken.with(quoting(Diagnostic::new(title), "it said", messages))
+        FailureKind::Broken.saying(title).with_messages(messages)
     }
 
     /// A command that ended badly.
@@ -102,7 +121,7 @@ impl Failure {
             _ if says_so => (FailureKind::Crash, format!("`{command}` crashed, with {status}")),
             _ => (FailureKind::Command, format!("`{command}` failed with {status}")),
         };
-        kind.with(quoting(Diagnostic::new(title), "it said", messages))
+        kind.saying(title).with_messages(messages)
     }
 }
 

@@ -55,20 +55,24 @@ impl<'a> Cause<'a> {
 
 /// The parts of its notes that do not merely differ from cell to cell.
 fn details(failure: &Failure) -> Vec<&str> {
-    let notes = failure.diagnostic.notes.iter().map(String::as_str);
-    match failure.kind {
-        // These quote the cell's output, or addresses.
-        FailureKind::Mismatch | FailureKind::Crash => Vec::new(),
-        _ => notes.flat_map(errors_in).collect(),
+    // These quote the cell's output, or addresses.
+    if matches!(failure.kind, FailureKind::Mismatch | FailureKind::Crash) {
+        return Vec::new();
     }
+    let mut details = Vec::new();
+    for note in &failure.diagnostic.notes {
+        if failure.messages() == Some(note) {
+            details.extend(errors_in(note));
+        } else {
+            details.push(note.as_str());
+        }
+    }
+    details
 }
 
 /// Of a note that quotes a tool, only the errors: each version draws the source in its own way, a validator counts the
-/// lines of the cell's own module, and clang ends by naming the target. Any other note counts in full.
+/// lines of the cell's own module, and clang ends by naming the target.
 fn errors_in(note: &str) -> Vec<&str> {
-    if !note.starts_with("it said:") {
-        return vec![note];
-    }
     let errors: Vec<_> = ERROR_LINE.find_iter(note).map(|found| found.as_str()).collect();
     if errors.is_empty() { vec![note] } else { errors }
 }

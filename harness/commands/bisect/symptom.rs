@@ -146,9 +146,7 @@ fn is_steady(word: &str) -> bool {
 }
 
 fn stable_message_of(failure: &Failure) -> Option<String> {
-    let mut notes = failure.diagnostic.notes.iter();
-    let said = notes.find_map(|note| note.strip_prefix("it said:"))?;
-    stable_message(said.as_bytes(), failure.kind == FailureKind::Crash)
+    stable_message(failure.messages()?.as_bytes(), failure.kind == FailureKind::Crash)
 }
 
 /// The part of a tool's messages that tells one error from another, free of names and line numbers.

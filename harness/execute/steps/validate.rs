@@ -6,7 +6,7 @@ use super::module;
 use crate::engines::inspect::{self, AssemblyOptions, Usage, Validation, ValidatorRefusal};
 use crate::execute::compile::command_line;
 use crate::execute::runner::Attempt;
-use crate::execute::{Failure, FailureKind, Outcome, Retained, quoting};
+use crate::execute::{Failure, FailureKind, Outcome, Retained};
 use crate::ground::diagnostic::{Diagnostic, Text};
 use crate::ground::process::Command;
 use crate::plan::{Build, ValidateWork};
@@ -99,7 +99,9 @@ fn refused(validator: &str, refusal: &ValidatorRefusal, bytes: &[u8]) -> Failure
         let name = "<module>";
         message = message.at(Text { name, bytes }, line.clone(), "");
     }
-    FailureKind::Finding.with(quoting(message, "it said", refusal.said.as_bytes()))
+    FailureKind::Finding
+        .with(message)
+        .with_messages(refusal.said.as_bytes())
 }
 
 /// The module's figures, and the budgets that they break. Without the validator's `usage`, only the counts of

@@ -2,7 +2,7 @@
 
 use super::hosted::{Hosted, HostedReport};
 use crate::engines::shell::Executed;
-use crate::execute::{Failure, FailureKind, quoting, usage};
+use crate::execute::{Failure, FailureKind, usage};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::llvm_names;
 use crate::ground::process::base_name;
@@ -15,8 +15,8 @@ pub fn by_not(log: &[Executed], hosted: &Hosted) -> Option<Failure> {
         let is_unread = !command.stderr.is_empty();
         if command.is_negated && is_unread && (is_mistaken_check(report) || is_mistaken_call(command, true)) {
             let advice = "if that error is what the test is for, add `2>&1 | FileCheck %s` and check its text";
-            let error = quoting(unexcused(command, "`not`"), "it said", &command.stderr);
-            return Some(FailureKind::Dead.with(error.help(advice)));
+            let error = unexcused(command, "`not`").help(advice);
+            return Some(FailureKind::Dead.with(error).with_messages(&command.stderr));
         }
     }
     None

@@ -107,7 +107,7 @@ pub fn failures_in(log: &[Executed], hosted: &Hosted) -> Vec<Failure> {
                 "`{name}` ended with {}, and the test expects it to {expected}",
                 command.status
             );
-            failures.push(FailureKind::Command.with(quoting(Diagnostic::new(title), "it said", &command.stderr)));
+            failures.push(FailureKind::Command.saying(title).with_messages(&command.stderr));
         } else if reported.is_empty() {
             let mut failure = Failure::of_command(&name, command.status, &messages_of(command, hosted));
             failure.diagnostic = quoting(failure.diagnostic, "it printed", &command.stdout);
