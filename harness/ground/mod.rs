@@ -15,6 +15,7 @@ pub mod feature_names;
 pub mod files;
 pub mod folders;
 pub mod kernel;
+pub mod lack;
 pub mod lines;
 pub mod llvm_names;
 pub mod memo;

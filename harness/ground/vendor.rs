@@ -12,6 +12,9 @@ pub enum Vendor {
 }
 
 impl Vendor {
+    /// The programs that are also looked for in the CUDA toolkit.
+    pub const CUDA_PROGRAMS: [&str; 4] = ["nvcc", "ptxas", "nvdisasm", "cuobjdump"];
+
     pub const ALL: [Self; 2] = [Self::Cuda, Self::Rocm];
 
     /// As a matrix file and a feature spell it.

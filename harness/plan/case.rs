@@ -7,6 +7,7 @@ use super::{Build, Cell, CellFeatures, Request};
 use crate::engines::device::Api;
 use crate::engines::inspect::Validator;
 use crate::ground::diagnostic::Diagnostic;
+use crate::ground::lack::Lack;
 use crate::ground::test_name::TestName;
 use crate::test_files::discover::TestFile;
 
@@ -18,6 +19,8 @@ pub struct Case {
     pub fate: Fate,
     /// The cases of the same file whose results it uses. A filter may have left some of them out of the run.
     pub needs: Vec<TestName>,
+    /// What to install, for a cell that is skipped for want of it.
+    pub lack: Option<Lack>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -110,6 +113,7 @@ impl Case {
             stage,
             fate,
             needs: Vec::new(),
+            lack: None,
         }
     }
 

@@ -13,6 +13,7 @@ use super::{
 use crate::engines::toolchain::Toolchain;
 use crate::ground::coordinates::Values;
 use crate::ground::diagnostic::{Diagnostic, Text};
+use crate::ground::lack::Lack;
 use crate::ground::test_name::TestName;
 use crate::test_files::Subject;
 use crate::test_files::cells::{cell_values, checks_something};
@@ -37,7 +38,7 @@ enum Prospect {
     /// The test's own conditions, or its folder's, say so.
     RuledOut(String),
     /// This machine cannot run it.
-    Unsupported(String),
+    Unsupported(String, Option<Lack>),
     Malformed(Diagnostic),
 }
 
@@ -72,7 +73,7 @@ pub fn plan(
 
     let mut planned = FileCases::default();
     for (target, cell) in cells {
-        let fate = match planner.prospect(target, &cell) {
+        let (fate, lack) = match planner.prospect(target, &cell) {
             Prospect::Ready(build) => {
                 let work = CheckWork {
                     build,
@@ -85,14 +86,12 @@ pub fn plan(
                 planned.impossible.push((cell, reason));
                 continue;
             }
-            Prospect::Impossible(reason) | Prospect::RuledOut(reason) | Prospect::Unsupported(reason) => {
-                Fate::Skip(reason)
-            }
-            Prospect::Malformed(error) => Fate::malformed(error),
+            Prospect::Impossible(reason) | Prospect::RuledOut(reason) => (Fate::Skip(reason), None),
+            Prospect::Unsupported(reason, lack) => (Fate::Skip(reason), lack),
+            Prospect::Malformed(error) => (Fate::malformed(error), None),
         };
-        planned
-            .cases
-            .push(Case::new(subject.file, &cell, Stage::Main, fate.unless_broken(&cell)));
+        let case = Case::new(subject.file, &cell, Stage::Main, fate.unless_broken(&cell));
+        planned.cases.push(Case { lack, ..case });
     }
     if !planned.cases.is_empty() {
         skip_lines_with_no_cell(subject, &mut planned);
@@ -216,7 +215,7 @@ impl<'a> MatrixPlanner<'a> {
                     builds.push(build);
                     built.insert(architecture);
                 }
-                Prospect::Unsupported(_) => {
+                Prospect::Unsupported(..) => {
                     skipped.insert(architecture);
                 }
                 Prospect::Impossible(_) | Prospect::RuledOut(_) => {}
@@ -233,7 +232,7 @@ impl<'a> MatrixPlanner<'a> {
     fn prospect(&self, target: &Target, cell: &Cell) -> Prospect {
         let backend = &*target.backend;
         if backend.uses_llvm() && cell.toolchain().bindir.is_none() {
-            return Prospect::Unsupported(format!("no LLVM is installed{SEE_DOCTOR}"));
+            return Prospect::Unsupported(format!("no LLVM is installed{SEE_DOCTOR}"), Some(Lack::Llvm));
         }
         let features = CellFeatures::new(self.subject, cell);
         let templates = Templates::new(features, backend);
@@ -252,16 +251,23 @@ impl<'a> MatrixPlanner<'a> {
             let making = skip.making.as_deref();
             !skip.impossible && making.is_none_or(|output| products.contains(&output))
         };
-        let missing = missing.or_else(|| toolkits::skip_reason(cell, backend.toolkit?));
-        if let Some(reason) = missing.or_else(|| templates.skip_reason(is_relevant)) {
-            return Prospect::Unsupported(reason);
+        if let Some(reason) = missing {
+            return Prospect::Unsupported(reason, Some(Lack::LlvmTool));
+        }
+        if let Some(vendor) = backend.toolkit
+            && let Some(reason) = toolkits::skip_reason(cell, vendor)
+        {
+            return Prospect::Unsupported(reason, Some(Lack::of_toolkit(vendor)));
+        }
+        if let Some(skip) = templates.skip(is_relevant) {
+            return Prospect::Unsupported(templates.reason_of(skip), skip.lacks);
         }
         if let Some(error) = self.mistake(target, cell) {
             return Prospect::Malformed(error);
         }
         match Build::new(self.request, self.subject, self.matrix, cell, backend, &products) {
             Ok(build) => Prospect::Ready(Arc::new(build)),
-            Err(missing @ TemplateError::Missing(_)) => Prospect::Unsupported(missing.to_string()),
+            Err(missing @ TemplateError::Missing(_, lack)) => Prospect::Unsupported(missing.to_string(), lack),
             Err(TemplateError::Invalid(cause)) => Prospect::Malformed(self.error(target, cause)),
         }
     }

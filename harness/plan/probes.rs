@@ -111,7 +111,7 @@ fn passes(templates: Templates, probe: &Probe) -> Result<bool, String> {
 fn unless_missing<T>(filled: Result<T, TemplateError>) -> Result<Option<T>, String> {
     match filled {
         Ok(filled) => Ok(Some(filled)),
-        Err(TemplateError::Missing(_)) => Ok(None),
+        Err(TemplateError::Missing(..)) => Ok(None),
         Err(TemplateError::Invalid(cause)) => Err(cause),
     }
 }

@@ -9,6 +9,7 @@ use super::{CellFeatures, probes, toolkits};
 use crate::ground::byte_order;
 use crate::ground::errand;
 use crate::ground::folders;
+use crate::ground::lack::Lack;
 use crate::ground::process::Command;
 use crate::ground::vendor::Vendor;
 use crate::test_files::config::{self, Backend, Probe, Skip};
@@ -22,7 +23,7 @@ pub const OUTPUT_FILE: &str = "output";
 #[derive(Debug, thiserror::Error)]
 pub enum TemplateError {
     #[error("{0} is not installed")]
-    Missing(String),
+    Missing(String, Option<Lack>),
     #[error("{0}")]
     Invalid(String),
 }
@@ -57,18 +58,22 @@ impl<'a> Templates<'a> {
         Ok(Self::new(self.features.deeper(), self.backend))
     }
 
-    /// The reason of the first skip that is `wanted` and holds in the cell.
-    pub fn skip_reason(&self, wanted: impl Fn(&Skip) -> bool) -> Option<String> {
-        let skip = self
-            .backend
-            .skips
-            .iter()
-            .find(|skip| wanted(skip) && skip.when.holds(&self.features))?;
+    /// The first skip that is `wanted` and holds in the cell.
+    pub fn skip(&self, wanted: impl Fn(&Skip) -> bool) -> Option<&'a Skip> {
+        let mut skips = self.backend.skips.iter();
+        skips.find(|skip| wanted(skip) && skip.when.holds(&self.features))
+    }
+
+    pub fn reason_of(&self, skip: &Skip) -> String {
         let mut words = self.words(&skip.reason).unwrap_or_default();
         match words.pop() {
-            Some(reason) => Some(reason.to_string_lossy().into_owned()),
-            None => Some(skip.reason.clone()),
+            Some(reason) => reason.to_string_lossy().into_owned(),
+            None => skip.reason.clone(),
         }
+    }
+
+    pub fn skip_reason(&self, wanted: impl Fn(&Skip) -> bool) -> Option<String> {
+        Some(self.reason_of(self.skip(wanted)?))
     }
 
     /// The flags of this name that apply in the cell.
@@ -122,9 +127,10 @@ impl<'a> Templates<'a> {
     fn program(&self, name: &OsStr, llvm_tool: Option<&str>, search_path: &OsStr) -> Result<PathBuf, TemplateError> {
         let programs = &self.features.cell.programs;
         let shown = name.to_string_lossy();
+        let missing_program = |what| TemplateError::Missing(what, Some(Lack::of_program(&shown)));
         let is_named = shown.contains('/') || programs.is_replaced(&shown);
         if !is_named && llvm_tool == Some(&shown) {
-            let missing = || TemplateError::Missing(format!("{shown} for {}", programs.toolchain.label()));
+            let missing = || missing_program(format!("{shown} for {}", programs.toolchain.label()));
             return programs.toolchain.tool(&shown).ok_or_else(missing);
         }
         let found = programs.find_for_cell(name, search_path);
@@ -137,7 +143,7 @@ impl<'a> Templates<'a> {
             None if is_named => Err(TemplateError::Invalid(format!(
                 "{shown} is not a program that can be run"
             ))),
-            None => Err(TemplateError::Missing(shown.into_owned())),
+            None => Err(missing_program(shown.to_string())),
         }
     }
 
@@ -182,7 +188,7 @@ impl<'a> Templates<'a> {
 
     fn placeholder(&self, name: &str) -> Result<Vec<OsString>, TemplateError> {
         let cell = self.features.cell;
-        let missing = || TemplateError::Missing(name.to_owned());
+        let missing = || TemplateError::Missing(name.to_owned(), None);
         let value: OsString = match name {
             "llvm" => cell.toolchain().bindir.clone().unwrap_or_default().into(),
             "version" => cell.toolchain().facts().major.ok_or_else(missing)?.to_string().into(),

@@ -9,6 +9,7 @@ use super::{Cell, PlannedFile};
 use crate::engines::toolchain::Toolkit;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::feature_names::toolkit_version_in;
+use crate::ground::lack::Lack;
 use crate::ground::vendor::Vendor;
 
 /// The vendors on whose headers some case is compiled.
@@ -56,7 +57,7 @@ pub(super) fn has_feature(cell: &Cell, name: &str) -> Option<bool> {
 pub(super) fn placeholder(cell: &Cell, name: &str) -> Option<Result<Vec<OsString>, TemplateError>> {
     let (key, part) = name.split_once(':')?;
     let vendor = vendor_named(key)?;
-    let missing = || TemplateError::Missing(format!("a {vendor} toolkit"));
+    let missing = || TemplateError::Missing(format!("a {vendor} toolkit"), Some(Lack::of_toolkit(vendor)));
     let Some(toolkit) = toolkit(cell, vendor) else {
         return Some(Err(missing()));
     };

@@ -144,7 +144,7 @@ fn a_driver_that_cannot_write_its_cache_is_broken_and_not_absent() {
         .run(&format!("run {SPIRV} --device opencl"))
         .exits(2)
         .says("it is broken");
-    machine.run("doctor --llvm 22").says("Broken:");
+    machine.run("doctor --llvm 22").exits(1).says("Broken:");
 }
 
 #[test]

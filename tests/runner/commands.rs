@@ -83,8 +83,21 @@ fn doctor_says_what_runs_and_how_to_get_the_rest() {
         .says("pm=legacy,new");
     ran.says("LLVM 19 has no legacy pass manager")
         .says("ptxas is not installed\n    to get it: python3 -m venv")
-        .says("to get it: micromamba create")
+        .says("found no CUDA toolkit\n    to get it: micromamba create")
         .never_says("see `warpcheck doctor`");
+}
+
+#[test]
+fn doctor_takes_a_remedy_from_what_a_skip_lacks_and_not_from_its_words() {
+    let mine = "extends = 'nvptx'\n\
+                [[skip]]\nwhen = 'sm_70'\nreason = 'ours is away'\nlacks = 'libclc'\n\
+                [[skip]]\nwhen = 'sm_80'\nreason = 'not on CUDA'\n";
+    Project::new(&[("warpcheck.toml", "matrix = ['mine.toml']"), ("mine.toml", mine)])
+        .warpcheck("doctor --llvm 19 --device none")
+        .exits(0)
+        .says("ours is away\n    to get it: apt-get install libclc")
+        .says("not on CUDA")
+        .never_says("not on CUDA\n    to get it");
 }
 
 #[test]

@@ -162,7 +162,7 @@ impl Sampler<'_> {
         }
         let build = match Build::new(self.request, self.subject, matrix, cell, backend, &outputs) {
             Ok(build) => build,
-            Err(missing @ TemplateError::Missing(_)) => return Err(Refusal::Skipped(missing.to_string())),
+            Err(missing @ TemplateError::Missing(..)) => return Err(Refusal::Skipped(missing.to_string())),
             Err(TemplateError::Invalid(cause)) => return Err(self.failed(FailureKind::Malformed.saying(cause))),
         };
         for sample in &mut samples {

@@ -8,11 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::options::SharedOptions;
+use crate::engines::device::Api;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
+use crate::ground::lack::Lack;
 use crate::ground::vendor::Vendor;
 use crate::ground::workers;
-use crate::plan::{Case, Fate, Plan, Request, SEE_DOCTOR, Selection, Work};
+use crate::plan::{Case, DeviceChoice, Fate, Plan, Request, SEE_DOCTOR, Selection, Stage, Work};
 use crate::report::terminal;
 use crate::test_files::config::{Backend, Settings};
 use crate::test_files::discover::TestFile;
@@ -25,50 +27,6 @@ const INSTALL_PTXAS: &str = "python3 -m venv ~/ptxas && ~/ptxas/bin/pip install 
     export PATH=\"$PATH:$(echo ~/ptxas/lib/python3*/site-packages/nvidia/cuda_nvcc/bin)\"";
 const INSTALL_LIBDEVICE: &str = "python3 -m venv ~/ptxas && ~/ptxas/bin/pip install nvidia-cuda-nvcc-cu12 && \
     export CUDA_PATH=\"$(echo ~/ptxas/lib/python3*/site-packages/nvidia/cuda_nvcc)\"";
-const INSTALL_ROCM: &str = "apt-get install libamdhip64-dev rocm-device-libs";
-
-/// How to get what a skip's reason speaks of. The first that fits is used, and an empty one means no way.
-const REMEDIES: [(&str, &str); 21] = [
-    ("is too old for", "use a newer clang, or an older toolkit"),
-    ("CUDA toolkit", INSTALL_CUDA),
-    ("this CUDA", INSTALL_CUDA),
-    ("CUDA in ", INSTALL_CUDA),
-    ("nvdisasm", INSTALL_CUDA),
-    ("ROCm toolkit", INSTALL_ROCM),
-    ("this ROCm", INSTALL_ROCM),
-    ("ROCm in ", INSTALL_ROCM),
-    ("no device library", "use a ROCm and a clang of the same age"),
-    (" does not know ", ""),
-    (
-        "no LLVM",
-        "apt-get install clang-19 llvm-19, or name a build with --llvm BINDIR",
-    ),
-    (" has no clang in", "apt-get install clang-N, or build it"),
-    (" for llvm", "apt-get install clang-N llvm-N"),
-    ("ptxas is not", INSTALL_PTXAS),
-    ("libdevice", INSTALL_LIBDEVICE),
-    (
-        "llvm-spirv",
-        "apt-get install llvm-spirv-N, where it is packaged for this version",
-    ),
-    ("spirv-", "apt-get install spirv-tools"),
-    (
-        "libclc",
-        "apt-get install libclc-N, or put its .bc files in $WARPCHECK_LIBCLC/N",
-    ),
-    (
-        "CUDA",
-        "use a machine with an NVIDIA driver, or take the tests to one with `run --bundle` and `replay`",
-    ),
-    (
-        "OpenCL",
-        "install conda-forge's pocl-cpu, and point OCL_ICD_VENDORS at its etc/OpenCL/vendors",
-    ),
-    (
-        "is not installed",
-        "put it on PATH, or name it under [tools] in warpcheck.toml",
-    ),
-];
 
 #[derive(clap::Args)]
 pub struct DoctorCommand {
@@ -86,7 +44,8 @@ struct Checkup<'a> {
     runs: BTreeMap<String, Coverage<'a>>,
     toolkits: Vec<String>,
     later_steps: BTreeSet<String>,
-    obstacles: BTreeSet<&'a str>,
+    /// The reasons for skips, each with what would end it.
+    obstacles: BTreeMap<&'a str, Option<Lack>>,
     broken: BTreeSet<String>,
 }
 
@@ -101,8 +60,9 @@ impl DoctorCommand {
         let checkup = Checkup::of(&request, &plan);
         let for_run_tests = request.toolchains.for_run_tests(&settings)?;
         let for_run_tests = for_run_tests.iter().map(|toolchain| toolchain.describe());
+        let status = if checkup.broken.is_empty() { 0 } else { 1 };
         terminal::print(&checkup.text(for_run_tests.collect()));
-        Ok(0)
+        Ok(status)
     }
 }
 
@@ -147,7 +107,7 @@ impl<'a> Checkup<'a> {
                 checkup.add(request, &planned.file, case);
             }
             for (_, reason) in &planned.impossible {
-                checkup.obstacles.insert(reason);
+                checkup.obstacles.insert(reason, None);
             }
         }
         checkup
@@ -163,7 +123,7 @@ impl<'a> Checkup<'a> {
             }
             Fate::Skip(reason) => {
                 if case.cell.backend.is_some() {
-                    self.obstacles.insert(reason);
+                    self.obstacles.insert(reason, lack_of(request, case));
                 }
                 return;
             }
@@ -203,11 +163,11 @@ impl<'a> Checkup<'a> {
     fn text(self, for_run_tests: Vec<String>) -> String {
         let mut missing = Vec::new();
         let mut hopeless = Vec::new();
-        for reason in &self.obstacles {
+        for (reason, lack) in &self.obstacles {
             let reason = reason.replace(SEE_DOCTOR, "");
-            match REMEDIES.iter().find(|(sign, _)| reason.contains(sign)) {
-                Some((_, remedy)) if !remedy.is_empty() => missing.push(format!("{reason}\n    to get it: {remedy}")),
-                _ => hopeless.push(reason),
+            match *lack {
+                Some(lack) => missing.push(format!("{reason}\n    to get it: {}", remedy(lack))),
+                None => hopeless.push(reason),
             }
         }
         let mut text = self.matrix_text();
@@ -237,6 +197,52 @@ impl<'a> Checkup<'a> {
             }
         }
         text
+    }
+}
+
+/// What is not installed, if that is why `case` is skipped.
+fn lack_of(request: &Request, case: &Case) -> Option<Lack> {
+    let backend = case.cell.backend.as_ref()?;
+    match case.stage {
+        Stage::Validate => {
+            let validator = backend.validator?;
+            match validator.locate(&case.cell.programs.tools()) {
+                Some(_) => None,
+                None => Some(Lack::of_program(validator.name())),
+            }
+        }
+        Stage::Device => {
+            let api = backend.device?;
+            if request.device != DeviceChoice::Auto || request.devices.probe(api).is_ok() {
+                return None;
+            }
+            match api {
+                Api::Cuda => Some(Lack::CudaDevice),
+                Api::OpenCl => Some(Lack::OpenclDevice),
+            }
+        }
+        Stage::Main | Stage::Emulate | Stage::Agree => case.lack,
+    }
+}
+
+fn remedy(lack: Lack) -> &'static str {
+    match lack {
+        Lack::Llvm => "apt-get install clang-19 llvm-19, or name a build with --llvm BINDIR",
+        Lack::LlvmTool => "apt-get install clang-N llvm-N, or build it",
+        Lack::NewerClang => "use a newer clang, or an older toolkit",
+        Lack::Cuda => INSTALL_CUDA,
+        Lack::Ptxas => INSTALL_PTXAS,
+        Lack::Libdevice => INSTALL_LIBDEVICE,
+        Lack::Rocm => "apt-get install libamdhip64-dev rocm-device-libs",
+        Lack::MatchingRocm => "use a ROCm and a clang of the same age",
+        Lack::Libclc => "apt-get install libclc-N, or put its .bc files in $WARPCHECK_LIBCLC/N",
+        Lack::LlvmSpirv => "apt-get install llvm-spirv-N, where it is packaged for this version",
+        Lack::SpirvTools => "apt-get install spirv-tools",
+        Lack::CudaDevice => {
+            "use a machine with an NVIDIA driver, or take the tests to one with `run --bundle` and `replay`"
+        }
+        Lack::OpenclDevice => "install conda-forge's pocl-cpu, and point OCL_ICD_VENDORS at its etc/OpenCL/vendors",
+        Lack::Program => "put it on PATH, or name it under [tools] in warpcheck.toml",
     }
 }
 

@@ -116,6 +116,7 @@ fn emulation_of(case: &Case, build: &Arc<Build>, instruction_limit: u64) -> Case
         instruction_limit,
     };
     Case {
+        lack: None,
         name: case.name.clone(),
         cell: Arc::clone(&case.cell),
         stage: Stage::Emulate,

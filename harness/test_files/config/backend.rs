@@ -16,6 +16,7 @@ use crate::engines::device;
 use crate::engines::inspect;
 use crate::ground::condition::Condition;
 use crate::ground::diagnostic::Text;
+use crate::ground::lack::Lack;
 use crate::ground::vendor::Vendor;
 
 pub type Backends = BTreeMap<String, Arc<Backend>>;
@@ -146,6 +147,7 @@ pub struct Skip {
     pub impossible: bool,
     /// It holds only for a cell that makes this output.
     pub making: Option<String>,
+    pub lacks: Option<Lack>,
 }
 
 /// Help for a step that fails with a message that matches `says`.

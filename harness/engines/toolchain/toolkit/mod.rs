@@ -40,9 +40,6 @@ pub struct RuntimeHeaders {
 type ToolkitSearch = Result<Option<Toolkit>, String>;
 
 impl Vendor {
-    /// The programs that are also looked for in the CUDA toolkit.
-    pub const CUDA_PROGRAMS: [&str; 4] = ["nvcc", "ptxas", "nvdisasm", "cuobjdump"];
-
     /// An error if the user named a folder that holds no part of a toolkit.
     pub fn toolkit(self) -> Result<Option<&'static Toolkit>, String> {
         static CUDA: LazyLock<ToolkitSearch> = LazyLock::new(|| Vendor::Cuda.search());
