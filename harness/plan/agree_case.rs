@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{AgreeWork, Case, CaseJob, Cell, CellFeatures, Fate, Request, Stage, Work};
-use crate::engines::device::Keyword;
+use crate::engines::device::ScriptKeyword;
 use crate::test_files::Subject;
 
 const STEP: &str = "agree";
@@ -13,7 +13,7 @@ pub fn plan(request: &Request, subject: Subject, cases: &[Case]) -> Option<Case>
     let asking = || {
         cases
             .iter()
-            .filter(|case| case.cell.directives.script.has(Keyword::Agree))
+            .filter(|case| case.cell.directives.script.has(ScriptKeyword::Agree))
     };
     let first = asking().next()?;
     let features = |case| features_of(subject, case);

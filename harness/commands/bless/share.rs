@@ -24,7 +24,7 @@ const ROUNDS: usize = 12;
 const MODELS: usize = 24;
 
 /// Each line of an output that goes unchecked: the index of its sample, and its number.
-type Dropped = HashSet<(usize, usize)>;
+type UncheckedLines = HashSet<(usize, usize)>;
 
 /// For each sample that has one merged line, its check.
 type LineOwners<'a> = BTreeMap<usize, &'a DraftCheck>;
@@ -91,7 +91,7 @@ enum VariableNaming {
 struct BlockAttempt {
     directives: Vec<BlockDirective>,
     /// The lines that no prefix could hold.
-    missed: Dropped,
+    missed: UncheckedLines,
 }
 
 pub struct BlockWriter<'a> {
@@ -101,7 +101,7 @@ pub struct BlockWriter<'a> {
     reserved: &'a [String],
     covers: CoverFinder<'a>,
     /// The lines dropped from the blocks so far. One of them may define an alias that a later block uses.
-    unchecked: Dropped,
+    unchecked: UncheckedLines,
     /// Their number, with each label counted.
     pub unchecked_count: usize,
 }
@@ -119,7 +119,7 @@ impl<'a> BlockWriter<'a> {
             only,
             reserved,
             covers: CoverFinder::new(samples),
-            unchecked: Dropped::new(),
+            unchecked: UncheckedLines::new(),
             unchecked_count: 0,
         }
     }
@@ -145,7 +145,7 @@ impl<'a> BlockWriter<'a> {
     /// Drops the lines that no prefix can hold until none is left. Only the attempts with fresh names decide which, so
     /// that a second bless drops the same lines as the first.
     fn directives(&mut self, name: &str, peers: &[usize]) -> Vec<BlockDirective> {
-        let mut dropped = Dropped::new();
+        let mut dropped = UncheckedLines::new();
         let mut round = 0;
         let mut chosen = loop {
             let attempt = self.attempt(name, peers, &dropped, VariableNaming::Fresh);
@@ -169,7 +169,7 @@ impl<'a> BlockWriter<'a> {
         chosen.directives
     }
 
-    fn drop_bodies(&self, name: &str, peers: &[usize], dropped: &mut Dropped) {
+    fn drop_bodies(&self, name: &str, peers: &[usize], dropped: &mut UncheckedLines) {
         for &peer in peers {
             if let Some(function) = self.codes[peer].functions.get(name) {
                 dropped.extend(function.lines.iter().map(|line| (peer, line.number)));
@@ -177,7 +177,7 @@ impl<'a> BlockWriter<'a> {
         }
     }
 
-    fn checks(&self, name: &str, peer: usize, dropped: &Dropped) -> Vec<DraftCheck> {
+    fn checks(&self, name: &str, peer: usize, dropped: &UncheckedLines) -> Vec<DraftCheck> {
         let code = &self.codes[peer];
         let (Some(output), Some(function)) = (code.output, code.functions.get(name)) else {
             return code.earlier.get(name).cloned().unwrap_or_default();
@@ -198,7 +198,13 @@ impl<'a> BlockWriter<'a> {
         draft(output, function, &style, keeps)
     }
 
-    fn attempt(&mut self, name: &str, peers: &[usize], dropped: &Dropped, naming: VariableNaming) -> BlockAttempt {
+    fn attempt(
+        &mut self,
+        name: &str,
+        peers: &[usize],
+        dropped: &UncheckedLines,
+        naming: VariableNaming,
+    ) -> BlockAttempt {
         let mut checks = BTreeMap::new();
         for &peer in peers {
             checks.insert(peer, self.checks(name, peer, dropped));

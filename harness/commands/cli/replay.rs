@@ -11,7 +11,7 @@ use std::time::Instant;
 use regex::Regex;
 
 use super::options::SharedOptions;
-use crate::engines::device::{Agreement, Bundle, Missing, Step};
+use crate::engines::device::{Agreement, Bundle, BundleStep, Missing};
 use crate::execute::{self, Contribution, FailureKind, Outcome, Party};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
@@ -61,9 +61,9 @@ struct Selected {
 }
 
 enum BundleEntry {
-    Present(Arc<Step>),
+    Present(Arc<BundleStep>),
     /// With each of its steps that the bundle holds, whether or not that is selected.
-    Agreement(Agreement, Vec<Option<Arc<Step>>>),
+    Agreement(Agreement, Vec<Option<Arc<BundleStep>>>),
     Missing(Missing),
 }
 
@@ -177,7 +177,7 @@ impl BundleEntry {
         }
     }
 
-    fn step(&self) -> Option<&Step> {
+    fn step(&self) -> Option<&BundleStep> {
         match self {
             Self::Present(step) => Some(step),
             Self::Agreement(..) | Self::Missing(_) => None,
@@ -199,7 +199,7 @@ impl BundleEntry {
     }
 }
 
-fn replay_step(step: &Step, request: &Request) -> Outcome {
+fn replay_step(step: &BundleStep, request: &Request) -> Outcome {
     let outcome = match request.check_device(step.job.api, None) {
         Ok(()) => execute::run_job(&request.devices, &step.job, request.timeout(&Settings::defaults())),
         Err(obstacle) => Outcome::blocked(obstacle),
@@ -208,7 +208,7 @@ fn replay_step(step: &Step, request: &Request) -> Outcome {
 }
 
 /// Equal jobs run once, so a step that is selected too costs nothing more.
-fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<Step>>], request: &Request) -> Outcome {
+fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<BundleStep>>], request: &Request) -> Outcome {
     let mut parties = Vec::new();
     let mut skip_reasons = Vec::new();
     for ((name, emulated), step) in agreement.steps.iter().zip(steps) {

@@ -23,7 +23,7 @@ use crate::report::comparison::{
 
 /// A case that has run.
 #[derive(Clone, Copy)]
-struct FinishedCase<'a> {
+struct CaseWithRecord<'a> {
     case: &'a Case,
     record: &'a Record,
 }
@@ -39,7 +39,7 @@ impl FileComparer<'_> {
     /// `records` are those of the file's cases, in their order.
     pub fn compare(&self, planned: &PlannedFile, records: &[Record]) -> Comparison {
         let all = planned.cases.iter().zip(records);
-        let all: Vec<_> = all.map(|(case, record)| FinishedCase { case, record }).collect();
+        let all: Vec<_> = all.map(|(case, record)| CaseWithRecord { case, record }).collect();
         let mut comparison = Comparison::default();
         for pair in self.pairs(&all) {
             add_verdict(&mut comparison, pair);
@@ -58,12 +58,12 @@ impl FileComparer<'_> {
     }
 
     /// A case that belongs to both sides is its own partner.
-    fn pairs<'a>(&self, all: &[FinishedCase<'a>]) -> Vec<Sides<Option<FinishedCase<'a>>>> {
+    fn pairs<'a>(&self, all: &[CaseWithRecord<'a>]) -> Vec<Sides<Option<CaseWithRecord<'a>>>> {
         let on = |side| {
             all.iter()
                 .filter(move |ran| self.contrast.side_of(ran.case) == Some(side))
         };
-        let pair = |before: Option<&FinishedCase<'a>>, after: Option<&FinishedCase<'a>>| Sides {
+        let pair = |before: Option<&CaseWithRecord<'a>>, after: Option<&CaseWithRecord<'a>>| Sides {
             before: before.copied(),
             after: after.copied(),
         };
@@ -89,7 +89,7 @@ impl FileComparer<'_> {
         pairs
     }
 
-    fn cell_of(&self, pair: Sides<FinishedCase>) -> ComparedCell {
+    fn cell_of(&self, pair: Sides<CaseWithRecord>) -> ComparedCell {
         let mut coordinates = pair.before.record.coordinates.clone();
         for coordinate in &pair.after.record.coordinates {
             if !coordinates.contains(coordinate) {
@@ -123,7 +123,7 @@ impl FileComparer<'_> {
     }
 }
 
-fn add_verdict(comparison: &mut Comparison, pair: Sides<Option<FinishedCase>>) {
+fn add_verdict(comparison: &mut Comparison, pair: Sides<Option<CaseWithRecord>>) {
     let codes = pair.map(|ran| ran.map(|ran| ran.record.code()));
     match (codes.before, codes.after) {
         (Some(Code::Unsupported), Some(Code::Unsupported)) => comparison.counts.skipped_on_both_sides += 1,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::FinishedCase;
+use super::CaseWithRecord;
 use crate::engines::inspect::{self, AssemblyOptions, FunctionFigures, Module, Tools, Usage, Validation, Validator};
 use crate::execute::Retained;
 use crate::execute::compile::Bytes;
@@ -27,7 +27,7 @@ pub struct CellOutputs {
 
 impl CellOutputs {
     /// `all` are the cases of the file.
-    pub(super) fn gather(main: FinishedCase, all: &[FinishedCase], deadline: Option<Instant>) -> Self {
+    pub(super) fn gather(main: CaseWithRecord, all: &[CaseWithRecord], deadline: Option<Instant>) -> Self {
         let mut gathered = Self {
             test: main.case.name.to_string(),
             tools: Tools {
@@ -49,7 +49,7 @@ impl CellOutputs {
             return gathered;
         };
         let is_validation =
-            |ran: &&FinishedCase| ran.case.stage == Stage::Validate && ran.case.name.cell() == main.case.name.cell();
+            |ran: &&CaseWithRecord| ran.case.stage == Stage::Validate && ran.case.name.cell() == main.case.name.cell();
         for (name, product) in &outcome.products {
             let Some(bytes) = &gathered.load(product) else { continue };
             let mut figures = Vec::new();
@@ -118,8 +118,8 @@ impl CellOutputs {
     }
 
     /// A validation that gave no figures has its own verdict. The module still tells a part of them.
-    fn figures_of_step(&mut self, validation: Option<&FinishedCase>, bytes: &[u8]) -> Vec<FunctionFigures> {
-        if let Some(FinishedCase { record, .. }) = validation {
+    fn figures_of_step(&mut self, validation: Option<&CaseWithRecord>, bytes: &[u8]) -> Vec<FunctionFigures> {
+        if let Some(CaseWithRecord { record, .. }) = validation {
             let outcome = &record.outcome;
             let has_failed_early = outcome.figures.is_empty() && !outcome.failures.is_empty();
             if outcome.skip_reason.is_some() || has_failed_early {

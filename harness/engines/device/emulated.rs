@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::playback::{self, EarlyEnd, Executor};
 use super::script::{Buffer, KernelCall, ParsedScript, Placement, ScriptFailure};
-use super::{Job, Outcome, Ran, Readings};
+use super::{Job, JobOutcome, Ran, Readings};
 use crate::engines::emulator::{Emulator, KernelLaunch, Stop, Terms};
 use crate::ground::obstacle::Obstacle;
 
@@ -27,21 +27,21 @@ pub fn emulate(job: &Job, terms: Terms) -> Ran {
     }
 }
 
-fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, printed: &str) -> Outcome {
+fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, printed: &str) -> JobOutcome {
     match end {
         Some(EarlyEnd::Fault(faults)) => failures.extend(faults),
-        Some(EarlyEnd::TimedOut) => return Outcome::TimedOut,
+        Some(EarlyEnd::TimedOut) => return JobOutcome::TimedOut,
         // A wrong result before a skip still fails.
         _ if !failures.is_empty() => {}
-        Some(EarlyEnd::Blocked(obstacle)) => return Outcome::Blocked(obstacle),
-        None => return Outcome::Passed,
+        Some(EarlyEnd::Blocked(obstacle)) => return JobOutcome::Blocked(obstacle),
+        None => return JobOutcome::Passed,
     }
     if let Some(first) = failures.first_mut()
         && !printed.is_empty()
     {
         first.diagnostic.notes.push(format!("the kernels printed:\n{printed}"));
     }
-    Outcome::of_failures(&job.script, failures)
+    JobOutcome::of_failures(&job.script, failures)
 }
 
 fn play(

@@ -25,12 +25,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use agreement::{Consensus, Witness, consensus};
-pub use bundle::{Agreement, Bundle, Missing, Step};
+pub use bundle::{Agreement, Bundle, BundleStep, Missing};
 pub use description::Description;
 pub use emulated::emulate;
 pub use playback::Readings;
 pub use pool::Devices;
-pub use script::{Keyword, Script};
+pub use script::{Script, ScriptKeyword};
 pub use worker::serve_if_worker;
 
 use self::script::ScriptFailure;
@@ -66,15 +66,15 @@ pub struct Job {
 }
 
 pub struct Ran {
-    pub outcome: Outcome,
+    pub outcome: JobOutcome,
     /// Says how the job's runs differed, if it ran more than once and they did.
     pub unsteadiness: Option<String>,
     /// `None` unless the script was played to its end.
     pub readings: Option<Arc<Readings>>,
 }
 
-impl From<Outcome> for Ran {
-    fn from(outcome: Outcome) -> Self {
+impl From<JobOutcome> for Ran {
+    fn from(outcome: JobOutcome) -> Self {
         Self {
             outcome,
             unsteadiness: None,
@@ -84,7 +84,7 @@ impl From<Outcome> for Ran {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum JobOutcome {
     Passed,
     Blocked(Obstacle),
     Failed(Vec<Diagnostic>),
@@ -92,7 +92,7 @@ pub enum Outcome {
     TimedOut,
 }
 
-impl Outcome {
+impl JobOutcome {
     fn of_failures(script: &Script, failures: Vec<ScriptFailure>) -> Self {
         match failures.iter().find(|failure| failure.is_mistake) {
             Some(mistake) => Self::Malformed(script.locate(mistake.clone())),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::worker::{Worker, WorkerRequest, WorkerVerdict};
-use super::{Api, Description, Job, Outcome, Ran, driver};
+use super::{Api, Description, Job, JobOutcome, Ran, driver};
 use crate::ground::memo::{Memo, lock};
 use crate::ground::obstacle::Obstacle;
 use crate::ground::slots;
@@ -69,7 +69,7 @@ impl Devices {
     /// Waiting for a turn, and starting a worker, do not count against `timeout`.
     pub fn run(&self, job: &Job, timeout: Duration) -> Ran {
         if let Err(obstacle) = self.probe(job.api) {
-            return Outcome::Blocked(obstacle).into();
+            return JobOutcome::Blocked(obstacle).into();
         }
         let request = Arc::new(WorkerRequest::from(job));
         let run = || self.run_in_turn(job.api, &request, timeout);
@@ -79,11 +79,11 @@ impl Devices {
             _ => None,
         };
         let outcome = match verdict {
-            WorkerVerdict::Passed(_) => Outcome::Passed,
-            WorkerVerdict::Blocked(obstacle) => Outcome::Blocked(obstacle),
-            WorkerVerdict::TimedOut => Outcome::TimedOut,
+            WorkerVerdict::Passed(_) => JobOutcome::Passed,
+            WorkerVerdict::Blocked(obstacle) => JobOutcome::Blocked(obstacle),
+            WorkerVerdict::TimedOut => JobOutcome::TimedOut,
             WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) => {
-                Outcome::of_failures(&job.script, findings)
+                JobOutcome::of_failures(&job.script, findings)
             }
         };
         Ran {

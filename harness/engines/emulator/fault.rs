@@ -4,7 +4,7 @@ use super::program::{Program, Site};
 use crate::ground::diagnostic::{Diagnostic, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub enum FaultRule {
     OutOfBounds,
     Misaligned,
     StateSpace,
@@ -15,7 +15,7 @@ pub enum Rule {
     Deadlock,
 }
 
-/// In the order of [`Rule`].
+/// In the order of [`FaultRule`].
 pub const RULE_NAMES: [&str; 8] = [
     "out-of-bounds",
     "misaligned",
@@ -38,7 +38,7 @@ pub struct Fault {
     help: Option<&'static str>,
 }
 
-impl Rule {
+impl FaultRule {
     pub fn name(self) -> &'static str {
         RULE_NAMES[self as usize]
     }

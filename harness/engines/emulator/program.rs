@@ -81,7 +81,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct ResultRegister {
     pub register: u32,
     /// The bits that the register has.
     pub mask: u64,
@@ -98,8 +98,8 @@ pub struct Address {
 
 pub enum Op {
     Compute(Compute),
-    Special(Special, Target),
-    Load(Transfer<Target>),
+    Special(Special, ResultRegister),
+    Load(Transfer<ResultRegister>),
     /// Comes before an `ld.global.nc` of this many bytes, whose cache does not see the launch's own writes.
     RequireUnwritten(Address, usize),
     Store(Transfer<Source>),
@@ -116,13 +116,13 @@ pub enum Op {
     Allocate {
         name: String,
         size: Source,
-        target: Target,
+        target: ResultRegister,
     },
-    SaveStack(Target),
+    SaveStack(ResultRegister),
     RestoreStack(Source),
     Branch(Site),
     IndexedBranch(Source, Vec<Site>),
-    Call(Call),
+    Call(FunctionCall),
     Return,
     Exit,
     Trap,
@@ -135,7 +135,7 @@ pub enum Op {
 pub struct Compute {
     pub operation: Operation,
     pub sources: [Source; MOST_SOURCES],
-    pub target: Target,
+    pub target: ResultRegister,
 }
 
 #[derive(Clone, Copy)]
@@ -187,7 +187,7 @@ pub struct Atomic {
     pub update: Update,
     pub operands: [Source; 2],
     /// `None` for `red`.
-    pub target: Option<Target>,
+    pub target: Option<ResultRegister>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -211,7 +211,7 @@ pub struct Mbarrier {
     pub semantics: Semantics,
     /// A count, a state or a parity.
     pub operand: Source,
-    pub target: Option<Target>,
+    pub target: Option<ResultRegister>,
 }
 
 #[derive(Clone, Copy)]
@@ -236,7 +236,7 @@ pub struct BarrierReduction {
     /// Takes the number of true votes, and of all votes.
     pub result: fn(u32, u32) -> u64,
     pub vote: Source,
-    pub target: Target,
+    pub target: ResultRegister,
 }
 
 pub struct Collective {
@@ -244,8 +244,8 @@ pub struct Collective {
     /// `None` for the forms without `.sync`, which take the lanes that are there.
     pub members: Option<Source>,
     pub sources: [Source; 3],
-    pub target: Option<Target>,
-    pub predicate: Option<Target>,
+    pub target: Option<ResultRegister>,
+    pub predicate: Option<ResultRegister>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -273,11 +273,11 @@ pub enum Matrix {
     Multiply {
         product: Box<MatrixProduct>,
         sources: [Vec<Source>; 3],
-        targets: Vec<Target>,
+        targets: Vec<ResultRegister>,
     },
-    Load(MatrixTransfer<Target>),
+    Load(MatrixTransfer<ResultRegister>),
     Store(MatrixTransfer<Source>),
-    Transpose(Source, Target),
+    Transpose(Source, ResultRegister),
 }
 
 pub struct MatrixTransfer<T> {
@@ -289,18 +289,18 @@ pub struct MatrixTransfer<T> {
     pub registers: Vec<T>,
 }
 
-pub struct Call {
+pub struct FunctionCall {
     /// The function's address.
     pub callee: Source,
     pub arguments: Vec<Source>,
-    pub results: Vec<Target>,
+    pub results: Vec<ResultRegister>,
 }
 
 impl Source {
     pub const ZERO: Self = Self::Constant(0);
 }
 
-impl Target {
+impl ResultRegister {
     pub fn whole(register: u32) -> Self {
         Self { register, mask: !0 }
     }

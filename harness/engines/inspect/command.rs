@@ -8,7 +8,7 @@ use clap::Parser;
 
 use super::arguments::InspectArguments;
 use super::elf::dependencies::LibrarySearch;
-use super::survey::{Survey, Surveyor};
+use super::survey::{FileSurvey, Surveyor};
 use super::{KnownBad, Rules, Tools, load, report};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::streams::{Streams, is_stdin};
@@ -113,7 +113,7 @@ fn inspect(
     }
 }
 
-fn print(survey: &Survey, arguments: &InspectArguments, out: &mut dyn io::Write) -> io::Result<()> {
+fn print(survey: &FileSurvey, arguments: &InspectArguments, out: &mut dyn io::Write) -> io::Result<()> {
     if arguments.json {
         report::write_json(survey, out)?;
     } else if !arguments.quiet {

@@ -34,7 +34,7 @@ pub use budget::{Budget, BudgetError, FunctionFigures, Usage, check_budgets, mea
 pub use command::{Configured, main};
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;
-pub use module::{Binding, Format, Module, SymbolKind};
+pub use module::{Format, Module, SymbolBinding, SymbolKind};
 pub use read::{ReadError, detect};
 pub use rules::{Ban, Finding, KnownBad, RULE_NAMES, Rules, Waiver, Waivers, examine};
 pub use spirv::read_binary as read_spirv;

@@ -73,7 +73,7 @@ pub struct Expansion {
 pub struct Symbol {
     pub name: String,
     pub kind: SymbolKind,
-    pub binding: Binding,
+    pub binding: SymbolBinding,
     pub span: Option<Span>,
     /// The first function that refers to it, where it is undefined and the format tells.
     pub user: Option<String>,
@@ -88,7 +88,7 @@ pub enum SymbolKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binding {
+pub enum SymbolBinding {
     Exported,
     Internal,
     Undefined,
@@ -153,7 +153,7 @@ impl Module<'_> {
 
     /// Whether it defines any function.
     pub fn has_code(&self) -> bool {
-        let is_defined = |symbol: &&Symbol| matches!(symbol.binding, Binding::Exported | Binding::Internal);
+        let is_defined = |symbol: &&Symbol| matches!(symbol.binding, SymbolBinding::Exported | SymbolBinding::Internal);
         let mut defined = self.symbols.iter().filter(is_defined);
         !self.kernels.is_empty() || defined.any(|symbol| symbol.kind == SymbolKind::Function)
     }
@@ -163,7 +163,7 @@ impl Module<'_> {
         self.text.as_deref()
     }
 
-    pub fn symbols_bound(&self, binding: Binding) -> impl Iterator<Item = &Symbol> {
+    pub fn symbols_bound(&self, binding: SymbolBinding) -> impl Iterator<Item = &Symbol> {
         self.symbols.iter().filter(move |symbol| symbol.binding == binding)
     }
 }
@@ -183,7 +183,7 @@ impl Expansion {
 }
 
 impl Symbol {
-    pub(super) fn new(name: impl Into<String>, kind: SymbolKind, binding: Binding, span: Option<Span>) -> Self {
+    pub(super) fn new(name: impl Into<String>, kind: SymbolKind, binding: SymbolBinding, span: Option<Span>) -> Self {
         Self {
             name: name.into(),
             kind,

@@ -2,7 +2,7 @@
 //!
 //! A reader calls `begin_function`, then `count` for each instruction and `call` or `call_unknown` for each call,
 //! then `end_function`. A callee may be defined later. One that never is counts as unknown, unless the module's
-//! symbol of that name is `Binding::Supplied`. Depends on no reader.
+//! symbol of that name is `SymbolBinding::Supplied`. Depends on no reader.
 
 mod graph;
 

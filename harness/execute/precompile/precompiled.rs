@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use tempfile::TempDir;
 
-use crate::engines::inspect::{self, Binding, Module, Rules, SymbolKind, Tools};
+use crate::engines::inspect::{self, Module, Rules, SymbolBinding, SymbolKind, Tools};
 use crate::ground::folders;
 use crate::ground::process::{Command, Finished};
 use crate::plan::HeaderSet;
@@ -101,7 +101,7 @@ fn succeed_in_silence(command: &Command, deadline: Option<Instant>) -> Option<Fi
 
 fn exported_functions(ir: &[u8]) -> Option<Vec<String>> {
     let mut symbols = Module::read(ir, &Tools::default()).ok()?.symbols;
-    symbols.retain(|symbol| symbol.kind == SymbolKind::Function && symbol.binding == Binding::Exported);
+    symbols.retain(|symbol| symbol.kind == SymbolKind::Function && symbol.binding == SymbolBinding::Exported);
     Some(symbols.into_iter().map(|symbol| symbol.name).collect())
 }
 

@@ -20,7 +20,7 @@ pub(super) fn run(attempt: &Attempt, work: &DeviceWork) -> Outcome {
     };
     let request = &attempt.runner.request;
     if request.saves_bundle {
-        lock(&attempt.runner.bundled).steps.push(device::Step {
+        lock(&attempt.runner.bundled).steps.push(device::BundleStep {
             name: attempt.case.name.to_string(),
             coordinates: attempt.case.cell.coordinates(),
             job: job.clone(),
@@ -71,15 +71,15 @@ pub(super) fn outcome_of(ran: Ran, script: &Script, runner: &str, timeout: Durat
     }
 }
 
-fn verdict_of(outcome: device::Outcome, runner: &str, timeout: Duration) -> Outcome {
+fn verdict_of(outcome: device::JobOutcome, runner: &str, timeout: Duration) -> Outcome {
     match outcome {
-        device::Outcome::Passed => Outcome::default(),
-        device::Outcome::Blocked(obstacle) => Outcome::blocked(obstacle),
-        device::Outcome::Failed(faults) => {
+        device::JobOutcome::Passed => Outcome::default(),
+        device::JobOutcome::Blocked(obstacle) => Outcome::blocked(obstacle),
+        device::JobOutcome::Failed(faults) => {
             Outcome::failed(faults.into_iter().map(|fault| FailureKind::Finding.with(fault)))
         }
-        device::Outcome::Malformed(error) => Outcome::failed([FailureKind::Malformed.with(error)]),
-        device::Outcome::TimedOut => {
+        device::JobOutcome::Malformed(error) => Outcome::failed([FailureKind::Malformed.with(error)]),
+        device::JobOutcome::TimedOut => {
             let title = format!("the {runner} did not finish within {} s", timeout.as_secs());
             Outcome::failed([FailureKind::Timeout.saying(title)])
         }

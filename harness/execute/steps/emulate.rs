@@ -26,14 +26,15 @@ pub(super) fn run(attempt: &Attempt, work: &EmulateWork) -> Outcome {
         Ok(emulation) => emulation,
         Err(failure) => return module::outcome_without(attempt, build, failure),
     };
-    let has_passed = ran.outcome == device::Outcome::Passed;
+    let has_passed = ran.outcome == device::JobOutcome::Passed;
     let timeout = attempt.job.timeout.unwrap_or_default();
     let mut outcome = super::device::outcome_of(ran, &build.directives.script, "emulator", timeout);
     if has_passed && attempt.subject.looks_for_dead_checks() {
         let is_needed = |waiver: &Waiver| !is_for_emulator(waiver) || used_waivers.contains(&waiver);
         let is_needed_in = |other: &Build, waiver: &Waiver, compiler: &Compiler, deadline| {
-            let needs =
-                |there: Emulation| there.ran.outcome != device::Outcome::Passed || there.used_waivers.contains(&waiver);
+            let needs = |there: Emulation| {
+                there.ran.outcome != device::JobOutcome::Passed || there.used_waivers.contains(&waiver)
+            };
             other.is_emulated && emulate(attempt, compiler, other, work.instruction_limit, deadline).map_or(true, needs)
         };
         let source = Text {

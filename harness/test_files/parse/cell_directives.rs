@@ -33,10 +33,10 @@ impl CellDirectives {
         for line in lines {
             let span = &line.text;
             match line.keyword {
-                Keyword::Buffer => script.push((device::Keyword::Buffer, span.clone())),
-                Keyword::Launch => script.push((device::Keyword::Launch, span.clone())),
-                Keyword::Expect => script.push((device::Keyword::Expect, span.clone())),
-                Keyword::Agree => script.push((device::Keyword::Agree, span.clone())),
+                Keyword::Buffer => script.push((device::ScriptKeyword::Buffer, span.clone())),
+                Keyword::Launch => script.push((device::ScriptKeyword::Launch, span.clone())),
+                Keyword::Expect => script.push((device::ScriptKeyword::Expect, span.clone())),
+                Keyword::Agree => script.push((device::ScriptKeyword::Agree, span.clone())),
                 keyword => {
                     let text = fill(&String::from_utf8_lossy(&file.bytes[span.clone()]));
                     let added = directives.add(keyword, &text, span);

@@ -9,9 +9,9 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Bundle, BundleError, MAX_BYTES, Missing, Step, from_message_pack};
+use super::{Bundle, BundleError, BundleStep, MAX_BYTES, Missing, from_message_pack};
 use crate::engines::device::script::{DirectiveLine, ScriptDirective, ScriptSource};
-use crate::engines::device::{Api, Job, Keyword, Script};
+use crate::engines::device::{Api, Job, Script, ScriptKeyword};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
 /// Of all steps together, each with its own copy of its module.
@@ -20,12 +20,12 @@ const MAX_EXPANDED_BYTES: u64 = 4 * MAX_BYTES;
 const NOT_COMPILED: &str = "the test was malformed or did not compile";
 
 const APIS: [(&str, Api); 2] = [("cuda", Api::Cuda), ("opencl", Api::OpenCl)];
-const KEYWORDS: [(&str, Keyword); 4] = [
-    ("BUFFER", Keyword::Buffer),
-    ("LAUNCH", Keyword::Launch),
-    ("EXPECT", Keyword::Expect),
+const KEYWORDS: [(&str, ScriptKeyword); 4] = [
+    ("BUFFER", ScriptKeyword::Buffer),
+    ("LAUNCH", ScriptKeyword::Launch),
+    ("EXPECT", ScriptKeyword::Expect),
     // Only within format 3.
-    ("AGREE", Keyword::Agree),
+    ("AGREE", ScriptKeyword::Agree),
 ];
 const KINDS: [(&str, ParameterKind); 7] = [
     ("pointer", ParameterKind::Pointer),
@@ -39,7 +39,7 @@ const KINDS: [(&str, ParameterKind); 7] = [
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Contents {
+pub struct Format1 {
     modules: Vec<ByteBuf>,
     kernels: Vec<Vec<StoredKernel>>,
     scripts: Vec<StoredScript>,
@@ -71,7 +71,7 @@ struct StoredStep {
     #[serde(default)]
     coordinates: Vec<(String, String)>,
     api: String,
-    /// These three index the lists in `Contents`.
+    /// These three index the lists in `Format1`.
     module: usize,
     kernels: usize,
     script: usize,
@@ -79,7 +79,7 @@ struct StoredStep {
 }
 
 /// The steps alone. Format 2 holds them in this form.
-pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
+pub fn store(bundle: &Bundle) -> Result<Format1, BundleError> {
     let jobs = || bundle.steps.iter().map(|step| &step.job);
     check_expansion(jobs().map(|job| weight(&job.module, &job.kernels)))?;
     let (modules, module_of) = distinct(jobs().map(|job| &job.module));
@@ -95,7 +95,7 @@ pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
         expect_failure: step.expect_failure,
     });
     let store_kernels = |kernels: &Vec<Kernel>| kernels.iter().map(StoredKernel::new).collect();
-    Ok(Contents {
+    Ok(Format1 {
         modules: modules.into_iter().cloned().map(ByteBuf::from).collect(),
         kernels: kernels.into_iter().map(store_kernels).collect(),
         scripts: scripts
@@ -111,7 +111,7 @@ pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
     restore(from_message_pack(bytes)?)
 }
 
-pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
+pub fn restore(contents: Format1) -> Result<Bundle, BundleError> {
     let mut kernel_lists = Vec::new();
     for stored in contents.kernels {
         let kernels: Result<Vec<_>, _> = stored.into_iter().map(StoredKernel::restore).collect();
@@ -141,7 +141,7 @@ fn restore_steps(
     modules: &[ByteBuf],
     kernel_lists: &[Vec<Kernel>],
     scripts: &[Script],
-) -> Result<Vec<Step>, BundleError> {
+) -> Result<Vec<BundleStep>, BundleError> {
     for step in &stored {
         if step.module >= modules.len() || step.kernels >= kernel_lists.len() || step.script >= scripts.len() {
             return Err(BundleError::Damaged(format!("a part of {} is missing", step.name)));
@@ -161,7 +161,7 @@ fn restore_steps(
             kernels: kernel_lists[step.kernels].clone(),
             script: scripts[step.script].clone(),
         };
-        steps.push(Step {
+        steps.push(BundleStep {
             name: step.name,
             coordinates: step.coordinates,
             job,

@@ -8,21 +8,21 @@ use super::{Bundle, BundleError, Missing, format1, from_message_pack};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Contents {
-    steps: format1::Contents,
+pub struct Format2 {
+    steps: format1::Format1,
     /// Each one's name, and why it is missing.
     missing: Vec<(String, String)>,
     stale: bool,
 }
 
 /// Format 3 holds this part in this form.
-pub fn store(bundle: &Bundle) -> Result<Contents, BundleError> {
+pub fn store(bundle: &Bundle) -> Result<Format2, BundleError> {
     let missing = bundle
         .missing
         .iter()
         .map(|step| (step.name.clone(), step.reason.clone()))
         .collect();
-    Ok(Contents {
+    Ok(Format2 {
         steps: format1::store(bundle)?,
         missing,
         stale: bundle.is_stale,
@@ -33,7 +33,7 @@ pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
     restore(from_message_pack(bytes)?)
 }
 
-pub fn restore(contents: Contents) -> Result<Bundle, BundleError> {
+pub fn restore(contents: Format2) -> Result<Bundle, BundleError> {
     let mut bundle = format1::restore(contents.steps)?;
     for (name, reason) in contents.missing {
         bundle.missing.push(Missing { name, reason });

@@ -12,8 +12,8 @@ use crate::engines::device::Readings;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contents {
-    base: format2::Contents,
+struct Format3 {
+    base: format2::Format2,
     files: Vec<Arc<ByteBuf>>,
     /// The indices of a step, of one of its directives, and of that directive's file.
     file_uses: Vec<(usize, usize, usize)>,
@@ -42,7 +42,7 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
         .iter()
         .zip(file_of)
         .map(|(&(step, directive, _), file)| (step, directive, file));
-    let contents = Contents {
+    let contents = Format3 {
         base: format2::store(bundle)?,
         files: files.into_iter().cloned().collect(),
         file_uses: file_uses.collect(),
@@ -52,7 +52,7 @@ pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Bundle, BundleError> {
-    let contents: Contents = from_message_pack(bytes)?;
+    let contents: Format3 = from_message_pack(bytes)?;
     let mut bundle = format2::restore(contents.base)?;
     for (step, directive, file) in contents.file_uses {
         let source = bundle

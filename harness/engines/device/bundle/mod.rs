@@ -28,7 +28,7 @@ const MAX_BYTES: u64 = if cfg!(fuzzing) { 1 << 20 } else { 1 << 30 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Bundle {
-    pub steps: Vec<Step>,
+    pub steps: Vec<BundleStep>,
     pub agreements: Vec<Agreement>,
     pub missing: Vec<Missing>,
     /// A later run began to replace it and did not finish, so its steps may be out of date.
@@ -43,7 +43,7 @@ pub struct Missing {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct BundleStep {
     pub name: String,
     /// The cell's axes with their values, for reports.
     pub coordinates: Values,
@@ -151,7 +151,7 @@ pub fn fuzz(data: &[u8]) {
     else {
         return;
     };
-    for Step { job, .. } in bundle.steps {
+    for BundleStep { job, .. } in bundle.steps {
         if let Err(diagnostic) = job.script.check_signatures(&job.kernels) {
             assert!(!diagnostic.to_string().is_empty());
         }

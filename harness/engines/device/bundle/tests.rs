@@ -4,7 +4,7 @@ use super::*;
 use crate::engines::device::{Api, Script};
 use crate::ground::kernel::{Kernel, Parameter, ParameterKind};
 
-fn step(name: &str, module: &[u8]) -> Step {
+fn step(name: &str, module: &[u8]) -> BundleStep {
     let text = "\n// BUFFER: x u8[4] = i\n// LAUNCH: k<<<1, 4>>>(x)\n// EXPECT: x = 2 * i";
     let parameters = vec![Parameter {
         kind: ParameterKind::Pointer,
@@ -21,7 +21,7 @@ fn step(name: &str, module: &[u8]) -> Step {
         kernels,
         script: Script::from_lines("a.cu", text).unwrap(),
     };
-    Step {
+    BundleStep {
         name: name.to_owned(),
         coordinates: Vec::new(),
         job,

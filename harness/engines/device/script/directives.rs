@@ -8,8 +8,8 @@ use super::element::{Element, Number};
 use super::evaluate::Evaluator;
 use super::expression::{Expression, Moment, Term, is_reserved};
 use super::{
-    Action, Agree, Argument, Buffer, BufferValues, Expect, Given, Keyword, Launch, ParsedScript, Placement,
-    ScriptDirective, input_file,
+    Action, Agree, Argument, Buffer, BufferValues, Expect, Given, Launch, ParsedScript, Placement, ScriptDirective,
+    ScriptKeyword, input_file,
 };
 
 const MAX_BUFFERS: usize = 256;
@@ -41,10 +41,10 @@ impl ScriptReader {
     pub fn read(&mut self, directive: &ScriptDirective) -> Result<(), Mistake> {
         let cursor = &mut ScriptCursor::new(&directive.text);
         let (action, example) = match directive.keyword {
-            Keyword::Buffer => (self.buffer(cursor, directive), "BUFFER: x f32[1000] mapped = 2 * i"),
-            Keyword::Launch => (self.launch(cursor), "LAUNCH: scale<<<4, 256>>>(2.5, x)"),
-            Keyword::Expect => (self.expect(cursor, directive), "EXPECT: x = 5 * i within 1 ulp"),
-            Keyword::Agree => (self.agree(cursor), "AGREE: x within 1 ulp"),
+            ScriptKeyword::Buffer => (self.buffer(cursor, directive), "BUFFER: x f32[1000] mapped = 2 * i"),
+            ScriptKeyword::Launch => (self.launch(cursor), "LAUNCH: scale<<<4, 256>>>(2.5, x)"),
+            ScriptKeyword::Expect => (self.expect(cursor, directive), "EXPECT: x = 5 * i within 1 ulp"),
+            ScriptKeyword::Agree => (self.agree(cursor), "AGREE: x within 1 ulp"),
         };
         let with_example = |mistake: Mistake| {
             if mistake.is_syntax && mistake.help.is_none() {

@@ -34,7 +34,7 @@ use cursor::Mistake;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Keyword {
+pub enum ScriptKeyword {
     Buffer,
     Launch,
     Expect,
@@ -44,7 +44,7 @@ pub enum Keyword {
 /// What a directive says, wherever it stands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ScriptDirective {
-    pub keyword: Keyword,
+    pub keyword: ScriptKeyword,
     pub text: String,
     /// The bytes of the file that the text names.
     pub file: Option<Arc<ByteBuf>>,
@@ -118,7 +118,7 @@ impl Mistake {
 }
 
 impl ScriptSource {
-    fn read(file: Text, directives: &[(Keyword, Span)], fill: &dyn Fn(&str) -> String) -> Self {
+    fn read(file: Text, directives: &[(ScriptKeyword, Span)], fill: &dyn Fn(&str) -> String) -> Self {
         let mut source = Self {
             file: file.name.to_owned(),
             ..Self::default()
@@ -166,7 +166,7 @@ impl From<ScriptSource> for Script {
 
 impl Script {
     #[cfg(any(fuzzing, test))]
-    pub fn parse(file: Text, directives: &[(Keyword, Span)]) -> Result<Self, Diagnostic> {
+    pub fn parse(file: Text, directives: &[(ScriptKeyword, Span)]) -> Result<Self, Diagnostic> {
         Self::parse_filled(file, Path::new(""), directives, &str::to_owned)
     }
 
@@ -175,7 +175,7 @@ impl Script {
     pub fn parse_filled(
         file: Text,
         folder: &Path,
-        directives: &[(Keyword, Span)],
+        directives: &[(ScriptKeyword, Span)],
         fill: &dyn Fn(&str) -> String,
     ) -> Result<Self, Diagnostic> {
         let mut source = ScriptSource::read(file, directives, fill);
@@ -188,10 +188,10 @@ impl Script {
     }
 
     pub fn launches(&self) -> bool {
-        self.has(Keyword::Launch)
+        self.has(ScriptKeyword::Launch)
     }
 
-    pub fn has(&self, keyword: Keyword) -> bool {
+    pub fn has(&self, keyword: ScriptKeyword) -> bool {
         let mut directives = self.source.directives.iter();
         directives.any(|directive| directive.keyword == keyword)
     }
@@ -270,10 +270,10 @@ pub fn fuzz(data: &[u8]) {
     for line in data.split(|&byte| byte == b'\n') {
         if let Some(first) = line.first() {
             let keyword = match first {
-                b'B' => Keyword::Buffer,
-                b'L' => Keyword::Launch,
-                b'A' => Keyword::Agree,
-                _ => Keyword::Expect,
+                b'B' => ScriptKeyword::Buffer,
+                b'L' => ScriptKeyword::Launch,
+                b'A' => ScriptKeyword::Agree,
+                _ => ScriptKeyword::Expect,
             };
             directives.push((keyword, start + 1..start + line.len()));
         }

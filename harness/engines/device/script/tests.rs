@@ -10,10 +10,10 @@ impl Script {
     /// Parses every line of `text` that starts with `// ` and one of our keywords.
     pub fn from_lines(name: &str, text: &str) -> Result<Self, Diagnostic> {
         let keywords = [
-            ("BUFFER:", Keyword::Buffer),
-            ("LAUNCH:", Keyword::Launch),
-            ("EXPECT:", Keyword::Expect),
-            ("AGREE:", Keyword::Agree),
+            ("BUFFER:", ScriptKeyword::Buffer),
+            ("LAUNCH:", ScriptKeyword::Launch),
+            ("EXPECT:", ScriptKeyword::Expect),
+            ("AGREE:", ScriptKeyword::Agree),
         ];
         let file = Text {
             name,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{MARKER, Reply, WorkerProgress, WorkerRequest, WorkerVerdict, encode};
+use super::{MARKER, WorkerProgress, WorkerReply, WorkerRequest, WorkerVerdict, encode};
 use crate::engines::device::script::ScriptFailure;
 use crate::engines::device::{Api, Description};
 use crate::ground::diagnostic::Diagnostic;
@@ -47,9 +47,9 @@ impl Worker {
         let mut worker =
             spawned.map_err(|error| Obstacle::Broken(format!("cannot start a worker for {api}: {error}")))?;
         let cause = match worker.receive() {
-            Some(Reply::Opened(Ok(description))) => return Ok((worker, description)),
-            Some(Reply::Opened(Err(Obstacle::Broken(cause)))) => cause,
-            Some(Reply::Opened(Err(unsupported))) => return Err(unsupported),
+            Some(WorkerReply::Opened(Ok(description))) => return Ok((worker, description)),
+            Some(WorkerReply::Opened(Err(Obstacle::Broken(cause)))) => cause,
+            Some(WorkerReply::Opened(Err(unsupported))) => return Err(unsupported),
             _ => format!("the worker {} while it opened the {api} driver", worker.ending()),
         };
         Err(worker.broken(cause))
@@ -113,14 +113,14 @@ impl Worker {
         let mut last = None;
         let mut verdict = loop {
             match self.receive() {
-                Some(Reply::Progress(progress)) => {
+                Some(WorkerReply::Progress(progress)) => {
                     if matches!(progress, WorkerProgress::Loading) {
                         self.link.get_mut().deadline = after(timeout);
                     }
                     last = Some(progress);
                 }
-                Some(Reply::Finished(verdict)) => break verdict,
-                Some(Reply::Opened(_)) | None => break self.unfinished(last),
+                Some(WorkerReply::Finished(verdict)) => break verdict,
+                Some(WorkerReply::Opened(_)) | None => break self.unfinished(last),
             }
         };
         if let WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) = &mut verdict
@@ -133,7 +133,7 @@ impl Worker {
         verdict
     }
 
-    fn receive(&mut self) -> Option<Reply> {
+    fn receive(&mut self) -> Option<WorkerReply> {
         rmp_serde::from_read(&mut self.link).ok()
     }
 

@@ -85,7 +85,7 @@ pub enum WorkerProgress {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Reply {
+enum WorkerReply {
     /// The first reply, which no request asks for.
     Opened(Result<Description, Obstacle>),
     Progress(WorkerProgress),

@@ -10,7 +10,7 @@ use std::sync::mpsc;
 
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process_group, setrlimit};
 
-use super::{MARKER, Reply, WorkerRequest, encode};
+use super::{MARKER, WorkerReply, WorkerRequest, encode};
 use crate::engines::device::execute::execute;
 use crate::engines::device::{Api, driver};
 use crate::ground::streams::print_to_stderr;
@@ -48,23 +48,23 @@ fn serve(api: Api) -> io::Result<()> {
     setrlimit(Resource::Core, no_core)?;
 
     let requests = listen(socket.try_clone()?)?;
-    let send = |reply: Reply| {
+    let send = |reply: WorkerReply| {
         // SAFETY: a null stream means every stream. It brings out what kernels printed.
         unsafe { libc::fflush(std::ptr::null_mut()) };
         (&socket).write_all(&encode(&reply))
     };
     let mut driver = match driver::open(api) {
         Ok(driver) => driver,
-        Err(obstacle) => return send(Reply::Opened(Err(obstacle))),
+        Err(obstacle) => return send(WorkerReply::Opened(Err(obstacle))),
     };
-    send(Reply::Opened(Ok(driver.description().clone())))?;
+    send(WorkerReply::Opened(Ok(driver.description().clone())))?;
     let report = |progress| {
         // If the parent is gone, `listen` ends this process.
-        let _ = send(Reply::Progress(progress));
+        let _ = send(WorkerReply::Progress(progress));
     };
     for request in requests {
         let verdict = execute(api, driver.as_mut(), &request, &report);
-        send(Reply::Finished(verdict))?;
+        send(WorkerReply::Finished(verdict))?;
     }
     Ok(())
 }

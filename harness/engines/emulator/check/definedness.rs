@@ -9,7 +9,7 @@ use crate::engines::emulator::types::low_bits;
 
 /// Where an undefined value came from.
 #[derive(Clone, Copy, Default)]
-pub enum Origin {
+pub enum UndefinedOrigin {
     #[default]
     Register,
     Memory {

@@ -7,7 +7,7 @@
 use super::order::{BlockOrder, FIRST_COPY_TIME, WarpId, WarpOrder};
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::lanes::{self, LaneSet};
-use crate::engines::emulator::memory::Allowance;
+use crate::engines::emulator::memory::MemoryAllowance;
 use crate::engines::emulator::program::{Scope, Site};
 
 /// A [`Stamp`] as plain numbers. The system hands out zeroed pages lazily, so cells that are not used cost nothing.
@@ -172,7 +172,7 @@ impl Shadow {
 
     /// Makes the cells small enough for an access of `size` bytes, in a storage of `total`.
     #[inline]
-    pub fn prepare(&mut self, size: usize, total: usize, allowance: &mut Allowance) -> Result<(), Stop> {
+    pub fn prepare(&mut self, size: usize, total: usize, allowance: &mut MemoryAllowance) -> Result<(), Stop> {
         if self.writes.is_empty() || size >> self.shift == 0 {
             self.refine(size.ilog2(), total, allowance)?;
         }
@@ -180,7 +180,7 @@ impl Shadow {
     }
 
     #[cold]
-    fn refine(&mut self, shift: u32, total: usize, allowance: &mut Allowance) -> Result<(), Stop> {
+    fn refine(&mut self, shift: u32, total: usize, allowance: &mut MemoryAllowance) -> Result<(), Stop> {
         let cells = total.div_ceil(1 << shift);
         allowance.take(3 * cells * size_of::<PackedStamp>() - self.bytes())?;
         let split = 1 << self.shift.saturating_sub(shift);

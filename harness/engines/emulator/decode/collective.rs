@@ -1,7 +1,7 @@
 //! Decodes barriers, and the instructions in which a warp's threads exchange values.
 
 use super::function::FunctionDecoder;
-use super::{Decoded, Refusal, known};
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::modifiers::Modifiers;
 use crate::engines::emulator::program::{Barrier, BarrierReduction, Collective, CollectiveKind, Op, Source, Special};
 use crate::engines::emulator::types::Type;
@@ -37,7 +37,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         let mut reduction = None;
         if action == "red" {
             let [result, rest @ .., vote] = operands else {
-                return Err(Refusal::NotImplemented);
+                return Err(DecodeRefusal::NotImplemented);
             };
             operands = rest;
             reduction = Some(BarrierReduction {
@@ -76,7 +76,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         }
         let count = if opcode == "shfl" { 3 } else { 1 };
         if values.len() != count || ty.format().is_some() {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         }
         let source_type = if opcode == "vote" { Type::PREDICATE } else { ty };
         let mut sources = [Source::ZERO; 3];

@@ -1,12 +1,12 @@
 //! Decodes the instructions that touch only registers.
 
 use super::function::FunctionDecoder;
-use super::{Decoded, Refusal, known};
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::arithmetic::{Formula, MOST_SOURCES, Operation, Spread, VideoOperand, video_formula};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::memory::addresses::{convert, from_generic};
 use crate::engines::emulator::modifiers::Modifiers;
-use crate::engines::emulator::program::{Source, Target};
+use crate::engines::emulator::program::{ResultRegister, Source};
 use crate::engines::emulator::types::{Type, TypeKind, low_bits};
 use crate::engines::inspect::ptx::PtxOperand;
 
@@ -36,7 +36,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
     fn apply(&mut self, formula: Formula, operands: &[PtxOperand<'a>]) -> Decoded {
         let (result, written) = known(operands.split_first())?;
         if written.len() != formula.sources.len() {
-            return Err(Refusal::WrongOperands);
+            return Err(DecodeRefusal::WrongOperands);
         }
         let mut sources = Vec::new();
         for (operand, &ty) in written.iter().zip(&formula.sources) {
@@ -48,7 +48,9 @@ impl<'a> FunctionDecoder<'_, 'a> {
         let (target, paired) = self.target_pair(result, formula.result)?;
         let second = match paired {
             Some(paired) => Some((known(formula.complement)?, paired)),
-            None => formula.carry_out.map(|carry| (carry, Target::whole(self.carry))),
+            None => formula
+                .carry_out
+                .map(|carry| (carry, ResultRegister::whole(self.carry))),
         };
         // Either result may overwrite a source of the other.
         let second = second.map(|(operation, target)| (self.derived(operation, &sources, Type::PREDICATE), target));
@@ -159,7 +161,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
 
 fn part_of(ty: Type, count: usize) -> Decoded<Type> {
     if ![1, 2, 4].contains(&count) || ty.width() < 16 {
-        return Err(Refusal::NotImplemented);
+        return Err(DecodeRefusal::NotImplemented);
     }
     Ok(Type::new(TypeKind::Bits, ty.width() / count as u32))
 }

@@ -1,10 +1,10 @@
 //! Decodes branches, calls, and the instructions that size the stack.
 
 use super::function::FunctionDecoder;
-use super::scopes::Symbol;
-use super::{Decoded, Refusal, known};
+use super::scopes::ScopeSymbol;
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::modifiers::Modifiers;
-use crate::engines::emulator::program::{Call, Op, Site, Source, Target};
+use crate::engines::emulator::program::{FunctionCall, Op, ResultRegister, Site, Source};
 use crate::engines::emulator::types::Type;
 use crate::engines::inspect::ptx::{PtxOperand, PtxStatement};
 
@@ -29,7 +29,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
             },
             ("stacksave", [mark]) => Op::SaveStack(self.target(mark, ty)?),
             ("stackrestore", [mark]) => Op::RestoreStack(self.source(mark, ty)?),
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         self.ops.push(op);
         Ok(())
@@ -38,29 +38,29 @@ impl<'a> FunctionDecoder<'_, 'a> {
     /// The index of the label's statement.
     fn label(&mut self, operand: &PtxOperand<'a>) -> Decoded<Site> {
         let &PtxOperand::Name(name, 0) = operand else {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         };
         match self.symbol(name)? {
-            Symbol::Label(statement) => Ok(statement as Site),
-            _ => Err(Refusal::Malformed(format!("`{name}` is not a label"))),
+            ScopeSymbol::Label(statement) => Ok(statement as Site),
+            _ => Err(DecodeRefusal::Malformed(format!("`{name}` is not a label"))),
         }
     }
 
     fn table(&mut self, operand: &PtxOperand<'a>) -> Decoded<Vec<Site>> {
         let statement = self.label(operand)? as usize;
         let Some(PtxStatement::BranchTargets(labels)) = self.definition.body.get(statement + 1) else {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         };
         labels.iter().map(|label| self.label(label)).collect()
     }
 
     /// `call (results), callee, (arguments), prototype`, where only the callee must be there.
-    fn call(&mut self, operands: &[PtxOperand<'a>]) -> Decoded<Call> {
+    fn call(&mut self, operands: &[PtxOperand<'a>]) -> Decoded<FunctionCall> {
         let (results, rest) = match operands {
             [PtxOperand::List(results), rest @ ..] => (&results[..], rest),
             _ => (&[][..], operands),
         };
-        let mut call = Call {
+        let mut call = FunctionCall {
             callee: self.source(known(rest.first())?, Type::U64)?,
             arguments: Vec::new(),
             results: Vec::new(),
@@ -75,7 +75,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         }
         for result in results {
             match self.passed_registers(result)? {
-                Some(registers) => call.results.extend(registers.map(Target::whole)),
+                Some(registers) => call.results.extend(registers.map(ResultRegister::whole)),
                 None => call.results.push(self.target(result, Type::U64)?),
             }
         }
@@ -85,7 +85,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
     fn passed_registers(&mut self, operand: &PtxOperand<'a>) -> Decoded<Option<std::ops::Range<u32>>> {
         if let &PtxOperand::Name(name, 0) = operand
             && name != "_"
-            && let Symbol::Passed { first, size } = self.symbol(name)?
+            && let ScopeSymbol::Passed { first, size } = self.symbol(name)?
         {
             return Ok(Some(first..first + size.div_ceil(8) as u32));
         }

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::globals::{size_of, space_of, type_of};
-use super::scopes::{Scopes, Symbol};
-use super::{Decoded, ModuleDecoder, Refusal, deciding, known, ranks};
+use super::scopes::{ScopeSymbol, Scopes};
+use super::{DecodeRefusal, Decoded, ModuleDecoder, deciding, known, ranks};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::modifiers::Modifiers;
-use crate::engines::emulator::program::{Function, Guard, Instruction, KernelTerms, Op, Site, Source, Target};
+use crate::engines::emulator::program::{Function, Guard, Instruction, KernelTerms, Op, ResultRegister, Site, Source};
 use crate::engines::emulator::types::Type;
 use crate::engines::inspect::ptx::{PtxDefinition, PtxOperand, PtxOperation, PtxStatement, PtxVariable};
 use crate::ground::diagnostic::Span;
@@ -72,7 +72,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
                 let size = registers.len() * 8;
                 let address = self.allocate(parameter.name, size);
                 self.spill(address, registers);
-                self.scopes.define(parameter.name, Symbol::Local(address));
+                self.scopes.define(parameter.name, ScopeSymbol::Local(address));
             }
         }
         for result in &definition.results {
@@ -96,11 +96,11 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         for parameter in &self.definition.parameters {
             if space_of(parameter) != Some(Space::Parameter) {
                 let cause = format!("the kernel's parameter `{}` is not in `.param`", parameter.name);
-                return Err(Refusal::Malformed(cause));
+                return Err(DecodeRefusal::Malformed(cause));
             }
             let address = self.module.globals.place(parameter, &mut self.module.program)?;
             terms.parameter_addresses.push(address);
-            self.scopes.define(parameter.name, Symbol::Fixed(address));
+            self.scopes.define(parameter.name, ScopeSymbol::Fixed(address));
         }
         Ok(())
     }
@@ -108,34 +108,36 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
     fn declare_passed(&mut self, variable: &PtxVariable<'a>) -> Decoded<std::ops::Range<u32>> {
         let size = size_of(variable)?;
         if size > MOST_PASSED_BYTES {
-            return Err(Refusal::Needs(format!("arguments of over {MOST_PASSED_BYTES} bytes")));
+            return Err(DecodeRefusal::Needs(format!(
+                "arguments of over {MOST_PASSED_BYTES} bytes"
+            )));
         }
         let first = self.scopes.fresh(size.div_ceil(8));
         let symbol = if variable.has("reg") {
             let ty = known(type_of(variable))?;
             let is_scalar = size == ty.bytes();
             if !is_scalar {
-                return Err(Refusal::NotImplemented);
+                return Err(DecodeRefusal::NotImplemented);
             }
-            Symbol::Register {
+            ScopeSymbol::Register {
                 number: first,
                 width: ty.width(),
             }
         } else {
-            Symbol::Passed { first, size }
+            ScopeSymbol::Passed { first, size }
         };
         self.scopes.define(variable.name, symbol);
         Ok(first..self.scopes.registers)
     }
 
     /// Every local variable is made at the function's start, so that one in a loop is made once.
-    fn allocate_locals(&mut self) -> Vec<Symbol> {
+    fn allocate_locals(&mut self) -> Vec<ScopeSymbol> {
         let mut locals = Vec::new();
         for statement in &self.definition.body {
             match statement {
                 PtxStatement::Variable(variable) if variable.has("local") => locals.push(match size_of(variable) {
-                    Ok(size) => Symbol::Local(self.allocate(variable.name, size)),
-                    Err(_) => Symbol::Opaque,
+                    Ok(size) => ScopeSymbol::Local(self.allocate(variable.name, size)),
+                    Err(_) => ScopeSymbol::Opaque,
                 }),
                 PtxStatement::Operation(operation) if operation.spelling.starts_with("alloca") => self.mark_stack(),
                 _ => {}
@@ -147,7 +149,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
     fn mark_stack(&mut self) {
         if self.function.stack_mark.is_none() {
             let mark = self.scopes.fresh(1);
-            self.ops.push(Op::SaveStack(Target::whole(mark)));
+            self.ops.push(Op::SaveStack(ResultRegister::whole(mark)));
             self.function.stack_mark = Some(mark);
         }
     }
@@ -159,13 +161,13 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         self.ops.push(Op::Allocate {
             name: name.to_owned(),
             size: self.module.constant(size as u64),
-            target: Target::whole(register),
+            target: ResultRegister::whole(register),
         });
         register
     }
 
     /// Returns the site of each statement.
-    fn body(&mut self, locals: Vec<Symbol>) -> Vec<Site> {
+    fn body(&mut self, locals: Vec<ScopeSymbol>) -> Vec<Site> {
         let mut locals = locals.into_iter();
         let mut sites = Vec::new();
         for statement in &self.definition.body {
@@ -175,11 +177,11 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
                 PtxStatement::ScopeEnd => self.scopes.leave(),
                 PtxStatement::Variable(variable) if variable.has("local") => {
                     self.scopes
-                        .define(variable.name, locals.next().unwrap_or(Symbol::Opaque));
+                        .define(variable.name, locals.next().unwrap_or(ScopeSymbol::Opaque));
                 }
                 PtxStatement::Variable(variable) => {
                     if self.declare(variable).is_err() {
-                        self.scopes.define(variable.name, Symbol::Opaque);
+                        self.scopes.define(variable.name, ScopeSymbol::Opaque);
                     }
                 }
                 PtxStatement::SourceLine { line: 0, .. } => self.source_line = None,
@@ -206,7 +208,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
         if variable.initialiser.is_some() {
             known(module.program.variables.last_mut())?.initial = module.globals.initial_bytes(variable)?;
         }
-        self.scopes.define(variable.name, Symbol::Fixed(address));
+        self.scopes.define(variable.name, ScopeSymbol::Fixed(address));
         Ok(())
     }
 
@@ -223,7 +225,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
 
     fn guard(&mut self, operand: &PtxOperand<'a>) -> Decoded<Guard> {
         let (PtxOperand::Name(name, 0) | PtxOperand::Not(name)) = operand else {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         };
         Ok(Guard {
             predicate: self.source(&PtxOperand::Name(name, 0), Type::PREDICATE)?,
@@ -232,7 +234,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
     }
 
     fn dispatch(&mut self, operation: &PtxOperation<'a>) -> Decoded {
-        let unreadable = || Refusal::Malformed("its operands cannot be read".into());
+        let unreadable = || DecodeRefusal::Malformed("its operands cannot be read".into());
         let operands = operation.operands.as_deref().ok_or_else(unreadable)?;
         let (opcode, mut modifiers) = Modifiers::of(&operation.spelling);
         let words = &mut modifiers;
@@ -248,9 +250,9 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             _ => self.computation(opcode, words, operands),
         };
         match outcome {
-            Ok(()) | Err(Refusal::WrongOperands) if !modifiers.is_empty() => Err(Refusal::NotImplemented),
+            Ok(()) | Err(DecodeRefusal::WrongOperands) if !modifiers.is_empty() => Err(DecodeRefusal::NotImplemented),
             // A matrix of a shape that is not known may well have other operands.
-            Err(Refusal::WrongOperands) if !opcode.ends_with("mma") => Err(Refusal::Malformed(format!(
+            Err(DecodeRefusal::WrongOperands) if !opcode.ends_with("mma") => Err(DecodeRefusal::Malformed(format!(
                 "`{}` does not take these operands",
                 operation.spelling
             ))),
@@ -270,7 +272,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
     fn emit(&mut self, outcome: Decoded, mut guard: Option<Guard>, span: &Span, what: &str) {
         match outcome {
             Ok(()) => {}
-            Err(Refusal::Malformed(cause)) => self.ops = vec![Op::Malformed(cause)],
+            Err(DecodeRefusal::Malformed(cause)) => self.ops = vec![Op::Malformed(cause)],
             Err(refusal) => self.ops = vec![Op::Unsupported(refusal.reason(what))],
         }
         let ops = std::mem::take(&mut self.ops);
@@ -279,7 +281,7 @@ impl<'m, 'a> FunctionDecoder<'m, 'a> {
             && let Some(guard) = &mut guard
         {
             let copy = self.temporary();
-            self.copy(guard.predicate, Target::whole(copy));
+            self.copy(guard.predicate, ResultRegister::whole(copy));
             guard.predicate = Source::Register(copy);
         }
         let unguarded = self.ops.drain(..).map(|op| (op, None));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::operands::literal;
-use super::{Decoded, Refusal, known};
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::memory::addresses::{self, Spacer};
 use crate::engines::emulator::memory::{MOST_SHARED_BYTES, RESERVED_SHARED, Space};
 use crate::engines::emulator::program::{Function, ModuleVariable, Program};
@@ -90,8 +90,8 @@ impl<'a> Globals<'a> {
     pub fn address(&self, name: &str) -> Decoded<u64> {
         match self.addresses.get(name) {
             Some(Some(address)) => Ok(*address),
-            Some(None) => Err(Refusal::Needs(format!("the variable `{name}`"))),
-            None => Err(Refusal::Malformed(format!("`{name}` is not declared"))),
+            Some(None) => Err(DecodeRefusal::Needs(format!("the variable `{name}`"))),
+            None => Err(DecodeRefusal::Malformed(format!("`{name}` is not declared"))),
         }
     }
 
@@ -103,7 +103,7 @@ impl<'a> Globals<'a> {
             return Ok(address);
         }
         if variable.has("extern") && !is_dynamic {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         }
         let size = if is_dynamic { None } else { Some(size_of(variable)?) };
         let address = self.next_address(space, size.unwrap_or(MOST_SHARED_BYTES))?;
@@ -134,11 +134,11 @@ impl<'a> Globals<'a> {
         let size = size_of(variable)?;
         if bytes.len() > size {
             let cause = format!("`{}` has more initial values than elements", variable.name);
-            return Err(Refusal::Malformed(cause));
+            return Err(DecodeRefusal::Malformed(cause));
         }
         // Short rows would need padding, and the reader does not keep their length.
         if is_nested && bytes.len() < size {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         }
         Ok(bytes)
     }
@@ -202,7 +202,7 @@ pub fn size_of(variable: &PtxVariable) -> Decoded<usize> {
         (Extent::Scalar, _) => 1,
         (Extent::Array(length), _) => length as usize,
         (Extent::Unsized, Some(list)) => flattened(list, &mut false).len(),
-        (Extent::Unsized, None) => return Err(Refusal::NotImplemented),
+        (Extent::Unsized, None) => return Err(DecodeRefusal::NotImplemented),
     };
     known(element.checked_mul(length))
 }

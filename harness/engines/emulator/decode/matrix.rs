@@ -1,7 +1,7 @@
 //! Decodes `mma`, `wmma`, and the instructions that move their matrices.
 
 use super::function::FunctionDecoder;
-use super::{Decoded, Refusal, known};
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::arithmetic::{Rounding, parse_rounding};
 use crate::engines::emulator::fragment::{Fragment, MatrixProduct, Role};
 use crate::engines::emulator::memory::Space;
@@ -45,7 +45,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
                 let sources = self.fragment_sources(registers, &stored.fragment)?;
                 Matrix::Store(self.transfer(stored, modifiers, address, sources)?)
             }
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         self.ops.push(Op::Matrix(Box::new(matrix)));
         Ok(())
@@ -84,7 +84,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         if opcode != "wmma" {
             let tiles = known(modifiers.take_with(|word| ["x1", "x2", "x4"].iter().position(|own| *own == word)))?;
             if ty.bits != 16 || ty.count != 1 || shape != [8, 8, 0] {
-                return Err(Refusal::NotImplemented);
+                return Err(DecodeRefusal::NotImplemented);
             }
             return Ok(StoredMatrix {
                 fragment: known(Fragment::tiled(Role::Accumulator, ty, [8 << tiles, 8, 0]))?,

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::function::FunctionDecoder;
-use super::scopes::Symbol;
-use super::{Decoded, Refusal, known};
+use super::scopes::ScopeSymbol;
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::arithmetic::{Operation, Spread, atomic_update};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::modifiers::Modifiers;
 use crate::engines::emulator::program::{
-    Address, AsyncCopy, Atomic, AtomicKind, Mbarrier, MbarrierAction, Op, Scope, Semantics, Source, Target, Transfer,
+    Address, AsyncCopy, Atomic, AtomicKind, Mbarrier, MbarrierAction, Op, ResultRegister, Scope, Semantics, Source,
+    Transfer,
 };
 use crate::engines::emulator::types::{Type, low_bits};
 use crate::engines::inspect::ptx::PtxOperand;
@@ -53,7 +54,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
                 return Ok(());
             }
             ("mbarrier", _) => self.mbarrier(modifiers, space, operands)?,
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         self.ops.push(op);
         Ok(())
@@ -72,7 +73,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
     fn passed_place(&mut self, address: &PtxOperand<'a>) -> Decoded<Option<PassedPlace>> {
         if let PtxOperand::Address(inside) = address
             && let PtxOperand::Name(name, offset) = **inside
-            && let Symbol::Passed { first, size } = self.symbol(name)?
+            && let ScopeSymbol::Passed { first, size } = self.symbol(name)?
         {
             let offset = known(offset.try_into().ok())?;
             return Ok(Some(PassedPlace { first, size, offset }));
@@ -138,7 +139,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
             let insert = Operation::new(Spread::Bitwise(2), move |[new, old, ..]| {
                 old & !mask | new << shift & mask
             });
-            self.compute(insert, &[source, old], Target::whole(register));
+            self.compute(insert, &[source, old], ResultRegister::whole(register));
         }
         Ok(())
     }
@@ -174,10 +175,10 @@ impl<'a> FunctionDecoder<'_, 'a> {
         modifiers.take("noftz");
         let (kind, second) = match (name, values) {
             ("cas", [_, new]) => (AtomicKind::CompareAndSwap, self.source(new, ty)?),
-            ("cas", _) => return Err(Refusal::NotImplemented),
+            ("cas", _) => return Err(DecodeRefusal::NotImplemented),
             ("exch", [_]) => (AtomicKind::Exchange, Source::ZERO),
             (_, [_]) => (AtomicKind::Arithmetic, Source::ZERO),
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         Ok(Op::Atomic(Box::new(Atomic {
             address: self.address(address, space)?,
@@ -217,7 +218,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
                     read_size: self.read_size(size, rest.first())?,
                 })
             }
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         })
     }
 
@@ -227,7 +228,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
             return Ok(self.module.constant(size));
         };
         let is_predicate = match *operand {
-            PtxOperand::Name(name, _) => matches!(self.symbol(name)?, Symbol::Register { width: 1, .. }),
+            PtxOperand::Name(name, _) => matches!(self.symbol(name)?, ScopeSymbol::Register { width: 1, .. }),
             PtxOperand::Not(_) => true,
             _ => false,
         };
@@ -261,7 +262,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         let (result, address, rest) = match operands {
             [address @ PtxOperand::Address(_), rest @ ..] => (None, address, rest),
             [result, address, rest @ ..] => (Some(result), address, rest),
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         let ordered = Semantics {
             scope: Scope::Block,
@@ -283,7 +284,7 @@ impl PassedPlace {
     fn element(&self, index: usize, ty: Type) -> Decoded<(u32, u32)> {
         let start = self.offset + index * ty.bytes();
         if start % 8 + ty.bytes() > 8 || start >= self.size.next_multiple_of(8) {
-            return Err(Refusal::Malformed(
+            return Err(DecodeRefusal::Malformed(
                 "this access is misaligned, or outside its parameter".into(),
             ));
         }

@@ -24,7 +24,7 @@ use super::program::{Program, Source};
 use crate::engines::inspect::ptx::PtxTree;
 
 /// Why an instruction cannot run.
-enum Refusal {
+enum DecodeRefusal {
     NotImplemented,
     /// It needs this, which the emulator lacks.
     Needs(String),
@@ -34,7 +34,7 @@ enum Refusal {
     Malformed(String),
 }
 
-type Decoded<T = ()> = Result<T, Refusal>;
+type Decoded<T = ()> = Result<T, DecodeRefusal>;
 
 /// What all the functions of a module add to.
 struct ModuleDecoder<'a> {
@@ -54,7 +54,7 @@ pub fn decode(text: &str) -> Result<Program, Stop> {
         ..Program::default()
     };
     let globals = Globals::declare(&tree, &mut program).map_err(|refusal| match refusal {
-        Refusal::Malformed(cause) => Stop::failure(cause),
+        DecodeRefusal::Malformed(cause) => Stop::failure(cause),
         refusal => Stop::Unsupported(refusal.reason("a variable's initialiser")),
     })?;
     let mut module = ModuleDecoder {
@@ -79,7 +79,7 @@ impl ModuleDecoder<'_> {
     }
 }
 
-impl Refusal {
+impl DecodeRefusal {
     fn reason(self, what: &str) -> String {
         match self {
             Self::NotImplemented | Self::WrongOperands => format!("the emulator does not implement {what}"),
@@ -91,5 +91,5 @@ impl Refusal {
 
 /// For a modifier or an operand that is missing, or of a form that is not known.
 fn known<T>(found: Option<T>) -> Decoded<T> {
-    found.ok_or(Refusal::NotImplemented)
+    found.ok_or(DecodeRefusal::NotImplemented)
 }

@@ -1,12 +1,12 @@
 //! Resolves operands to registers, constants and addresses.
 
 use super::function::FunctionDecoder;
-use super::scopes::Symbol;
-use super::{Decoded, Refusal, known};
+use super::scopes::ScopeSymbol;
+use super::{DecodeRefusal, Decoded, known};
 use crate::engines::emulator::arithmetic::{MOST_SOURCES, Operation, Rounding, Spread};
 use crate::engines::emulator::memory::addresses::{GENERIC_BASE, to_generic};
 use crate::engines::emulator::memory::{RESERVED_SHARED, Space};
-use crate::engines::emulator::program::{Address, Compute, Op, Source, Special, Target};
+use crate::engines::emulator::program::{Address, Compute, Op, ResultRegister, Source, Special};
 use crate::engines::emulator::run::MULTIPROCESSORS;
 use crate::engines::emulator::types::{FloatFormat, Type, low_bits};
 use crate::engines::inspect::ptx::PtxOperand;
@@ -26,7 +26,7 @@ const OTHER_SPECIALS: [&str; 10] = [
 ];
 
 impl<'a> FunctionDecoder<'_, 'a> {
-    pub fn compute(&mut self, operation: Operation, sources: &[Source], target: Target) {
+    pub fn compute(&mut self, operation: Operation, sources: &[Source], target: ResultRegister) {
         let mut padded = [Source::ZERO; MOST_SOURCES];
         padded[..sources.len()].copy_from_slice(sources);
         self.ops.push(Op::Compute(Compute {
@@ -36,7 +36,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
         }));
     }
 
-    pub fn copy(&mut self, source: Source, target: Target) {
+    pub fn copy(&mut self, source: Source, target: ResultRegister) {
         self.compute(Operation::copy(), &[source], target);
     }
 
@@ -47,21 +47,21 @@ impl<'a> FunctionDecoder<'_, 'a> {
         Source::Register(target.register)
     }
 
-    fn temporary_target(&mut self, ty: Type) -> Target {
-        Target {
+    fn temporary_target(&mut self, ty: Type) -> ResultRegister {
+        ResultRegister {
             register: self.temporary(),
             mask: low_bits(ty.width()),
         }
     }
 
-    pub fn symbol(&mut self, name: &'a str) -> Decoded<Symbol> {
+    pub fn symbol(&mut self, name: &'a str) -> Decoded<ScopeSymbol> {
         match self.scopes.find(name) {
-            Some(Symbol::Opaque) => Err(Refusal::Needs(format!("the variable `{name}`"))),
+            Some(ScopeSymbol::Opaque) => Err(DecodeRefusal::Needs(format!("the variable `{name}`"))),
             Some(symbol) => Ok(symbol),
             None if name.contains('.') || OTHER_SPECIALS.iter().any(|start| name.starts_with(start)) => {
-                Err(Refusal::Needs(format!("the register `{name}`")))
+                Err(DecodeRefusal::Needs(format!("the register `{name}`")))
             }
-            None => self.module.globals.address(name).map(Symbol::Fixed),
+            None => self.module.globals.address(name).map(ScopeSymbol::Fixed),
         }
     }
 
@@ -90,12 +90,12 @@ impl<'a> FunctionDecoder<'_, 'a> {
             return Ok(Source::Register(target.register));
         }
         let register = match self.symbol(name)? {
-            Symbol::Register { number, .. } | Symbol::Local(number) => number,
-            Symbol::Fixed(address) => {
+            ScopeSymbol::Register { number, .. } | ScopeSymbol::Local(number) => number,
+            ScopeSymbol::Fixed(address) => {
                 let value = address.wrapping_add_signed(offset) & low_bits(ty.width());
                 return Ok(self.module.constant(value));
             }
-            _ => return Err(Refusal::NotImplemented),
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         let source = Source::Register(register);
         if offset == 0 {
@@ -105,27 +105,31 @@ impl<'a> FunctionDecoder<'_, 'a> {
         Ok(self.derived(add, &[source], ty))
     }
 
-    pub fn target(&mut self, operand: &PtxOperand<'a>, ty: Type) -> Decoded<Target> {
+    pub fn target(&mut self, operand: &PtxOperand<'a>, ty: Type) -> Decoded<ResultRegister> {
         let &PtxOperand::Name(name, 0) = operand else {
-            return Err(Refusal::WrongOperands);
+            return Err(DecodeRefusal::WrongOperands);
         };
         if special(name).is_some() {
-            return Err(Refusal::WrongOperands);
+            return Err(DecodeRefusal::WrongOperands);
         }
         if name == "_" {
             return Ok(self.temporary_target(ty));
         }
-        let Symbol::Register { number, width } = self.symbol(name)? else {
-            return Err(Refusal::Malformed(format!("`{name}` is not a register")));
+        let ScopeSymbol::Register { number, width } = self.symbol(name)? else {
+            return Err(DecodeRefusal::Malformed(format!("`{name}` is not a register")));
         };
-        Ok(Target {
+        Ok(ResultRegister {
             register: number,
             mask: low_bits(width),
         })
     }
 
     /// `d` or `d|p`.
-    pub fn target_pair(&mut self, operand: &PtxOperand<'a>, ty: Type) -> Decoded<(Target, Option<Target>)> {
+    pub fn target_pair(
+        &mut self,
+        operand: &PtxOperand<'a>,
+        ty: Type,
+    ) -> Decoded<(ResultRegister, Option<ResultRegister>)> {
         match operand {
             PtxOperand::Pair(first, second) => {
                 Ok((self.target(first, ty)?, Some(self.target(second, Type::PREDICATE)?)))
@@ -142,7 +146,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
             .collect()
     }
 
-    pub fn targets(&mut self, operand: &PtxOperand<'a>, ty: Type, count: usize) -> Decoded<Vec<Target>> {
+    pub fn targets(&mut self, operand: &PtxOperand<'a>, ty: Type, count: usize) -> Decoded<Vec<ResultRegister>> {
         elements(operand, count)?
             .iter()
             .map(|item| self.target(item, ty))
@@ -151,7 +155,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
 
     pub fn address(&mut self, operand: &PtxOperand<'a>, space: Space) -> Decoded<Address> {
         let PtxOperand::Address(inside) = operand else {
-            return Err(Refusal::NotImplemented);
+            return Err(DecodeRefusal::NotImplemented);
         };
         let mut address = Address {
             space,
@@ -168,18 +172,18 @@ impl<'a> FunctionDecoder<'_, 'a> {
             address.space = Space::Local;
         }
         let start = match self.symbol(name)? {
-            Symbol::Register { number, width } => {
+            ScopeSymbol::Register { number, width } => {
                 address.base = Source::Register(number);
                 address.mask = low_bits(width);
                 0
             }
-            Symbol::Local(number) => {
+            ScopeSymbol::Local(number) => {
                 address.base = Source::Register(number);
                 if space == Space::Generic { GENERIC_BASE } else { 0 }
             }
-            Symbol::Fixed(start) if space == Space::Generic => to_generic(start),
-            Symbol::Fixed(start) => start,
-            _ => return Err(Refusal::NotImplemented),
+            ScopeSymbol::Fixed(start) if space == Space::Generic => to_generic(start),
+            ScopeSymbol::Fixed(start) => start,
+            _ => return Err(DecodeRefusal::NotImplemented),
         };
         address.offset = offset.wrapping_add_unsigned(start);
         Ok(address)
@@ -192,7 +196,7 @@ fn elements<'t, 'a>(operand: &'t PtxOperand<'a>, count: usize) -> Decoded<&'t [P
         lone => std::slice::from_ref(lone),
     };
     if items.len() != count {
-        return Err(Refusal::WrongOperands);
+        return Err(DecodeRefusal::WrongOperands);
     }
     Ok(items)
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::engines::inspect::ptx::PtxStatement;
 
 #[derive(Clone, Copy)]
-pub enum Symbol {
+pub enum ScopeSymbol {
     Register {
         number: u32,
         width: u32,
@@ -26,7 +26,7 @@ pub enum Symbol {
 
 #[derive(Default)]
 struct PtxScope<'a> {
-    symbols: FxHashMap<&'a str, Symbol>,
+    symbols: FxHashMap<&'a str, ScopeSymbol>,
     /// For `%r<5>`: the 5, and the registers' width.
     families: FxHashMap<&'a str, (u64, u32)>,
 }
@@ -51,7 +51,7 @@ impl<'a> Scopes<'a> {
                     all.push(PtxScope::default());
                 }
                 PtxStatement::ScopeEnd => current = nesting.pop().unwrap_or_default(),
-                PtxStatement::Label(name) => drop(all[current].symbols.insert(name, Symbol::Label(index))),
+                PtxStatement::Label(name) => drop(all[current].symbols.insert(name, ScopeSymbol::Label(index))),
                 _ => {}
             }
         }
@@ -80,7 +80,7 @@ impl<'a> Scopes<'a> {
         first
     }
 
-    pub fn define(&mut self, name: &'a str, symbol: Symbol) {
+    pub fn define(&mut self, name: &'a str, symbol: ScopeSymbol) {
         if let Some(scope) = self.open.last_mut() {
             scope.symbols.insert(name, symbol);
         }
@@ -92,7 +92,7 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    pub fn find(&mut self, name: &'a str) -> Option<Symbol> {
+    pub fn find(&mut self, name: &'a str) -> Option<ScopeSymbol> {
         for scope in self.open.iter_mut().rev() {
             if let Some(symbol) = scope.symbols.get(name) {
                 return Some(*symbol);
@@ -100,7 +100,7 @@ impl<'a> Scopes<'a> {
             if let Some(width) = scope.width_in_family(name) {
                 let number = self.registers;
                 self.registers += 1;
-                let symbol = Symbol::Register { number, width };
+                let symbol = ScopeSymbol::Register { number, width };
                 scope.symbols.insert(name, symbol);
                 return Some(symbol);
             }

@@ -30,7 +30,7 @@ const MOST_BUFFERS: usize = 256;
 const MOST_ALLOCATIONS: usize = 1 << 24;
 
 #[derive(Clone)]
-pub struct Region {
+pub struct MemoryRegion {
     pub name: String,
     pub space: Space,
     pub start: u64,
@@ -42,7 +42,7 @@ pub struct Region {
 }
 
 pub struct Memory {
-    regions: BTreeMap<u64, Region>,
+    regions: BTreeMap<u64, MemoryRegion>,
     pub storages: Vec<Storage>,
     free_slots: Vec<usize>,
     pub shared_slots: usize,
@@ -52,13 +52,13 @@ pub struct Memory {
     adopted: Vec<u64>,
     heap: Spacer,
     heap_used: usize,
-    pub allowance: Allowance,
+    pub allowance: MemoryAllowance,
 }
 
 /// The bytes that may still be allocated.
-pub struct Allowance(usize);
+pub struct MemoryAllowance(usize);
 
-impl Allowance {
+impl MemoryAllowance {
     pub fn take(&mut self, bytes: usize) -> Result<(), Stop> {
         let reason = || format!("emulating it needs more than {} GiB of memory", MOST_BYTES >> 30);
         self.0 = self.0.checked_sub(bytes).ok_or_else(|| Stop::Unsupported(reason()))?;
@@ -82,7 +82,7 @@ impl Memory {
             adopted: Vec::new(),
             heap: Spacer::new(addresses::HEAP, MOST_ALLOCATIONS),
             heap_used: 0,
-            allowance: Allowance(MOST_BYTES),
+            allowance: MemoryAllowance(MOST_BYTES),
         };
         for variable in variables {
             let size = variable.size.unwrap_or_default();
@@ -111,7 +111,7 @@ impl Memory {
             self.storages[slot].grow(size, &mut self.allowance)?;
             slot
         };
-        let region = Region {
+        let region = MemoryRegion {
             name: name.to_owned(),
             space,
             start,
@@ -157,7 +157,7 @@ impl Memory {
             ))
         };
         let start = self.heap.place(size).ok_or_else(too_many)?;
-        self.allowance.take(size_of::<(Region, Storage)>())?;
+        self.allowance.take(size_of::<(MemoryRegion, Storage)>())?;
         self.add("malloc", start, size, 1)?;
         self.heap_used += size;
         Ok(start)
@@ -171,7 +171,7 @@ impl Memory {
         let Some(region) = self.regions.remove(&address) else {
             return false;
         };
-        self.allowance.give_back(size_of::<(Region, Storage)>());
+        self.allowance.give_back(size_of::<(MemoryRegion, Storage)>());
         self.storages[region.slot].release(&mut self.allowance);
         self.free_slots.push(region.slot);
         self.heap_used -= region.size;
@@ -186,19 +186,19 @@ impl Memory {
 
     /// The last region that starts at or before `address`.
     #[inline]
-    pub fn region_before(&self, address: u64) -> Option<&Region> {
+    pub fn region_before(&self, address: u64) -> Option<&MemoryRegion> {
         self.regions.range(..=address).next_back().map(|(_, region)| region)
     }
 
     /// The region that a stray address most likely came from.
-    pub fn nearest_region(&self, address: u64) -> Option<&Region> {
+    pub fn nearest_region(&self, address: u64) -> Option<&MemoryRegion> {
         let after = self.regions.range(address..).next().map(|(_, region)| region);
         let candidates = self.region_before(address).into_iter().chain(after);
         let in_space = candidates.filter(|region| region.space == Space::of(address));
         in_space.min_by_key(|region| region.start.abs_diff(address))
     }
 
-    pub fn buffers(&self) -> impl Iterator<Item = &Region> {
+    pub fn buffers(&self) -> impl Iterator<Item = &MemoryRegion> {
         let allocated = self.regions.range(addresses::BUFFERS).map(|(_, region)| region);
         allocated.chain(self.adopted.iter().map(|start| &self.regions[start]))
     }
@@ -213,7 +213,7 @@ impl Memory {
 
     /// All that a launch did comes before the next, so its accesses can be forgotten.
     pub fn end_launch(&mut self) {
-        self.allowance = Allowance(MOST_BYTES);
+        self.allowance = MemoryAllowance(MOST_BYTES);
         for storage in &mut self.storages {
             storage.shadow = Default::default();
             self.allowance.0 = self.allowance.0.saturating_sub(storage.bytes());
@@ -221,7 +221,7 @@ impl Memory {
     }
 }
 
-impl Region {
+impl MemoryRegion {
     /// Such as `x[3]`, or "byte 12 of `tile`".
     pub fn describe(&self, offset: i64) -> String {
         if self.element_bytes > 1 {

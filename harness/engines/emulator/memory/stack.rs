@@ -1,7 +1,7 @@
 //! One thread's local memory. Each live variable has a slot of the local window to itself.
 
 use super::addresses::LOCALS;
-use super::{Allowance, Storage};
+use super::{MemoryAllowance, Storage};
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::program::Site;
 
@@ -34,7 +34,7 @@ impl LocalStack {
     }
 
     /// Returns the variable's address, or `None` if the stack is full.
-    pub fn push(&mut self, size: usize, site: Site, allowance: &mut Allowance) -> Result<Option<u64>, Stop> {
+    pub fn push(&mut self, size: usize, site: Site, allowance: &mut MemoryAllowance) -> Result<Option<u64>, Stop> {
         let start = self.storage.data.len();
         if self.height() == SLOTS || size > MOST_LOCAL_BYTES - start {
             return Ok(None);

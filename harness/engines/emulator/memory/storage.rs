@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Allowance;
+use super::MemoryAllowance;
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::definedness::Origin;
+use crate::engines::emulator::check::definedness::UndefinedOrigin;
 use crate::engines::emulator::check::order::ThreadId;
 use crate::engines::emulator::check::race::Shadow;
 use crate::engines::emulator::program::Site;
@@ -25,12 +25,12 @@ pub struct UndefinedStore {
     pub site: Site,
     pub thread: ThreadId,
     pub size: usize,
-    pub origin: Origin,
+    pub origin: UndefinedOrigin,
 }
 
 impl Storage {
     /// The new bytes are undefined.
-    pub fn grow(&mut self, size: usize, allowance: &mut Allowance) -> Result<(), Stop> {
+    pub fn grow(&mut self, size: usize, allowance: &mut MemoryAllowance) -> Result<(), Stop> {
         if size > self.data.capacity() {
             allowance.take((size - self.data.capacity()).saturating_mul(2))?;
         }
@@ -51,7 +51,7 @@ impl Storage {
         2 * self.data.len() + self.shadow.bytes()
     }
 
-    pub fn release(&mut self, allowance: &mut Allowance) {
+    pub fn release(&mut self, allowance: &mut MemoryAllowance) {
         allowance.give_back(self.bytes());
         *self = Self::default();
     }

@@ -4,7 +4,7 @@
 use super::Turn;
 use super::registers::Value;
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::definedness::Origin;
+use crate::engines::emulator::check::definedness::UndefinedOrigin;
 use crate::engines::emulator::check::order::ThreadId;
 use crate::engines::emulator::check::race::{Access, AccessKind, Stamp};
 use crate::engines::emulator::lanes::{LaneSet, Lanes};
@@ -23,7 +23,7 @@ pub enum Home {
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct MemoryPlace {
     pub home: Home,
     pub offset: usize,
     /// Not generic.
@@ -36,12 +36,12 @@ pub struct KnownRegion {
     space: Space,
     spelt_start: u64,
     size: u64,
-    first_byte: Place,
+    first_byte: MemoryPlace,
 }
 
 /// What an instruction wants of memory.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct WantedAccess {
     pub space: Space,
     pub size: usize,
     pub alignment: usize,
@@ -57,7 +57,7 @@ pub struct Manner {
     pub is_copy: bool,
 }
 
-impl Place {
+impl MemoryPlace {
     #[inline]
     pub fn plus(self, bytes: usize) -> Self {
         Self {
@@ -68,7 +68,7 @@ impl Place {
     }
 }
 
-impl Wanted {
+impl WantedAccess {
     pub fn aligned(space: Space, size: usize, kind: AccessKind) -> Self {
         Self {
             space,
@@ -103,7 +103,7 @@ impl Turn<'_, '_> {
 
     /// `None` if the access is faulty and the fault is waived. Such a read gives zero, and such a write is dropped.
     #[inline(always)]
-    pub fn locate(&mut self, lane: usize, address: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
+    pub fn locate(&mut self, lane: usize, address: u64, wanted: WantedAccess) -> Result<Option<MemoryPlace>, Stop> {
         if let Some(known) = &self.known_region {
             let offset = address.wrapping_sub(known.spelt_start);
             let is_inside = offset < known.size && offset + wanted.size as u64 <= known.size;
@@ -115,7 +115,7 @@ impl Turn<'_, '_> {
     }
 
     #[inline(never)]
-    fn search(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<Option<Place>, Stop> {
+    fn search(&mut self, lane: usize, spelt: u64, wanted: WantedAccess) -> Result<Option<MemoryPlace>, Stop> {
         let address = from_generic(spelt);
         let Some((place, size)) = self.find(lane, address, wanted.size)? else {
             return self.report_stray(lane, spelt, wanted).map(|()| None);
@@ -143,7 +143,7 @@ impl Turn<'_, '_> {
                 space: wanted.space,
                 spelt_start: spelt - before,
                 size: size as u64,
-                first_byte: Place {
+                first_byte: MemoryPlace {
                     home: place.home,
                     offset: 0,
                     address: address - before,
@@ -155,14 +155,14 @@ impl Turn<'_, '_> {
 
     /// The place of these bytes if one buffer or variable has them all, and its size.
     #[inline]
-    fn find(&mut self, lane: usize, address: u64, size: usize) -> Result<Option<(Place, usize)>, Stop> {
+    fn find(&mut self, lane: usize, address: u64, size: usize) -> Result<Option<(MemoryPlace, usize)>, Stop> {
         if addresses::LOCALS.contains(&address) {
             let found = self.warp.stacks[lane].find(address);
             let inside = found.filter(|(variable, offset)| *offset >= 0 && *offset as usize + size <= variable.size);
             return Ok(inside.map(|(variable, offset)| {
                 let offset = variable.start + offset as usize;
                 (
-                    Place {
+                    MemoryPlace {
                         home: Home::Local,
                         offset,
                         address,
@@ -193,7 +193,7 @@ impl Turn<'_, '_> {
             }
             self.block.shared[slot].grow(total, &mut memory.allowance)?;
         }
-        Ok(Some((Place { home, offset, address }, total)))
+        Ok(Some((MemoryPlace { home, offset, address }, total)))
     }
 
     #[inline(always)]
@@ -207,14 +207,14 @@ impl Turn<'_, '_> {
 
     /// Reads with no check for races.
     #[inline(always)]
-    pub fn peek(&mut self, lane: usize, place: Place, size: usize) -> Value {
+    pub fn peek(&mut self, lane: usize, place: MemoryPlace, size: usize) -> Value {
         let site = self.site;
         let storage = self.storage(lane, place.home);
         let (bits, undefined) = storage.read(place.offset, size);
         if undefined == 0 {
             return Value::defined(bits);
         }
-        let unwritten = Origin::Memory {
+        let unwritten = UndefinedOrigin::Memory {
             site,
             address: place.address,
         };
@@ -227,13 +227,20 @@ impl Turn<'_, '_> {
     }
 
     #[inline(always)]
-    pub fn read(&mut self, lane: usize, place: Place, size: usize, scope: Scope) -> Result<Value, Stop> {
+    pub fn read(&mut self, lane: usize, place: MemoryPlace, size: usize, scope: Scope) -> Result<Value, Stop> {
         self.check_race(lane, place, size, Manner::new(AccessKind::Read, scope), false)?;
         Ok(self.peek(lane, place, size))
     }
 
     #[inline(always)]
-    pub fn write(&mut self, lane: usize, place: Place, size: usize, value: Value, manner: Manner) -> Result<(), Stop> {
+    pub fn write(
+        &mut self,
+        lane: usize,
+        place: MemoryPlace,
+        size: usize,
+        value: Value,
+        manner: Manner,
+    ) -> Result<(), Stop> {
         let mask = low_bits(8 * size as u32);
         let new = (value.bits & mask, value.undefined & mask);
         let store = UndefinedStore {
@@ -267,7 +274,7 @@ impl Turn<'_, '_> {
     pub fn check_race(
         &mut self,
         lane: usize,
-        place: Place,
+        place: MemoryPlace,
         size: usize,
         manner: Manner,
         is_same_value: bool,

@@ -1,7 +1,7 @@
 //! `atom` and `red`. Lanes take their turns in order.
 
 use super::Turn;
-use super::access::{Home, Manner, Place, Wanted};
+use super::access::{Home, Manner, MemoryPlace, WantedAccess};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::progress::LoopWatch;
@@ -13,7 +13,7 @@ use crate::engines::emulator::types::low_bits;
 impl Turn<'_, '_> {
     pub fn atomic(&mut self, atomic: &Atomic, lanes: LaneSet, watch: &mut LoopWatch) -> Result<(), Stop> {
         let addresses = self.addresses(&atomic.address, lanes)?;
-        let wanted = Wanted::aligned(atomic.address.space, atomic.ty.bytes(), AccessKind::Update);
+        let wanted = WantedAccess::aligned(atomic.address.space, atomic.ty.bytes(), AccessKind::Update);
         if self.launch.program.at(self.site).is_deciding {
             watch.poll(addresses[lanes::first(lanes)]);
         }
@@ -30,7 +30,7 @@ impl Turn<'_, '_> {
     }
 
     /// Returns the old value.
-    fn update(&mut self, atomic: &Atomic, lane: usize, place: Place) -> Result<Value, Stop> {
+    fn update(&mut self, atomic: &Atomic, lane: usize, place: MemoryPlace) -> Result<Value, Stop> {
         let size = atomic.ty.bytes();
         let old = self.peek(lane, place, size);
         let [a, b] = atomic.operands.map(|operand| self.warp.registers.get(operand, lane));

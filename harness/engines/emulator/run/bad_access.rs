@@ -1,10 +1,10 @@
 //! Words the faults of one access: out of bounds, misaligned, or in the wrong state space.
 
 use super::Turn;
-use super::access::Wanted;
+use super::access::WantedAccess;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::memory::addresses::{self, from_generic};
 use crate::engines::emulator::memory::{RESERVED_SHARED, Space};
 use crate::engines::emulator::program::Op;
@@ -18,7 +18,7 @@ struct Landmark {
     size: String,
 }
 
-impl Wanted {
+impl WantedAccess {
     fn noun(self) -> String {
         let verb = match self.kind {
             AccessKind::Read => "a read",
@@ -72,7 +72,7 @@ impl Turn<'_, '_> {
     }
 
     #[cold]
-    pub fn report_stray(&mut self, lane: usize, spelt: u64, wanted: Wanted) -> Result<(), Stop> {
+    pub fn report_stray(&mut self, lane: usize, spelt: u64, wanted: WantedAccess) -> Result<(), Stop> {
         const NEAR_NULL: u64 = 1 << 20;
         const NEAR_BLOCK: u64 = 1 << 16;
         let noun = wanted.noun();
@@ -80,7 +80,7 @@ impl Turn<'_, '_> {
             let (subject, what) = self.describe(lane, from_generic(original));
             let fault = self.fault_here(format!("{noun} at {what} is in the wrong state space"), lane);
             return self.launch.report(
-                Rule::StateSpace,
+                FaultRule::StateSpace,
                 &subject,
                 fault.note("a `cvta` of another state space made the address"),
             );
@@ -114,7 +114,7 @@ impl Turn<'_, '_> {
                 self.fault_here(format!("{noun} is at {spelt:#x}, in no live buffer or variable"), lane),
             ),
         };
-        self.launch.report(Rule::OutOfBounds, &subject, fault)
+        self.launch.report(FaultRule::OutOfBounds, &subject, fault)
     }
 
     #[cold]
@@ -122,7 +122,7 @@ impl Turn<'_, '_> {
         &mut self,
         lane: usize,
         spelt: u64,
-        wanted: Wanted,
+        wanted: WantedAccess,
         is_spelt_right: bool,
     ) -> Result<(), Stop> {
         let address = from_generic(spelt);
@@ -142,11 +142,11 @@ impl Turn<'_, '_> {
             )
         };
         let fault = self.fault_here(format!("{} at {what} is in the wrong state space", wanted.noun()), lane);
-        self.launch.report(Rule::StateSpace, &subject, fault.note(cause))
+        self.launch.report(FaultRule::StateSpace, &subject, fault.note(cause))
     }
 
     #[cold]
-    pub fn report_misaligned(&mut self, lane: usize, address: u64, wanted: Wanted) -> Result<(), Stop> {
+    pub fn report_misaligned(&mut self, lane: usize, address: u64, wanted: WantedAccess) -> Result<(), Stop> {
         let (subject, what) = self.describe(lane, address);
         let message = format!(
             "{} at {what} is not aligned to {} bytes",
@@ -154,6 +154,6 @@ impl Turn<'_, '_> {
             wanted.alignment
         );
         self.launch
-            .report(Rule::Misaligned, &subject, self.fault_here(message, lane))
+            .report(FaultRule::Misaligned, &subject, self.fault_here(message, lane))
     }
 }

@@ -5,7 +5,7 @@ use super::block::{Block, Warp};
 use super::paths::{Path, PathState};
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::order::ThreadOrder;
-use crate::engines::emulator::fault::{Fault, Rule};
+use crate::engines::emulator::fault::{Fault, FaultRule};
 use crate::engines::emulator::lanes::{self, WARP_SIZE};
 use crate::engines::emulator::program::{Barrier, Op, Program};
 
@@ -48,7 +48,8 @@ impl Turn<'_, '_> {
                 format!("warps give barrier {name} different counts"),
                 lanes::first(alive),
             );
-            self.launch.report(Rule::DivergentBarrier, self.kernel_name(), fault)?;
+            self.launch
+                .report(FaultRule::DivergentBarrier, self.kernel_name(), fault)?;
         }
         let gathering = &mut self.block.barriers[name];
         gathering.arrivals += 1;
@@ -90,7 +91,7 @@ impl Turn<'_, '_> {
         let fault = self.launch.with_waiting_threads(fault, self.warp);
         let help = "all threads of a warp must come to the same `bar.sync`, through the same calls";
         self.launch
-            .report(Rule::DivergentBarrier, self.kernel_name(), fault.help(help))
+            .report(FaultRule::DivergentBarrier, self.kernel_name(), fault.help(help))
     }
 
     /// The barrier's name and expected count. `None` if the lanes name different barriers, so that none is reached.

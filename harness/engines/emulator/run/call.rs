@@ -6,16 +6,16 @@ use super::Turn;
 use super::paths::{Frame, Path};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet};
 use crate::engines::emulator::memory::{MOST_LOCAL_BYTES, addresses};
-use crate::engines::emulator::program::{Call, Op, Site, Source, Target};
+use crate::engines::emulator::program::{FunctionCall, Op, ResultRegister, Site, Source};
 
 /// A GPU's stack holds far fewer calls unless the host enlarges it.
 const DEEPEST_CALL: usize = 1024;
 
 impl Turn<'_, '_> {
-    pub fn call(&mut self, call: &Call, path: Path) -> Result<(), Stop> {
+    pub fn call(&mut self, call: &FunctionCall, path: Path) -> Result<(), Stop> {
         let functions = &self.launch.program.functions;
         for (address, part) in self.parted_by(call.callee, path, "which function is called")? {
             let Some(index) = addresses::function_at(address).filter(|&index| index < functions.len()) else {
@@ -23,7 +23,7 @@ impl Turn<'_, '_> {
                     format!("a call goes to {address:#x}, where there is no function"),
                     lanes::first(part.lanes),
                 );
-                return Err(self.fatal(Rule::OutOfBounds, fault));
+                return Err(self.fatal(FaultRule::OutOfBounds, fault));
             };
             match functions[index].entry {
                 Some(entry) => self.enter(call, index, entry, part)?,
@@ -36,7 +36,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    fn enter(&mut self, call: &Call, index: usize, entry: Site, path: Path) -> Result<(), Stop> {
+    fn enter(&mut self, call: &FunctionCall, index: usize, entry: Site, path: Path) -> Result<(), Stop> {
         let functions = &self.launch.program.functions;
         let callee = &functions[index];
         let caller = Rc::clone(&path.frame);
@@ -46,14 +46,18 @@ impl Turn<'_, '_> {
                 format!("the stack overflows: calls nest more than {DEEPEST_CALL} deep"),
                 lane,
             );
-            return Err(self.fatal(Rule::OutOfBounds, fault));
+            return Err(self.fatal(FaultRule::OutOfBounds, fault));
         }
         let base = caller.base + functions[caller.function].registers;
         let registers = &mut self.warp.registers;
         registers.enter(base, callee.registers, path.lanes, &mut self.launch.memory.allowance)?;
         // Where the two sides disagree, what is not passed stays undefined.
         for (&argument, &parameter) in call.arguments.iter().zip(&callee.parameters) {
-            registers.pass((caller.base, argument), (base, Target::whole(parameter)), path.lanes);
+            registers.pass(
+                (caller.base, argument),
+                (base, ResultRegister::whole(parameter)),
+                path.lanes,
+            );
         }
         registers.base = caller.base;
         let frame = Frame {
@@ -94,14 +98,14 @@ impl Turn<'_, '_> {
         });
     }
 
-    pub fn allocate(&mut self, size: Source, target: Target, lanes: LaneSet) -> Result<(), Stop> {
+    pub fn allocate(&mut self, size: Source, target: ResultRegister, lanes: LaneSet) -> Result<(), Stop> {
         self.require_defined(size, lanes, "the size of an allocation")?;
         for lane in lanes::each(lanes) {
             let bytes = self.warp.registers.values(size)[lane] as usize;
             let pushed = self.warp.stacks[lane].push(bytes, self.site, &mut self.launch.memory.allowance)?;
             let Some(address) = pushed else {
                 let message = format!("the stack overflows: a thread has {MOST_LOCAL_BYTES} bytes of local memory");
-                return Err(self.fatal(Rule::OutOfBounds, self.fault_here(message, lane)));
+                return Err(self.fatal(FaultRule::OutOfBounds, self.fault_here(message, lane)));
             };
             self.warp.registers.set(target, lane, Value::defined(address));
         }

@@ -7,8 +7,8 @@ use super::Turn;
 use super::paths::{Path, PathState};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::definedness::Origin;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::check::definedness::UndefinedOrigin;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::program::{Collective, CollectiveKind, Op};
 
@@ -29,7 +29,7 @@ impl<'a> Turn<'_, 'a> {
             let mut mask = masks[lane] as LaneSet;
             if !lanes::has(mask, lane) {
                 let fault = self.fault_here(format!("lane {lane} is missing from its own mask, {mask:#010x}"), lane);
-                self.launch.report(Rule::Mask, self.kernel_name(), fault)?;
+                self.launch.report(FaultRule::Mask, self.kernel_name(), fault)?;
                 // It is waived, and no other lane will wait for this one.
                 mask = 1 << lane;
             }
@@ -129,7 +129,7 @@ impl<'a> Turn<'_, 'a> {
             0 => Value {
                 bits: 0,
                 undefined: !0,
-                origin: Origin::Shuffle { site: self.site },
+                origin: UndefinedOrigin::Shuffle { site: self.site },
             },
             _ => predicate,
         };

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::Turn;
-use super::access::{Manner, Wanted};
+use super::access::{Manner, WantedAccess};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::order::FIRST_COPY_TIME;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::program::{AsyncCopy, Scope};
 
@@ -62,7 +62,7 @@ impl Turn<'_, '_> {
         let targets = self.addresses(&copy.to, lanes)?;
         for lane in lanes::each(lanes) {
             let words = self.read_words(copy, lane, sources[lane], sizes[lane] as usize)?;
-            let wanted = Wanted::aligned(copy.to.space, copy.size, AccessKind::Write);
+            let wanted = WantedAccess::aligned(copy.to.space, copy.size, AccessKind::Write);
             let Some(to) = self.locate(lane, targets[lane], wanted)? else {
                 continue;
             };
@@ -78,14 +78,14 @@ impl Turn<'_, '_> {
         let mut words = [Value::default(); 4];
         if size > copy.size {
             let fault = self.fault_here(format!("a copy of {} bytes reads {size}", copy.size), lane);
-            return Err(self.fatal(Rule::OutOfBounds, fault));
+            return Err(self.fatal(FaultRule::OutOfBounds, fault));
         }
         if size == 0 {
             return Ok(words);
         }
-        let wanted = Wanted {
+        let wanted = WantedAccess {
             size,
-            ..Wanted::aligned(copy.from.space, copy.size, AccessKind::Read)
+            ..WantedAccess::aligned(copy.from.space, copy.size, AccessKind::Read)
         };
         let Some(from) = self.locate(lane, address, wanted)? else {
             return Ok(words);

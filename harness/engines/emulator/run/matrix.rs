@@ -1,15 +1,15 @@
 //! The matrix instructions, which all 32 lanes of a warp run together.
 
 use super::Turn;
-use super::access::{Manner, Place, Wanted};
+use super::access::{Manner, MemoryPlace, WantedAccess};
 use super::paths::{Path, PathState};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::fragment::{Fragment, FragmentElement, MatrixProduct, Role};
 use crate::engines::emulator::lanes::{self, ALL_LANES, Lanes, WARP_SIZE};
-use crate::engines::emulator::program::{Matrix, MatrixTransfer, Op, Scope, Source, Target};
+use crate::engines::emulator::program::{Matrix, MatrixTransfer, Op, ResultRegister, Scope, Source};
 use crate::engines::emulator::types::{Type, TypeKind, low_bits};
 
 /// One of these is about as much work as this many other instructions.
@@ -29,7 +29,7 @@ impl Turn<'_, '_> {
                 "a matrix instruction needs all 32 lanes, and this warp has {}",
                 alive.count_ones()
             );
-            return Err(self.fatal(Rule::Mask, self.fault_here(message, lanes::first(alive))));
+            return Err(self.fatal(FaultRule::Mask, self.fault_here(message, lanes::first(alive))));
         }
         let Op::Matrix(matrix) = &self.launch.program.at(path.site).op else {
             unreachable!("a path converges only at a matrix instruction");
@@ -65,7 +65,7 @@ impl Turn<'_, '_> {
         values
     }
 
-    fn scatter(&mut self, fragment: &Fragment, targets: &[Target], values: impl IntoIterator<Item = Value>) {
+    fn scatter(&mut self, fragment: &Fragment, targets: &[ResultRegister], values: impl IntoIterator<Item = Value>) {
         let mut registers = vec![[Value::default(); WARP_SIZE]; fragment.registers];
         for (element, value) in fragment.elements.iter().zip(values) {
             let value = part_of(value, 0, fragment.ty);
@@ -83,7 +83,7 @@ impl Turn<'_, '_> {
         }
     }
 
-    fn multiply(&mut self, product: &MatrixProduct, sources: &[Vec<Source>; 3], targets: &[Target]) {
+    fn multiply(&mut self, product: &MatrixProduct, sources: &[Vec<Source>; 3], targets: &[ResultRegister]) {
         let inputs = [0, 1, 2].map(|index| self.gather(&product.inputs[index], &sources[index]));
         let undefined = Value::made_from(0, inputs.iter().flatten().copied());
         let defined_bits = |value: Value| (value.undefined == 0).then_some(value.bits);
@@ -98,7 +98,7 @@ impl Turn<'_, '_> {
         self.scatter(fragment, targets, values);
     }
 
-    fn transpose(&mut self, source: Source, target: Target) {
+    fn transpose(&mut self, source: Source, target: ResultRegister) {
         let tile =
             Fragment::tiled(Role::Accumulator, Type::new(TypeKind::Bits, 16), [8, 8, 0]).expect("8 x 8 is a tile");
         let values = self.gather(&tile, &[source]);
@@ -114,7 +114,7 @@ impl Turn<'_, '_> {
         self.warp.order.pass_barrier(&mut self.block.order, ALL_LANES, true);
     }
 
-    fn load_matrix(&mut self, load: &MatrixTransfer<Target>) -> Result<(), Stop> {
+    fn load_matrix(&mut self, load: &MatrixTransfer<ResultRegister>) -> Result<(), Stop> {
         let ty = load.fragment.ty;
         self.synchronise_warp();
         let mut values = Vec::new();
@@ -148,7 +148,11 @@ impl Turn<'_, '_> {
     }
 
     /// For each element, its place and the bit at which it starts there.
-    fn places<T>(&mut self, transfer: &MatrixTransfer<T>, kind: AccessKind) -> Result<Vec<(Option<Place>, u32)>, Stop> {
+    fn places<T>(
+        &mut self,
+        transfer: &MatrixTransfer<T>,
+        kind: AccessKind,
+    ) -> Result<Vec<(Option<MemoryPlace>, u32)>, Stop> {
         let Some(stride) = transfer.stride else {
             return self.places_in_rows(transfer, kind);
         };
@@ -156,7 +160,7 @@ impl Turn<'_, '_> {
         let addresses = self.addresses(&transfer.address, ALL_LANES)?;
         self.require_defined(stride, ALL_LANES, "an address")?;
         let strides: Lanes = *self.warp.registers.values(stride);
-        let wanted = Wanted::aligned(transfer.address.space, fragment.ty.bytes(), kind);
+        let wanted = WantedAccess::aligned(transfer.address.space, fragment.ty.bytes(), kind);
         let mut places = Vec::new();
         for &FragmentElement { lane, row, column, .. } in &fragment.elements {
             let (line, along) = if transfer.is_transposed {
@@ -178,10 +182,10 @@ impl Turn<'_, '_> {
         &mut self,
         transfer: &MatrixTransfer<T>,
         kind: AccessKind,
-    ) -> Result<Vec<(Option<Place>, u32)>, Stop> {
+    ) -> Result<Vec<(Option<MemoryPlace>, u32)>, Stop> {
         let fragment = &transfer.fragment;
         let addresses = self.addresses(&transfer.address, low_bits(fragment.rows as u32) as u32)?;
-        let wanted = Wanted::aligned(transfer.address.space, ROW_BYTES, kind);
+        let wanted = WantedAccess::aligned(transfer.address.space, ROW_BYTES, kind);
         let mut rows = Vec::new();
         for (lane, &address) in addresses[..fragment.rows].iter().enumerate() {
             rows.push(self.locate(lane, address, wanted)?);

@@ -1,13 +1,13 @@
 //! Barriers in shared memory. Their bits are opaque, so their state is kept beside the memory.
 
 use super::Turn;
-use super::access::{Home, Manner, Place, Wanted};
+use super::access::{Home, Manner, MemoryPlace, WantedAccess};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::order::ThreadOrder;
 use crate::engines::emulator::check::progress::LoopWatch;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet};
 use crate::engines::emulator::program::{Mbarrier, MbarrierAction, Scope};
 
@@ -47,7 +47,7 @@ impl Turn<'_, '_> {
         } else {
             self.launch.progress.changes += 1;
         }
-        let wanted = Wanted::aligned(mbarrier.address.space, BYTES, AccessKind::Update);
+        let wanted = WantedAccess::aligned(mbarrier.address.space, BYTES, AccessKind::Update);
         for lane in lanes::each(lanes) {
             let operand = self.warp.registers.values(mbarrier.operand)[lane];
             let Some(place) = self.locate(lane, addresses[lane], wanted)? else {
@@ -55,7 +55,7 @@ impl Turn<'_, '_> {
             };
             if !matches!(place.home, Home::Shared(_)) {
                 return Err(self.fatal(
-                    Rule::StateSpace,
+                    FaultRule::StateSpace,
                     self.fault_here("an mbarrier is not in shared memory", lane),
                 ));
             }
@@ -67,7 +67,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    fn on_mbarrier(&mut self, mbarrier: &Mbarrier, lane: usize, place: Place, operand: u64) -> Result<u64, Stop> {
+    fn on_mbarrier(&mut self, mbarrier: &Mbarrier, lane: usize, place: MemoryPlace, operand: u64) -> Result<u64, Stop> {
         let count = i64::from(operand as u32);
         if let MbarrierAction::Init = mbarrier.action {
             self.write(
@@ -90,7 +90,7 @@ impl Turn<'_, '_> {
         let Some(mut state) = self.block.mbarriers.remove(&place.address) else {
             let (_, what) = self.describe(lane, place.address);
             let fault = self.fault_here(format!("the mbarrier at {what} is not initialised"), lane);
-            return Err(self.fatal(Rule::Uninitialized, fault));
+            return Err(self.fatal(FaultRule::Uninitialized, fault));
         };
         let result = match mbarrier.action {
             MbarrierAction::Init | MbarrierAction::Invalidate => return Ok(0),

@@ -31,7 +31,7 @@ pub use self::grid::launch;
 use self::report::SuspectedRace;
 use super::check::order::Releases;
 use super::check::progress::LaunchProgress;
-use super::fault::Rule;
+use super::fault::FaultRule;
 use super::memory::Memory;
 use super::program::{Program, Site};
 use super::{KernelLaunch, Stop, Terms};
@@ -57,7 +57,7 @@ struct LaunchState<'a> {
     next_check: u64,
     releases: Releases,
     progress: LaunchProgress,
-    waived: Vec<(Rule, String)>,
+    waived: Vec<(FaultRule, String)>,
     /// The loads whose value has been seen to go into a compare-and-swap of the same address.
     guesses: FxHashSet<Site>,
     suspected: Vec<SuspectedRace>,

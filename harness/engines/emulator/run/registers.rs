@@ -5,10 +5,10 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashMap;
 
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::definedness::{self, Origin};
+use crate::engines::emulator::check::definedness::{self, UndefinedOrigin};
 use crate::engines::emulator::lanes::{self, ALL_LANES, LaneSet, Lanes, WARP_SIZE};
-use crate::engines::emulator::memory::Allowance;
-use crate::engines::emulator::program::{Compute, Source, Target};
+use crate::engines::emulator::memory::MemoryAllowance;
+use crate::engines::emulator::program::{Compute, ResultRegister, Source};
 
 pub struct Registers<'a> {
     constants: &'a [Lanes],
@@ -27,7 +27,7 @@ struct Doubt {
     partial: LaneSet,
     /// The register's bits.
     mask: u64,
-    origin: Origin,
+    origin: UndefinedOrigin,
 }
 
 /// One lane's value, wherever it is going.
@@ -36,7 +36,7 @@ pub struct Value {
     pub bits: u64,
     pub undefined: u64,
     /// It means something only if a bit is undefined.
-    pub origin: Origin,
+    pub origin: UndefinedOrigin,
 }
 
 impl Value {
@@ -73,7 +73,13 @@ impl<'a> Registers<'a> {
     }
 
     /// Gives these lanes a frame of undefined registers.
-    pub fn enter(&mut self, base: usize, count: usize, lanes: LaneSet, allowance: &mut Allowance) -> Result<(), Stop> {
+    pub fn enter(
+        &mut self,
+        base: usize,
+        count: usize,
+        lanes: LaneSet,
+        allowance: &mut MemoryAllowance,
+    ) -> Result<(), Stop> {
         let end = base + count;
         if end > self.values.len() {
             allowance.take((end - self.values.len()) * size_of::<(Lanes, Doubt)>())?;
@@ -85,7 +91,7 @@ impl<'a> Registers<'a> {
                 lanes: doubt.lanes | lanes,
                 partial: doubt.partial & !lanes,
                 mask: !0,
-                origin: Origin::Register,
+                origin: UndefinedOrigin::Register,
             };
         }
         Ok(())
@@ -126,7 +132,7 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, target: Target, lane: usize, value: Value) {
+    pub fn set(&mut self, target: ResultRegister, lane: usize, value: Value) {
         let index = self.base + target.register as usize;
         self.values[index][lane] = value.bits & target.mask;
         let doubt = &mut self.doubts[index];
@@ -147,7 +153,7 @@ impl<'a> Registers<'a> {
 
     /// The values are defined.
     #[inline]
-    pub fn set_all(&mut self, target: Target, lanes: LaneSet, values: &Lanes) {
+    pub fn set_all(&mut self, target: ResultRegister, lanes: LaneSet, values: &Lanes) {
         let index = self.base + target.register as usize;
         let register = &mut self.values[index];
         if lanes == ALL_LANES {
@@ -161,7 +167,7 @@ impl<'a> Registers<'a> {
     }
 
     /// From the frame at `from.0` to the one at `to.0`.
-    pub fn pass(&mut self, from: (usize, Source), to: (usize, Target), lanes: LaneSet) {
+    pub fn pass(&mut self, from: (usize, Source), to: (usize, ResultRegister), lanes: LaneSet) {
         self.base = from.0;
         let values = *self.values(from.1);
         let doubtful = self.undefined_lanes(from.1) & lanes;
@@ -201,7 +207,7 @@ impl<'a> Registers<'a> {
                 let value = self.get(source, lane);
                 bits[lane] = value.undefined;
                 // A register that was never written is the least telling of causes.
-                if matches!(origin, None | Some(Origin::Register)) {
+                if matches!(origin, None | Some(UndefinedOrigin::Register)) {
                     origin = Some(value.origin);
                 }
             }

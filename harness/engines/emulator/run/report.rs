@@ -7,12 +7,12 @@ use super::paths::{Path, PathState};
 use super::registers::Value;
 use super::{LaunchState, Turn, coordinates};
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::check::definedness::Origin;
+use crate::engines::emulator::check::definedness::UndefinedOrigin;
 use crate::engines::emulator::check::order::WarpId;
 use crate::engines::emulator::check::race::{AccessKind, Stamp};
-use crate::engines::emulator::fault::{Fault, Rule};
+use crate::engines::emulator::fault::{Fault, FaultRule};
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
-use crate::engines::emulator::memory::{Region, Space};
+use crate::engines::emulator::memory::{MemoryRegion, Space};
 use crate::engines::emulator::program::{Site, Source};
 use crate::ground::demangle::{Detail, demangle_as};
 
@@ -36,13 +36,13 @@ fn short_name(symbol: &str) -> String {
 }
 
 impl LaunchState<'_> {
-    fn was_waived(&self, rule: Rule, subject: &str) -> bool {
+    fn was_waived(&self, rule: FaultRule, subject: &str) -> bool {
         self.waived
             .iter()
             .any(|(known, name)| *known == rule && name == subject)
     }
 
-    fn is_waived(&mut self, rule: Rule, subject: &str) -> bool {
+    fn is_waived(&mut self, rule: FaultRule, subject: &str) -> bool {
         if self.was_waived(rule, subject) {
             return true;
         }
@@ -59,7 +59,7 @@ impl LaunchState<'_> {
     }
 
     /// Returns `Ok` if the fault is waived.
-    pub fn report(&mut self, rule: Rule, subject: &str, fault: Fault) -> Result<(), Stop> {
+    pub fn report(&mut self, rule: FaultRule, subject: &str, fault: Fault) -> Result<(), Stop> {
         if self.is_waived(rule, subject) {
             return Ok(());
         }
@@ -104,19 +104,19 @@ impl LaunchState<'_> {
             return Ok(());
         };
         let is_known = |suspected: &SuspectedRace| Some(suspected.load) == load && suspected.subject == region.name;
-        if self.was_waived(Rule::Race, &region.name) || self.suspected.iter().any(is_known) {
+        if self.was_waived(FaultRule::Race, &region.name) || self.suspected.iter().any(is_known) {
             return Ok(());
         }
         let subject = region.name.clone();
         let fault = self.race(earlier, later, region, address);
         match load {
             Some(load) => self.suspected.push(SuspectedRace { load, subject, fault }),
-            None => self.report(Rule::Race, &subject, fault)?,
+            None => self.report(FaultRule::Race, &subject, fault)?,
         }
         Ok(())
     }
 
-    fn race(&self, earlier: Stamp, later: Stamp, region: &Region, address: u64) -> Fault {
+    fn race(&self, earlier: Stamp, later: Stamp, region: &MemoryRegion, address: u64) -> Fault {
         let label = |stamp: Stamp| {
             let verb = match stamp.kind() {
                 AccessKind::Outdated => "uses its earlier value",
@@ -153,21 +153,21 @@ impl LaunchState<'_> {
     pub fn report_suspected_race(&mut self) -> Result<(), Stop> {
         for SuspectedRace { load, subject, fault } in std::mem::take(&mut self.suspected) {
             if !self.guesses.contains(&load) {
-                self.report(Rule::Race, &subject, fault)?;
+                self.report(FaultRule::Race, &subject, fault)?;
             }
         }
         Ok(())
     }
 
     /// Also gives the name of the memory that was unwritten, if that is the cause.
-    fn with_origin(&self, fault: Fault, origin: Origin) -> (Fault, Option<String>) {
+    fn with_origin(&self, fault: Fault, origin: UndefinedOrigin) -> (Fault, Option<String>) {
         match origin {
-            Origin::Register => (fault.note("it comes from a register that was never written"), None),
-            Origin::Shuffle { site } => (
+            UndefinedOrigin::Register => (fault.note("it comes from a register that was never written"), None),
+            UndefinedOrigin::Shuffle { site } => (
                 fault.at(site, "it comes from a lane that has no part in this shuffle"),
                 None,
             ),
-            Origin::Memory { site, address } => match self.memory.region_before(address) {
+            UndefinedOrigin::Memory { site, address } => match self.memory.region_before(address) {
                 Some(region) if Space::of(address) != Space::Local => {
                     let what = region.describe((address - region.start).cast_signed());
                     let label = format!("it comes from {what}, which was never written");
@@ -192,9 +192,9 @@ impl LaunchState<'_> {
                 ));
                 let (fault, source) =
                     self.with_origin(fault.at(store.site, format!("{thread} stores it")), store.origin);
-                if !source.is_some_and(|source| self.is_waived(Rule::Uninitialized, &source)) {
+                if !source.is_some_and(|source| self.is_waived(FaultRule::Uninitialized, &source)) {
                     let fault = fault.note("a struct's padding and the fourth lane of a vector of three count too");
-                    self.report(Rule::Uninitialized, &buffer.name, fault)?;
+                    self.report(FaultRule::Uninitialized, &buffer.name, fault)?;
                     break;
                 }
             }
@@ -254,12 +254,16 @@ impl LaunchState<'_> {
                 ));
             }
         }
-        self.report(Rule::Deadlock, self.request.kernel, fault)
+        self.report(FaultRule::Deadlock, self.request.kernel, fault)
     }
 
     pub fn report_endless_wait(&mut self, blocks: &[Block]) -> Result<(), Stop> {
         let fault = Fault::new("a deadlock: threads keep looping, and no thread changes memory");
-        self.report(Rule::Deadlock, self.request.kernel, self.with_places(fault, blocks))
+        self.report(
+            FaultRule::Deadlock,
+            self.request.kernel,
+            self.with_places(fault, blocks),
+        )
     }
 }
 
@@ -270,7 +274,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// For a fault after which the threads cannot go on, even if it is waived.
-    pub fn fatal(&mut self, rule: Rule, fault: Fault) -> Stop {
+    pub fn fatal(&mut self, rule: FaultRule, fault: Fault) -> Stop {
         let reported = self.launch.report(rule, self.kernel_name(), fault);
         reported.err().unwrap_or_else(|| self.launch.never_ends())
     }
@@ -290,7 +294,7 @@ impl<'a> Turn<'_, 'a> {
         let fault = self.fault_here(format!("an undefined value decides {decides}"), lane);
         let (fault, source) = self.launch.with_origin(fault, value.origin);
         self.launch.report(
-            Rule::Uninitialized,
+            FaultRule::Uninitialized,
             source.as_deref().unwrap_or(self.kernel_name()),
             fault,
         )

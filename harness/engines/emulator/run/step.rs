@@ -4,7 +4,7 @@ use super::paths::{Path, PathState};
 use super::registers::Value;
 use super::{MULTIPROCESSORS, Turn, coordinates};
 use crate::engines::emulator::Stop;
-use crate::engines::emulator::fault::{Fault, Rule};
+use crate::engines::emulator::fault::{Fault, FaultRule};
 use crate::engines::emulator::lanes::{self, LaneSet, Lanes, WARP_SIZE};
 use crate::engines::emulator::program::{Guard, Instruction, Op, Site, Source, Special};
 
@@ -153,7 +153,10 @@ impl Turn<'_, '_> {
         for (choice, mut part) in self.parted_by(index, path, "a branch")? {
             let Some(&target) = targets.get(choice as usize) else {
                 let message = format!("an indirect branch takes target {choice} of {}", targets.len());
-                return Err(self.fatal(Rule::OutOfBounds, self.fault_here(message, lanes::first(part.lanes))));
+                return Err(self.fatal(
+                    FaultRule::OutOfBounds,
+                    self.fault_here(message, lanes::first(part.lanes)),
+                ));
             };
             self.jump(&mut part, target, true);
             self.warp.paths.add(part);

@@ -6,14 +6,14 @@ use fish_printf::Arg;
 use regex::Regex;
 
 use super::Turn;
-use super::access::Wanted;
+use super::access::WantedAccess;
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet};
 use crate::engines::emulator::memory::Space;
-use crate::engines::emulator::program::{Call, Scope};
+use crate::engines::emulator::program::{FunctionCall, Scope};
 use crate::engines::emulator::types::{low_bits, sign_extend};
 
 /// As much as the message of a device's failure shows.
@@ -28,7 +28,7 @@ static CONVERSION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Turn<'_, '_> {
-    pub fn call_system(&mut self, name: &str, call: &Call, lanes: LaneSet) -> Result<(), Stop> {
+    pub fn call_system(&mut self, name: &str, call: &FunctionCall, lanes: LaneSet) -> Result<(), Stop> {
         for &argument in &call.arguments {
             self.require_defined(argument, lanes, &format!("an argument of `{name}`"))?;
         }
@@ -70,11 +70,15 @@ impl Turn<'_, '_> {
             "`free` is given what `malloc` did not return, or what was freed before",
             lane,
         );
-        self.launch.report(Rule::OutOfBounds, "malloc", fault)
+        self.launch.report(FaultRule::OutOfBounds, "malloc", fault)
     }
 
     fn fetch(&mut self, lane: usize, address: u64, size: usize) -> Result<u64, Stop> {
-        match self.locate(lane, address, Wanted::aligned(Space::Generic, size, AccessKind::Read))? {
+        match self.locate(
+            lane,
+            address,
+            WantedAccess::aligned(Space::Generic, size, AccessKind::Read),
+        )? {
             Some(place) => Ok(self.read(lane, place, size, Scope::Weak)?.bits),
             None => Ok(0),
         }

@@ -1,28 +1,28 @@
 //! Loads and stores.
 
 use super::Turn;
-use super::access::{Manner, Place, Wanted};
+use super::access::{Manner, MemoryPlace, WantedAccess};
 use super::registers::Value;
 use crate::engines::emulator::Stop;
 use crate::engines::emulator::check::progress::LoopWatch;
 use crate::engines::emulator::check::race::AccessKind;
-use crate::engines::emulator::fault::Rule;
+use crate::engines::emulator::fault::FaultRule;
 use crate::engines::emulator::lanes::{self, LaneSet, WARP_SIZE};
 use crate::engines::emulator::memory::Space;
 use crate::engines::emulator::memory::addresses::from_generic;
-use crate::engines::emulator::program::{Address, Scope, Semantics, Source, Target, Transfer};
+use crate::engines::emulator::program::{Address, ResultRegister, Scope, Semantics, Source, Transfer};
 use crate::engines::emulator::types::Type;
 
 /// About what one address takes, once something is released through it.
 const RELEASE_BYTES: usize = 512;
 
 impl Turn<'_, '_> {
-    pub fn load(&mut self, load: &Transfer<Target>, lanes: LaneSet, watch: &mut LoopWatch) -> Result<(), Stop> {
+    pub fn load(&mut self, load: &Transfer<ResultRegister>, lanes: LaneSet, watch: &mut LoopWatch) -> Result<(), Stop> {
         let addresses = self.addresses(&load.address, lanes)?;
         let size = load.ty.bytes();
         let ty = Type::new(load.ty.kind, load.ty.width());
         let scope = load.semantics.scope;
-        let wanted = Wanted::aligned(load.address.space, size * load.elements.len(), AccessKind::Read);
+        let wanted = WantedAccess::aligned(load.address.space, size * load.elements.len(), AccessKind::Read);
         let first = lanes::first(lanes);
         let is_local = || Space::of(from_generic(addresses[first])) == Space::Local;
         if scope != Scope::Weak && self.launch.program.at(self.site).is_deciding && !is_local() {
@@ -57,7 +57,7 @@ impl Turn<'_, '_> {
             let place = self.locate(
                 lane,
                 addresses[lane],
-                Wanted::aligned(address.space, size, AccessKind::Read),
+                WantedAccess::aligned(address.space, size, AccessKind::Read),
             )?;
             let Some(place) = place else { continue };
             let Some(write) = self.storage(lane, place.home).shadow.any_write(place.offset, size) else {
@@ -70,7 +70,7 @@ impl Turn<'_, '_> {
                 lane,
             );
             self.launch.report(
-                Rule::Race,
+                FaultRule::Race,
                 &subject,
                 fault.at(write.site(), format!("{writer} writes it")),
             )?;
@@ -81,7 +81,7 @@ impl Turn<'_, '_> {
     pub fn store(&mut self, store: &Transfer<Source>, lanes: LaneSet) -> Result<(), Stop> {
         let addresses = self.addresses(&store.address, lanes)?;
         let size = store.ty.bytes();
-        let wanted = Wanted::aligned(store.address.space, size * store.elements.len(), AccessKind::Write);
+        let wanted = WantedAccess::aligned(store.address.space, size * store.elements.len(), AccessKind::Write);
         let manner = Manner::new(AccessKind::Write, store.semantics.scope);
         for lane in lanes::each(lanes) {
             let Some(first) = self.locate(lane, addresses[lane], wanted)? else {
@@ -97,7 +97,7 @@ impl Turn<'_, '_> {
     }
 
     #[inline]
-    pub fn observe(&mut self, lane: usize, place: Place, semantics: Semantics) {
+    pub fn observe(&mut self, lane: usize, place: MemoryPlace, semantics: Semantics) {
         if let Some(semantics) = within_reach(place, semantics) {
             self.warp
                 .order
@@ -106,7 +106,7 @@ impl Turn<'_, '_> {
     }
 
     #[inline]
-    pub fn publish(&mut self, lane: usize, place: Place, semantics: Semantics) -> Result<(), Stop> {
+    pub fn publish(&mut self, lane: usize, place: MemoryPlace, semantics: Semantics) -> Result<(), Stop> {
         let Some(semantics) = within_reach(place, semantics) else {
             return Ok(());
         };
@@ -124,7 +124,7 @@ impl Turn<'_, '_> {
 
 /// `None` where an access synchronises with nothing. Each block has its own shared memory at the same addresses.
 #[inline]
-fn within_reach(place: Place, semantics: Semantics) -> Option<Semantics> {
+fn within_reach(place: MemoryPlace, semantics: Semantics) -> Option<Semantics> {
     match Space::of(place.address) {
         _ if semantics.scope == Scope::Weak => None,
         Space::Global => Some(semantics),

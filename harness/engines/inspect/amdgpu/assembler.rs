@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::lines::{Statement, statements};
 use super::target_id::TargetId;
 use super::{disassembly, doubts, target};
-use crate::engines::inspect::module::{Binding, Format, Module, SymbolKind};
+use crate::engines::inspect::module::{Format, Module, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::{Damage, ReadError, text_start};
 use crate::engines::inspect::tools::Tools;
@@ -108,7 +108,7 @@ pub fn read(text: &[u8], reason: &Damage, tools: &Tools) -> Result<Module<'stati
     let source = if has_own_lines { text } else { b"" };
     // Labels and the assembler's variables are no symbols to a user.
     let symbols = &mut module.symbols;
-    symbols.retain(|symbol| symbol.binding != Binding::Internal || symbol.kind != SymbolKind::Unknown);
+    symbols.retain(|symbol| symbol.binding != SymbolBinding::Internal || symbol.kind != SymbolKind::Unknown);
     disassembly::read(&listing, source, &mut module);
     module.expansion = Some(disassembly::expansion(&listing, source));
     module.format = format;

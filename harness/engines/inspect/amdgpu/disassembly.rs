@@ -7,7 +7,7 @@ use super::code::CodeReader;
 use super::flow::{CodeAddress, MachineInstruction};
 use super::lines::statements;
 use super::written::WrittenPlaces;
-use crate::engines::inspect::module::{Binding, Expansion, Module, SymbolKind};
+use crate::engines::inspect::module::{Expansion, Module, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names::lossy;
 
 /// The most bytes that LLVM puts between reading the program counter and adding to it.
@@ -104,7 +104,7 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
     for symbol in &module.symbols {
         if symbol.kind == SymbolKind::Function {
             functions.insert(symbol.name.clone());
-        } else if symbol.binding == Binding::Exported {
+        } else if symbol.binding == SymbolBinding::Exported {
             untyped_globals.insert(symbol.name.clone());
         }
     }

@@ -8,7 +8,7 @@ use super::flow::{CodeAddress, MachineInstruction};
 use super::lines::{Statement, block_end, statements};
 use super::metadata::Metadata;
 use super::{is_from_compiler, target};
-use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
+use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
@@ -183,27 +183,27 @@ fn check_complete(text: &[u8], descriptors: &[Statement], metadata: &Metadata) -
 }
 
 /// `None` for labels, sections and the assembler's own variables, which are defined but have no type.
-fn binding(facts: &SymbolFacts) -> Option<Binding> {
+fn binding(facts: &SymbolFacts) -> Option<SymbolBinding> {
     if facts.is_lds {
-        return Some(Binding::Supplied);
+        return Some(SymbolBinding::Supplied);
     }
     if !facts.is_defined {
         let is_needed = facts.is_used && !facts.is_weak;
         return Some(if is_needed {
-            Binding::Undefined
+            SymbolBinding::Undefined
         } else {
-            Binding::Optional
+            SymbolBinding::Optional
         });
     }
     if facts.is_global || facts.is_weak {
         // The linker keeps a hidden symbol out of the table that the loader reads.
         return Some(if facts.is_hidden {
-            Binding::Internal
+            SymbolBinding::Internal
         } else {
-            Binding::Exported
+            SymbolBinding::Exported
         });
     }
-    facts.kind.is_some().then_some(Binding::Internal)
+    facts.kind.is_some().then_some(SymbolBinding::Internal)
 }
 
 fn symbol(name: &[u8], facts: SymbolFacts, functions: &[String]) -> Option<Symbol> {

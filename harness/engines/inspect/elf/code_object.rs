@@ -5,7 +5,7 @@ use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, elf};
 use rustc_hash::FxHashSet;
 
 use crate::engines::inspect::amdgpu::{self, Metadata};
-use crate::engines::inspect::module::{Binding, Module, SymbolKind};
+use crate::engines::inspect::module::{Module, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::read::Damage;
 
@@ -82,8 +82,8 @@ fn hide(module: &mut Module) {
         }
     }
     for symbol in &mut module.symbols {
-        if symbol.binding == Binding::Exported && module.hidden.contains(&symbol.name) {
-            symbol.binding = Binding::Internal;
+        if symbol.binding == SymbolBinding::Exported && module.hidden.contains(&symbol.name) {
+            symbol.binding = SymbolBinding::Internal;
         }
     }
 }
@@ -103,8 +103,8 @@ fn excuse_unused<Elf: FileHeader>(file: &ElfFile<Elf>, module: &mut Module) -> R
         used.insert(lossy(file.symbol_by_index(index)?.name_bytes()?));
     }
     for symbol in &mut module.symbols {
-        if symbol.binding == Binding::Undefined && !used.contains(&symbol.name) {
-            symbol.binding = Binding::Optional;
+        if symbol.binding == SymbolBinding::Undefined && !used.contains(&symbol.name) {
+            symbol.binding = SymbolBinding::Optional;
         }
     }
     Ok(())
@@ -114,8 +114,8 @@ fn excuse_unused<Elf: FileHeader>(file: &ElfFile<Elf>, module: &mut Module) -> R
 fn has_only_kernels(module: &Module) -> bool {
     let kernels: FxHashSet<_> = module.kernels.iter().map(|kernel| &kernel.name).collect();
     module.symbols.iter().all(|symbol| match symbol.binding {
-        Binding::Undefined | Binding::Optional => false,
-        Binding::Exported if symbol.kind == SymbolKind::Unknown => kernels.contains(&symbol.name),
+        SymbolBinding::Undefined | SymbolBinding::Optional => false,
+        SymbolBinding::Exported if symbol.kind == SymbolKind::Unknown => kernels.contains(&symbol.name),
         _ => symbol.kind != SymbolKind::Function || kernels.contains(&symbol.name),
     })
 }

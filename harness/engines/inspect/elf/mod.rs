@@ -10,7 +10,7 @@ use object::{Endianness, FileKind, Object, ObjectSymbol, elf};
 use rustc_hash::FxHashSet;
 
 pub use self::linkage::Linkage;
-use super::module::{Binding, Format, Module, Symbol, SymbolKind};
+use super::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use super::names::lossy;
 use super::read::Damage;
 
@@ -114,26 +114,26 @@ fn symbols<Elf: FileHeader>(file: &ElfFile<Elf>, format: Format) -> Result<Vec<S
         let binding = if symbol.is_undefined() {
             undefined_binding(&symbol, &name, format)
         } else if symbol.is_global() && is_visible && !is_hidden {
-            Binding::Exported
+            SymbolBinding::Exported
         } else {
-            Binding::Internal
+            SymbolBinding::Internal
         };
         symbols.push(Symbol::new(name, kind, binding, None));
     }
     Ok(symbols)
 }
 
-fn undefined_binding<Elf: FileHeader>(symbol: &ElfSymbol<Elf>, name: &str, format: Format) -> Binding {
+fn undefined_binding<Elf: FileHeader>(symbol: &ElfSymbol<Elf>, name: &str, format: Format) -> SymbolBinding {
     let is_supplied = match format {
         Format::Cubin => cubin::is_supplied(name, symbol.elf_symbol(), symbol.size()),
         Format::AmdgpuCodeObject => name.starts_with("SCRATCH_RSRC_DWORD"),
         _ => false,
     };
     if is_supplied {
-        Binding::Supplied
+        SymbolBinding::Supplied
     } else if symbol.is_weak() {
-        Binding::Optional
+        SymbolBinding::Optional
     } else {
-        Binding::Undefined
+        SymbolBinding::Undefined
     }
 }

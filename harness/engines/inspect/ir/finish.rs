@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 
 use super::{IrReader, Name};
-use crate::engines::inspect::module::{Binding, Module};
+use crate::engines::inspect::module::{Module, SymbolBinding};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::opcodes::OpcodeIndex;
 use crate::engines::inspect::read::Damage;
@@ -63,7 +63,7 @@ impl IrReader<'_> {
     fn describe_undefined(&mut self) {
         let is_nvptx = self.types.triple.starts_with("nvptx");
         for symbol in &mut self.module.symbols {
-            if symbol.binding != Binding::Undefined {
+            if symbol.binding != SymbolBinding::Undefined {
                 continue;
             }
             let name = (b'@', Cow::Borrowed(symbol.name.as_bytes()));
@@ -72,7 +72,7 @@ impl IrReader<'_> {
             }
             // The NVPTX backend folds `__nvvm_reflect` away.
             if is_nvptx && (ptx::is_system_call(&symbol.name) || symbol.name == "__nvvm_reflect") {
-                symbol.binding = Binding::Supplied;
+                symbol.binding = SymbolBinding::Supplied;
             }
         }
     }
@@ -93,7 +93,7 @@ impl IrReader<'_> {
         let kernels: FxHashSet<_> = module.kernels.iter().map(|kernel| &kernel.name).collect();
         for symbol in &mut module.symbols {
             if module.hidden.contains(&symbol.name) && kernels.contains(&symbol.name) {
-                symbol.binding = Binding::Internal;
+                symbol.binding = SymbolBinding::Internal;
             }
         }
     }

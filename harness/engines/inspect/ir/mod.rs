@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::lexer::{IrLexer, IrToken};
 use self::metadata::IrMetadata;
 use self::types::Types;
-use super::module::{Binding, Format, Module, Symbol, SymbolKind};
+use super::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use super::names::lossy;
 use super::opcodes::OpcodeIndex;
 use super::read::{Damage, text_start};
@@ -195,7 +195,7 @@ impl<'a> IrReader<'a> {
     }
 
     fn global(&mut self, name: IrToken<'a>) -> Result<(), Damage> {
-        let mut binding = Binding::Exported;
+        let mut binding = SymbolBinding::Exported;
         let mut is_shared = false;
         let mut is_hidden = false;
         let kind = loop {
@@ -204,7 +204,7 @@ impl<'a> IrReader<'a> {
                 b"global" | b"constant" => break SymbolKind::Variable,
                 b"alias" | b"ifunc" => break SymbolKind::Unknown,
                 b"hidden" => is_hidden = true,
-                b"external" => binding = Binding::Undefined,
+                b"external" => binding = SymbolBinding::Undefined,
                 // Shared memory is `addrspace(3)`.
                 b"(" => is_shared |= self.lexer.next.text == b"3",
                 _ => binding = linkage(word).unwrap_or(binding),
@@ -212,19 +212,19 @@ impl<'a> IrReader<'a> {
         };
         self.group()?;
         // The size of external shared memory is given at launch.
-        if is_shared && binding == Binding::Undefined {
-            binding = Binding::Supplied;
+        if is_shared && binding == SymbolBinding::Undefined {
+            binding = SymbolBinding::Supplied;
         }
         self.declare(name, kind, binding, is_hidden);
         Ok(())
     }
 
-    fn declare(&mut self, token: IrToken<'a>, kind: SymbolKind, binding: Binding, is_hidden: bool) {
+    fn declare(&mut self, token: IrToken<'a>, kind: SymbolKind, binding: SymbolBinding, is_hidden: bool) {
         let name = token.value();
         if !name.starts_with(b"llvm.") {
             // A leading 1 tells the backend to add no prefix.
             let symbol = lossy(name.strip_prefix(b"\x01").unwrap_or(&name));
-            if is_hidden && binding == Binding::Exported {
+            if is_hidden && binding == SymbolBinding::Exported {
                 self.module.hidden.insert(symbol.clone());
             }
             self.module
@@ -236,9 +236,9 @@ impl<'a> IrReader<'a> {
 
     fn function(&mut self, has_body: bool) -> Result<(), Damage> {
         let mut binding = if has_body {
-            Binding::Exported
+            SymbolBinding::Exported
         } else {
-            Binding::Undefined
+            SymbolBinding::Undefined
         };
         let mut has_kernel_convention = false;
         let mut is_amdgpu_kernel = false;
@@ -308,11 +308,11 @@ fn is_kernel_convention(word: IrToken, next: IrToken) -> bool {
     KERNEL_CONVENTIONS.contains(&word.text) || (word.text == b"cc" && KERNEL_NUMBERS.contains(&next.text))
 }
 
-fn linkage(word: IrToken) -> Option<Binding> {
+fn linkage(word: IrToken) -> Option<SymbolBinding> {
     match word.text {
-        b"private" | b"internal" => Some(Binding::Internal),
-        b"available_externally" => Some(Binding::Undefined),
-        b"extern_weak" => Some(Binding::Optional),
+        b"private" | b"internal" => Some(SymbolBinding::Internal),
+        b"available_externally" => Some(SymbolBinding::Undefined),
+        b"extern_weak" => Some(SymbolBinding::Optional),
         _ => None,
     }
 }

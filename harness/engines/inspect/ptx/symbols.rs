@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::event::{Extent, PtxDeclaration, PtxEvent};
 use super::parameters::parameter;
 use super::{is_system_call, parser};
-use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
+use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names::lossy;
 use crate::engines::inspect::opcodes::OpcodeIndex;
 use crate::engines::inspect::read::Damage;
@@ -43,7 +43,7 @@ struct SymbolReader<'a> {
     /// Indices into the module's symbols.
     by_name: FxHashMap<&'a [u8], usize>,
     /// The binding that a declared function has once `.alias` defines it.
-    promised: FxHashMap<&'a [u8], Binding>,
+    promised: FxHashMap<&'a [u8], SymbolBinding>,
     /// The symbols that are shared variables of a fixed size.
     static_shared: FxHashSet<usize>,
     opcodes: OpcodeIndex,
@@ -77,7 +77,7 @@ impl SymbolReader<'_> {
             }
             PtxEvent::Variable(declared) => {
                 let binding = variable_binding(&declared);
-                if declared.has(b"shared") && binding != Binding::Supplied {
+                if declared.has(b"shared") && binding != SymbolBinding::Supplied {
                     let known = self.by_name.get(&self.text[declared.name.clone()]);
                     self.static_shared
                         .insert(known.copied().unwrap_or(self.module.symbols.len()));
@@ -86,7 +86,7 @@ impl SymbolReader<'_> {
             }
             PtxEvent::Alias { alias, function } => {
                 let name = &self.text[alias.clone()];
-                let binding = self.promised.get(name).copied().unwrap_or(Binding::Internal);
+                let binding = self.promised.get(name).copied().unwrap_or(SymbolBinding::Internal);
                 self.module
                     .tally
                     .alias(&lossy(name), &lossy(&self.text[function.clone()]));
@@ -97,7 +97,7 @@ impl SymbolReader<'_> {
             PtxEvent::Callee(name) => {
                 // LLVM calls some library functions without declaring them.
                 if !self.by_name.contains_key(&self.text[name.clone()]) {
-                    self.declare(name.clone(), SymbolKind::Function, Binding::Undefined);
+                    self.declare(name.clone(), SymbolKind::Function, SymbolBinding::Undefined);
                 }
                 self.module.tally.call(&self.text[name.clone()]);
                 self.refer(name);
@@ -121,11 +121,11 @@ impl SymbolReader<'_> {
         let name = lossy(&self.text[declared.name.clone()]);
         let binding = match (has_body, declared.has(b"extern")) {
             // For OpenCL, LLVM writes no linkage at all, and the driver finds every kernel.
-            (true, _) if self.is_opencl && declared.has(b"entry") => Binding::Exported,
+            (true, _) if self.is_opencl && declared.has(b"entry") => SymbolBinding::Exported,
             (true, _) => defined(declared),
-            (false, true) if is_system_call(&name) => Binding::Supplied,
-            (false, true) => Binding::Optional,
-            (false, false) => Binding::Undefined,
+            (false, true) if is_system_call(&name) => SymbolBinding::Supplied,
+            (false, true) => SymbolBinding::Optional,
+            (false, false) => SymbolBinding::Undefined,
         };
         self.declare(declared.name.clone(), SymbolKind::Function, binding);
         if !has_body {
@@ -154,11 +154,11 @@ impl SymbolReader<'_> {
         self.module.functions.push(name);
     }
 
-    fn declare(&mut self, span: Span, kind: SymbolKind, binding: Binding) {
+    fn declare(&mut self, span: Span, kind: SymbolKind, binding: SymbolBinding) {
         let name = &self.text[span.clone()];
         let index = *self.by_name.entry(name).or_insert(self.module.symbols.len());
         match self.module.symbols.get_mut(index) {
-            Some(symbol) if matches!(binding, Binding::Exported | Binding::Internal) => {
+            Some(symbol) if matches!(binding, SymbolBinding::Exported | SymbolBinding::Internal) => {
                 symbol.binding = binding;
                 symbol.span = Some(span);
             }
@@ -185,8 +185,8 @@ impl SymbolReader<'_> {
     fn refer(&mut self, name: Span) -> Option<usize> {
         let index = *self.by_name.get(&self.text[name])?;
         let symbol = &mut self.module.symbols[index];
-        if matches!(symbol.binding, Binding::Optional | Binding::Undefined) && symbol.user.is_none() {
-            symbol.binding = Binding::Undefined;
+        if matches!(symbol.binding, SymbolBinding::Optional | SymbolBinding::Undefined) && symbol.user.is_none() {
+            symbol.binding = SymbolBinding::Undefined;
             symbol.user = self.function.map(|function| self.module.functions[function].clone());
         }
         Some(index)
@@ -199,26 +199,26 @@ impl SymbolReader<'_> {
     }
 }
 
-fn variable_binding(declared: &PtxDeclaration) -> Binding {
+fn variable_binding(declared: &PtxDeclaration) -> SymbolBinding {
     if !declared.has(b"extern") {
         return defined(declared);
     }
     let is_dynamic_shared = declared.has(b"shared") && declared.extent == Extent::Unsized;
     if is_dynamic_shared {
-        Binding::Supplied
+        SymbolBinding::Supplied
     } else {
-        Binding::Undefined
+        SymbolBinding::Undefined
     }
 }
 
-fn defined(declared: &PtxDeclaration) -> Binding {
+fn defined(declared: &PtxDeclaration) -> SymbolBinding {
     let is_visible = declared
         .directives()
         .any(|directive| matches!(directive, b"visible" | b"weak" | b"common"));
     if is_visible {
-        Binding::Exported
+        SymbolBinding::Exported
     } else {
-        Binding::Internal
+        SymbolBinding::Internal
     }
 }
 

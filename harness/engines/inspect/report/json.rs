@@ -9,9 +9,9 @@ use super::needed;
 use crate::engines::inspect::architectures::CodeKind;
 use crate::engines::inspect::budget::Usage;
 use crate::engines::inspect::embedded::LinkState;
-use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
+use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use crate::engines::inspect::names;
-use crate::engines::inspect::survey::{FileFormat, PlacedFinding, Survey, SurveyedModule};
+use crate::engines::inspect::survey::{FileFormat, FileSurvey, PlacedFinding, SurveyedModule};
 use crate::ground::kernel::Parameter;
 
 #[derive(Serialize)]
@@ -73,7 +73,7 @@ struct JsonSymbol<'a> {
     kind: SymbolKind,
 }
 
-pub fn write_json(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_json(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     let unread = survey.unread.iter().map(|part| JsonUnread {
         name: &part.name,
         reason: part.obstacle.reason(),
@@ -119,10 +119,10 @@ fn contents<'a>(module: &'a Module) -> JsonContents<'a> {
         architecture: module.architecture.as_deref(),
         version: module.version.as_deref(),
         kernels: kernels.collect(),
-        exported: symbols(Binding::Exported),
-        undefined: symbols(Binding::Undefined),
-        supplied: symbols(Binding::Supplied),
-        optional: symbols(Binding::Optional),
+        exported: symbols(SymbolBinding::Exported),
+        undefined: symbols(SymbolBinding::Undefined),
+        supplied: symbols(SymbolBinding::Supplied),
+        optional: symbols(SymbolBinding::Optional),
         needed: needed(module).collect(),
         usage: &module.usage,
     }

@@ -7,12 +7,12 @@ use super::{needed, printable};
 use crate::engines::inspect::architectures::CodeKind;
 use crate::engines::inspect::budget::Usage;
 use crate::engines::inspect::embedded::LinkState;
-use crate::engines::inspect::module::{Binding, Module, Symbol};
+use crate::engines::inspect::module::{Module, Symbol, SymbolBinding};
 use crate::engines::inspect::names;
-use crate::engines::inspect::survey::{PlacedFinding, Survey, SurveyedModule};
+use crate::engines::inspect::survey::{FileSurvey, PlacedFinding, SurveyedModule};
 use crate::ground::kernel::Kernel;
 
-pub fn write_listing(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_listing(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}", survey.file_name, survey.format)?;
     if let Some(own) = &survey.own {
         write_module(&own.contents, out)?;
@@ -33,10 +33,10 @@ fn write_module(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     }
     write_section(out, "kernels", module.kernels.iter().map(kernel_line))?;
     for (label, binding) in [
-        ("exported", Binding::Exported),
-        ("undefined", Binding::Undefined),
-        ("supplied by the driver", Binding::Supplied),
-        ("weak or unused", Binding::Optional),
+        ("exported", SymbolBinding::Exported),
+        ("undefined", SymbolBinding::Undefined),
+        ("supplied by the driver", SymbolBinding::Supplied),
+        ("weak or unused", SymbolBinding::Optional),
     ] {
         write_section(out, label, module.symbols_bound(binding).map(symbol_line))?;
     }
@@ -44,7 +44,7 @@ fn write_module(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     write_section(out, "usage", module.usage.iter().map(usage_line))
 }
 
-fn write_embedded(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+fn write_embedded(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     let mut architectures = Vec::new();
     for kind in CodeKind::ALL {
         let names = survey.architecture_names(kind);

@@ -7,14 +7,14 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::printable;
-use crate::engines::inspect::survey::{SHOWN_FINDINGS, Survey};
+use crate::engines::inspect::survey::{FileSurvey, SHOWN_FINDINGS};
 use crate::ground::diagnostic::Text;
 use crate::ground::obstacle::{self, Obstacle};
 
 /// How many further modules a message names.
 const NAMED_MODULES: usize = 3;
 
-pub fn write_findings(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_findings(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     let groups = grouped(survey.findings.iter().enumerate(), |(index, placed)| {
         // Only modules repeat each other, so a finding about the file itself stands alone.
         let own_index = placed.module.is_none().then_some(*index);
@@ -48,7 +48,7 @@ pub fn write_findings(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn write_warnings(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_warnings(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     let mut warnings = Vec::new();
     for part in survey.unread.iter().filter(|part| !survey.is_error(part)) {
         let text = format!("embedded code was not read: {}", part.obstacle.reason());
@@ -83,7 +83,7 @@ pub fn write_warnings(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "... and {} more warnings", groups.len() - most)?;
     }
     if survey.unsearched > 0 {
-        let Survey {
+        let FileSurvey {
             file_name, unsearched, ..
         } = survey;
         writeln!(
@@ -94,7 +94,7 @@ pub fn write_warnings(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn write_errors(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_errors(survey: &FileSurvey, out: &mut dyn Write) -> io::Result<()> {
     let unread = survey.unread.iter().filter(|part| survey.is_error(part));
     let groups = grouped(unread, |part| part.obstacle.reason());
     for group in groups.iter().take(SHOWN_FINDINGS) {

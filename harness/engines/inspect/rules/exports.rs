@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{EXPORTS, Finding};
-use crate::engines::inspect::module::{Binding, Format, Module, Symbol};
+use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding};
 use crate::engines::inspect::names::{self, Language};
 use crate::ground::spelling;
 
@@ -14,7 +14,7 @@ pub fn find(module: &Module, names: &[String], is_final: bool) -> Vec<Finding> {
     if names.is_empty() {
         return Vec::new();
     }
-    let exported = module.symbols_bound(Binding::Exported);
+    let exported = module.symbols_bound(SymbolBinding::Exported);
     let exported: FxHashSet<_> = exported.map(|symbol| symbol.name.as_str()).collect();
     let is_doubtful = |name: &&String| !exported.contains(name.as_str()) || module.hidden.contains(name.as_str());
     let doubtful = names.iter().filter(is_doubtful);
@@ -27,7 +27,7 @@ pub fn is_exported(module: &Module, name: &str, is_final: bool) -> bool {
         return false;
     }
     module
-        .symbols_bound(Binding::Exported)
+        .symbols_bound(SymbolBinding::Exported)
         .any(|symbol| symbol.name == name)
 }
 
@@ -50,8 +50,8 @@ fn not_exported(name: &str, detail: &str) -> Finding {
 }
 
 fn defined<'a>(module: &'a Module) -> impl Iterator<Item = &'a Symbol> {
-    let exported = module.symbols_bound(Binding::Exported);
-    exported.chain(module.symbols_bound(Binding::Internal))
+    let exported = module.symbols_bound(SymbolBinding::Exported);
+    exported.chain(module.symbols_bound(SymbolBinding::Internal))
 }
 
 fn hidden(module: &Module, name: &str) -> Finding {
@@ -80,7 +80,7 @@ fn only_mangled(module: &Module, name: &str) -> Option<Finding> {
     for (other, _) in mangled.take(SHOWN_FORMS - 1) {
         finding = finding.note(format!("it also has {}", names::describe(&other.name)));
     }
-    if first.binding == Binding::Internal {
+    if first.binding == SymbolBinding::Internal {
         finding = finding.note(format!("it is internal too: {}", make_visible(module.format)));
     }
     let help = match language {
@@ -102,7 +102,7 @@ fn only_declared(module: &Module, name: &str) -> Option<Finding> {
 
 fn absent(module: &Module, name: &str) -> Finding {
     let most_edits = name.len() / 3 + 1;
-    let exported = module.symbols_bound(Binding::Exported).map(|symbol| &symbol.name);
+    let exported = module.symbols_bound(SymbolBinding::Exported).map(|symbol| &symbol.name);
     let candidates = exported.filter(|other| other.len().abs_diff(name.len()) <= most_edits);
     let finding = not_exported(name, "");
     if let Some(nearest) = spelling::nearest(name, candidates)

@@ -13,7 +13,7 @@ pub use self::finding::{Finding, Waiver, Waivers};
 pub use self::known_bad::{CountedOpcode, KnownBad};
 pub use self::never::Ban;
 use super::elf::dependencies::LibrarySearch;
-use super::module::{Binding, Format, Module, SymbolKind};
+use super::module::{Format, Module, SymbolBinding, SymbolKind};
 use super::{amdgpu, names};
 
 const KNOWN_BAD: &str = "known-bad";
@@ -88,7 +88,7 @@ fn undefined(module: &Module, rules: &Rules) -> Vec<Finding> {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    for symbol in module.symbols_bound(Binding::Undefined) {
+    for symbol in module.symbols_bound(SymbolBinding::Undefined) {
         if rules
             .allow_undefined
             .iter()

@@ -7,7 +7,7 @@ use spirv::{
 
 use super::Operands;
 use super::types::TypeTable;
-use crate::engines::inspect::module::{Binding, Format, Module, Symbol, SymbolKind};
+use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding, SymbolKind};
 use crate::engines::inspect::opcodes::OpcodeIndex;
 use crate::engines::inspect::read::Damage;
 use crate::ground::diagnostic::Span;
@@ -244,24 +244,24 @@ impl SpirvReader {
         }
     }
 
-    fn binding(&self, global: &Global, is_entry_point: bool) -> Binding {
+    fn binding(&self, global: &Global, is_entry_point: bool) -> SymbolBinding {
         let Some(linkage) = self.linkage(global.id) else {
             return if is_entry_point {
-                Binding::Exported
+                SymbolBinding::Exported
             } else {
-                Binding::Internal
+                SymbolBinding::Internal
             };
         };
         if !linkage.is_import {
-            return Binding::Exported;
+            return SymbolBinding::Exported;
         }
         // A name proves nothing: a built-in function that was lowered is an instruction, and no import.
         if self.decorations[&global.id].is_built_in || global.is_shared {
-            Binding::Supplied
+            SymbolBinding::Supplied
         } else if global.kind == SymbolKind::Function && !self.callers.contains_key(&global.id) {
-            Binding::Optional
+            SymbolBinding::Optional
         } else {
-            Binding::Undefined
+            SymbolBinding::Undefined
         }
     }
 
@@ -275,7 +275,7 @@ impl SpirvReader {
             };
             let binding = self.binding(global, entry_names.contains_key(&global.id));
             // llvm-spirv exports a kernel's body, and wraps it in an entry point of the same name.
-            if binding == Binding::Exported && !exported.insert(name) {
+            if binding == SymbolBinding::Exported && !exported.insert(name) {
                 continue;
             }
             let mut symbol = Symbol::new(name, global.kind, binding, Some(global.span.clone()));

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::one_module::{ExaminedModule, obstacle};
-use super::{Survey, Surveyor, place};
+use super::{FileSurvey, Surveyor, place};
 use crate::engines::inspect::embedded::{ExtractedModule, UnreadPart};
 use crate::engines::inspect::{Format, Module, ReadError, detect, load, rules};
 use crate::ground::diagnostic::Text;
@@ -17,7 +17,7 @@ const MOST_THREADS: usize = 8;
 const CUBIN_BATCH: usize = 32;
 
 impl Surveyor<'_> {
-    pub(super) fn survey_embedded(self, modules: &[ExtractedModule], survey: &mut Survey) {
+    pub(super) fn survey_embedded(self, modules: &[ExtractedModule], survey: &mut FileSurvey) {
         // Disassembling a library's cubins can take minutes, and changes no verdict once every ban has been found.
         let (cubins, others): (Vec<_>, Vec<_>) = modules.iter().partition(|module| is_cubin(module));
         self.survey_batch(&others, true, survey);
@@ -30,7 +30,7 @@ impl Surveyor<'_> {
         }
     }
 
-    fn survey_batch(self, batch: &[&ExtractedModule], may_disassemble: bool, survey: &mut Survey) {
+    fn survey_batch(self, batch: &[&ExtractedModule], may_disassemble: bool, survey: &mut FileSurvey) {
         let threads = workers::count(None).min(MOST_THREADS);
         let attempts = workers::map(batch.to_vec(), threads, |source| self.attempt(source, may_disassemble));
         for (source, attempt) in batch.iter().zip(attempts) {
@@ -65,7 +65,7 @@ impl Surveyor<'_> {
         Ok(self.examine(module, text, Some(source), may_disassemble))
     }
 
-    fn has_found_every_ban(self, survey: &Survey) -> bool {
+    fn has_found_every_ban(self, survey: &FileSurvey) -> bool {
         let findings = survey.findings.iter().map(|placed| &placed.finding);
         let found = findings.filter(|finding| finding.rule == rules::NEVER && !self.is_waived(finding));
         let patterns: rustc_hash::FxHashSet<_> = found.map(|finding| &finding.subject).collect();

@@ -37,7 +37,7 @@ pub enum FileFormat {
     Container(Container),
 }
 
-pub struct Survey {
+pub struct FileSurvey {
     pub file_name: String,
     pub format: FileFormat,
     /// The file as a module, unless it is a container.
@@ -70,7 +70,7 @@ pub struct SurveyedModule {
 
 impl Surveyor<'_> {
     /// `path` is `None` for standard input.
-    pub fn survey(self, bytes: &[u8], path: Option<&Path>) -> Result<Survey, Diagnostic> {
+    pub fn survey(self, bytes: &[u8], path: Option<&Path>) -> Result<FileSurvey, Diagnostic> {
         let text = Text {
             name: self.file_name,
             bytes,
@@ -94,11 +94,11 @@ impl Surveyor<'_> {
         Ok(survey)
     }
 
-    fn begin(self, format: FileFormat) -> Result<Survey, Diagnostic> {
+    fn begin(self, format: FileFormat) -> Result<FileSurvey, Diagnostic> {
         if let Some(need) = self.misfit(format) {
             return Err(self.misfit_error(need, format));
         }
-        Ok(Survey {
+        Ok(FileSurvey {
             file_name: self.file_name.to_owned(),
             format,
             own: None,
@@ -114,7 +114,7 @@ impl Surveyor<'_> {
     }
 
     /// The file as one module, without what it embeds.
-    pub fn survey_module(self, module: Module, text: Text) -> Result<Survey, Diagnostic> {
+    pub fn survey_module(self, module: Module, text: Text) -> Result<FileSurvey, Diagnostic> {
         let format = FileFormat::Module(module.format);
         let mut survey = self.begin(format)?;
         if !self.arguments.not_linked.is_empty() && module.linkage.is_none() {
@@ -157,7 +157,7 @@ impl fmt::Display for FileFormat {
     }
 }
 
-impl Survey {
+impl FileSurvey {
     pub fn modules(&self) -> impl Iterator<Item = &SurveyedModule> {
         self.own.iter().chain(&self.embedded)
     }

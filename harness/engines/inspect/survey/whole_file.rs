@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::placed::place_all;
-use super::{FileFormat, Survey, SurveyedModule, Surveyor};
+use super::{FileFormat, FileSurvey, SurveyedModule, Surveyor};
 use crate::engines::inspect::architectures::{CodeKind, DeviceArchitecture, WantedArchitecture};
 use crate::engines::inspect::embedded::{Container, LinkState};
-use crate::engines::inspect::module::{Binding, Symbol};
+use crate::engines::inspect::module::{Symbol, SymbolBinding};
 use crate::engines::inspect::{Finding, Format, Module, Validator, rules};
 use crate::ground::diagnostic::{Diagnostic, Text};
 
@@ -55,7 +55,7 @@ impl Surveyor<'_> {
         ))
     }
 
-    pub(super) fn check_whole_file(self, survey: &mut Survey, text: Text) {
+    pub(super) fn check_whole_file(self, survey: &mut FileSurvey, text: Text) {
         forgive_what_the_link_defines(survey);
         let mut findings = self.missing_architectures(survey);
         if survey.has_error() && survey.format.holds_modules() {
@@ -77,7 +77,7 @@ impl Surveyor<'_> {
         survey.findings.extend(placed);
     }
 
-    fn nothing_to_check(self, survey: &Survey) -> Option<String> {
+    fn nothing_to_check(self, survey: &FileSurvey) -> Option<String> {
         let has_validator = |module: &SurveyedModule| Validator::for_format(module.contents.format).is_some();
         let is_device_code = |module: &SurveyedModule| module.contents.format != Format::HostElf;
         if survey.modules().next().is_none() && survey.unread.is_empty() {
@@ -94,7 +94,7 @@ impl Surveyor<'_> {
         }
     }
 
-    fn unused_budgets(self, survey: &Survey) -> Vec<Finding> {
+    fn unused_budgets(self, survey: &FileSurvey) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (index, (text, _)) in self.arguments.budget.iter().enumerate() {
             if !survey.modules().any(|module| module.held_budgets.contains(&index)) {
@@ -105,7 +105,7 @@ impl Surveyor<'_> {
         findings
     }
 
-    fn missing_architectures(self, survey: &mut Survey) -> Vec<Finding> {
+    fn missing_architectures(self, survey: &mut FileSurvey) -> Vec<Finding> {
         // nvcc's link step adds an empty cubin for its default architecture, whatever the code was compiled for.
         let with_code = survey.current_modules().filter(|module| module.contents.has_code());
         let with_code = with_code.filter_map(|module| module.architecture.clone());
@@ -131,7 +131,7 @@ impl Surveyor<'_> {
 fn missing_architecture(
     wanted: &WantedArchitecture,
     present: &BTreeSet<DeviceArchitecture>,
-    survey: &Survey,
+    survey: &FileSurvey,
 ) -> Finding {
     let name = wanted.name();
     let finding = Finding::new(
@@ -160,7 +160,7 @@ fn missing_architecture(
     }
 }
 
-fn groups(survey: &Survey) -> ModuleGroups<'_> {
+fn groups(survey: &FileSurvey) -> ModuleGroups<'_> {
     let mut groups = ModuleGroups::new();
     for module in survey.current_modules() {
         groups.entry(module.architecture.as_ref()).or_default().push(module);
@@ -169,7 +169,7 @@ fn groups(survey: &Survey) -> ModuleGroups<'_> {
 }
 
 /// With `--final`, one member of an archive may still define what another uses.
-fn forgive_what_the_link_defines(survey: &mut Survey) {
+fn forgive_what_the_link_defines(survey: &mut FileSurvey) {
     let is_undefined = |finding: &Finding| finding.rule == rules::UNDEFINED;
     if survey.embedded.is_empty() || !survey.findings.iter().any(|placed| is_undefined(&placed.finding)) {
         return;
@@ -182,7 +182,7 @@ fn forgive_what_the_link_defines(survey: &mut Survey) {
         }
         let architecture = module.architecture.as_ref().map(|own| own.name.as_str());
         linked_for.insert(module.name.as_str(), architecture);
-        let exported = module.contents.symbols_bound(Binding::Exported);
+        let exported = module.contents.symbols_bound(SymbolBinding::Exported);
         defined.extend(exported.map(|symbol| (architecture, symbol.name.as_str())));
     }
     survey.findings.retain(|placed| {
@@ -194,7 +194,7 @@ fn forgive_what_the_link_defines(survey: &mut Survey) {
 }
 
 /// A name that any device code exports must be exported for every architecture. Any other is the host's to export.
-fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str, is_final: bool) -> Option<Finding> {
+fn missing_export(survey: &FileSurvey, groups: &ModuleGroups, name: &str, is_final: bool) -> Option<Finding> {
     if let Some(own) = &survey.own
         && survey.embedded.is_empty()
     {
@@ -229,7 +229,7 @@ fn missing_export(survey: &Survey, groups: &ModuleGroups, name: &str, is_final: 
 }
 
 /// One module with every symbol of the file, in which to look for a name like the missing one.
-fn all_symbols(survey: &Survey) -> Module<'static> {
+fn all_symbols(survey: &FileSurvey) -> Module<'static> {
     let first = survey.modules().next();
     let mut merged = Module::new(first.map_or(Format::HostElf, |module| module.contents.format));
     for module in survey.current_modules() {
@@ -237,7 +237,7 @@ fn all_symbols(survey: &Survey) -> Module<'static> {
     }
     let mut seen = FxHashSet::default();
     for symbol in survey.current_modules().flat_map(|module| &module.contents.symbols) {
-        if seen.insert((&symbol.name, symbol.binding == Binding::Exported)) {
+        if seen.insert((&symbol.name, symbol.binding == SymbolBinding::Exported)) {
             merged
                 .symbols
                 .push(Symbol::new(&symbol.name, symbol.kind, symbol.binding, None));

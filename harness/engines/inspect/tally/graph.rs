@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::CodeTally;
-use crate::engines::inspect::module::{Binding, Module};
+use crate::engines::inspect::module::{Module, SymbolBinding};
 
 /// What a call through a pointer is taken to reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub struct CallGraph<'a> {
 impl<'a> CallGraph<'a> {
     pub fn new(module: &'a Module, pointer_calls: PointerCalls) -> Self {
         let tally = &module.tally;
-        let supplied = module.symbols_bound(Binding::Supplied);
+        let supplied = module.symbols_bound(SymbolBinding::Supplied);
         let supplied: FxHashSet<_> = supplied.map(|symbol| symbol.name.as_str()).collect();
         let pointer_targets = match pointer_calls {
             PointerCalls::Unknown => Vec::new(),

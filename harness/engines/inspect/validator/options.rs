@@ -1,6 +1,6 @@
 //! What a validator must be told of how a module is built. Only ptxas is told anything.
 
-use crate::engines::inspect::module::{Binding, Format, Module};
+use crate::engines::inspect::module::{Format, Module, SymbolBinding};
 use crate::engines::inspect::names;
 use crate::engines::inspect::rules::{UNDEFINED, Waiver};
 
@@ -23,7 +23,7 @@ impl AssemblyOptions {
             let mut all = patterns.iter().copied().chain(allowed);
             all.any(|pattern| names::fits(symbol, pattern))
         };
-        let mut undefined = module.symbols_bound(Binding::Undefined).peekable();
+        let mut undefined = module.symbols_bound(SymbolBinding::Undefined).peekable();
         let awaits_symbols = undefined.peek().is_some() && undefined.all(|symbol| is_named(&symbol.name));
         Self {
             is_relocatable: module.format == Format::Ptx && awaits_symbols,
