@@ -3,7 +3,7 @@
 
     scripts/bench_scale.py [--ratios]
 
-Needs LLVM 19, lit and cargo-nextest. The suites are generated, and lit is timed beside warpcheck where it can run them.
+Needs LLVM 19, the CUDA toolkit, lit and cargo-nextest. The suites are generated. lit is timed where it can run them.
 The command line is a release build. `cargo test` and nextest run, in the default profile, a crate that `init` set up.
 """
 
@@ -42,6 +42,10 @@ warpcheck = { path = "../.." }
 FUNCTION = "define i32 @f(i32 %a) {{\n  %b = mul i32 %a, {factor}\n  ret i32 %b\n}}\n"
 RUN_TEST = "; RUN: llc -mtriple=nvptx64 < %s | FileCheck %s\n; CHECK: {check}\n" + FUNCTION
 MATRIX_TEST = "; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n; CHECK-PTX: {check}\n" + FUNCTION
+CUDA_TEST = """// MATRIX: cuda arch=sm_80 opt=O2 pm=new
+// CHECK-PTX: {check}
+__global__ void k(int *x) {{ *x *= {factor}; }}
+"""
 LIT_CONFIG = """import lit.formats
 config.name = "bench"
 config.test_format = lit.formats.ShTest()
@@ -92,11 +96,11 @@ def time_side_by_side(interfaces: dict[str, Interface], runs: int, fails: bool =
     return medians
 
 
-def make_suite(template: str, count: int, check: str = "mul.lo") -> None:
+def make_suite(template: str, count: int, check: str = "mul.lo", suffix: str = "ll") -> None:
     suite = CRATE / SUITE
     shutil.rmtree(suite)
     for index in range(count):
-        path = suite / f"{index // 500}/t{index}.ll"
+        path = suite / f"{index // 500}/t{index}.{suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(template.format(check=check, factor=2 * index + 1001))
     bindir = subprocess.check_output(["llvm-config-19", "--bindir"], text=True).strip()
@@ -171,6 +175,10 @@ def print_ratios(interfaces: dict[str, Interface]) -> None:
     measured = time_side_by_side(without_lit(interfaces), 3)
     ratio(measured, "150 MATRIX", "nextest", "command line")
     ratio(measured, "150 MATRIX", "cargo test", "command line")
+    make_suite(CUDA_TEST, 100, suffix="cu")
+    measured = time_side_by_side(without_lit(interfaces), 1)
+    ratio(measured, "100 cuda", "nextest", "command line")
+    ratio(measured, "100 cuda", "cargo test", "command line")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
+install_toolkits
 install_compilers_and_devices
 checkout=$PWD
 work=$(mktemp -d)

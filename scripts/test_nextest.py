@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Tests, under a real nextest, the server that the tests of a run share.
 
-Needs cargo-nextest, LLVM 19 and lit. `scripts/test-delivery.sh` runs it.
+Needs cargo-nextest, LLVM 19 and 22, the CUDA toolkit and lit. `scripts/test-delivery.sh` runs it.
 """
 
 import os
@@ -27,6 +27,11 @@ AWAITS_HANGING = "RUN: sh -c 'until test -e %S/../hanging; do sleep 0.02; done'\
 AWAITS_ITS_END = "RUN: sh -c 'while kill -0 $(cat %S/../hanging); do sleep 0.02; done'\n"
 MATRIX = "; MATRIX: nvptx arch=sm_70 opt=O2 pm=new\n; CHECK-PTX: {check}\ndefine void @f() {{\n  ret {value}\n}}\n"
 SCRIPTS = 'experimental = ["setup-scripts", "wrapper-scripts"]\n'
+ON_HEADERS = """// MATRIX: cuda arch=sm_80 opt=O2
+// CHECK-PTX: , 10{check};
+#include <cuda_fp16.h>
+__global__ void k(int *x) {{ *x += 10{value}; }}
+"""
 
 
 def eventually(holds: Callable[[], bool]) -> bool:
@@ -67,8 +72,8 @@ class SharedServer(unittest.TestCase):
                     found.append(int(path.name))
         return found
 
-    def start(self, *arguments: str) -> subprocess.Popen[str]:
-        variables = {"TMPDIR": f"{self.folder}/tmp", "WARPCHECK_LLVM": "19", "WARPCHECK_DEVICE": "none"}
+    def start(self, *arguments: str, llvm: str = "19") -> subprocess.Popen[str]:
+        variables = {"TMPDIR": f"{self.folder}/tmp", "WARPCHECK_LLVM": llvm, "WARPCHECK_DEVICE": "none"}
         return subprocess.Popen(
             [*NEXTEST, "--color=never", "--test-threads=3", "--final-status-level=none", *arguments],
             cwd=self.folder,
@@ -158,6 +163,18 @@ class SharedServer(unittest.TestCase):
         self.expect({name.format("llvm19-new-sm_70-O2"): result for name, result in results.items()})
         self.assertNotIn("skipped, which", self.said)
         self.assertEqual(len(self.lines("compiles")), 1)
+
+    def test_cells_share_precompiled_headers_and_keep_their_verdicts(self) -> None:
+        config = f"[environment]\nCC_PRINT_HEADERS = '1'\nCC_PRINT_HEADERS_FILE = '{self.folder}/parsed'"
+        self.write({"suites/warpcheck.toml": config})
+        results = {}
+        for number in range(16):
+            is_right = number != 15
+            self.write({f"suites/k{number:02}.cu": ON_HEADERS.format(check=number if is_right else 99, value=number)})
+            results[f"k{number:02}.cu::llvm22-new-sm_80-O2"] = "PASS" if is_right else "FAIL"
+        run = self.start("-E", "not test(validate)", llvm="22")
+        self.assertEqual(self.finish(run), results, self.said)
+        self.assertLess(sum(line.endswith("/cuda_fp16.h") for line in self.lines("parsed")), len(results))
 
     def test_a_retry_compiles_again(self) -> None:
         self.write({"suites/a.ll": MATRIX.format(check="ret", value="void")})

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::compile::Compiler;
 use super::group::wait_for_turn;
+use super::precompile::Precompiler;
 use super::steps::agree::Contribution;
 use super::{Code, Failure, FailureKind, Outcome, Retained, review, steps, usage};
 use crate::engines::device;
@@ -49,6 +50,13 @@ pub(super) struct Shared {
 }
 
 impl Shared {
+    pub fn with_headers_of(precompiler: &Arc<Precompiler>) -> Self {
+        Self {
+            compiler: Arc::new(Compiler::sharing_headers(Arc::clone(precompiler))),
+            ..Self::default()
+        }
+    }
+
     /// What is kept is of one attempt, so that one must be the one reported.
     pub fn retries(&self, job: &CaseJob) -> u32 {
         if self.kept_scratch.is_some() { 0 } else { job.retries }

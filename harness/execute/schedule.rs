@@ -6,7 +6,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::compile::Compiler;
 use super::precompile::Precompiler;
 use super::runner::{Leavings, Shared};
 use super::{Outcome, Runner};
@@ -151,10 +150,7 @@ impl FileRun {
         }
         let places_of = |case: &Case| case.needs.iter().filter_map(|name| places.get(name).copied()).collect();
         Self {
-            shared: Shared {
-                compiler: Arc::new(Compiler::sharing_headers(Arc::clone(precompiler))),
-                ..Shared::default()
-            },
+            shared: Shared::with_headers_of(precompiler),
             precompiler: Arc::clone(precompiler),
             needs: file.cases.iter().map(places_of).collect(),
             finished: file.cases.iter().map(|_| OnceLock::new()).collect(),

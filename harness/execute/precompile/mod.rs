@@ -18,17 +18,33 @@ use crate::plan::{Case, HeaderSet, Plan, Work};
 /// Precompiling and its trial cost over two plain compiles, and other workers compile plainly meanwhile.
 const FEWEST_CELLS: usize = 8;
 
-#[derive(Default)]
-pub struct Precompiler {
-    sets: HashMap<HeaderSet, SharedSet>,
-}
+/// With no plan to count in, a set is precompiled once its plain compiles have cost about as much as that does.
+const CELLS_WITHOUT_PLAN: usize = 4;
 
 #[derive(Default)]
+pub struct Precompiler {
+    sets: Mutex<HashMap<HeaderSet, Arc<SharedSet>>>,
+    /// Where there is no plan: for each set, how many cells so far could have used it.
+    cells_so_far: Option<Mutex<HashMap<HeaderSet, usize>>>,
+}
+
 struct SharedSet {
+    headers: HeaderSet,
     cells_left: AtomicUsize,
     is_claimed: AtomicBool,
     /// From a trial that passed to the end of the last cell.
     precompiled: Mutex<Option<Arc<Precompiled>>>,
+}
+
+impl SharedSet {
+    fn new(headers: HeaderSet, cells: usize) -> Arc<Self> {
+        Arc::new(Self {
+            headers,
+            cells_left: cells.into(),
+            is_claimed: false.into(),
+            precompiled: Mutex::default(),
+        })
+    }
 }
 
 impl Precompiler {
@@ -44,26 +60,33 @@ impl Precompiler {
             let of_length: Vec<_> = counts.extract_if(|set, _| set.includes.len() == length).collect();
             for (set, cells) in of_length {
                 if cells >= FEWEST_CELLS {
-                    let shared = SharedSet {
-                        cells_left: cells.into(),
-                        ..SharedSet::default()
-                    };
-                    sets.insert(set, shared);
+                    sets.insert(set.clone(), SharedSet::new(set, cells));
                 } else if let Some(shorter) = set.without_last_include() {
                     *counts.entry(shorter).or_default() += cells;
                 }
             }
         }
-        Self { sets }
+        Self {
+            sets: Mutex::new(sets),
+            cells_so_far: None,
+        }
+    }
+
+    /// For cells that come one at a time. What it precompiles stays until it is dropped.
+    pub fn without_plan() -> Self {
+        Self {
+            sets: Mutex::default(),
+            cells_so_far: Some(Mutex::default()),
+        }
     }
 
     /// Calls `run` for the case. The first cell of a set precompiles it, before the clock of its own timeout starts.
     pub fn around<T>(&self, case: &Case, run: impl FnOnce() -> T) -> T {
-        let Some((set, shared)) = headers_of(case).and_then(|wanted| self.find(wanted)) else {
-            return run();
-        };
+        let Some(wanted) = headers_of(case) else { return run() };
+        self.count_cell(wanted);
+        let Some(shared) = self.find(wanted) else { return run() };
         if !shared.is_claimed.swap(true, Ordering::AcqRel) {
-            let precompiled = Precompiled::make(set);
+            let precompiled = Precompiled::make(&shared.headers);
             *lock(&shared.precompiled) = precompiled.map(Arc::new);
         }
         let result = run();
@@ -75,18 +98,38 @@ impl Precompiler {
 
     /// What `command` would give, if its headers are ready and nothing casts doubt on the result.
     pub fn output(&self, wanted: &HeaderSet, command: &Command, deadline: Option<Instant>) -> Option<Finished> {
-        let (_, shared) = self.find(wanted)?;
+        let shared = self.find(wanted)?;
         let precompiled = lock(&shared.precompiled).clone()?;
         precompiled.output(command, deadline)
     }
 
-    fn find(&self, wanted: &HeaderSet) -> Option<(&HeaderSet, &SharedSet)> {
-        let mut wanted = wanted.clone();
-        while !self.sets.contains_key(&wanted) {
-            wanted = wanted.without_last_include()?;
+    /// Counts the cell for its own set and each shorter one, down to the first that is shared already.
+    fn count_cell(&self, wanted: &HeaderSet) {
+        let Some(counts) = &self.cells_so_far else { return };
+        let mut counts = lock(counts);
+        let mut sets = lock(&self.sets);
+        for set in with_shorter_sets(wanted) {
+            if sets.contains_key(&set) {
+                return;
+            }
+            let count = counts.entry(set.clone()).or_default();
+            *count += 1;
+            if *count == CELLS_WITHOUT_PLAN {
+                sets.insert(set.clone(), SharedSet::new(set, usize::MAX));
+                return;
+            }
         }
-        self.sets.get_key_value(&wanted)
     }
+
+    fn find(&self, wanted: &HeaderSet) -> Option<Arc<SharedSet>> {
+        let sets = lock(&self.sets);
+        with_shorter_sets(wanted).find_map(|set| sets.get(&set).cloned())
+    }
+}
+
+/// The longest first.
+fn with_shorter_sets(set: &HeaderSet) -> impl Iterator<Item = HeaderSet> {
+    std::iter::successors(Some(set.clone()), |set| set.clone().without_last_include())
 }
 
 fn headers_of(case: &Case) -> Option<&HeaderSet> {
