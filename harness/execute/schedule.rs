@@ -14,6 +14,8 @@ use crate::plan::{Case, Plan, PlannedFile, Stage};
 
 /// Starting a compiler costs about as much as compiling this many bytes of test.
 const START_COST: usize = 3000;
+/// A test that is expected to fail often crashes its compiler, whose backtrace takes as long as twenty starts.
+const CRASH_COST: usize = 20 * START_COST;
 
 /// A case, by its place in the plan.
 #[derive(Clone, Copy)]
@@ -179,5 +181,8 @@ impl FileRun {
 
 fn file_cost(file: &PlannedFile) -> u64 {
     let Some(test) = &file.test else { return 0 };
-    ((test.size + START_COST) * test.lit.script.len().max(1)) as u64
+    let commands = (test.size + START_COST) * test.lit.script.len().max(1);
+    let may_crash = test.matrix.is_none() && !test.lit.xfail.is_empty();
+    let backtrace = if may_crash { CRASH_COST } else { 0 };
+    (commands + backtrace) as u64
 }
