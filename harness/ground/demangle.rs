@@ -8,7 +8,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 const LONGEST_DEMANGLED: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
+pub enum SourceLanguage {
     Cpp,
     Rust,
 }
@@ -34,7 +34,7 @@ impl Write for Bounded {
     }
 }
 
-pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
+pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(SourceLanguage, String)> {
     let mut text = Bounded(String::new());
     // Rust's older scheme is valid C++ mangling too, and differs by the hash at its end.
     let has_hash = symbol
@@ -44,7 +44,7 @@ pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
         && let Ok(name) = rustc_demangle::try_demangle(symbol)
     {
         write!(text, "{name:#}").ok()?;
-        return Some((Language::Rust, text.0));
+        return Some((SourceLanguage::Rust, text.0));
     }
     if !symbol.starts_with("_Z") {
         return None;
@@ -56,7 +56,7 @@ pub fn demangle_as(symbol: &str, detail: Detail) -> Option<(Language, String)> {
     };
     let parsed = Symbol::new(symbol).ok()?;
     parsed.structured_demangle(&mut text, &options).ok()?;
-    Some((Language::Cpp, text.0))
+    Some((SourceLanguage::Cpp, text.0))
 }
 
 pub fn demangle(symbol: &str) -> Option<String> {

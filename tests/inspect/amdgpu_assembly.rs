@@ -1,5 +1,6 @@
 //! AMDGPU assembly that people write, and old versions of the code object.
 
+use crate::common::Project;
 use crate::support::*;
 
 const NO_TARGET: &str = include_str!("inputs/no-target.s");
@@ -117,6 +118,21 @@ fn a_ban_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
 }
 
 #[test]
+fn a_count_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
+    let test = |budget: &str| {
+        format!(
+            "; MATRIX: amdgpu arch=gfx1100 opt=O2\n; BUDGET: count(s_load_b32) {budget}\n\
+             define amdgpu_kernel void @k() {{\n\
+               call void asm sideeffect \"s_load_dword s0, s[0:1], 0\", \"\"()\n  ret void\n}}\n"
+        )
+    };
+    let project = Project::new(&[("none.ll", &test("= 0")), ("one.ll", &test("= 1"))]);
+    let ran = project.warpcheck("run --llvm 22").exits(1);
+    ran.gives("none.ll::llvm22-new-gfx1100-O2::validate", "FAIL")
+        .gives("one.ll::llvm22-new-gfx1100-O2::validate", "PASS");
+}
+
+#[test]
 fn a_ban_that_cannot_be_checked_is_an_error() {
     let with_old_tools =
         |module: &[u8], args| Outcome::of(command(args).env("PATH", "/usr/lib/llvm-14/bin").stdin_bytes(module));
@@ -127,7 +143,7 @@ fn a_ban_that_cannot_be_checked_is_an_error() {
         with_old_tools(module, "--exports f").exits(0);
         with_old_tools(module, "--never s_load_b32")
             .exits(2)
-            .says("the bans cannot be checked")
+            .says("bans and counts cannot be checked")
             .says("'gfx1100' is not a recognized processor");
     }
     with_old_tools(function("gfx1100", ".long 0xbf830001").as_bytes(), "--never s_sleep").exits(2);

@@ -16,6 +16,7 @@ use self::audit::Covered;
 pub use self::audit::check_budgets;
 pub use self::measure::{FunctionFigures, measure};
 pub use self::syntax::BudgetError;
+use super::amdgpu;
 use super::module::{Format, Module};
 use super::names;
 use super::rules::CountedOpcode;
@@ -98,8 +99,11 @@ impl Budget {
         self.reported_limits().next().is_some()
     }
 
-    /// Whether it limits a figure that a code object has only after [`Module::disassemble`].
+    /// Whether it limits a figure that the module has, or has right, only after [`Module::disassemble`].
     pub fn needs_disassembly(&self, module: &Module) -> bool {
+        if amdgpu::has_unassembled_code(module) {
+            return self.limits.iter().any(|limit| matches!(limit.figure, Figure::Count(_)));
+        }
         let lacks_stack = module.usage.iter().any(|usage| !usage.figures.contains_key("stack"));
         let needs_code = |limit: &FigureLimit| match limit.figure {
             Figure::Reported => limit.name == "stack" && lacks_stack,

@@ -3,7 +3,7 @@
 use aho_corasick::AhoCorasick;
 
 use crate::ground::demangle::{Detail, demangle_as};
-pub use crate::ground::demangle::{Language, demangle};
+pub use crate::ground::demangle::{SourceLanguage, demangle};
 
 /// With fewer names, it is quicker to compare each.
 const MIN_INDEXED: usize = 16;
@@ -21,7 +21,7 @@ pub fn describe(symbol: &str) -> String {
 }
 
 /// The language in which `symbol` is a mangled form of `name`, which may leave out scopes, templates and parameters.
-pub fn mangles(symbol: &str, name: &str) -> Option<Language> {
+pub fn mangles(symbol: &str, name: &str) -> Option<SourceLanguage> {
     // Demangling every symbol of a large library is slow, and a mangled name holds its words as they are.
     if !symbol.contains(first_word(name)) {
         return None;
@@ -134,14 +134,17 @@ mod tests {
     #[test]
     fn finds_the_plain_name_in_a_mangled_one() {
         for name in ["scale", "ns::scale", "ns::scale<float>"] {
-            assert!(mangles("_ZN2ns5scaleIfEEvPT_", name) == Some(Language::Cpp), "{name}");
+            assert!(
+                mangles("_ZN2ns5scaleIfEEvPT_", name) == Some(SourceLanguage::Cpp),
+                "{name}"
+            );
         }
-        assert_eq!(mangles("_Z5scalePf", "scale(float*)"), Some(Language::Cpp));
+        assert_eq!(mangles("_Z5scalePf", "scale(float*)"), Some(SourceLanguage::Cpp));
         assert_eq!(
             mangles("_ZN4demo5scale17h0123456789abcdefE", "scale"),
-            Some(Language::Rust)
+            Some(SourceLanguage::Rust)
         );
-        assert_eq!(mangles("_RNvCs1234_4demo5scale", "scale"), Some(Language::Rust));
+        assert_eq!(mangles("_RNvCs1234_4demo5scale", "scale"), Some(SourceLanguage::Rust));
     }
 
     #[test]

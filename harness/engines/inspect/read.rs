@@ -39,8 +39,8 @@ pub enum ReadError {
     NoAssembler(Damage),
     #[error("this AMDGPU assembly cannot be assembled: {0}")]
     Unassembled(Damage),
-    #[error("the bans cannot be checked: {0}")]
-    UncheckedBans(Box<ReadError>),
+    #[error("bans and counts cannot be checked: {0}")]
+    UnknownNames(Box<ReadError>),
     #[error("{0}")]
     BrokenAssembler(String),
     #[error(transparent)]
@@ -89,7 +89,7 @@ impl ReadError {
         match self {
             Self::Damaged { format, damage } if format.is_text() => damage.offset,
             Self::NoAssembler(damage) | Self::Unassembled(damage) => damage.offset,
-            Self::UncheckedBans(cause) => cause.offset(),
+            Self::UnknownNames(cause) => cause.offset(),
             _ => None,
         }
     }
@@ -167,7 +167,7 @@ impl<'a> Module<'a> {
                 amdgpu::read_disassembly(&text, b"", self);
                 amdgpu::without_symbol_table(text)
             }
-            _ if amdgpu::has_unassembled_code(self) => return amdgpu::assemble_for_bans(bytes, self, tools),
+            _ if amdgpu::has_unassembled_code(self) => return amdgpu::assemble_for_names(bytes, self, tools),
             _ => return Ok(()),
         };
         self.text = Some(Cow::Owned(text));

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cursor::Cursor;
 use super::error::{ParseError, ParseErrorKind};
 use super::numeric::NumericBlock;
-use super::pattern::{Pattern, PatternParser};
+use super::pattern::{CheckPattern, PatternParser};
 use super::scan::{Directive, Kind, SUFFIXES, is_word_byte, scan};
 use super::variables::{self, Symbols, Variable};
 use super::whitespace::{self, Canonical};
@@ -21,7 +21,7 @@ pub struct Checks {
     pub(super) options: Options,
     pub(super) directives: Vec<Directive>,
     /// One for each directive, then one for each of `implicit`.
-    pub(super) patterns: Vec<Pattern>,
+    pub(super) patterns: Vec<CheckPattern>,
     pub(super) implicit: Vec<Vec<u8>>,
     pub(super) symbols: Symbols,
     pub(super) defines: Defines,
@@ -38,7 +38,7 @@ pub(super) struct Defines {
 #[derive(Default)]
 struct ImplicitNots {
     texts: Vec<Vec<u8>>,
-    patterns: Vec<Pattern>,
+    patterns: Vec<CheckPattern>,
     warnings: Vec<ParseError>,
 }
 
@@ -135,7 +135,7 @@ fn parse_pattern(
     file: &[u8],
     directive: &Directive,
     options: &Options,
-) -> Result<Pattern, ParseError> {
+) -> Result<CheckPattern, ParseError> {
     let text = Canonical::new(&file[directive.pattern.clone()], !options.strict_whitespace);
     let locate = |span: &Span| {
         let span = text.original_span(span);

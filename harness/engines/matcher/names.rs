@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{self, Language, Listing};
-use super::pattern::{Pattern, Piece};
+use super::pattern::{CheckPattern, Piece};
 use super::regex::Slots;
 use super::{Kind, NameBinding, lossy};
 use crate::engines::functions::mlir::value_in_name;
@@ -202,7 +202,14 @@ impl<'a> Names<'a> {
     }
 
     /// The end of the name at `at`, if the piece `id` of `pattern` may stand for it.
-    pub fn end(&self, pattern: &'a Pattern, id: usize, at: usize, slots: &Slots, rules: NameRules) -> Option<usize> {
+    pub fn end(
+        &self,
+        pattern: &'a CheckPattern,
+        id: usize,
+        at: usize,
+        slots: &Slots,
+        rules: NameRules,
+    ) -> Option<usize> {
         let Piece::Name(name) = &pattern.pieces[id] else {
             return None;
         };
@@ -276,7 +283,7 @@ impl<'a> Names<'a> {
     /// The function that a search from `offset` should stay in. Otherwise a wrong operand there could match as a new
     /// name in the next function. A pattern that defines a bound name again is meant for a later function, and may
     /// leave.
-    pub fn confinement(&self, pattern: &'a Pattern, offset: usize) -> Option<usize> {
+    pub fn confinement(&self, pattern: &'a CheckPattern, offset: usize) -> Option<usize> {
         let function = self.output.function_at(offset);
         if function == 0 {
             return None;
@@ -290,13 +297,13 @@ impl<'a> Names<'a> {
     }
 
     /// Whether a match of `pattern` at `offset` would bind any name.
-    pub fn would_bind(&self, pattern: &'a Pattern, offset: usize) -> bool {
+    pub fn would_bind(&self, pattern: &'a CheckPattern, offset: usize) -> bool {
         let is_unbound = |name| self.lookup(self.output.function_at(offset), name).is_none();
         pattern.names().any(|name| self.is_variable(name) && is_unbound(name))
     }
 
     /// Takes in the names of a match. `choice` is the directive that could have matched elsewhere instead.
-    pub fn bind(&mut self, pattern: &'a Pattern, slots: &Slots, choice: Option<usize>) {
+    pub fn bind(&mut self, pattern: &'a CheckPattern, slots: &Slots, choice: Option<usize>) {
         for name in pattern.names() {
             if !self.is_variable(name) {
                 continue;
@@ -325,7 +332,7 @@ impl<'a> Names<'a> {
     /// The bound names of `pattern` at `offset`, each with its actual name and the choice that led to it.
     pub fn bound_in(
         &self,
-        pattern: &'a Pattern,
+        pattern: &'a CheckPattern,
         offset: usize,
     ) -> impl Iterator<Item = (&'a WrittenName, &'a [u8], Option<usize>)> {
         pattern.names().filter_map(move |name| {

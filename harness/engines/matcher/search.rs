@@ -8,7 +8,7 @@ use super::clock::{Clock, TimedOut};
 use super::listing::{self, Language};
 use super::names::{NameRules, Names};
 use super::numeric::NoValue;
-use super::pattern::{Pattern, Piece, ProgramCache};
+use super::pattern::{CheckPattern, Piece, ProgramCache};
 use super::regex::{Holes, Machine, RegexSubject, Slots};
 use super::variables::VariableValues;
 use crate::ground::diagnostic::Span;
@@ -25,7 +25,7 @@ impl Texts {
     /// On failure, gives the index of the piece that has no value.
     pub fn fill(
         &mut self,
-        pattern: &Pattern,
+        pattern: &CheckPattern,
         values: &VariableValues,
         names: &Names,
         ignore_case: bool,
@@ -67,13 +67,13 @@ impl Texts {
     }
 
     /// Whether a match may hold a line feed.
-    pub fn crosses_lines(&self, pattern: &Pattern) -> bool {
+    pub fn crosses_lines(&self, pattern: &CheckPattern) -> bool {
         let crosses = |piece: &Piece| matches!(piece, Piece::Regex { regex, .. } if regex.crosses_lines);
         self.joined.contains(&b'\n') || pattern.pieces.iter().any(crosses)
     }
 
     /// The longest text that every match holds, and whether every match starts with it.
-    pub fn anchor<'t>(&'t self, pattern: &'t Pattern) -> (&'t [u8], bool) {
+    pub fn anchor<'t>(&'t self, pattern: &'t CheckPattern) -> (&'t [u8], bool) {
         let mut best: &[u8] = &[];
         let mut best_leads = false;
         // Fixed pieces that follow one another count as one text, which starts here.
@@ -103,7 +103,7 @@ impl Texts {
 
 /// One pattern, ready to be looked for.
 pub struct Search<'s, 'a> {
-    pub pattern: &'a Pattern,
+    pub pattern: &'a CheckPattern,
     pub texts: &'s Texts,
     pub names: &'s Names<'a>,
     pub rules: NameRules,

@@ -53,6 +53,15 @@ pub fn read<'m>(build: &Build, module: &'m [u8], deadline: Option<Instant>) -> R
     Module::read(module, &tools(build, deadline)).map_err(unreadable)
 }
 
+pub fn read_for_budgets<'m>(build: &Build, bytes: &'m [u8], deadline: Option<Instant>) -> Result<Module<'m>, Failure> {
+    let mut module = read(build, bytes, deadline)?;
+    let mut budgets = build.directives.budgets.iter();
+    if budgets.any(|(budget, _)| budget.needs_disassembly(&module)) {
+        module.disassemble(bytes, &tools(build, deadline)).map_err(unreadable)?;
+    }
+    Ok(module)
+}
+
 fn unreadable(error: inspect::ReadError) -> Failure {
     FailureKind::Broken.saying(format!("the compiler's output cannot be inspected: {error}"))
 }

@@ -108,7 +108,7 @@ fn refused(validator: &str, refusal: &ValidatorRefusal, bytes: &[u8]) -> Failure
 /// instructions are checked.
 fn measure(attempt: &Attempt, build: &Build, bytes: &[u8], usage: Option<Vec<Usage>>) -> Outcome {
     let budgets = &build.directives.budgets;
-    let mut module = match module::read(build, bytes, attempt.deadline) {
+    let mut module = match module::read_for_budgets(build, bytes, attempt.deadline) {
         Ok(module) => module,
         // The cell's own test says so.
         Err(_) if budgets.is_empty() => return Outcome::default(),

@@ -110,17 +110,18 @@ pub fn has_unassembled_code(module: &Module) -> bool {
     !is_from_compiler(text) || INLINE_MARKS.iter().any(|mark| text.contains_str(mark))
 }
 
-/// Lets bans see such instructions under the names that llvm-mc gives them. The text alone would not do, since a banned
-/// instruction may be written under another name.
-pub fn assemble_for_bans(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
-    let reason = Damage::new("a ban applies to its inline assembly");
+/// Lets bans and counts see such instructions under the names that llvm-mc gives them. The text alone would not do,
+/// since an instruction may be written under another name.
+pub fn assemble_for_names(text: &[u8], module: &mut Module, tools: &Tools) -> Result<(), ReadError> {
+    let reason = Damage::new("a ban or a count applies to its inline assembly");
     let mut assembled = assembler::read(text, &reason, tools).map_err(|error| match error {
-        ReadError::Unassembled(_) | ReadError::Undecodable { .. } => ReadError::UncheckedBans(Box::new(error)),
+        ReadError::Unassembled(_) | ReadError::Undecodable { .. } => ReadError::UnknownNames(Box::new(error)),
         other => other,
     })?;
     add_written_names(&mut assembled, std::mem::take(&mut module.opcodes), &module.functions);
     module.opcodes = assembled.opcodes;
     module.functions = assembled.functions;
+    module.tally = assembled.tally;
     module.expansion = assembled.expansion;
     Ok(())
 }

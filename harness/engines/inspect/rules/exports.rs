@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{EXPORTS, Finding};
 use crate::engines::inspect::module::{Format, Module, Symbol, SymbolBinding};
-use crate::engines::inspect::names::{self, Language};
+use crate::engines::inspect::names::{self, SourceLanguage};
 use crate::ground::spelling;
 
 /// How many mangled forms of a name are shown.
@@ -84,8 +84,8 @@ fn only_mangled(module: &Module, name: &str) -> Option<Finding> {
         finding = finding.note(format!("it is internal too: {}", make_visible(module.format)));
     }
     let help = match language {
-        Language::Cpp => "declare it `extern \"C\"`, or look it up by its mangled name",
-        Language::Rust => "mark it `#[unsafe(no_mangle)] pub extern \"C\"`",
+        SourceLanguage::Cpp => "declare it `extern \"C\"`, or look it up by its mangled name",
+        SourceLanguage::Rust => "mark it `#[unsafe(no_mangle)] pub extern \"C\"`",
     };
     Some(finding.help(help))
 }

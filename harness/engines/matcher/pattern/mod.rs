@@ -55,11 +55,11 @@ pub struct NumberUse {
 }
 
 #[derive(Debug)]
-pub struct Pattern {
+pub struct CheckPattern {
     pub pieces: Box<[Piece]>,
 }
 
-impl Pattern {
+impl CheckPattern {
     /// Whether, given the values of its variables, it is one fixed text.
     pub fn is_text(&self) -> bool {
         self.pieces.iter().all(|piece| {

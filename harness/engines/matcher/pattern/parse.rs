@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::{NumberUse, Pattern, Piece};
+use super::{CheckPattern, NumberUse, Piece};
 use crate::engines::matcher::cursor::Cursor;
 use crate::engines::matcher::error::{ParseError, ParseErrorKind};
 use crate::engines::matcher::names::WrittenName;
@@ -67,7 +67,7 @@ impl<'a> PatternParser<'a> {
         self.body(text, kind, line)
     }
 
-    pub fn finish(&mut self) -> Pattern {
+    pub fn finish(&mut self) -> CheckPattern {
         for piece in &mut self.pieces {
             if let Piece::Name(name) = piece {
                 self.groups += 1;
@@ -77,7 +77,7 @@ impl<'a> PatternParser<'a> {
         self.defined.clear();
         self.groups = 0;
         self.in_string = false;
-        Pattern {
+        CheckPattern {
             pieces: self.pieces.drain(..).collect(),
         }
     }

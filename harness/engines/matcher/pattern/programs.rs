@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Pattern, Piece};
+use super::{CheckPattern, Piece};
 use crate::engines::matcher::regex::{Builder, RegexProgram};
 
 /// Past this many steps, older programs are dropped. Their directives have nearly always run by then.
@@ -21,7 +21,7 @@ pub struct ProgramCache {
 
 impl ProgramCache {
     /// The holes of the program are numbered as the pieces of the pattern are.
-    pub fn get(&mut self, pattern: &Pattern) -> Rc<RegexProgram> {
+    pub fn get(&mut self, pattern: &CheckPattern) -> Rc<RegexProgram> {
         self.shape.clear();
         self.shape.extend(pattern.pieces.iter().map(shape));
         if let Some(program) = self.by_shape.get(&self.shape) {
@@ -58,7 +58,7 @@ fn shape(piece: &Piece) -> [usize; 2] {
     }
 }
 
-fn compile(pattern: &Pattern) -> RegexProgram {
+fn compile(pattern: &CheckPattern) -> RegexProgram {
     let mut groups = 0;
     let mut reused = 0;
     for piece in &pattern.pieces {

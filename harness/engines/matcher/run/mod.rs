@@ -15,7 +15,7 @@ use retry::Retries;
 
 use super::clock::{Clock, TimedOut};
 use super::names::{NameRules, Names};
-use super::pattern::{Pattern, Piece, ProgramCache};
+use super::pattern::{CheckPattern, Piece, ProgramCache};
 use super::regex::Machine;
 use super::search::{Search, Texts};
 use super::variables::{VariableValue, VariableValues};
@@ -244,7 +244,7 @@ impl<'a> MatchRun<'a> {
     }
 
     /// Gives the variables that a pattern defines their values from the match that was just found.
-    fn define_variables(&mut self, pattern: &Pattern) {
+    fn define_variables(&mut self, pattern: &CheckPattern) {
         for piece in &pattern.pieces {
             let &Piece::Close {
                 group,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::taken::Taken;
 use crate::engines::matcher::clock::{Clock, TimedOut};
-use crate::engines::matcher::pattern::Pattern;
+use crate::engines::matcher::pattern::CheckPattern;
 use crate::engines::matcher::search::Texts;
 use crate::ground::diagnostic::Span;
 
@@ -26,7 +26,7 @@ pub struct Prefilter<'a> {
     state: OverlappingState,
     input: &'a [u8],
     range: Span,
-    patterns: &'a [Pattern],
+    patterns: &'a [CheckPattern],
     /// The place of each text in `occurrences`, and in the automaton.
     numbers: FxHashMap<&'a [u8], usize>,
     occurrences: Vec<Occurrences>,
@@ -40,7 +40,7 @@ struct Occurrences {
 }
 
 impl<'a> Prefilter<'a> {
-    pub fn new(patterns: &'a [Pattern], indexes: &[usize], input: &'a [u8], range: Span) -> Option<Self> {
+    pub fn new(patterns: &'a [CheckPattern], indexes: &[usize], input: &'a [u8], range: Span) -> Option<Self> {
         if indexes.len() < MIN_PATTERNS || range.len() < MIN_BYTES {
             return None;
         }
@@ -144,6 +144,6 @@ impl<'a> Prefilter<'a> {
     }
 }
 
-fn useful_texts(pattern: &Pattern) -> impl Iterator<Item = &[u8]> {
+fn useful_texts(pattern: &CheckPattern) -> impl Iterator<Item = &[u8]> {
     pattern.literal_texts().filter(|text| text.len() >= MIN_TEXT)
 }
