@@ -118,18 +118,43 @@ fn a_ban_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
 }
 
 #[test]
-fn a_count_sees_inline_assembly_under_the_name_that_it_is_encoded_as() {
-    let test = |budget: &str| {
-        format!(
-            "; MATRIX: amdgpu arch=gfx1100 opt=O2\n; BUDGET: count(s_load_b32) {budget}\n\
-             define amdgpu_kernel void @k() {{\n\
-               call void asm sideeffect \"s_load_dword s0, s[0:1], 0\", \"\"()\n  ret void\n}}\n"
-        )
+fn a_count_sees_inline_assembly_as_it_is_written_and_as_it_is_encoded() {
+    for opcode in ["s_load_dword", "s_load_b32"] {
+        let test = |budget: &str| {
+            format!(
+                "; MATRIX: amdgpu arch=gfx1100 opt=O2\n; BUDGET: count({opcode}) {budget}\n\
+                 define amdgpu_kernel void @k() {{\n\
+                   call void asm sideeffect \"s_load_dword s0, s[0:1], 0\", \"\"()\n  ret void\n}}\n"
+            )
+        };
+        let project = Project::new(&[("none.ll", &test("= 0")), ("one.ll", &test("= 1"))]);
+        let ran = project.warpcheck("run --llvm 22").exits(1);
+        ran.gives("none.ll::llvm22-new-gfx1100-O2::validate", "FAIL")
+            .gives("one.ll::llvm22-new-gfx1100-O2::validate", "PASS");
+    }
+}
+
+#[test]
+fn a_count_follows_a_call_in_the_disassembly_of_every_llvm() {
+    let test = "; MATRIX: amdgpu arch=gfx900 opt=O2\n; BUDGET: count(s_sleep) = 1\n\
+        define internal void @f() noinline {\n  call void asm sideeffect \"s_sleep 1\", \"\"()\n  ret void\n}\n\
+        define amdgpu_kernel void @k() {\n  call void @f()\n  ret void\n}\n";
+    let ran = Project::new(&[("t.ll", test)]).warpcheck("run --llvm 14,19,22");
+    ran.exits(0).gives("t.ll::llvm14-new-gfx900-O2::validate", "PASS");
+}
+
+#[test]
+fn a_count_covers_the_code_that_a_function_runs_on_into() {
+    let counting = |before_label: &str, budget: &str| {
+        let module = function("gfx900", &format!("s_mov_b32 s0, 0\n{before_label}\nmark:\ns_sleep 1"));
+        let project = Project::new(&[("in.s", &module)]);
+        project.warpcheck(&format!("inspect in.s --budget f:count(s_sleep){budget}"))
     };
-    let project = Project::new(&[("none.ll", &test("= 0")), ("one.ll", &test("= 1"))]);
-    let ran = project.warpcheck("run --llvm 22").exits(1);
-    ran.gives("none.ll::llvm22-new-gfx1100-O2::validate", "FAIL")
-        .gives("one.ll::llvm22-new-gfx1100-O2::validate", "PASS");
+    counting(".type mark,@function", "=1").exits(0);
+    counting(".type mark,@function", "=0").exits(1);
+    counting(".type mark,@object", "=0").exits(1);
+    counting("s_endpgm\n.type mark,@function", "=0").exits(0);
+    counting(".size f, .-f\n.type mark,@function", "=0").exits(0);
 }
 
 #[test]

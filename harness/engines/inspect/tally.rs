@@ -27,6 +27,8 @@ pub struct CodeTally {
     uses: FxHashMap<Box<[u8]>, Vec<(u32, u32)>>,
     address_taken: BTreeSet<String>,
     current: Option<usize>,
+    /// For assembled code, the tally of its text, where an instruction may have another name.
+    as_written: Option<Box<CodeTally>>,
 }
 
 #[derive(Debug, Default)]
@@ -104,6 +106,13 @@ impl CodeTally {
         }
     }
 
+    pub fn set_as_written(&mut self, written: Self) {
+        // Where the text's reader missed the start of a function, it gave those instructions to another.
+        if self.function_names().all(|name| written.find(name).is_some()) {
+            self.as_written = Some(Box::new(written));
+        }
+    }
+
     pub fn uses_module_shared(&self, function: usize) -> bool {
         self.functions[function].uses_module_shared
     }
@@ -128,8 +137,22 @@ impl CodeTally {
         self.uses.keys().map(|opcode| lossy(opcode))
     }
 
-    /// For each function, how many of its own instructions have an opcode that `is_counted`.
+    /// For each function, how many of its own instructions have an opcode that `is_counted`: as they are encoded, or as
+    /// they are written if that gives more.
     pub fn counts(&self, is_counted: impl Fn(&str) -> bool) -> Vec<u64> {
+        let mut counts = self.counts_by_own_names(&is_counted);
+        let Some(written) = &self.as_written else {
+            return counts;
+        };
+        for (name, count) in written.function_names().zip(written.counts_by_own_names(&is_counted)) {
+            if let Some(function) = self.find(name) {
+                counts[function] = counts[function].max(count);
+            }
+        }
+        counts
+    }
+
+    fn counts_by_own_names(&self, is_counted: impl Fn(&str) -> bool) -> Vec<u64> {
         let mut counts = vec![0; self.functions.len()];
         for (opcode, uses) in &self.uses {
             if is_counted(&lossy(opcode)) {

@@ -20,6 +20,8 @@ pub struct CodeReader<'a> {
     body: FunctionBody<'a>,
     /// Whether that function has words that are no known instruction.
     has_undecoded: bool,
+    /// The function that it runs on into, for want of a last jump.
+    successor: Option<&'a [u8]>,
 }
 
 fn is_padding(instruction: &MachineInstruction) -> bool {
@@ -36,6 +38,17 @@ impl<'a> CodeReader<'a> {
     /// Whether no instruction runs on into this place.
     pub fn is_between_functions(&self) -> bool {
         self.open.is_none() || self.body.has_ended
+    }
+
+    pub fn open_function(&self) -> Option<&'a [u8]> {
+        self.open
+    }
+
+    /// The function `name` starts here, and counts as a callee if the code before it does not stop.
+    pub fn run_on_into(&mut self, name: &'a [u8]) {
+        if !self.is_between_functions() && !self.body.instructions.iter().all(is_padding) {
+            self.successor = Some(name);
+        }
     }
 
     pub fn begin_function(&mut self, name: &'a [u8]) {
@@ -89,6 +102,7 @@ impl<'a> CodeReader<'a> {
         };
         let mut calls = body.calls();
         calls.has_unknown |= has_undecoded;
+        calls.callees.extend(self.successor.take());
         while body.instructions.last().is_some_and(is_padding) {
             body.instructions.pop();
         }

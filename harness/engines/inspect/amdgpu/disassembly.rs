@@ -1,5 +1,7 @@
 //! Reads what `llvm-objdump --disassemble --reloc --syms` prints for a code object.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +19,8 @@ enum ListingLine<'a> {
     /// `0000000000000100 g     F .text 0000000000000008 .hidden f`
     TableEntry {
         section: &'a [u8],
-        address: u64,
+        /// Empty if the symbol has no size.
+        extent: Range<u64>,
         name: &'a [u8],
     },
     Section(&'a [u8]),
@@ -52,6 +55,9 @@ impl ListedCode<'_> {
 /// The names of the function at each address of each section.
 type FunctionStarts<'a> = FxHashMap<(&'a [u8], u64), Vec<&'a [u8]>>;
 
+/// The addresses that each symbol covers.
+type Extents<'a> = FxHashMap<&'a [u8], Range<u64>>;
+
 fn hex(digits: &[u8]) -> Option<u64> {
     u64::from_str_radix(digits.trim_ascii().to_str().ok()?, 16).ok()
 }
@@ -68,11 +74,15 @@ impl<'a> ListingLine<'a> {
             let number = line.rsplit_once_str("<stdin>:").map(|(_, number)| lossy(number));
             return Some(Self::SourceLine(number.and_then(|number| number.parse().ok())));
         }
-        if let Some(address) = line.get(..16).and_then(hex) {
+        // An older llvm-objdump gives a relocation an address too, but indents it.
+        if !line.starts_with(b"\t")
+            && let Some(address) = line.get(..16).and_then(hex)
+        {
             let (place, rest) = line.split_once_str("\t")?;
             let section = place.fields().last()?;
             let name = rest.fields().last()?;
-            return Some(Self::TableEntry { section, address, name });
+            let extent = address..address.saturating_add(hex(rest.fields().next()?)?);
+            return Some(Self::TableEntry { section, extent, name });
         }
         if let Some((text, comment)) = line.split_once_str("//") {
             let (address, encoding) = comment.split_once_str(":")?;
@@ -101,13 +111,18 @@ fn listing_lines(listing: &[u8]) -> impl Iterator<Item = ListingLine<'_>> {
 pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
     let mut functions: FxHashSet<_> = module.kernels.iter().map(|kernel| kernel.name.clone()).collect();
     let mut untyped_globals = FxHashSet::default();
+    let mut variables = FxHashSet::default();
     for symbol in &module.symbols {
         if symbol.kind == SymbolKind::Function {
             functions.insert(symbol.name.clone());
         } else if symbol.binding == SymbolBinding::Exported {
             untyped_globals.insert(symbol.name.clone());
         }
+        if symbol.kind == SymbolKind::Variable {
+            variables.insert(symbol.name.clone());
+        }
     }
+    let mut extents = Extents::default();
     let mut addresses = AddressReader {
         starts: function_starts(listing, &functions),
         section: b"",
@@ -121,17 +136,24 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
         if let ListingLine::Code(listed) = &line
             && let Some(names) = addresses.starts.get(&(addresses.section, listed.address))
         {
+            note_running_on(&mut code, names[0], &extents);
             names.iter().for_each(|name| code.begin_function(name));
         }
         match line {
-            ListingLine::TableEntry { .. } => {}
+            ListingLine::TableEntry { extent, name, .. } => {
+                extents.insert(name, extent);
+            }
             ListingLine::Section(name) => {
                 code.end_function();
                 addresses.section = name;
             }
             ListingLine::Symbol(name) => {
                 if functions.contains(&lossy(name)) {
+                    note_running_on(&mut code, name, &extents);
                     code.end_function();
+                } else if variables.contains(&lossy(name)) && !code.is_between_functions() {
+                    // llvm-objdump lists what follows as data.
+                    code.undecoded();
                 } else if untyped_globals.contains(&lossy(name)) && code.is_between_functions() {
                     code.begin_function(name);
                 } else {
@@ -167,6 +189,16 @@ pub fn read(listing: &[u8], source: &[u8], module: &mut Module) {
         if let Some(&Some(user)) = users.get(symbol.name.as_bytes()) {
             symbol.user = Some(module.functions[user].clone());
         }
+    }
+}
+
+/// A compiler's function that ends in `unreachable` has no last jump either, but its size ends before `next`.
+fn note_running_on<'a>(code: &mut CodeReader<'a>, next: &'a [u8], extents: &Extents) {
+    if let Some(open) = code.open_function().and_then(|name| extents.get(name))
+        && let Some(following) = extents.get(next)
+        && (open.is_empty() || open.contains(&following.start))
+    {
+        code.run_on_into(next);
     }
 }
 
@@ -210,8 +242,8 @@ fn function_starts<'a>(listing: &'a [u8], functions: &FxHashSet<String>) -> Func
     let mut function = None;
     for line in listing_lines(listing) {
         match line {
-            ListingLine::TableEntry { section, address, name } if functions.contains(&lossy(name)) => {
-                starts.entry((section, address)).or_default().push(name);
+            ListingLine::TableEntry { section, extent, name } if functions.contains(&lossy(name)) => {
+                starts.entry((section, extent.start)).or_default().push(name);
             }
             ListingLine::Section(name) => section = name,
             ListingLine::Symbol(name) if functions.contains(&lossy(name)) => function = Some(name),

@@ -26,7 +26,6 @@ pub use self::stack::{StatedStack, settle_stacks_without_code};
 pub use self::target_id::TargetId;
 use super::module::{Format, Module};
 use super::names::lossy;
-use super::opcodes::Opcode;
 use super::read::{Damage, ReadError};
 use super::tools::Tools;
 
@@ -89,8 +88,8 @@ pub fn read_assembly(text: &[u8], tools: &Tools) -> Result<Module<'static>, Read
         // Only llvm-mc knows the other names of an instruction, and which operands are symbols.
         match assemble_if_valid(text, tools)? {
             Some(mut assembled) => {
-                if let Ok(written) = read_as_plain() {
-                    add_written_names(&mut assembled, written.opcodes, &written.functions);
+                if let Ok(mut written) = read_as_plain() {
+                    add_written_names(&mut assembled, &mut written);
                 }
                 assembled
             }
@@ -118,7 +117,7 @@ pub fn assemble_for_names(text: &[u8], module: &mut Module, tools: &Tools) -> Re
         ReadError::Unassembled(_) | ReadError::Undecodable { .. } => ReadError::UnknownNames(Box::new(error)),
         other => other,
     })?;
-    add_written_names(&mut assembled, std::mem::take(&mut module.opcodes), &module.functions);
+    add_written_names(&mut assembled, module);
     module.opcodes = assembled.opcodes;
     module.functions = assembled.functions;
     module.tally = assembled.tally;
@@ -126,15 +125,16 @@ pub fn assemble_for_names(text: &[u8], module: &mut Module, tools: &Tools) -> Re
     Ok(())
 }
 
-/// llvm-mc respells some instructions, as `s_load_dword` to `s_load_b32`. A ban may use either name.
-fn add_written_names(assembled: &mut Module, written: Vec<Opcode>, written_functions: &[String]) {
+/// llvm-mc respells some instructions, as `s_load_dword` to `s_load_b32`. A ban or a count may use either name.
+fn add_written_names(assembled: &mut Module, written: &mut Module) {
+    assembled.tally.set_as_written(std::mem::take(&mut written.tally));
     let indices: FxHashMap<&String, u32> = assembled.functions.iter().zip(0..).collect();
-    for mut opcode in written {
+    for mut opcode in std::mem::take(&mut written.opcodes) {
         if assembled.opcodes.iter().any(|known| known.name == opcode.name) {
             continue;
         }
         for place in &mut opcode.uses {
-            let name = place.function.map(|index| &written_functions[index as usize]);
+            let name = place.function.map(|index| &written.functions[index as usize]);
             place.function = name.and_then(|name| indices.get(name).copied());
         }
         assembled.opcodes.push(opcode);

@@ -43,6 +43,7 @@ pub fn read(text: &[u8]) -> Result<Module<'static>, Damage> {
             facts.span = statement.span();
             let is_untyped_entry = facts.is_global && facts.kind.is_none() && code.is_between_functions();
             if facts.kind == Some(SymbolKind::Function) || is_untyped_entry {
+                code.run_on_into(statement.word);
                 code.begin_function(statement.word);
             } else {
                 code.label(statement.word);
