@@ -144,6 +144,17 @@ fn a_replay_excuses_only_the_cells_that_a_run_does() {
 }
 
 #[test]
+fn a_cell_that_stops_at_a_limit_is_compared_at_the_lines_that_it_reached() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// AXIS: turns=1,5000\n// BUFFER: y i32[1]\n\
+                // LAUNCH: k<<<1, 1>>>(y, {turns}, 1)\n// AGREE: y\n// LAUNCH: k<<<1, 1>>>(y, 0, {turns})\n\
+                extern \"C\" __global__ void k(volatile int *y, int v, int n) { while (n--) *y = v; }\n";
+    let limited = "run --device none --emulate-limit 1000";
+    with(text).run(limited).exits(1).gives(AGREE, "FAIL");
+    let agreeing = text.replace("(y, {turns}, 1)", "(y, 7, 1)");
+    with(&agreeing).run(limited).gives(AGREE, "UNSUPPORTED");
+}
+
+#[test]
 fn a_cell_that_stops_at_a_limit_is_no_part_of_a_pass() {
     let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// AXIS: turns=1,2,5000\n// BUFFER: y i32[1]\n\
                 // LAUNCH: k<<<1, 1>>>(y, {turns})\n// AGREE: y\n\

@@ -236,7 +236,7 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<BundleStep>>], re
             Err(Obstacle::Unsupported(reason)) => Contribution::Skipped(reason),
             _ => Contribution::take_from(&mut replay_step(step, request)),
         };
-        if let Contribution::Skipped(reason) | Contribution::Unfinished(reason) = &contribution {
+        if let Contribution::Skipped(reason) | Contribution::Unfinished(reason, _) = &contribution {
             skip_reasons.push(reason.clone());
         }
         parties.push(party(name, contribution));

@@ -19,7 +19,6 @@ pub struct Witness {
     pub name: TestName,
     pub coordinates: Values,
     pub script: Script,
-    /// `None` unless it was played to its end.
     pub readings: Option<Arc<Readings>>,
 }
 

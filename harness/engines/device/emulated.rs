@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::playback::{self, EarlyEnd, Executor};
+use super::playback::{self, EarlyEnd, Executor, Played};
 use super::script::{Buffer, KernelCall, ParsedScript, Placement, ScriptFailure};
-use super::{Job, JobOutcome, Ran, Readings};
+use super::{Job, JobOutcome, Ran};
 use crate::engines::emulator::{Emulator, KernelLaunch, Stop, Terms};
 use crate::ground::obstacle::Obstacle;
 
@@ -15,15 +15,12 @@ struct EmulatedDevice<'a> {
 }
 
 pub fn emulate(job: &Job, terms: Terms) -> Ran {
-    let mut failures = Vec::new();
+    let mut played = Played::default();
     let mut printed = String::new();
-    let (readings, end) = match play(job, terms, &mut failures, &mut printed) {
-        Ok(readings) => (Some(Arc::new(readings)), None),
-        Err(end) => (None, Some(end)),
-    };
+    let end = play(job, terms, &mut played, &mut printed).err();
     Ran {
-        readings,
-        ..outcome(job, end, failures, &printed).into()
+        readings: Some(Arc::new(played.readings)),
+        ..outcome(job, end, played.mismatches, &printed).into()
     }
 }
 
@@ -44,19 +41,14 @@ fn outcome(job: &Job, end: Option<EarlyEnd>, mut failures: Vec<ScriptFailure>, p
     JobOutcome::of_failures(&job.script, failures)
 }
 
-fn play(
-    job: &Job,
-    terms: Terms,
-    mismatches: &mut Vec<ScriptFailure>,
-    printed: &mut String,
-) -> Result<Readings, EarlyEnd> {
+fn play(job: &Job, terms: Terms, played: &mut Played, printed: &mut String) -> Result<(), EarlyEnd> {
     let program = ParsedScript::parse(&job.script.source.directives)?;
     let calls = program.bind(&job.kernels)?;
     let mut device = EmulatedDevice {
         emulator: Emulator::load(&job.module, terms)?,
         addresses: Vec::new(),
     };
-    let ended = playback::play(&mut device, &program, calls, job.script.keeps_buffers, mismatches);
+    let ended = playback::play(&mut device, &program, calls, job.script.keeps_buffers, played);
     printed.push_str(device.emulator.printed().trim());
     ended
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::driver::{Driver, DriverError};
 use super::guard::{GUARD_BYTES, Guards};
-use super::playback::{self, EarlyEnd, Executor};
+use super::playback::{self, EarlyEnd, Executor, Played};
 use super::script::{Buffer, KernelCall, ParsedScript, Placement, ScriptFailure};
 use super::worker::{WorkerProgress, WorkerRequest, WorkerVerdict};
-use super::{Api, Readings, narrow};
+use super::{Api, narrow};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::obstacle::Obstacle;
 
@@ -34,13 +34,15 @@ pub fn execute(
     request: &WorkerRequest,
     report: &dyn Fn(WorkerProgress),
 ) -> WorkerVerdict {
-    let mut mismatches = Vec::new();
-    let mut ended = play(api, driver, request, report, &mut mismatches);
+    let mut played = Played::default();
+    let mut ended = play(api, driver, request, report, &mut played);
     // After a fault the driver's state is in doubt, and the whole worker is thrown away instead.
     let is_sound = !matches!(ended, Err(EarlyEnd::Fault(_) | EarlyEnd::Blocked(Obstacle::Broken(_))));
     if is_sound && let Err(error) = driver.clear() {
         ended = Err(failed("cannot free the module and its buffers")(error));
     }
+    let mut mismatches = played.mismatches;
+    let readings = Arc::new(played.readings);
     match ended {
         Err(EarlyEnd::Fault(faults)) => {
             mismatches.extend(faults);
@@ -49,9 +51,9 @@ pub fn execute(
         Err(EarlyEnd::Blocked(broken @ Obstacle::Broken(_))) => WorkerVerdict::Blocked(broken),
         Err(EarlyEnd::TimedOut) => WorkerVerdict::TimedOut,
         // A wrong result before a skip still fails.
-        ended if !mismatches.is_empty() => WorkerVerdict::Differs(mismatches, ended.ok().map(Arc::new)),
-        Err(EarlyEnd::Blocked(unsupported)) => WorkerVerdict::Blocked(unsupported),
-        Ok(readings) => WorkerVerdict::Passed(Arc::new(readings)),
+        _ if !mismatches.is_empty() => WorkerVerdict::Differs(mismatches, readings),
+        Err(EarlyEnd::Blocked(Obstacle::Unsupported(reason))) => WorkerVerdict::Unfinished(reason, readings),
+        Ok(()) => WorkerVerdict::Passed(readings),
     }
 }
 
@@ -60,8 +62,8 @@ fn play(
     driver: &mut dyn Driver,
     request: &WorkerRequest,
     report: &dyn Fn(WorkerProgress),
-    mismatches: &mut Vec<ScriptFailure>,
-) -> Result<Readings, EarlyEnd> {
+    played: &mut Played,
+) -> Result<(), EarlyEnd> {
     if let Err(error) = driver.prepare() {
         let cause = format!("cannot use the device: {error}");
         return Err(EarlyEnd::Blocked(Obstacle::Broken(cause)));
@@ -76,7 +78,7 @@ fn play(
         buffers: &program.buffers,
         guards: Vec::new(),
     };
-    playback::play(&mut device, &program, calls, request.keeps_buffers, mismatches)
+    playback::play(&mut device, &program, calls, request.keeps_buffers, played)
 }
 
 fn load(

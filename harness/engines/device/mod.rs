@@ -69,7 +69,6 @@ pub struct Ran {
     pub outcome: JobOutcome,
     /// Says how the job's runs differed, if it ran more than once and they did.
     pub unsteadiness: Option<String>,
-    /// `None` unless the script was played to its end.
     pub readings: Option<Arc<Readings>>,
 }
 

@@ -22,13 +22,23 @@ pub trait Executor {
     fn read(&mut self, buffer: usize, bytes: Range<usize>) -> Result<Vec<u8>, EarlyEnd>;
 }
 
-/// What a script that was played to its end has read back.
+/// What a script has read back.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Readings {
     /// For each AGREE, the elements that it covers.
     pub agreed: Vec<ByteBuf>,
     /// Each buffer at the end, if the script keeps them.
     pub buffers: Vec<ByteBuf>,
+    /// The script was played to its end. If not, `agreed` has only the lines that it reached.
+    pub is_whole: bool,
+}
+
+/// What playing a script has given so far. It counts even if the script ends early.
+#[derive(Default)]
+pub struct Played {
+    /// Each EXPECT that does not hold. Those end nothing.
+    pub mismatches: Vec<ScriptFailure>,
+    pub readings: Readings,
 }
 
 /// Why a script ended early.
@@ -71,14 +81,14 @@ struct Playback<'a> {
     poisons: Vec<Option<Vec<u8>>>,
 }
 
-/// `calls` has one for each launch. An EXPECT that does not hold is added to `mismatches`, and ends nothing.
+/// `calls` has one for each launch.
 pub fn play(
     executor: &mut dyn Executor,
     program: &ParsedScript,
     calls: Vec<KernelCall>,
     keeps_buffers: bool,
-    mismatches: &mut Vec<ScriptFailure>,
-) -> Result<Readings, EarlyEnd> {
+    played: &mut Played,
+) -> Result<(), EarlyEnd> {
     let mut playback = Playback {
         executor,
         program,
@@ -91,7 +101,7 @@ pub fn play(
         playback.expected.push(expected);
     }
     let mut calls = calls.into_iter();
-    let mut readings = Readings::default();
+    let Played { mismatches, readings } = played;
     for (directive, action) in program.actions.iter().enumerate() {
         match action {
             &Action::Allocate(buffer) => playback.allocate(directive, buffer)?,
@@ -113,7 +123,8 @@ pub fn play(
             readings.buffers.push(playback.read_whole(index)?.into());
         }
     }
-    Ok(readings)
+    readings.is_whole = true;
+    Ok(())
 }
 
 impl Playback<'_> {

@@ -75,12 +75,15 @@ impl Devices {
         let run = || self.run_in_turn(job.api, &request, timeout);
         let (verdict, unsteadiness) = self.device(job.api).verdicts.get((Arc::clone(&request), timeout), run);
         let readings = match &verdict {
-            WorkerVerdict::Passed(readings) | WorkerVerdict::Differs(_, Some(readings)) => Some(Arc::clone(readings)),
+            WorkerVerdict::Passed(readings)
+            | WorkerVerdict::Differs(_, readings)
+            | WorkerVerdict::Unfinished(_, readings) => Some(Arc::clone(readings)),
             _ => None,
         };
         let outcome = match verdict {
             WorkerVerdict::Passed(_) => JobOutcome::Passed,
             WorkerVerdict::Blocked(obstacle) => JobOutcome::Blocked(obstacle),
+            WorkerVerdict::Unfinished(reason, _) => JobOutcome::Blocked(Obstacle::Unsupported(reason)),
             WorkerVerdict::TimedOut => JobOutcome::TimedOut,
             WorkerVerdict::Differs(findings, _) | WorkerVerdict::Fault(findings) => {
                 JobOutcome::of_failures(&job.script, findings)

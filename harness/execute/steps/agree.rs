@@ -20,8 +20,8 @@ pub enum Contribution {
     Result(Arc<Readings>),
     /// It was never to run here, as for want of a device.
     Skipped(String),
-    /// It began, and was skipped on the way, as at a limit of the emulator.
-    Unfinished(String),
+    /// It began, and was skipped on the way, as at a limit of the emulator. The AGREE lines that it reached count.
+    Unfinished(String, Option<Arc<Readings>>),
     /// It should have had a result, and this is why it has none.
     Failed(String),
 }
@@ -39,13 +39,14 @@ pub struct Party {
 impl Contribution {
     /// `outcome` is of a step that began, and has been judged.
     pub fn take_from(outcome: &mut Outcome) -> Self {
-        if let Some(readings) = outcome.readings.take() {
-            return Self::Result(readings);
+        let mut readings = outcome.readings.take();
+        if let Some(whole) = readings.take_if(|readings| readings.is_whole) {
+            return Self::Result(whole);
         }
         let cause = outcome.failures.first().map(|failure| failure.diagnostic.title.clone());
         let cause = cause.or(outcome.skip_reason.clone()).unwrap_or_default();
         if outcome.code == Code::Unsupported && !outcome.is_cut_off {
-            Self::Unfinished(cause)
+            Self::Unfinished(cause, readings)
         } else {
             Self::Failed(cause)
         }
@@ -129,13 +130,21 @@ pub fn compare(parties: &[Party]) -> (Outcome, Vec<TestName>) {
 fn compare_all(parties: &[&Party]) -> (Outcome, Vec<TestName>) {
     let mut witnesses = Vec::new();
     let mut failed = Vec::new();
+    let mut results = 0;
     let mut outcome = Outcome::default();
     let mut skips = BTreeMap::<&str, usize>::new();
     for party in parties {
         let mut readings = None;
         match &party.contribution {
-            Contribution::Result(result) => readings = Some(Arc::clone(result)),
-            Contribution::Skipped(reason) | Contribution::Unfinished(reason) => *skips.entry(reason).or_default() += 1,
+            Contribution::Result(result) => {
+                results += 1;
+                readings = Some(Arc::clone(result));
+            }
+            Contribution::Skipped(reason) => *skips.entry(reason).or_default() += 1,
+            Contribution::Unfinished(reason, so_far) => {
+                *skips.entry(reason).or_default() += 1;
+                readings = so_far.clone();
+            }
             Contribution::Failed(cause) => failed.push((&party.name, cause)),
         }
         witnesses.push(Witness {
@@ -145,7 +154,6 @@ fn compare_all(parties: &[&Party]) -> (Outcome, Vec<TestName>) {
             readings,
         });
     }
-    let results = witnesses.iter().filter(|witness| witness.readings.is_some()).count();
     let Consensus {
         disagreements,
         parted,
@@ -190,7 +198,7 @@ fn unfinished_cell<'a>(parties: &[&'a Party]) -> Option<(&'a TestName, &'a str)>
         }
     }
     for party in parties {
-        if let Contribution::Unfinished(reason) = &party.contribution
+        if let Contribution::Unfinished(reason, _) = &party.contribution
             && !compared_cells.contains(party.name.cell())
         {
             return Some((&party.name, reason));

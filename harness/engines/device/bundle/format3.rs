@@ -88,6 +88,7 @@ impl StoredAgreement {
             Arc::new(Readings {
                 agreed,
                 buffers: Vec::new(),
+                is_whole: true,
             })
         };
         let steps = self

@@ -46,8 +46,10 @@ impl From<&Job> for WorkerRequest {
 pub enum WorkerVerdict {
     Passed(Arc<Readings>),
     Blocked(Obstacle),
+    /// The device lacks something, for this reason.
+    Unfinished(String, Arc<Readings>),
     /// Wrong results, from a worker that is still sound.
-    Differs(Vec<ScriptFailure>, Option<Arc<Readings>>),
+    Differs(Vec<ScriptFailure>, Arc<Readings>),
     /// Anything after which the driver's state or the worker's memory is in doubt.
     Fault(Vec<ScriptFailure>),
     TimedOut,
@@ -55,13 +57,14 @@ pub enum WorkerVerdict {
 
 impl WorkerVerdict {
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Self::Passed(_) | Self::Blocked(Obstacle::Unsupported(_)))
+        !matches!(self, Self::Passed(_) | Self::Unfinished(..))
     }
 
     pub fn headline(&self) -> &str {
         match self {
             Self::Passed(_) => "it passed",
             Self::Blocked(obstacle) => obstacle.reason(),
+            Self::Unfinished(reason, _) => reason,
             Self::Differs(findings, _) | Self::Fault(findings) => {
                 findings.first().map_or("", |it| &it.diagnostic.title)
             }
