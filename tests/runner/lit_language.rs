@@ -182,6 +182,9 @@ const IN_BASH: &[&str] = &[
     "RUN: echo {1..3} | not grep 2",
     "RUN: command -v ls",
     "RUN: cd / | true",
+    "RUN: cd %t.absent || true",
+    "RUN: echo a #b | grep c",
+    "RUN: true ;",
     "RUN: touch %t.a\nRUN: not ls %t.[ab]",
     "RUN: echo -n 5 > %t\nRUN: test %{readfile:%t} = 5",
     "RUN: true %{readfile:%t.absent}",
@@ -300,6 +303,8 @@ fn a_test_that_requires_a_shell_gets_bash() {
     let run = |last: &str| Project::new(&[("t.test", &format!("{script}{last}\nCHECK: 2"))]).warpcheck("run");
     run("echo $x | count 1").exits(0);
     run("false | cat").exits(1).says("t.test:4");
+    let commented = run("echo a # | FileCheck %s").exits(1);
+    commented.says("t.test:4").says("cannot end in a `#` comment");
 }
 
 #[test]

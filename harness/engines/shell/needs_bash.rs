@@ -1,7 +1,7 @@
 //! Tells the RUN lines that only bash can run as they are meant. `parsed` is always lit's reading of `text`.
 
 use super::expand::READFILE;
-use super::syntax::{Line, Simple, Word};
+use super::syntax::{Connector, Line, Simple, Word};
 use super::{Call, changes_state};
 
 /// Keywords, and builtins for which there is no program.
@@ -19,6 +19,11 @@ pub fn means_something_else(text: &str, parsed: &Line) -> bool {
     // To bash, `[ab]` is a glob.
     let has_bracket = with_quotes(text).any(|(_, c, quote)| c == '[' && quote.is_none());
     if has_bracket || text.contains(READFILE) {
+        return true;
+    }
+    // In lit's shell, a `cd` that fails ends the test.
+    let mut commands = parsed.iter().flat_map(|(_, pipeline)| pipeline);
+    if parsed.iter().any(|(connector, _)| *connector == Connector::Or) && commands.any(changes_state) {
         return true;
     }
     parsed.iter().any(|(_, pipeline)| {

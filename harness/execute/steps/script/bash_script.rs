@@ -29,7 +29,8 @@ pub fn run(run: &ScriptRun, lines: &[(&ScriptLine, String)], env: Arc<Environmen
         let line = bash::restore(line);
         script.push(format!("echo '{LINE_MARK}{}' >&2\n{{ ", directive.line));
         script.push(&line);
-        script.push("\n} || exit\n");
+        // As in lit, the brace is on the command's line. A comment then fails, and cannot hide a FileCheck.
+        script.push("; } || exit\n");
         commands.push(line.to_string_lossy().into_owned());
     }
     let bash = Command::new("bash").args(["-c".into(), script]);
@@ -74,7 +75,11 @@ fn failure_of(run: &ScriptRun, lines: &[(&ScriptLine, String)], finished: &Finis
         .rsplit_once_str(LINE_MARK)
         .and_then(|(_, rest)| rest.split_once_str("\n"));
     let (number, messages) = after_last_mark.unwrap_or((b"", &finished.stderr));
-    let failure = Failure::of_command("bash", finished.status, messages);
+    let mut failure = Failure::of_command("bash", finished.status, messages);
+    if messages.contains_str("syntax error: unexpected end of file") {
+        let help = "as in lit, a RUN line for bash cannot end in a `#` comment, or leave a block open";
+        failure.diagnostic = failure.diagnostic.help(help);
+    }
     match lines
         .iter()
         .find(|(directive, _)| directive.line.to_string().as_bytes() == number)
