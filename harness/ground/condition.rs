@@ -74,6 +74,17 @@ impl Condition {
         if answers.contains(&None) { None } else { Some(!decisive) }
     }
 
+    /// Whether it names `feature`, in full or by a regex.
+    pub fn mentions(&self, feature: &str) -> bool {
+        match self {
+            Self::Always => false,
+            Self::Feature(name) => name == feature,
+            Self::Pattern(pattern) => pattern.is_match(feature),
+            Self::Not(inner) => inner.mentions(feature),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.mentions(feature)),
+        }
+    }
+
     /// The features that it names in full.
     pub fn names(&self) -> Vec<&str> {
         match self {

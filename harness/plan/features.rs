@@ -133,7 +133,7 @@ impl<'a> CellFeatures<'a> {
     /// Whether XFAIL covers this step. A step after matching is covered only by a condition that names it.
     pub fn expects_failure(&self) -> bool {
         self.subject.test.lit.xfail.iter().any(|clause| {
-            let names_the_step = self.step.is_none_or(|step| clause.condition.names().contains(&step));
+            let names_the_step = self.step.is_none_or(|step| clause.condition.mentions(step));
             names_the_step && clause.condition.holds(self)
         })
     }

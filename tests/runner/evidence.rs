@@ -278,6 +278,14 @@ fn xfail_does_not_excuse_the_tests_own_mistake() {
 }
 
 #[test]
+fn a_regex_in_xfail_may_name_a_step() {
+    let test = |steps: &str| format!("{ONE_CELL}// XFAIL: {steps}\n// BUDGET: registers <= 1\n{SCALE}");
+    let validate = "t.cu::llvm22-new-sm_80-O2::validate";
+    run("t.cu", &test("{{validate|device}}")).gives(validate, "XFAIL");
+    run("t.cu", &test("{{emulate|device}}")).gives(validate, "FAIL");
+}
+
+#[test]
 fn a_budget_alone_is_a_check() {
     let test = |limit: &str| format!("{ONE_CELL}// BUDGET: registers <= {limit}\n{SCALE}");
     run("t.cu", &test("32"))
