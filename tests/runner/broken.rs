@@ -168,6 +168,13 @@ fn a_validator_that_misbehaves_only_on_the_module_fails() {
 }
 
 #[test]
+fn doctor_finds_a_broken_tool_that_planning_never_asks() {
+    let project = Project::new(&[("fake", "#!/bin/sh\nkill -SEGV $$")]);
+    let ran = project.warpcheck("doctor --llvm 19 --device none --tool nvdisasm=./fake");
+    ran.exits(1).says("Broken:").says("fake --version` failed");
+}
+
+#[test]
 fn a_broken_ptxas_switches_no_run_line_off() {
     for (fault, quoted) in FAULTS {
         let test = "RUN: true\nRUN: %if ptxas-sm_90 %{ false %}";

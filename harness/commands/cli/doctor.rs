@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use super::options::SharedOptions;
 use crate::engines::device::Api;
+use crate::engines::toolchain::probe;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
 use crate::ground::lack::Lack;
+use crate::ground::process::Command;
 use crate::ground::vendor::Vendor;
 use crate::ground::workers;
 use crate::plan::{Case, DeviceChoice, Fate, Plan, Request, SEE_DOCTOR, Selection, Stage, Work};
@@ -47,6 +49,8 @@ struct Checkup<'a> {
     /// The reasons for skips, each with what would end it.
     obstacles: BTreeMap<&'a str, Option<Lack>>,
     broken: BTreeSet<String>,
+    /// All that the cells would call.
+    programs: BTreeSet<&'a Path>,
 }
 
 impl DoctorCommand {
@@ -110,6 +114,9 @@ impl<'a> Checkup<'a> {
                 checkup.obstacles.insert(reason, None);
             }
         }
+        let programs = Vec::from_iter(checkup.programs.iter().copied());
+        let troubles = workers::map(programs, workers::count(None), trouble_of);
+        checkup.broken.extend(troubles.into_iter().flatten());
         checkup
     }
 
@@ -130,7 +137,13 @@ impl<'a> Checkup<'a> {
         };
         let Some(backend) = &case.cell.backend else { return };
         match &job.work {
-            Work::Script | Work::Check(_) => self.add_cell(file, backend, case),
+            Work::Script => self.add_cell(file, backend, case),
+            Work::Check(work) => {
+                self.add_cell(file, backend, case);
+                let actions = work.build.products.iter().flat_map(|product| &product.actions);
+                self.programs
+                    .extend(actions.map(|action| action.command.program.as_path()));
+            }
             Work::Validate(work) => {
                 if let Some(path) = work.validator.locate(&case.cell.programs.tools()) {
                     self.later_steps
@@ -198,6 +211,11 @@ impl<'a> Checkup<'a> {
         }
         text
     }
+}
+
+/// Planning asks nothing of some programs, such as nvdisasm. One that only refuses the flag is not broken.
+fn trouble_of(program: &Path) -> Option<String> {
+    probe::ask(&Command::new(program).args(["--version"])).err()
 }
 
 /// What is not installed, if that is why `case` is skipped.
