@@ -143,6 +143,10 @@ def axis_values(count: int) -> Files:
     return {**sed_backend("/^;/d"), "t.ll": test + "ret v0\n"}
 
 
+def named_cells(count: int) -> Files:
+    return {**axis_values(count), "arguments": lines("t.ll::a-v#", count)}
+
+
 def agreeing_cells(count: int) -> Files:
     script = f"// AXIS: N={values(count)}\n// CHECK-PTX-NOT: [[N]]\n"
     script += "// BUFFER: b u32[1] = 0\n// LAUNCH: k<<<1, 1>>>(b)\n// AGREE: b\n"
@@ -213,6 +217,7 @@ SHAPES = [
     Shape("launched-kernels", 100, launched_kernels, "run"),
     Shape("waivers", 1000, waivers, CELL_ONLY),
     Shape("axis-values", 500, axis_values, "run", status=1),
+    Shape("named-cells", 500, named_cells, "run --list"),
     Shape("agreeing-cells", 200, agreeing_cells, "run"),
     Shape("failing-cells", 200, half_failing_cells, "run", status=1),
     Shape("compare-functions", 2000, functions, COMPARE + " --diff"),
@@ -241,6 +246,9 @@ def measure(binary: Path, shape: Shape, size: int) -> tuple[float, float]:
         writer.start()
         writer.join()
         command = ["prlimit", f"--cpu={CPU_LIMIT_SECONDS}", str(binary), *shlex.split(shape.command)]
+        arguments = Path(scratch, "arguments")
+        if arguments.exists():
+            command += arguments.read_text().split()
         environment = {**os.environ, "WARPCHECK_LLVM": "19", "WARPCHECK_DEVICE": "none"}
         child = subprocess.Popen(command, cwd=scratch, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)

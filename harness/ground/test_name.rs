@@ -31,9 +31,19 @@ impl TestName {
         Self::new(file, "", "")
     }
 
-    /// Reads a name that a user gave, or that was stored as text.
+    /// Reads a name that a user gave, or that was stored as text, taking its file's name to hold no separator.
     pub fn parse(text: &str) -> Self {
-        let file_end = text.find(SEPARATOR).unwrap_or(text.len());
+        Self::with_file_end(text, text.find(SEPARATOR).unwrap_or(text.len()))
+    }
+
+    /// Each way to read `text` as a name, with the shortest file first.
+    pub fn readings(text: &str) -> impl Iterator<Item = Self> {
+        let separators = text.match_indices(SEPARATOR).map(|(at, _)| at);
+        let file_ends = separators.chain([text.len()]);
+        file_ends.map(|file_end| Self::with_file_end(text, file_end))
+    }
+
+    fn with_file_end(text: &str, file_end: usize) -> Self {
         let cell_start = text.len().min(file_end + SEPARATOR.len());
         let cell_end = match text[cell_start..].find(SEPARATOR) {
             Some(length) => cell_start + length,
@@ -52,6 +62,11 @@ impl TestName {
 
     pub fn file(&self) -> &str {
         &self.text[..self.file_end]
+    }
+
+    /// What follows the file's name, such as `::llvm19-O2::emulate`.
+    pub fn ending(&self) -> &str {
+        &self.text[self.file_end..]
     }
 
     /// Empty for the only cell of a RUN test.

@@ -170,7 +170,7 @@ impl PlannedFile {
     fn select(&mut self, selection: &Selection) -> usize {
         let stands_for_cells = |name: &TestName| {
             let has_unnamed_cells = self.test.is_none() || !self.impossible.is_empty();
-            has_unnamed_cells && name.cell().is_empty() && selection.may_match(name.file(), self.hides_cells)
+            has_unnamed_cells && name.ending().is_empty() && selection.may_match(name.file(), self.hides_cells)
         };
         self.cases
             .retain(|case| selection.matches(&case.name) || stands_for_cells(&case.name));

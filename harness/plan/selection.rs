@@ -32,7 +32,12 @@ impl Selection {
     }
 
     pub fn keeps_all(&self) -> bool {
-        self.filter.is_none() && self.filter_out.is_none() && self.names.is_none() && self.shard.is_none()
+        self.names.is_none() && !self.has_filters()
+    }
+
+    /// Whether anything but `names` leaves cases out.
+    pub fn has_filters(&self) -> bool {
+        self.filter.is_some() || self.filter_out.is_some() || self.shard.is_some()
     }
 
     pub(super) fn matches(&self, name: &TestName) -> bool {

@@ -114,3 +114,24 @@ fn bless_writes_for_the_named_cell_alone() {
         .exits(0)
         .says("1 unchanged");
 }
+
+#[test]
+fn a_file_whose_name_holds_the_separator_is_found_by_its_tests_name() {
+    let project = suite();
+    project.warpcheck("run a::b.test").exits(0).gives("a::b.test", "PASS");
+    project.warpcheck("repro a::b.test").exits(0).says("PASS: a::b.test");
+}
+
+#[test]
+fn the_comparison_of_cells_runs_only_if_it_is_asked_for() {
+    let project = suite();
+    project.write(
+        "t.cu",
+        project.read("suite/launch.cu").replace("EXPECT: x = 7", "AGREE: x"),
+    );
+    project.warpcheck("run t.cu::").exits(2).says("there is no test t.cu::");
+    project.warpcheck("run t.cu::agree --filter-out agree").exits(2);
+    project.warpcheck("run t.cu::agree --filter other").exits(2);
+    let ran = project.warpcheck("run t.cu::agree").exits(0);
+    assert_eq!(Vec::from_iter(ran.codes.keys()), ["t.cu::agree"]);
+}

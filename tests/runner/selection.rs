@@ -213,6 +213,29 @@ fn failed_runs_the_last_failures_with_their_options() {
 }
 
 #[test]
+fn failed_keeps_the_names_that_told_two_suites_apart() {
+    let project = Project::new(&[
+        ("a/warpcheck.toml", ""),
+        ("a/t.test", "RUN: true"),
+        ("b/warpcheck.toml", ""),
+        ("b/t.test", "RUN: test -e %S/mended"),
+    ]);
+    project.warpcheck("run a b").gives("b/t.test", "FAIL");
+    project.warpcheck("run --failed").exits(1).gives("b/t.test", "FAIL");
+    project.write("b/mended", "");
+    project.warpcheck("run --failed").exits(0).gives("b/t.test", "PASS");
+    project.warpcheck("run --failed").says("no test failed");
+}
+
+#[test]
+fn failed_names_a_failure_whose_file_is_gone() {
+    let project = Project::new(&[("a.test", "RUN: false"), ("b.test", "RUN: false")]);
+    project.warpcheck("run").exits(1);
+    std::fs::remove_file(project.path("a.test")).unwrap();
+    project.warpcheck("run --failed").says("a.test failed in the last run");
+}
+
+#[test]
 fn max_failures_skips_the_rest() {
     let project = Project::new(&["a.test", "b.test", "c.test"].map(|name| (name, "RUN: false")));
     project

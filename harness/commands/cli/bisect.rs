@@ -41,14 +41,14 @@ impl BisectCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
         let test = self.test.locate(&last)?;
-        let options = last.options_for(&test.name, self.options.clone());
+        let options = last.options_for(test.name.as_str(), self.options.clone());
         let runner = Runner::new(options.resolve()?);
         let plans = plans_for(&runner, &test)?;
         self.options
             .check_tools(&last.options.tool, &runner.request, &plans[0])?;
 
         let schedules: Vec<_> = plans.into_iter().map(Schedule::new).collect();
-        let failed = first_failure(&runner, &schedules, &test.name)?;
+        let failed = first_failure(&runner, &schedules, test.name.as_str())?;
         let suspect = Suspect {
             runner: &runner,
             file: failed.schedule.file(failed.ticket),
@@ -75,10 +75,10 @@ impl BisectCommand {
 
 /// The tests that the name stands for. Never empty.
 fn plans_for(runner: &Runner, test: &LocatedTest) -> Result<Vec<Plan>, Diagnostic> {
-    let name = TestName::parse(&test.name);
+    let name = &test.name;
     let request = &runner.request;
     let file = test.file(request)?;
-    let mut plans = vec![plan_named(request, &file, &test.name)?];
+    let mut plans = vec![plan_named(request, &file, test.name.as_str())?];
     let is_a_cell = !name.cell().is_empty() && plans[0].cases().all(|case| case.stage == Stage::Main);
     if is_a_cell {
         for step in [Stage::Validate, Stage::Emulate, Stage::Device] {

@@ -2,8 +2,8 @@
 //!
 //! May depend on `options` and the records of a run.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use super::options::SharedOptions;
 use crate::execute::Code;
 use crate::ground::files;
 use crate::ground::folders;
+use crate::ground::test_name::TestName;
 use crate::report::Record;
 use crate::test_files::discover;
 use crate::test_files::discover::TestFile;
@@ -31,7 +32,25 @@ fn path() -> Option<PathBuf> {
     Some(folders::kept("failures").ok()?.join(format!("{folder:08x}.json")))
 }
 
+/// Reads a saved name, whose first part ends as `file` does.
+pub fn name_in(saved: &str, file: &Path) -> Option<TestName> {
+    let last_part = file.file_name()?.to_string_lossy();
+    TestName::readings(saved).find(|name| name.file().ends_with(&*last_part))
+}
+
 impl LastFailures {
+    /// Gives files the names that they failed under. A name depends on which other suites were in the run.
+    pub fn restore_names(&self, files: &mut [TestFile]) {
+        let saved_names: HashMap<_, _> = self.tests.iter().map(|(name, path)| (path, name)).collect();
+        for file in files {
+            if let Some(saved) = saved_names.get(&file.path)
+                && let Some(name) = name_in(saved, &file.path)
+            {
+                file.name = name.file().to_owned();
+            }
+        }
+    }
+
     /// A test that failed keeps the options of that run, for whatever `given` leaves open.
     pub fn options_for(&self, test: &str, given: SharedOptions) -> SharedOptions {
         if self.tests.contains_key(test) {

@@ -247,12 +247,10 @@ fn apply_filters(plan: &mut Plan, arguments: &Arguments) -> Result<(), Diagnosti
 fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
     let suite = suite.canonicalize().ok()?;
     let settings = Settings::for_folder(if suite.is_dir() { &suite } else { suite.parent()? }).ok()?;
-    let file = settings
-        .root
-        .clone()
-        .unwrap_or_default()
-        .join(TestName::parse(name).file());
-    (file.is_file() && file.canonicalize().ok()?.starts_with(suite)).then_some(file)
+    let root = settings.root.clone().unwrap_or_default();
+    let mut files = TestName::readings(name).map(|name| root.join(name.file()));
+    let file = files.find(|file| file.is_file())?;
+    file.canonicalize().ok()?.starts_with(suite).then_some(file)
 }
 
 fn trial(batch: &Arc<Batch>, ticket: Ticket, flags_skips: bool) -> Trial {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::last_failures::LastFailures;
+use super::last_failures::{LastFailures, name_in};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::test_name::TestName;
 use crate::plan::Request;
@@ -15,7 +15,7 @@ use crate::test_files::discover::{self, TestFile};
 const SUITE_DEPTH: usize = 4;
 
 pub struct LocatedTest {
-    pub name: String,
+    pub name: TestName,
     pub path: PathBuf,
 }
 
@@ -26,7 +26,7 @@ impl LocatedTest {
         let Some(mut file) = files.into_iter().next() else {
             return Err(Diagnostic::new(format!("{} is not a test", self.path.display())));
         };
-        TestName::parse(&self.name).file().clone_into(&mut file.name);
+        self.name.file().clone_into(&mut file.name);
         Ok(file)
     }
 }
@@ -47,9 +47,9 @@ pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<L
     })
 }
 
-/// The file of the test that has exactly this name.
-pub fn file_of(name: &str, last: &LastFailures) -> Result<Option<PathBuf>, Diagnostic> {
-    Ok(search(&[name], last)?.map(|test| test.path))
+/// The test that has exactly this name.
+pub fn exactly(name: &str, last: &LastFailures) -> Result<Option<LocatedTest>, Diagnostic> {
+    search(&[name], last)
 }
 
 /// Among the last failures, then in the working folder, then in the suites above it, then in those below.
@@ -71,9 +71,10 @@ fn among_failures(names: &[&str], last: &LastFailures) -> Option<LocatedTest> {
     for &name in names {
         if let Some(path) = last.tests.get(name)
             && path.exists()
+            && let Some(name) = name_in(name, path)
         {
             return Some(LocatedTest {
-                name: name.to_owned(),
+                name,
                 path: path.clone(),
             });
         }
@@ -105,13 +106,10 @@ fn below(names: &[&str], here: &Path) -> Result<Option<LocatedTest>, Diagnostic>
 }
 
 fn in_folder(names: &[&str], root: &Path) -> Option<LocatedTest> {
-    for &name in names {
-        let path = root.join(TestName::parse(name).file());
+    for name in names.iter().flat_map(|name| TestName::readings(name)) {
+        let path = root.join(name.file());
         if path.exists() && !path.is_dir() {
-            return Some(LocatedTest {
-                name: name.to_owned(),
-                path,
-            });
+            return Some(LocatedTest { name, path });
         }
     }
     None

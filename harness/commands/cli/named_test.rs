@@ -29,7 +29,7 @@ impl NameArguments {
     /// A file in the working folder comes before one of its name that failed in another suite.
     pub fn locate_here_first(&self, last: &LastFailures) -> Result<LocatedTest, Diagnostic> {
         let name = self.name.join(" ");
-        let is_here = Path::new(TestName::parse(&name).file()).is_file();
+        let is_here = TestName::readings(&name).any(|name| Path::new(name.file()).is_file());
         if is_here && self.root.is_none() {
             return locate(&name, Some(Path::new(".")), last);
         }

@@ -16,7 +16,6 @@ use crate::engines::shell::Executed;
 use crate::execute::{Code, Runner, Schedule};
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote;
-use crate::ground::test_name::TestName;
 use crate::plan::{Plan, Request};
 use crate::report::{self, Record, terminal};
 
@@ -38,7 +37,7 @@ impl ReproCommand {
     pub fn main(self) -> Result<u8, Diagnostic> {
         let last = LastFailures::load();
         let test = self.test.locate(&last)?;
-        let options = last.options_for(&test.name, self.options.clone());
+        let options = last.options_for(test.name.as_str(), self.options.clone());
         let unforked = SharedOptions {
             no_fork: true,
             ..options.clone()
@@ -72,13 +71,13 @@ impl ReproCommand {
     fn kept_path(&self, test: &LocatedTest) -> PathBuf {
         match &self.keep {
             Some(folder) => folder.clone(),
-            None => Path::new("warpcheck-repro").join(repro::folder_name(&TestName::parse(&test.name))),
+            None => Path::new("warpcheck-repro").join(repro::folder_name(&test.name)),
         }
     }
 }
 
 fn plan_one(request: &Request, test: &LocatedTest) -> Result<Plan, Diagnostic> {
-    let name = &test.name;
+    let name = test.name.as_str();
     let plan = plan_named(request, &test.file(request)?, name)?;
     if plan.matched > 1 {
         let cells = plan.cases().map(|case| case.name.as_str());

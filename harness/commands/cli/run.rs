@@ -81,13 +81,13 @@ impl RunCommand {
         let bundle = self.bundle.as_deref().map(BundleFile::supersede).transpose()?;
         let mut selection = self.selection()?;
         let reports = self.outputs.files(bundle.as_ref().map(|bundle| &bundle.file))?;
-        let files = self.targets.files_to_run(&self.options)?;
+        let files = self.files()?;
         let reports = self.cover_planning(reports, &files);
         let (request, plan) = self.plan(files, &mut selection)?;
         if plan.matched == 0 {
             return Err(self.no_tests(&plan));
         }
-        if self.failed && selection.names.is_none() {
+        if self.failed && !selection.has_filters() {
             warnings::of_failures_with_no_cell(&self.last, &plan);
         }
         let kept = self.open_kept_folder(&plan)?;
@@ -110,12 +110,18 @@ impl RunCommand {
 
     fn list_names(mut self) -> Result<u8, Diagnostic> {
         let mut selection = self.selection()?;
-        let (_, plan) = self.plan(self.targets.files_to_run(&self.options)?, &mut selection)?;
+        let (_, plan) = self.plan(self.files()?, &mut selection)?;
         let names: String = plan.cases().flat_map(|case| [case.name.as_str(), "\n"]).collect();
         terminal::print(&names);
         // Freeing a large plan takes as long as a good part of making it.
         std::mem::forget(plan);
         Ok(0)
+    }
+
+    fn files(&self) -> Result<Vec<TestFile>, Diagnostic> {
+        let mut files = self.targets.files_to_run(&self.options)?;
+        self.last.restore_names(&mut files);
+        Ok(files)
     }
 
     fn threads(&self) -> usize {

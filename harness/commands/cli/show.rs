@@ -32,9 +32,9 @@ impl ShowCommand {
             device: DeviceChoice::None,
             ..self.options.clone()
         };
-        let request = last.options_for(&test.name, options).resolve()?;
+        let request = last.options_for(test.name.as_str(), options).resolve()?;
         let file = test.file(&request)?;
-        let shown = self.show(&request, &file, &test.name, &last);
+        let shown = self.show(&request, &file, test.name.as_str(), &last);
         shown.map_err(|error| file.with_openable_paths(error))
     }
 

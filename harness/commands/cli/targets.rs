@@ -2,7 +2,7 @@
 //!
 //! May depend on `locate`, `named_test`, `warnings`, `plan` and the layers below it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
@@ -21,14 +21,8 @@ pub struct Targets {
     pub paths: Vec<PathBuf>,
     /// Those that were given without a cell or a step.
     whole: Vec<PathBuf>,
-    named: Vec<NamedTest>,
-}
-
-struct NamedTest {
-    /// Absolute.
-    file: PathBuf,
-    /// What follows the file's name, such as `::llvm19-O2::emulate`.
-    ending: String,
+    /// By the absolute path of a file, the endings of the names in it, such as `::llvm19-O2::emulate`.
+    named: BTreeMap<PathBuf, Vec<String>>,
 }
 
 impl Targets {
@@ -41,7 +35,7 @@ impl Targets {
                 targets.whole.push(path.clone());
             } else {
                 let file = discover::absolute(&path).unwrap_or_else(|_| path.clone());
-                targets.named.push(NamedTest { file, ending });
+                targets.named.entry(file).or_default().push(ending);
             }
             targets.paths.push(path);
         }
@@ -90,15 +84,18 @@ impl Targets {
         if self.named.is_empty() {
             return Ok(None);
         }
-        let mut tests = Vec::new();
-        for named in &self.named {
-            let Some(file) = files.iter().find(|file| file.path == named.file) else {
-                return Err(Diagnostic::new(format!("{} is not a test", named.file.display())));
+        let files_by_path: HashMap<_, _> = files.iter().map(|file| (&file.path, file)).collect();
+        let mut names = BTreeSet::new();
+        let mut names_by_file = Vec::new();
+        for (path, endings) in &self.named {
+            let Some(&file) = files_by_path.get(path) else {
+                return Err(Diagnostic::new(format!("{} is not a test", path.display())));
             };
-            let plan = plan_named(request, file, &format!("{}{}", file.name, named.ending))?;
-            tests.extend(plan.cases().map(|case| (file, part(&case.name).to_owned())));
+            let tests = tests_named(request, file, endings)?;
+            let parts: Vec<_> = tests.iter().map(|name| part(name).to_owned()).collect();
+            names.extend(parts.iter().cloned());
+            names_by_file.push((file, parts));
         }
-        let mut names: BTreeSet<_> = tests.iter().map(|(_, name)| name.clone()).collect();
         if !self.whole.is_empty() {
             let found = discover::discover(&self.whole, &request.overrides.params)?.files;
             let whole: HashSet<_> = found.into_iter().map(|file| file.path).collect();
@@ -109,22 +106,48 @@ impl Targets {
             names: Some(names),
             ..Selection::default()
         };
-        for (file, name) in tests {
-            check_planned(request, file, &name, &selection)?;
+        for (file, parts) in names_by_file {
+            check_planned(request, file, &parts, &selection)?;
         }
         Ok(selection.names)
     }
 }
 
+/// The tests that the endings stand for in `file`. Each must stand for one.
+fn tests_named(request: &Request, file: &TestFile, endings: &[String]) -> Result<Vec<TestName>, Diagnostic> {
+    let wanted: BTreeSet<_> = endings.iter().map(|ending| format!("{}{ending}", file.name)).collect();
+    let selection = Selection {
+        names: Some(wanted.clone()),
+        ..Selection::default()
+    };
+    let plan = Plan::new(request, vec![file.clone()], &selection, 1)?;
+    let planned: HashMap<_, _> = plan.cases().map(|case| (case.name.as_str(), &case.name)).collect();
+    let mut tests = Vec::new();
+    for name in &wanted {
+        if let Some(&test) = planned.get(name.as_str()) {
+            tests.push(test.clone());
+            continue;
+        }
+        // Planned alone, it is an unusual cell, a malformed file or an error.
+        let alone = plan_named(request, file, name)?;
+        tests.extend(alone.cases().map(|case| case.name.clone()));
+    }
+    Ok(tests)
+}
+
 /// A cell outside a file's usual ones is not planned when all of those are wanted too, and must not go missing unseen.
-fn check_planned(request: &Request, file: &TestFile, name: &str, selection: &Selection) -> Result<(), Diagnostic> {
-    if name == file.name {
-        return Ok(());
-    }
+fn check_planned(
+    request: &Request,
+    file: &TestFile,
+    names: &[String],
+    selection: &Selection,
+) -> Result<(), Diagnostic> {
     let plan = Plan::new(request, vec![file.clone()], selection, 1)?;
-    if plan.cases().any(|case| case.name.as_str() == name) {
+    let planned: HashSet<_> = plan.cases().map(|case| case.name.as_str()).collect();
+    let is_missing = |name: &&String| **name != file.name && !planned.contains(name.as_str());
+    let Some(name) = names.iter().find(is_missing) else {
         return Ok(());
-    }
+    };
     let error = Diagnostic::new(format!(
         "{name} is not among the usual cells of its file, which are also asked for"
     ));
@@ -144,10 +167,9 @@ fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
             return Ok((file.into(), ending.to_owned()));
         }
     }
-    let ending = &text[TestName::parse(text).file().len()..];
-    match locate::file_of(text, &LastFailures::load())? {
-        Some(file) => Ok((file, ending.to_owned())),
-        None if ending.is_empty() => Ok(as_path),
+    match locate::exactly(text, &LastFailures::load())? {
+        Some(test) => Ok((test.path, test.name.ending().to_owned())),
+        None if !text.contains(SEPARATOR) => Ok(as_path),
         None => Err(Diagnostic::new(format!("found no file for the test {text}"))),
     }
 }

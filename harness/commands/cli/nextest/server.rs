@@ -113,7 +113,7 @@ impl OpenedSuite {
 
     /// Plans the test by itself, as its client would.
     fn run(&self, name: &str, client: &UnixStream) -> Option<TrialResult> {
-        let file = self.files_by_name.get(TestName::parse(name).file())?;
+        let file = TestName::readings(name).find_map(|name| self.files_by_name.get(name.file()))?;
         let plan = Plan::new(&self.runner.request, vec![file.clone()], &Selection::exactly(name), 1).ok()?;
         let ticket = Ticket {
             file: 0,
