@@ -47,7 +47,7 @@ install_micromamba() {
         *) echo "no micromamba is pinned for $(uname -m); put one on PATH" >&2 && exit 1 ;;
     esac
     echo "installing micromamba $version into .tools"
-    apt_install ca-certificates curl
+    apt_install curl
     curl -fsSL -o "$tools/micromamba" \
         "https://github.com/mamba-org/micromamba-releases/releases/download/$version/micromamba-$platform" || exit
     sha256sum --check --quiet <<< "$checksum  $tools/micromamba" || exit
@@ -56,6 +56,7 @@ install_micromamba() {
 
 # conda_install FOLDER PACKAGE...
 conda_install() {
+    apt_install ca-certificates
     has micromamba || install_micromamba
     echo "installing from conda-forge into .tools: ${*:2}"
     # With --quiet it would fail without a word.
