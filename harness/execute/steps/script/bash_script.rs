@@ -26,11 +26,15 @@ pub fn run(run: &ScriptRun, lines: &[(&ScriptLine, String)], env: Arc<Environmen
     }
     let mut commands = Vec::new();
     for (directive, line) in lines.iter().filter(|(_, line)| !line.is_empty()) {
+        // As in lit, the last line is under no condition, so that `set -e` works there.
+        if !commands.is_empty() {
+            script.push(" || exit\n");
+        }
         let line = bash::restore(line);
         script.push(format!("echo '{LINE_MARK}{}' >&2\n{{ ", directive.line));
         script.push(&line);
         // As in lit, the brace is on the command's line. A comment then fails, and cannot hide a FileCheck.
-        script.push("; } || exit\n");
+        script.push("; }");
         commands.push(line.to_string_lossy().into_owned());
     }
     let bash = Command::new("bash").args(["-c".into(), script]);
