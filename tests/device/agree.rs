@@ -155,6 +155,19 @@ fn a_cell_that_stops_at_a_limit_is_compared_at_the_lines_that_it_reached() {
 }
 
 #[test]
+fn a_replay_knows_that_the_emulator_stopped_in_a_cell() {
+    let text = "// MATRIX: nvptx arch=sm_80 opt=O0,O2\n// MATRIX: spirv opt=O2\n// BUFFER: y i32[1]\n\
+                // LAUNCH: k<<<1, 1>>>(y, 2000)\n// AGREE: y\n\
+                kernel void k(global int *y, int n) { int s = 0; for (int i = 0; i < n; i++) s++; *y = s; }\n";
+    let machine = Machine::writing(&[("t.cl", text)]).env("WARPCHECK_LLVM", "22");
+    machine.run("run --bundle whole.bundle");
+    machine.run("replay whole.bundle").gives("t.cl::agree", "PASS");
+    machine.run("run --emulate-limit 500 --bundle stopped.bundle");
+    let replayed = machine.run("replay stopped.bundle --device opencl");
+    replayed.gives("t.cl::agree", "UNSUPPORTED").says("O0 has none");
+}
+
+#[test]
 fn a_cell_that_stops_at_a_limit_is_no_part_of_a_pass() {
     let text = "// MATRIX: nvptx arch=sm_80 opt=O2\n// AXIS: turns=1,2,5000\n// BUFFER: y i32[1]\n\
                 // LAUNCH: k<<<1, 1>>>(y, {turns})\n// AGREE: y\n\

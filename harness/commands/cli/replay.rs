@@ -213,6 +213,7 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<BundleStep>>], re
     let mut skip_reasons = Vec::new();
     for ((name, emulated), step) in agreement.steps.iter().zip(steps) {
         let is_doubted = agreement.expect_failure && !agreement.unexcused.contains(name);
+        let unfinished = agreement.unfinished.get(name);
         let name = TestName::parse(name);
         let party = |name, contribution| Party {
             name,
@@ -228,9 +229,14 @@ fn replay_agreement(agreement: &Agreement, steps: &[Option<Arc<BundleStep>>], re
             ));
             continue;
         };
-        if let Some(readings) = emulated {
-            let name = TestName::new(name.file(), name.cell(), "emulate");
-            parties.push(party(name, Contribution::Result(Arc::clone(readings))));
+        let emulation = TestName::new(name.file(), name.cell(), "emulate");
+        if let Some(cause) = unfinished {
+            parties.push(party(
+                emulation,
+                Contribution::Unfinished(cause.clone(), emulated.clone()),
+            ));
+        } else if let Some(readings) = emulated {
+            parties.push(party(emulation, Contribution::Result(Arc::clone(readings))));
         }
         let contribution = match request.check_device(step.job.api, None) {
             Err(Obstacle::Unsupported(reason)) => Contribution::Skipped(reason),

@@ -211,6 +211,7 @@ fn unfinished_cell<'a>(parties: &[&'a Party]) -> Option<(&'a TestName, &'a str)>
 fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
     let mut steps = Vec::new();
     let mut unexcused = Vec::new();
+    let mut unfinished = BTreeMap::new();
     for source in work.bundled_sources() {
         let emulated = TestName::new(
             source.name.file(),
@@ -223,7 +224,15 @@ fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
             .map(|party| &party.contribution)
         {
             Some(Contribution::Result(readings)) => Some(Arc::clone(readings)),
-            _ => None,
+            Some(Contribution::Unfinished(cause, so_far)) => {
+                unfinished.insert(source.name.to_string(), cause.clone());
+                so_far.clone()
+            }
+            Some(Contribution::Failed(cause)) => {
+                unfinished.insert(source.name.to_string(), cause.clone());
+                None
+            }
+            Some(Contribution::Skipped(_)) | None => None,
         };
         steps.push((source.name.to_string(), readings));
         if attempt.job.expects_finding && !work.doubted.contains(&source.name) {
@@ -236,6 +245,7 @@ fn save(attempt: &Attempt, work: &AgreeWork, parties: &[Party]) {
             steps,
             expect_failure: attempt.job.expects_finding,
             unexcused,
+            unfinished,
         });
     }
 }

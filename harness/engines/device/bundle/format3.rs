@@ -2,6 +2,7 @@
 //!
 //! Every later release must read these. Never change them: add a format.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,8 @@ struct StoredAgreement {
     expect_failure: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unexcused: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    unfinished: BTreeMap<String, String>,
 }
 
 pub fn encode(bundle: &Bundle) -> Result<Vec<u8>, BundleError> {
@@ -80,26 +83,26 @@ impl StoredAgreement {
             steps,
             expect_failure: agreement.expect_failure,
             unexcused: agreement.unexcused.clone(),
+            unfinished: agreement.unfinished.clone(),
         }
     }
 
     fn restore(self) -> Agreement {
-        let readings = |agreed| {
-            Arc::new(Readings {
+        let mut steps = Vec::new();
+        for (name, emulated) in self.steps {
+            let readings = emulated.map(|agreed| Readings {
                 agreed,
                 buffers: Vec::new(),
-                is_whole: true,
-            })
-        };
-        let steps = self
-            .steps
-            .into_iter()
-            .map(|(name, emulated)| (name, emulated.map(readings)));
+                is_whole: !self.unfinished.contains_key(&name),
+            });
+            steps.push((name, readings.map(Arc::new)));
+        }
         Agreement {
             name: self.name,
-            steps: steps.collect(),
+            steps,
             expect_failure: self.expect_failure,
             unexcused: self.unexcused,
+            unfinished: self.unfinished,
         }
     }
 }

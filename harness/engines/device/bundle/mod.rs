@@ -8,6 +8,7 @@ mod format3;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -60,6 +61,8 @@ pub struct Agreement {
     pub expect_failure: bool,
     /// If a failure is expected, the steps that XFAIL does not cover. They must still agree with each other.
     pub unexcused: Vec<String>,
+    /// The steps in whose cells the emulator stopped on the way, each with the cause.
+    pub unfinished: BTreeMap<String, String>,
 }
 
 /// The caller names the file.

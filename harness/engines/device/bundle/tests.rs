@@ -42,6 +42,7 @@ fn sample() -> Bundle {
             steps: vec![("a".to_owned(), Some(Arc::default())), ("b".to_owned(), None)],
             expect_failure: true,
             unexcused: vec!["a".to_owned()],
+            unfinished: [("a".to_owned(), "a limit".to_owned())].into(),
         }],
         is_stale: true,
     }
