@@ -146,12 +146,17 @@ fn a_count_follows_a_call_in_the_disassembly_of_every_llvm() {
 #[test]
 fn a_count_covers_the_code_that_a_function_runs_on_into() {
     let counting = |before_label: &str, budget: &str| {
-        let module = function("gfx900", &format!("s_mov_b32 s0, 0\n{before_label}\nmark:\ns_sleep 1"));
+        let module = function("gfx900", &format!("s_nop 0\n{before_label}\nmark:\ns_sleep 1"));
         let project = Project::new(&[("in.s", &module)]);
         project.warpcheck(&format!("inspect in.s --budget f:count(s_sleep){budget}"))
     };
     counting(".type mark,@function", "=1").exits(0);
     counting(".type mark,@function", "=0").exits(1);
+    counting(
+        "s_cbranch_scc0 .L1\ns_endpgm\n.L1:\ns_nop 0\n.type mark,@function",
+        "=1",
+    )
+    .exits(0);
     counting(".type mark,@object", "=0").exits(1);
     counting("s_endpgm\n.type mark,@function", "=0").exits(0);
     counting(".size f, .-f\n.type mark,@function", "=0").exits(0);

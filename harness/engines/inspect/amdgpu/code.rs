@@ -46,7 +46,7 @@ impl<'a> CodeReader<'a> {
 
     /// The function `name` starts here, and counts as a callee if the code before it does not stop.
     pub fn run_on_into(&mut self, name: &'a [u8]) {
-        if !self.is_between_functions() && !self.body.instructions.iter().all(is_padding) {
+        if self.open.is_some() && self.body.can_run_off_its_end() {
             self.successor = Some(name);
         }
     }

@@ -170,6 +170,14 @@ enum ControlTransfer<'a> {
 }
 
 impl<'a> FunctionBody<'a> {
+    pub fn can_run_off_its_end(&self) -> bool {
+        let Some(last_stop) = self.instructions.iter().rposition(MachineInstruction::ends_path) else {
+            return !self.instructions.is_empty();
+        };
+        let mut targets = self.instructions.iter().filter_map(|it| self.index_of(it.target?));
+        !self.has_ended || targets.any(|index| index > last_stop)
+    }
+
     pub fn calls(&self) -> CallTargets<'a> {
         let mut calls = CallTargets::default();
         // In most functions no register's value matters.
