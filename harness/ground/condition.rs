@@ -74,14 +74,14 @@ impl Condition {
         if answers.contains(&None) { None } else { Some(!decisive) }
     }
 
-    /// Whether it names `feature`, in full or by a regex.
-    pub fn mentions(&self, feature: &str) -> bool {
+    /// Whether it names `feature`, in full, or by a regex that matches none of `others`.
+    pub fn mentions(&self, feature: &str, others: &dyn Features) -> bool {
         match self {
             Self::Always => false,
             Self::Feature(name) => name == feature,
-            Self::Pattern(pattern) => pattern.is_match(feature),
-            Self::Not(inner) => inner.mentions(feature),
-            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.mentions(feature)),
+            Self::Pattern(pattern) => pattern.is_match(feature) && !others.has_match(pattern),
+            Self::Not(inner) => inner.mentions(feature, others),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.mentions(feature, others)),
         }
     }
 

@@ -132,8 +132,11 @@ impl<'a> CellFeatures<'a> {
 
     /// Whether XFAIL covers this step. A step after matching is covered only by a condition that names it.
     pub fn expects_failure(&self) -> bool {
+        let without_step = Self { step: None, ..*self };
         self.subject.test.lit.xfail.iter().any(|clause| {
-            let names_the_step = self.step.is_none_or(|step| clause.condition.mentions(step));
+            let names_the_step = self
+                .step
+                .is_none_or(|step| clause.condition.mentions(step, &without_step));
             names_the_step && clause.condition.holds(self)
         })
     }

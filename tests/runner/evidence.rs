@@ -283,6 +283,7 @@ fn a_regex_in_xfail_may_name_a_step() {
     let validate = "t.cu::llvm22-new-sm_80-O2::validate";
     run("t.cu", &test("{{validate|device}}")).gives(validate, "XFAIL");
     run("t.cu", &test("{{emulate|device}}")).gives(validate, "FAIL");
+    run("t.cu", &test("{{.+}}")).gives(validate, "UNSUPPORTED");
 }
 
 #[test]
