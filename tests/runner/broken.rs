@@ -170,8 +170,10 @@ fn a_validator_that_misbehaves_only_on_the_module_fails() {
 #[test]
 fn doctor_finds_a_broken_tool_that_planning_never_asks() {
     let project = Project::new(&[("fake", "#!/bin/sh\nkill -SEGV $$")]);
-    let ran = project.warpcheck("doctor --llvm 19 --device none --tool nvdisasm=./fake");
-    ran.exits(1).says("Broken:").says("fake --version` failed");
+    for tool in ["nvdisasm", "spirv-as", "llvm-objdump"] {
+        let ran = project.warpcheck(&format!("doctor --llvm 22 --device none --tool {tool}=./fake"));
+        ran.exits(1).says("Broken:").says("fake --version` failed");
+    }
 }
 
 #[test]

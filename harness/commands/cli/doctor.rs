@@ -4,11 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::options::SharedOptions;
 use crate::engines::device::Api;
+use crate::engines::inspect::Validator;
 use crate::engines::toolchain::probe;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::folders;
@@ -50,7 +51,7 @@ struct Checkup<'a> {
     obstacles: BTreeMap<&'a str, Option<Lack>>,
     broken: BTreeSet<String>,
     /// All that the cells would call.
-    programs: BTreeSet<&'a Path>,
+    programs: BTreeSet<PathBuf>,
 }
 
 impl DoctorCommand {
@@ -114,7 +115,7 @@ impl<'a> Checkup<'a> {
                 checkup.obstacles.insert(reason, None);
             }
         }
-        let programs = Vec::from_iter(checkup.programs.iter().copied());
+        let programs = Vec::from_iter(checkup.programs.iter().map(PathBuf::as_path));
         let troubles = workers::map(programs, workers::count(None), trouble_of);
         checkup.broken.extend(troubles.into_iter().flatten());
         checkup
@@ -142,10 +143,17 @@ impl<'a> Checkup<'a> {
                 self.add_cell(file, backend, case);
                 let actions = work.build.products.iter().flat_map(|product| &product.actions);
                 self.programs
-                    .extend(actions.map(|action| action.command.program.as_path()));
+                    .extend(actions.map(|action| action.command.program.clone()));
             }
             Work::Validate(work) => {
-                if let Some(path) = work.validator.locate(&case.cell.programs.tools()) {
+                let tools = case.cell.programs.tools();
+                for &name in work.validator.programs() {
+                    self.programs.extend(tools.find(name));
+                }
+                if work.validator == Validator::AmdgpuAssembler {
+                    self.programs.extend(tools.find("llvm-objdump"));
+                }
+                if let Some(path) = work.validator.locate(&tools) {
                     self.later_steps
                         .insert(format!("{}: {}", work.validator.name(), path.display()));
                 }

@@ -56,7 +56,7 @@ impl Tools {
         command.output(stdin, self.deadline)
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<PathBuf> {
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
         if let Some(program) = self.fixed.get(name) {
             return program.clone();
         }
