@@ -36,10 +36,10 @@ impl TestName {
         Self::with_file_end(text, text.find(SEPARATOR).unwrap_or(text.len()))
     }
 
-    /// Each way to read `text` as a name, with the shortest file first.
+    /// Each way to read `text` as a name, with the longest file first.
     pub fn readings(text: &str) -> impl Iterator<Item = Self> {
-        let separators = text.match_indices(SEPARATOR).map(|(at, _)| at);
-        let file_ends = separators.chain([text.len()]);
+        let separators = text.rmatch_indices(SEPARATOR).map(|(at, _)| at);
+        let file_ends = std::iter::once(text.len()).chain(separators);
         file_ends.map(|file_end| Self::with_file_end(text, file_end))
     }
 

@@ -118,6 +118,7 @@ fn bless_writes_for_the_named_cell_alone() {
 #[test]
 fn a_file_whose_name_holds_the_separator_is_found_by_its_tests_name() {
     let project = suite();
+    project.write("suite/a", "");
     project.warpcheck("run a::b.test").exits(0).gives("a::b.test", "PASS");
     project.warpcheck("repro a::b.test").exits(0).says("PASS: a::b.test");
 }

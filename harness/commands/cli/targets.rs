@@ -161,11 +161,8 @@ fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
     if word.exists() {
         return Ok(as_path);
     }
-    for (at, _) in text.match_indices(SEPARATOR) {
-        let (file, ending) = text.split_at(at);
-        if Path::new(file).is_file() {
-            return Ok((file.into(), ending.to_owned()));
-        }
+    if let Some(name) = TestName::readings(text).find(|name| Path::new(name.file()).is_file()) {
+        return Ok((name.file().into(), name.ending().to_owned()));
     }
     match locate::exactly(text, &LastFailures::load())? {
         Some(test) => Ok((test.path, test.name.ending().to_owned())),
