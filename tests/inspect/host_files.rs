@@ -336,6 +336,16 @@ fn each_form_of_hip_output_is_read() {
 }
 
 #[test]
+fn a_bundler_that_is_found_by_a_link_needs_nothing_else_on_the_path() {
+    let workshop = Workshop::new();
+    workshop.build(&format!("{HIP_CLANG} -c -DNAME=k -o out"));
+    fs::create_dir(workshop.path("bin")).unwrap();
+    let link = workshop.path("bin/clang-offload-bundler-19");
+    std::os::unix::fs::symlink("/usr/lib/llvm-19/bin/clang-offload-bundler", link).unwrap();
+    workshop.inspect_without_tools("out --architectures gfx1030").exits(0);
+}
+
+#[test]
 fn an_archive_is_read_member_by_member() {
     let workshop = Workshop::new();
     workshop.build(&format!("{HIP_CLANG} -c -DNAME=a -o a.o"));

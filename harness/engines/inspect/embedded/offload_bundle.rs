@@ -49,7 +49,7 @@ pub fn is_host(target: &str) -> bool {
 
 /// Each device target of one bundle, with the file that now holds its module.
 fn unbundle(program: &Path, input: &Path, folder: &Path, tools: &Tools) -> Result<Vec<(String, PathBuf)>, Obstacle> {
-    let bundler = Command::new(program).args(["--type=o", &format!("--input={}", input.display())]);
+    let bundler = Command::new(beside_its_tools(program)).args(["--type=o", &format!("--input={}", input.display())]);
     let listing = run_on(input, bundler.clone().args(["--list"]), folder, tools)?;
     if listing.trim().is_empty() {
         return Err(Obstacle::Broken(format!("{} lists no module in it", program.display())));
@@ -68,6 +68,14 @@ fn unbundle(program: &Path, input: &Path, folder: &Path, tools: &Tools) -> Resul
     }
     run_on(input, command, folder, tools)?;
     Ok(outputs)
+}
+
+/// The tool looks for llvm-objcopy beside the path that it is called by. Beside Debian's link, that has a version too.
+fn beside_its_tools(program: &Path) -> PathBuf {
+    match program.canonicalize() {
+        Ok(real) if real.ends_with(BUNDLER) => real,
+        _ => program.to_owned(),
+    }
 }
 
 /// The linker pads between bundles with zeros.
