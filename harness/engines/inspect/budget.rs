@@ -99,17 +99,20 @@ impl Budget {
         self.reported_limits().next().is_some()
     }
 
-    /// Whether it limits a figure that the module has, or has right, only after [`Module::disassemble`].
-    pub fn needs_disassembly(&self, module: &Module) -> bool {
-        if amdgpu::has_unassembled_code(module) {
-            return self.limits.iter().any(|limit| matches!(limit.figure, Figure::Count(_)));
+    /// Whether one of `budgets` limits a figure that the module has, or has right, only after [`Module::disassemble`].
+    /// They are asked together, since telling whether assembly has inline code takes a search of all its text.
+    pub fn any_needs_disassembly<'a>(budgets: impl Iterator<Item = &'a Self>, module: &Module) -> bool {
+        let mut limits = budgets.flat_map(|budget| &budget.limits);
+        if module.format != Format::AmdgpuCodeObject {
+            let has_count = limits.any(|limit| matches!(limit.figure, Figure::Count(_)));
+            return has_count && amdgpu::has_unassembled_code(module);
         }
         let lacks_stack = module.usage.iter().any(|usage| !usage.figures.contains_key("stack"));
         let needs_code = |limit: &FigureLimit| match limit.figure {
             Figure::Reported => limit.name == "stack" && lacks_stack,
             Figure::Instructions | Figure::Count(_) => true,
         };
-        module.format == Format::AmdgpuCodeObject && self.limits.iter().any(needs_code)
+        limits.any(needs_code)
     }
 
     /// A kernel or figure that the module's usage lacks is a breach too.

@@ -55,8 +55,8 @@ pub fn read<'m>(build: &Build, module: &'m [u8], deadline: Option<Instant>) -> R
 
 pub fn read_for_budgets<'m>(build: &Build, bytes: &'m [u8], deadline: Option<Instant>) -> Result<Module<'m>, Failure> {
     let mut module = read(build, bytes, deadline)?;
-    let mut budgets = build.directives.budgets.iter();
-    if budgets.any(|(budget, _)| budget.needs_disassembly(&module)) {
+    let budgets = build.directives.budgets.iter().map(|(budget, _)| budget);
+    if inspect::Budget::any_needs_disassembly(budgets, &module) {
         module.disassemble(bytes, &tools(build, deadline)).map_err(unreadable)?;
     }
     Ok(module)

@@ -106,9 +106,8 @@ impl ModuleChecks<'_> {
     fn disassemble(&mut self, rules: &Rules) -> Result<(), Obstacle> {
         let tools = self.surveyor.tools;
         if self.module.format != Format::Cubin {
-            let mut budgets = self.surveyor.arguments.budget.iter();
-            if rules.need_disassembly(&self.module) || budgets.any(|(_, budget)| budget.needs_disassembly(&self.module))
-            {
+            let budgets = self.surveyor.arguments.budget.iter().map(|(_, budget)| budget);
+            if rules.need_disassembly(&self.module) || Budget::any_needs_disassembly(budgets, &self.module) {
                 self.module.disassemble(self.bytes, tools).map_err(obstacle)?;
             }
         } else if !rules.never.is_empty() {
