@@ -1,7 +1,7 @@
 //! What `not`, `not --crash` and `!` make of a program's status.
 
 use super::Dialect;
-use crate::ground::process::Status;
+use crate::ground::process::{Status, trouble};
 
 /// `not --crash` sets this variable, as LLVM's does. A backtrace of a crash that was asked for only costs time.
 pub const NO_BACKTRACE: &str = "LLVM_DISABLE_SYMBOLIZATION";
@@ -21,7 +21,7 @@ pub fn accepts(negations: &[Negation], status: Status, dialect: Dialect) -> bool
     let mut succeeded = status.success();
     let mut crashed = matches!(status, Status::Signalled(_));
     // In bash, `not` is LLVM's program, to which these statuses mean that the command never started.
-    let has_not_started = dialect == Dialect::Bash && matches!(status, Status::Exited(126 | 127));
+    let has_not_started = dialect == Dialect::Bash && trouble::is_start_failure_status(status);
     if has_not_started && negations.contains(&Negation::Not) {
         return false;
     }
