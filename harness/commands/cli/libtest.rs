@@ -9,6 +9,7 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Conclusion, Trial};
 
 use super::batch::Batch;
+use super::locate::starting_with_file;
 use super::options::SharedOptions;
 use super::trial_result::{TrialResult, is_under_nextest};
 use super::warnings;
@@ -16,7 +17,6 @@ use crate::execute::Ticket;
 use crate::ground::diagnostic::Diagnostic;
 use crate::ground::process::quote_all;
 use crate::ground::streams::print_to_stderr;
-use crate::ground::test_name::TestName;
 use crate::ground::workers;
 use crate::plan::{self, Case, Fate, Plan, PlannedFile, Request, Selection};
 use crate::report;
@@ -248,8 +248,7 @@ fn file_of(name: &str, suite: &Path) -> Option<PathBuf> {
     let suite = suite.canonicalize().ok()?;
     let settings = Settings::for_folder(if suite.is_dir() { &suite } else { suite.parent()? }).ok()?;
     let root = settings.root.clone().unwrap_or_default();
-    let mut files = TestName::readings(name).map(|name| root.join(name.file()));
-    let file = files.find(|file| file.is_file())?;
+    let file = root.join(starting_with_file(name, &root)?.file());
     file.canonicalize().ok()?.starts_with(suite).then_some(file)
 }
 

@@ -47,6 +47,11 @@ pub fn locate(given: &str, root: Option<&Path>, last: &LastFailures) -> Result<L
     })
 }
 
+/// The reading of `text` that starts with the path from `root` to a file.
+pub fn starting_with_file(text: &str, root: &Path) -> Option<TestName> {
+    TestName::readings(text).find(|name| root.join(name.file()).is_file())
+}
+
 /// The test that has exactly this name.
 pub fn exactly(name: &str, last: &LastFailures) -> Result<Option<LocatedTest>, Diagnostic> {
     search(&[name], last)

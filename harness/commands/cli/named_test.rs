@@ -5,9 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use super::last_failures::LastFailures;
-use super::locate::{LocatedTest, locate};
+use super::locate::{LocatedTest, locate, starting_with_file};
 use crate::ground::diagnostic::Diagnostic;
-use crate::ground::test_name::TestName;
 use crate::plan::{Plan, PlannedFile, Request, Selection};
 use crate::test_files::discover::TestFile;
 
@@ -29,9 +28,9 @@ impl NameArguments {
     /// A file in the working folder comes before one of its name that failed in another suite.
     pub fn locate_here_first(&self, last: &LastFailures) -> Result<LocatedTest, Diagnostic> {
         let name = self.name.join(" ");
-        let is_here = TestName::readings(&name).any(|name| Path::new(name.file()).is_file());
-        if is_here && self.root.is_none() {
-            return locate(&name, Some(Path::new(".")), last);
+        let here = Path::new(".");
+        if self.root.is_none() && starting_with_file(&name, here).is_some() {
+            return locate(&name, Some(here), last);
         }
         self.locate(last)
     }

@@ -161,7 +161,7 @@ fn split(word: &Path) -> Result<(PathBuf, String), Diagnostic> {
     if word.exists() {
         return Ok(as_path);
     }
-    if let Some(name) = TestName::readings(text).find(|name| Path::new(name.file()).is_file()) {
+    if let Some(name) = locate::starting_with_file(text, Path::new(".")) {
         return Ok((name.file().into(), name.ending().to_owned()));
     }
     match locate::exactly(text, &LastFailures::load())? {
