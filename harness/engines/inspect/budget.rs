@@ -115,11 +115,6 @@ impl Budget {
         limits.any(needs_code)
     }
 
-    /// A kernel or figure that the module's usage lacks is a breach too.
-    pub fn check(&self, module: &Module) -> Vec<Breach> {
-        check_budgets(&[self], module, true).concat()
-    }
-
     /// Whether the module has a kernel that it limits, or the function that it names.
     pub(super) fn applies_to(&self, module: &Module) -> bool {
         let is_named = |function| self.kernel.is_some() && self.covers(function);
@@ -224,7 +219,7 @@ mod tests {
             usage("_ZN2ns1kEv", true, &[("registers", 32), ("spills", 0)]),
             usage("helper", false, &[("spills", 8)]),
         ];
-        let breaches = Budget::parse(budget).unwrap().check(&module);
+        let breaches = check_budgets(&[&Budget::parse(budget).unwrap()], &module, true).concat();
         breaches.into_iter().map(|breach| breach.message).collect()
     }
 
@@ -255,10 +250,13 @@ mod tests {
             assert_eq!(violations(budget).len(), 1, "{budget}");
         }
         assert_eq!(
-            Budget::parse("spills = 0")
-                .unwrap()
-                .check(&Module::new(Format::Ptx))
-                .len(),
+            check_budgets(
+                &[&Budget::parse("spills = 0").unwrap()],
+                &Module::new(Format::Ptx),
+                true
+            )
+            .concat()
+            .len(),
             1
         );
     }

@@ -30,7 +30,7 @@ pub fn fuzz(data: &[u8]) {
         if let Ok(budget) = Budget::parse(&words) {
             let mut module = Module::new(Format::Ptx);
             module.usage = validator::figures::usage(&words, &module, bytes, false);
-            budget.check(&module);
+            super::check_budgets(&[&budget], &module, true);
         }
         return;
     };

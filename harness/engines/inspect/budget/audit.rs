@@ -29,6 +29,7 @@ pub(super) struct Covered<'a> {
 }
 
 /// The breaches of each budget. Without a validator's report, only the counts of instructions are checked.
+/// With one, a kernel or figure that it lacks is a breach too.
 pub fn check_budgets(budgets: &[&Budget], module: &Module, has_report: bool) -> Vec<Vec<Breach>> {
     let audit = Audit::new(budgets, module);
     let mut all = Vec::new();

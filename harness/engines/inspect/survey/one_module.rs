@@ -9,7 +9,8 @@ use crate::engines::inspect::architectures::{CodeKind, DeviceArchitecture};
 use crate::engines::inspect::elf::cubin;
 use crate::engines::inspect::embedded::{self, ExtractedModule, LinkState};
 use crate::engines::inspect::{
-    AssemblyOptions, Budget, Finding, Format, Module, ReadError, Rules, Usage, Validation, Validator, rules, sass,
+    AssemblyOptions, Budget, Finding, Format, Module, ReadError, Rules, Usage, Validation, Validator, check_budgets,
+    rules, sass,
 };
 use crate::ground::diagnostic::Text;
 use crate::ground::obstacle::Obstacle;
@@ -137,8 +138,9 @@ impl ModuleChecks<'_> {
         if format == Format::Cubin && needs_report {
             self.module.usage = self.cubin_usage().map_err(Obstacle::Broken)?;
         }
-        for (text, budget) in budgets {
-            for breach in budget.check(&self.module) {
+        let parsed: Vec<_> = budgets.iter().map(|(_, budget)| budget).collect();
+        for ((text, _), breaches) in budgets.into_iter().zip(check_budgets(&parsed, &self.module, true)) {
+            for breach in breaches {
                 let mut finding = Finding::new(rules::BUDGET, text, breach.message);
                 if format == Format::Cubin {
                     finding = finding.note("a cubin has the figures `registers` and `shared`, once it is linked");
